@@ -1,0 +1,64 @@
+package readiness
+
+// Reasons that apply to any kind.
+const (
+	// ReasonReady is the reason of every ready Status that this package makes.
+	ReasonReady = "Ready"
+	// ReasonProgressing stands in when a Progressing Status gives no reason.
+	ReasonProgressing = "Progressing"
+	// ReasonFailed stands in when a Failed Status gives no reason.
+	ReasonFailed = "Failed"
+	// ReasonNotFound means that the object does not exist.
+	ReasonNotFound = "NotFound"
+	// ReasonNotObserved means that the status describes an earlier generation, or none.
+	ReasonNotObserved = "NotObserved"
+	// ReasonTerminating means that the object is being deleted.
+	ReasonTerminating = "Terminating"
+	// ReasonPending means that the object waits for an address, a volume, a node or a field.
+	ReasonPending = "Pending"
+	// ReasonConditionNotMet means that one of the object's conditions says it is not ready.
+	ReasonConditionNotMet = "ConditionNotMet"
+	// ReasonStalled means that the object's controller has given up on it.
+	ReasonStalled = "Stalled"
+	// ReasonUnknown means that there is nothing to judge by, or that it cannot be read.
+	ReasonUnknown = "Unknown"
+)
+
+// Reasons that apply to workloads and Services.
+const (
+	// ReasonRollingOut means that pods have yet to be created, replaced or removed.
+	ReasonRollingOut = "RollingOut"
+	// ReasonUnavailable means that the right pods exist, but not all are available.
+	ReasonUnavailable = "Unavailable"
+	// ReasonPaused means that a Deployment is paused with a rollout pending, or a Job is suspended.
+	ReasonPaused = "Paused"
+	// ReasonDeadlineExceeded means that a Deployment has passed its progress deadline.
+	ReasonDeadlineExceeded = "ProgressDeadlineExceeded"
+	// ReasonPodsRefused means that the API server will not create the pods.
+	ReasonPodsRefused = "PodsRefused"
+	// ReasonJobRunning means that a Job has not finished.
+	ReasonJobRunning = "JobRunning"
+	// ReasonJobFailed means that a Job has failed for good.
+	ReasonJobFailed = "JobFailed"
+	// ReasonNoEndpoints means that a Service has no ready endpoint. See [RequireEndpoints].
+	ReasonNoEndpoints = "NoEndpoints"
+)
+
+// Reasons that come from a pod: from [Of] for a Pod, and from [Explain] for a workload.
+const (
+	// ReasonImagePull means that a container's image cannot be pulled.
+	ReasonImagePull = "ImagePullFailed"
+	// ReasonContainerConfig means that a container cannot be set up, as when a
+	// Secret, a ConfigMap or one of their keys is missing.
+	ReasonContainerConfig = "ContainerConfigError"
+	// ReasonCrashing means that a container exits when it should not.
+	ReasonCrashing = "Crashing"
+	// ReasonOOMKilled means that a container was killed for its use of memory.
+	ReasonOOMKilled = "OOMKilled"
+	// ReasonUnschedulable means that no node can take a pod.
+	ReasonUnschedulable = "Unschedulable"
+	// ReasonPodNotReady means that a pod runs, but has not passed its probes or readiness gates.
+	ReasonPodNotReady = "PodNotReady"
+	// ReasonPodFailed means that a Pod has failed for good.
+	ReasonPodFailed = "PodFailed"
+)

@@ -1,0 +1,213 @@
+package readiness
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// State is the verdict of a [Status].
+type State int
+
+const (
+	// Progressing means not ready, with no sign that waiting is in vain.
+	Progressing State = iota
+	// Ready means that the current generation has taken effect.
+	Ready
+	// Failed means not ready, and unlikely to become so until something is changed.
+	// Kubernetes mostly keeps trying, so a Failed object can still become Ready.
+	Failed
+)
+
+// String returns the name of the state.
+func (s State) String() string {
+	switch s {
+	case Progressing:
+		return "Progressing"
+	case Ready:
+		return "Ready"
+	case Failed:
+		return "Failed"
+	}
+	return fmt.Sprintf("State(%d)", int(s))
+}
+
+// Status says whether something is ready, and why not. The zero value is not ready.
+type Status struct {
+	State State
+	// Reason is a CamelCase word for programs, such as [ReasonRollingOut].
+	Reason string
+	// Message is for people. This package puts no times or retry counts in it,
+	// so storing it in a condition does not cause another reconcile.
+	Message string
+}
+
+// Waiting returns a Progressing status, for a wait of the caller's own.
+func Waiting(reason, message string) Status {
+	return Status{State: Progressing, Reason: reason, Message: message}
+}
+
+func ready(message string) Status {
+	return Status{State: Ready, Reason: ReasonReady, Message: message}
+}
+
+func failed(reason, message string) Status {
+	return Status{State: Failed, Reason: reason, Message: message}
+}
+
+// Ready reports whether the state is [Ready].
+func (s Status) Ready() bool { return s.State == Ready }
+
+// Err returns nil when s is ready, and otherwise a [*NotReadyError] that carries s.
+func (s Status) Err() error {
+	if s.Ready() {
+		return nil
+	}
+	return &NotReadyError{Status: s}
+}
+
+// NotReadyError is a [Status] that travels as an error.
+type NotReadyError struct {
+	Status Status
+}
+
+// Error returns the status's message.
+func (e *NotReadyError) Error() string {
+	if e.Status.Message != "" {
+		return e.Status.Message
+	}
+	return "not ready: " + e.Status.validReason()
+}
+
+// The API's limits for a metav1.Condition.
+const (
+	maxReasonBytes  = 1024
+	maxMessageBytes = 32 * 1024
+)
+
+// Condition returns s as a condition that is True when s is ready and False
+// otherwise. The reason and message are cut down to what the API accepts.
+//
+// LastTransitionTime is the present. Store the condition with
+// meta.SetStatusCondition, which keeps the earlier time unless the status flips.
+func (s Status) Condition(conditionType string, generation int64) metav1.Condition {
+	status := metav1.ConditionFalse
+	if s.Ready() {
+		status = metav1.ConditionTrue
+	}
+	return metav1.Condition{
+		Type:               conditionType,
+		Status:             status,
+		ObservedGeneration: max(generation, 0),
+		LastTransitionTime: metav1.Now().Rfc3339Copy(),
+		Reason:             s.validReason(),
+		Message:            truncate(s.Message, maxMessageBytes),
+	}
+}
+
+// validReason drops from the reason what the API forbids, so that
+// "waiting for db" becomes "waitingForDb".
+func (s Status) validReason() string {
+	var kept []byte
+	wordStart := false
+	for _, c := range []byte(s.Reason) {
+		lower, upper := 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z'
+		inner := '0' <= c && c <= '9' || c == '_' || c == ',' || c == ':'
+		switch {
+		case lower && wordStart:
+			kept, wordStart = append(kept, c-'a'+'A'), false
+		case lower, upper, inner && len(kept) > 0:
+			kept, wordStart = append(kept, c), false
+		default:
+			wordStart = len(kept) > 0
+		}
+	}
+	if reason := strings.TrimRight(string(kept[:min(len(kept), maxReasonBytes)]), ",:"); reason != "" {
+		return reason
+	}
+	switch s.State {
+	case Ready:
+		return ReasonReady
+	case Failed:
+		return ReasonFailed
+	default:
+		return ReasonProgressing
+	}
+}
+
+// truncate returns valid UTF-8 of at most limit bytes. The server would replace
+// invalid bytes, and the stored message would then never equal a fresh one.
+func truncate(text string, limit int) string {
+	const ellipsis = "..."
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}
+
+// How much of its arguments' messages All keeps.
+const (
+	maxListed      = 5
+	maxListedBytes = 4096
+)
+
+// All combines statuses. It is Ready when there is at least one and all are,
+// Failed when any is, and otherwise Progressing.
+//
+// The message lists up to five of those that are not ready, failures first, and
+// counts the rest. The reason is that of the first one listed. The order of the
+// arguments makes no difference.
+func All(statuses ...Status) Status {
+	switch len(statuses) {
+	case 0:
+		return Waiting(ReasonUnknown, "there is nothing to judge yet")
+	case 1:
+		return statuses[0]
+	}
+	pending := notReady(statuses)
+	if len(pending) == 0 {
+		return ready("everything is ready")
+	}
+	all := summarize(pending[:min(len(pending), maxListed)])
+	if more := len(pending) - maxListed; more > 0 {
+		all.Message += fmt.Sprintf("; and %d more", more)
+	}
+	return all
+}
+
+// notReady returns the distinct statuses that are not ready, failures first.
+func notReady(statuses []Status) []Status {
+	var pending []Status
+	for _, s := range statuses {
+		if !s.Ready() {
+			pending = append(pending, s)
+		}
+	}
+	slices.SortFunc(pending, func(a, b Status) int {
+		if (a.State == Failed) != (b.State == Failed) {
+			if a.State == Failed {
+				return -1
+			}
+			return 1
+		}
+		return cmp.Or(cmp.Compare(a.Message, b.Message), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.State, b.State))
+	})
+	return slices.Compact(pending)
+}
+
+// summarize returns the first status with the messages of all.
+func summarize(statuses []Status) Status {
+	messages := make([]string, 0, len(statuses))
+	for _, s := range statuses {
+		if s.Message != "" {
+			messages = append(messages, truncate(s.Message, maxListedBytes))
+		}
+	}
+	first := statuses[0]
+	first.Message = strings.Join(messages, "; ")
+	return first
+}

@@ -1,0 +1,202 @@
+package readiness
+
+import (
+	"fmt"
+	"regexp"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// rollout is a workload's progress in the terms that all workloads share.
+type rollout struct {
+	desired   int32 // pods there should be
+	toUpdate  int32 // of those, how many the controller will bring up to date
+	existing  int32
+	updated   int32
+	available int32
+}
+
+// replicated is the rollout of a controller whose pods all count as up to date.
+func replicated(desired *int32, existing, available int32) rollout {
+	return rollout{desired: ptr.Deref(desired, 1), existing: existing, available: available}
+}
+
+func (r rollout) status() Status {
+	switch {
+	case r.updated < r.toUpdate:
+		return Waiting(ReasonRollingOut, fmt.Sprintf("%d of %d pods updated", r.updated, r.toUpdate))
+	case r.existing < r.desired:
+		return Waiting(ReasonRollingOut, fmt.Sprintf("%d of %d pods created", r.existing, r.desired))
+	case r.existing > r.desired:
+		return Waiting(ReasonRollingOut, fmt.Sprintf("%d of %d pods still to be removed", r.existing-r.desired, r.existing))
+	case r.available < r.desired:
+		return Waiting(ReasonUnavailable, fmt.Sprintf("%d of %d pods available", r.available, r.desired))
+	}
+	return ready("rolled out")
+}
+
+func deployment(d *appsv1.Deployment) Status {
+	s := deploymentProgress(d)
+	if deadlineCondition(d) == nil {
+		return s
+	}
+	switch s.Reason {
+	case ReasonRollingOut, ReasonUnavailable:
+		return failed(ReasonDeadlineExceeded, "passed its progress deadline with "+s.Message)
+	case ReasonPodsRefused:
+		s.State = Failed
+	}
+	return s
+}
+
+// deploymentProgress judges a Deployment as if it had no progress deadline.
+func deploymentProgress(d *appsv1.Deployment) Status {
+	if d.Status.ObservedGeneration < d.Generation {
+		return notObserved()
+	}
+	desired := ptr.Deref(d.Spec.Replicas, 1)
+	s := rollout{
+		desired:   desired,
+		toUpdate:  desired,
+		existing:  d.Status.Replicas,
+		updated:   d.Status.UpdatedReplicas,
+		available: d.Status.AvailableReplicas,
+	}.status()
+	if s.Ready() {
+		if d.Status.UnavailableReplicas == 0 {
+			return s
+		}
+		// Only this count is derived from the ReplicaSets' specs. It shows pods
+		// that an old ReplicaSet is about to create, or has not reported yet.
+		s = Waiting(ReasonRollingOut, "an old ReplicaSet still to be scaled down")
+	}
+	if d.Spec.Paused && (d.Status.UpdatedReplicas < d.Status.Replicas || d.Status.Replicas == 0) {
+		return Waiting(ReasonPaused, "is paused with "+s.Message)
+	}
+	for _, c := range d.Status.Conditions {
+		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason == failedCreate {
+			return refused(c.Message)
+		}
+	}
+	return s
+}
+
+// deadlineCondition returns the condition that reports a missed progress deadline, if any.
+func deadlineCondition(d *appsv1.Deployment) *appsv1.DeploymentCondition {
+	for i := range d.Status.Conditions {
+		if c := &d.Status.Conditions[i]; c.Type == appsv1.DeploymentProgressing && c.Reason == "ProgressDeadlineExceeded" {
+			return c
+		}
+	}
+	return nil
+}
+
+// daemonSet ignores numberMisscheduled, which for good counts the pods that are
+// allowed to stay on a node with a new NoSchedule taint.
+func daemonSet(d *appsv1.DaemonSet) Status {
+	// An empty status would otherwise read as "no node matches".
+	empty := d.Status.ObservedGeneration == 0 && d.Status.DesiredNumberScheduled == 0
+	if empty || d.Status.ObservedGeneration < d.Generation {
+		return notObserved()
+	}
+	r := rollout{
+		desired:   d.Status.DesiredNumberScheduled,
+		toUpdate:  d.Status.DesiredNumberScheduled,
+		existing:  d.Status.DesiredNumberScheduled, // at most one pod is counted per node
+		updated:   d.Status.UpdatedNumberScheduled,
+		available: d.Status.NumberAvailable,
+	}
+	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
+		r.toUpdate = 0
+	}
+	return r.status()
+}
+
+func statefulSet(s *appsv1.StatefulSet) Status {
+	if s.Status.ObservedGeneration < s.Generation {
+		return notObserved()
+	}
+	r := replicated(s.Spec.Replicas, s.Status.Replicas, s.Status.AvailableReplicas)
+	r.updated, r.toUpdate = s.Status.UpdatedReplicas, r.desired
+	// After a rollback the pods below the partition count as updated too, and
+	// would make up for those above it that are not.
+	oneRevision := s.Status.UpdateRevision != "" && s.Status.UpdateRevision == s.Status.CurrentRevision
+	switch strategy := s.Spec.UpdateStrategy; {
+	case strategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
+		r.toUpdate = 0
+	case strategy.RollingUpdate != nil && !oneRevision:
+		r.toUpdate -= ptr.Deref(strategy.RollingUpdate.Partition, 0)
+	}
+	return r.status()
+}
+
+func replicaSet(rs *appsv1.ReplicaSet) Status {
+	if rs.Status.ObservedGeneration < rs.Generation {
+		return notObserved()
+	}
+	s := replicated(rs.Spec.Replicas, rs.Status.Replicas, rs.Status.AvailableReplicas).status()
+	if message, ok := replicaSetRefusal(rs); ok && !s.Ready() {
+		return refused(message)
+	}
+	return s
+}
+
+func replicaSetRefusal(rs *appsv1.ReplicaSet) (message string, ok bool) {
+	for _, c := range rs.Status.Conditions {
+		if c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason == failedCreate {
+			return c.Message, true
+		}
+	}
+	return "", false
+}
+
+func replicationController(rc *corev1.ReplicationController) Status {
+	if rc.Status.ObservedGeneration < rc.Generation {
+		return notObserved()
+	}
+	s := replicated(rc.Spec.Replicas, rc.Status.Replicas, rc.Status.AvailableReplicas).status()
+	for _, c := range rc.Status.Conditions {
+		if c.Type == corev1.ReplicationControllerReplicaFailure && c.Status == corev1.ConditionTrue && c.Reason == failedCreate && !s.Ready() {
+			return refused(c.Message)
+		}
+	}
+	return s
+}
+
+func job(j *batchv1.Job) Status {
+	for _, c := range j.Status.Conditions {
+		if c.Status != corev1.ConditionTrue {
+			continue
+		}
+		// FailureTarget comes first, while the remaining pods are being stopped.
+		if c.Type == batchv1.JobFailed || c.Type == batchv1.JobFailureTarget {
+			return failed(ReasonJobFailed, detailed("failed", c.Reason, c.Message))
+		}
+		if c.Type == batchv1.JobComplete {
+			return ready("complete")
+		}
+	}
+	if ptr.Deref(j.Spec.Suspend, false) {
+		return Waiting(ReasonPaused, "is suspended")
+	}
+	return Waiting(ReasonJobRunning, fmt.Sprintf("%d of %d completions", j.Status.Succeeded, ptr.Deref(j.Spec.Completions, 1)))
+}
+
+// failedCreate is the reason that controllers give, in conditions and in events,
+// when the server refuses a pod.
+const failedCreate = "FailedCreate"
+
+// refusalPreamble matches what controllers and the event recorder put before the
+// server's words. refusedPodName matches the name of the pod, new at each attempt.
+var (
+	refusalPreamble = regexp.MustCompile(`^(\(combined from similar events\): )?(Error creating: |[Cc]reate .*? failed error: )?`)
+	refusedPodName  = regexp.MustCompile(`^(pods|Pod) "[^"]*" is `)
+)
+
+func refused(message string) Status {
+	message = refusalPreamble.ReplaceAllString(message, "")
+	return Waiting(ReasonPodsRefused, detailed("cannot create pods", refusedPodName.ReplaceAllString(message, "")))
+}

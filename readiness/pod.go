@@ -55,16 +55,23 @@ func (t trouble) of(p *corev1.Pod) Status {
 // weight orders troubles by how much they explain. It does not depend on the
 // state, which swings as a crashing container is restarted.
 func (t trouble) weight() int {
-	switch t.reason {
-	case "":
-		return 0
-	case ReasonPodNotReady:
-		return 1
-	case ReasonUnschedulable:
+	switch {
+	case isBroken(t.reason):
+		return 3
+	case t.reason == ReasonUnschedulable:
 		return 2
+	case t.reason != "":
+		return 1
 	}
-	return 3
+	return 0
 }
+
+// isBroken reports whether the reason is a fault in a container, as opposed to a delay.
+func isBroken(reason string) bool {
+	return isCrash(reason) || reason == ReasonImagePull || reason == ReasonContainerConfig
+}
+
+func isCrash(reason string) bool { return reason == ReasonCrashing || reason == ReasonOOMKilled }
 
 // worse returns the weightier of two troubles, t if they are equal, and makes it
 // Failed if either is.

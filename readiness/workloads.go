@@ -2,7 +2,6 @@ package readiness
 
 import (
 	"fmt"
-	"regexp"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -183,20 +182,4 @@ func job(j *batchv1.Job) Status {
 		return Waiting(ReasonPaused, "is suspended")
 	}
 	return Waiting(ReasonJobRunning, fmt.Sprintf("%d of %d completions", j.Status.Succeeded, ptr.Deref(j.Spec.Completions, 1)))
-}
-
-// failedCreate is the reason that controllers give, in conditions and in events,
-// when the server refuses a pod.
-const failedCreate = "FailedCreate"
-
-// refusalPreamble matches what controllers and the event recorder put before the
-// server's words. refusedPodName matches the name of the pod, new at each attempt.
-var (
-	refusalPreamble = regexp.MustCompile(`^(\(combined from similar events\): )?(Error creating: |[Cc]reate .*? failed error: )?`)
-	refusedPodName  = regexp.MustCompile(`^(pods|Pod) "[^"]*" is `)
-)
-
-func refused(message string) Status {
-	message = refusalPreamble.ReplaceAllString(message, "")
-	return Waiting(ReasonPodsRefused, detailed("cannot create pods", refusedPodName.ReplaceAllString(message, "")))
 }

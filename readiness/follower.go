@@ -1,0 +1,219 @@
+package readiness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	minPause = 50 * time.Millisecond
+	maxPause = 2 * time.Second
+
+	// explainRest is how long to do without explanations after one has timed out.
+	explainRest = time.Minute
+)
+
+// follower keeps track of one object for a Waiter.
+type follower struct {
+	Waiter
+	given  client.Object
+	source *source
+
+	known        Status    // from the last read that was answered
+	failingSince time.Time // zero unless the grace is running
+}
+
+func newFollower(w Waiter, r client.Reader, obj client.Object) *follower {
+	return &follower{Waiter: w, given: obj, source: newSource(r)}
+}
+
+func (f *follower) run(ctx context.Context, index int, updates chan<- update) {
+	defer f.source.running.Wait()
+	var previous Status
+	for pause := minPause; ; pause = min(pause*3/2, maxPause) {
+		began := time.Now()
+		f.source.poll = false
+		s, err := f.look(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		// However fast pods change, the server gets a rest between two looks.
+		rest := min(max(minPause, 2*time.Since(began)), maxPause)
+		graceLeft, over := f.grace(s, err)
+		if !over {
+			err = nil
+		} else if err == nil {
+			err = s.Err()
+		}
+		if s != previous || over {
+			previous, pause = s, minPause
+			select {
+			case updates <- update{index, s, err}:
+			case <-ctx.Done():
+			}
+		}
+		if !sleep(ctx, rest) || !f.source.await(ctx, pause, graceLeft) {
+			return
+		}
+	}
+}
+
+// grace reports whether the wait is over for a failure, or else how long until it
+// would be. That is zero while the object is not Failed.
+func (f *follower) grace(s Status, readErr error) (left time.Duration, over bool) {
+	if s.State != Failed {
+		// A crashing container is Progressing each time that it is started again.
+		if !isCrash(s.Reason) {
+			f.failingSince = time.Time{}
+		}
+		return 0, false
+	}
+	if f.failingSince.IsZero() {
+		f.failingSince = time.Now()
+	}
+	// A refusal after a good read gets the grace: a restarting API server can deny
+	// requests until it has loaded its RBAC rules.
+	final := s.Reason == ReasonJobFailed || s.Reason == ReasonPodFailed || readErr != nil && f.known == Status{}
+	left = f.Grace - time.Since(f.failingSince)
+	return left, final || left <= 0
+}
+
+// look reads and judges the object. It returns an error, along with a Failed
+// status, only when another read would fail in the same way.
+func (f *follower) look(ctx context.Context) (Status, error) {
+	live := blank(f.given)
+	switch err := f.source.Get(ctx, client.ObjectKeyFromObject(f.given), live); {
+	case apierrors.IsNotFound(err):
+		// With a UID it did exist, so this may be a reader that lags.
+		f.source.poll = f.source.poll || f.given.GetUID() != ""
+		f.known = about(f.given, Waiting(ReasonNotFound, "does not exist"))
+	case meta.IsNoMatchError(err):
+		f.source.poll = true
+		f.known = about(f.given, Waiting(ReasonNotFound, "its kind is not installed"))
+	case err != nil:
+		f.source.poll = true
+		s := about(f.given, Waiting(ReasonUnknown, "cannot be read: "+err.Error()))
+		if isLasting(err) {
+			s.State = Failed
+			return s, fmt.Errorf("waiting for %s: %w", describe(f.given), err)
+		}
+		if f.known.Reason != "" && !f.known.Ready() {
+			s = Waiting(f.known.Reason, f.known.Message+"; now it cannot be read: "+err.Error())
+		}
+		return s, nil
+	case isOlder(live, f.given):
+		f.source.poll = true
+		f.known = about(f.given, Waiting(ReasonNotObserved, "the reader still shows an earlier version"))
+	default:
+		f.known = f.judge(ctx, live)
+	}
+	return f.known, nil
+}
+
+func (f *follower) judge(ctx context.Context, live client.Object) Status {
+	plain := Of(live)
+	if f.Check != nil {
+		if s := f.Check(live); s != plain {
+			return named(live, s)
+		}
+	}
+	if !plain.Ready() && time.Since(f.source.timedOut) < explainRest {
+		f.source.poll = true
+		return f.unexplained(live, plain)
+	}
+	s, err := newExplainer(f.source, f.Options).explain(ctx, live, plain)
+	switch {
+	case err == nil:
+		return s
+	case plain.Ready():
+		// The endpoints are part of the verdict, so there is no doing without them.
+		f.source.poll = true
+		if isLasting(err) {
+			s.State = Failed
+		}
+		s.Message = detailed(s.Message, errors.Unwrap(err).Error())
+		return s
+	case isBroken(f.known.Reason) && !isLasting(err):
+		// Keep the cause through a passing error, but do not end the wait on it.
+		return Waiting(f.known.Reason, f.known.Message)
+	}
+	return f.unexplained(live, plain)
+}
+
+// unexplained tells a missed deadline from a left-over one without the
+// ReplicaSets: it is left over if the reply to the write already had it.
+func (f *follower) unexplained(live client.Object, plain Status) Status {
+	if kind, _ := kindOf(live); kind != deploymentKind || plain.State != Failed {
+		return plain
+	}
+	given, givenErr := as[appsv1.Deployment](f.given)
+	d, err := as[appsv1.Deployment](live)
+	if givenErr != nil || err != nil || given.Status.ObservedGeneration >= given.Generation {
+		return plain
+	}
+	if then, now := deadlineCondition(given), deadlineCondition(d); then != nil && then.LastUpdateTime.Equal(&now.LastUpdateTime) {
+		return about(live, deploymentProgress(d))
+	}
+	return plain
+}
+
+// named makes sure that the message of a caller's check says which object it is about.
+func named(obj client.Object, s Status) Status {
+	if s.Ready() || strings.HasPrefix(s.Message, describe(obj)+": ") {
+		return s
+	}
+	s.Message = s.Err().Error()
+	return about(obj, s)
+}
+
+// isOlder reports whether live, as far as can be told, dates from before given.
+func isOlder(live, given client.Object) bool {
+	if given.GetUID() != "" && live.GetUID() != given.GetUID() {
+		// UIDs have no order. Only a later creation shows a successor.
+		created := given.GetCreationTimestamp()
+		return created.IsZero() || !live.GetCreationTimestamp().After(created.Time)
+	}
+	if live.GetGeneration() < given.GetGeneration() {
+		return true
+	}
+	// Some kinds, Services among them, have no generation.
+	order, err := resourceversion.CompareResourceVersion(live.GetResourceVersion(), given.GetResourceVersion())
+	return given.GetUID() != "" && err == nil && order < 0
+}
+
+func isLasting(err error) bool {
+	return apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || apierrors.IsBadRequest(err) ||
+		apierrors.IsMethodNotSupported(err) || runtime.IsNotRegisteredError(err) ||
+		runtime.IsMissingKind(err) || runtime.IsMissingVersion(err) ||
+		// client-go has no types for its complaints about a name or namespace.
+		strings.Contains(err.Error(), "an empty namespace may not be set") ||
+		strings.HasPrefix(err.Error(), "invalid resource name") || strings.HasPrefix(err.Error(), "invalid namespace")
+}
+
+// blank returns an empty object of obj's type and kind.
+func blank(obj client.Object) client.Object {
+	empty, _ := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(client.Object)
+	empty.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
+	return empty
+}
+
+// sleep reports whether ctx outlasted d.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,123 @@
+package readiness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Wait is [Waiter.Wait] with the default settings.
+func Wait(ctx context.Context, r client.Reader, objs ...client.Object) error {
+	return Waiter{}.Wait(ctx, r, objs...)
+}
+
+// defaultGrace spans the kubelet's first retry, which comes after ten seconds.
+const defaultGrace = 15 * time.Second
+
+// Waiter holds the settings for waiting. The zero value is ready to use.
+type Waiter struct {
+	// Grace is how long an object may stay Failed before the wait ends. Zero means
+	// 15 seconds, and a negative value means no time at all. A Job or Pod that has
+	// failed cannot recover, and gets none.
+	Grace time.Duration
+
+	// Check replaces [Of]. To change the rule for some objects only, return Of's
+	// answer for the others: those are still explained. Calls do not overlap.
+	Check func(client.Object) Status
+
+	// Progress is told the first status of each object, and every change. It gets
+	// the object that was passed to Wait, and runs on Wait's goroutine.
+	Progress func(client.Object, Status)
+
+	// Options are passed to [Explain].
+	Options []Option
+}
+
+// Wait blocks until all objects are ready at once. It does not modify them.
+//
+// An object needs no more than its type, name and namespace, and need not exist
+// yet. After a write, pass the server's reply: Wait then ignores any copy with an
+// earlier UID, generation or resourceVersion, such as a cache may still hold.
+//
+// When an object stays Failed for longer than the grace, Wait returns a
+// [*NotReadyError] with the cause. When ctx ends, the error matches ctx.Err() and
+// says what each object was waiting for. Errors in reading are retried, apart
+// from those that will not pass, such as Forbidden.
+//
+// Wait watches if r is a [client.WithWatch], as from client.NewWithWatch, and
+// otherwise polls with a back-off. It finds causes with [Explain], so r should be
+// uncached. Without the right to list pods it works, but says less.
+func (w Waiter) Wait(ctx context.Context, r client.Reader, objs ...client.Object) error {
+	statuses := make([]Status, len(objs))
+	for i, obj := range objs {
+		if err := readable(r, obj); err != nil {
+			return err
+		}
+		statuses[i] = about(obj, Waiting(ReasonUnknown, "has not been read yet"))
+	}
+	if w.Grace == 0 {
+		w.Grace = defaultGrace
+	}
+	if w.Check != nil {
+		w.Check = serialized(w.Check)
+	}
+
+	var running sync.WaitGroup
+	defer running.Wait()
+	following, stop := context.WithCancel(ctx)
+	defer stop()
+	updates := make(chan update)
+	for i, obj := range objs {
+		running.Go(func() { newFollower(w, r, obj).run(following, i, updates) })
+	}
+
+	for slices.ContainsFunc(statuses, func(s Status) bool { return !s.Ready() }) {
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w while waiting: %w", ctx.Err(), summarize(notReady(statuses)).Err())
+		case u := <-updates:
+			if w.Progress != nil && u.status != statuses[u.index] {
+				w.Progress(objs[u.index], u.status)
+			}
+			statuses[u.index] = u.status
+			if u.err != nil {
+				return u.err
+			}
+		}
+	}
+	return nil
+}
+
+// update is a follower's news about one object. An error ends the wait.
+type update struct {
+	index  int
+	status Status
+	err    error
+}
+
+// readable rejects what no amount of waiting would let r read.
+func readable(r client.Reader, obj client.Object) error {
+	switch {
+	case isNil(obj):
+		return errors.New("cannot wait for a nil object")
+	case r == nil:
+		return fmt.Errorf("waiting for %s: %w", describe(obj), errNoReader)
+	case obj.GetName() == "":
+		return fmt.Errorf("waiting for %s: it has no name; set metadata.name", describe(obj))
+	}
+	return nil
+}
+
+func serialized(check func(client.Object) Status) func(client.Object) Status {
+	var mu sync.Mutex
+	return func(obj client.Object) Status {
+		mu.Lock()
+		defer mu.Unlock()
+		return check(obj)
+	}
+}

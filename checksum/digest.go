@@ -1,0 +1,140 @@
+package checksum
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"unsafe"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// This file is the stored format. Any change to the bytes that it hashes
+// restarts the pods of every user.
+
+const formatName = "workloadkit/checksum/v1"
+
+// Secret returns the SHA-256 digest, in hex, of the given keys of s, or of all
+// its keys if none are given. Keys that s lacks are skipped, and a nil s is
+// empty. StringData counts as it would once stored. Metadata and type do not
+// count.
+//
+// Whoever sees the digest can test guesses at the values against it. To guard
+// weak passwords, use [Stamp] with [HMAC].
+func Secret(s *corev1.Secret, keys ...string) string {
+	return secretContent(s).hexDigest(keys)
+}
+
+// ConfigMap returns the SHA-256 digest, in hex, of the given keys of c, or of
+// all its keys if none are given. Keys that c lacks are skipped, and a nil c is
+// empty. Data and BinaryData count alike. Metadata does not count.
+func ConfigMap(c *corev1.ConfigMap, keys ...string) string {
+	return configMapContent(c).hexDigest(keys)
+}
+
+// content is a read-only view of an object's keys and values. It shares the
+// object's maps, which may be those of an informer's cache.
+type content struct {
+	text   map[string]string // wins over binary, as stringData does over data
+	binary map[string][]byte
+}
+
+func secretContent(s *corev1.Secret) content {
+	if s == nil {
+		return content{}
+	}
+	return content{text: s.StringData, binary: s.Data}
+}
+
+func configMapContent(c *corev1.ConfigMap) content {
+	if c == nil {
+		return content{}
+	}
+	return content{text: c.Data, binary: c.BinaryData}
+}
+
+// value returns bytes that must not be modified.
+func (c content) value(key string) ([]byte, bool) {
+	if s, ok := c.text[key]; ok {
+		// SHA-256 has no WriteString, and a conversion would copy up to 1 MiB.
+		return unsafe.Slice(unsafe.StringData(s), len(s)), true //nolint:gosec // only ever read
+	}
+	b, ok := c.binary[key]
+	return b, ok
+}
+
+func (c content) has(key string) bool {
+	_, ok := c.value(key)
+	return ok
+}
+
+func (c content) keys() []string {
+	keys := make([]string, 0, len(c.text)+len(c.binary))
+	for key := range c.text {
+		keys = append(keys, key)
+	}
+	for key := range c.binary {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+func (c content) hexDigest(keys []string) string {
+	if len(keys) == 0 {
+		keys = c.keys()
+	} else {
+		keys = slices.Clone(keys)
+	}
+	sum := c.digest(keys)
+	return hex.EncodeToString(sum[:])
+}
+
+// digest hashes those of keys that c has. It reorders keys.
+func (c content) digest(keys []string) (sum [sha256.Size]byte) {
+	slices.Sort(keys)
+	h := sha256.New()
+	header := make([]byte, 0, 128)
+	for _, key := range slices.Compact(keys) {
+		value, ok := c.value(key)
+		if !ok {
+			continue
+		}
+		header = binary.BigEndian.AppendUint64(appendField(header[:0], key), uint64(len(value)))
+		h.Write(header)
+		h.Write(value)
+	}
+	h.Sum(sum[:0])
+	return sum
+}
+
+// A record is what one object adds to a checksum.
+type record struct {
+	objectID
+	digest [sha256.Size]byte
+}
+
+// combine returns the checksum of records, which it reorders.
+func combine(records []record, namespace string, hmacKey []byte) string {
+	slices.SortFunc(records, func(a, b record) int { return a.compare(b.objectID) })
+	message := appendField(make([]byte, 0, 128*(len(records)+1)), formatName)
+	h := sha256.New()
+	if hmacKey != nil {
+		// Without the namespace, a tenant could have the operator stamp guesses at
+		// another tenant's Secret, and compare the results.
+		h = hmac.New(sha256.New, hmacKey)
+		message = appendField(message, namespace)
+	}
+	for _, r := range records {
+		message = appendField(message, string(r.kind))
+		message = appendField(message, r.name)
+		message = append(message, r.digest[:]...)
+	}
+	h.Write(message)
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+func appendField(b []byte, s string) []byte {
+	return append(binary.BigEndian.AppendUint64(b, uint64(len(s))), s...)
+}

@@ -1,0 +1,166 @@
+package checksum
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// A Tracker remembers which owners use which inputs, and turns an event on a
+// Secret or ConfigMap into requests for just those owners. It learns through
+// [Track], and holds names and selectors, never content. Neither a reconcile nor
+// an event costs more for there being other owners.
+//
+// Use one Tracker per controller. The zero value is ready and safe for concurrent
+// use. A Tracker must not be copied after its first use.
+type Tracker struct {
+	mu          sync.RWMutex
+	owners      map[types.NamespacedName]*tracked
+	byName      map[trackedName]sets.Set[types.NamespacedName]
+	byLabels    selectorIndex
+	cacheFields map[kind]string // the field name of each cache index
+}
+
+// A scope is the objects of one kind in one namespace.
+type scope struct {
+	kind      kind
+	namespace string
+}
+
+type trackedName struct {
+	scope
+	name string
+}
+
+// tracked is what one owner has put into the indexes.
+type tracked struct {
+	pass      pass
+	names     []trackedName
+	selectors []trackedSelector
+}
+
+// A pass tells one reconcile of an owner from the next.
+type pass struct {
+	id         types.UID
+	generation int64
+}
+
+func passOf(ctx context.Context, owner client.Object) pass {
+	if id := controller.ReconcileIDFromContext(ctx); id != "" {
+		return pass{id: id}
+	}
+	return pass{id: owner.GetUID(), generation: owner.GetGeneration()}
+}
+
+// Secrets returns the handler for a watch on Secrets:
+//
+//	Watches(&corev1.Secret{}, tracker.Secrets())
+//
+// It needs only metadata, so WatchesMetadata works too. In that case give [Stamp]
+// a reader that asks the API server: a second cache can lag behind the watch, and
+// the change would be missed.
+func (t *Tracker) Secrets() handler.EventHandler {
+	return t.handler(kindSecret)
+}
+
+// ConfigMaps is [Tracker.Secrets] for a watch on ConfigMaps.
+func (t *Tracker) ConfigMaps() handler.EventHandler {
+	return t.handler(kindConfigMap)
+}
+
+// On an update the handler maps both the old and the new object, which covers one
+// that stops matching a selector.
+func (t *Tracker) handler(k kind) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+		if isNil(obj) {
+			return nil
+		}
+		var requests []reconcile.Request
+		enqueue := func(owners sets.Set[types.NamespacedName]) {
+			for owner := range owners {
+				requests = append(requests, reconcile.Request{NamespacedName: owner})
+			}
+		}
+		in := scope{k, obj.GetNamespace()}
+
+		t.mu.RLock()
+		defer t.mu.RUnlock()
+		enqueue(t.byName[trackedName{in, obj.GetName()}])
+		t.byLabels.match(in, obj.GetLabels(), enqueue)
+		return requests
+	})
+}
+
+// Forget drops all that is tracked for an owner. Call it when the owner of a
+// request is not found.
+func (t *Tracker) Forget(owner types.NamespacedName) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.forget(owner)
+}
+
+func (t *Tracker) forget(owner types.NamespacedName) {
+	entry := t.owners[owner]
+	if entry == nil {
+		return
+	}
+	delete(t.owners, owner)
+	for _, name := range entry.names {
+		if t.byName[name].Delete(owner).Len() == 0 {
+			delete(t.byName, name)
+		}
+	}
+	for _, sel := range entry.selectors {
+		t.byLabels.remove(sel, owner)
+	}
+}
+
+// track adds in to what this pass has tracked, and drops what earlier passes did.
+// An input of a later call in this pass is untracked until that call, which loses
+// nothing: the call tracks it again before reading it.
+func (t *Tracker) track(ctx context.Context, owner client.Object, namespace string, in inputs) {
+	key, now := client.ObjectKeyFromObject(owner), passOf(ctx, owner)
+	selectors := make([]trackedSelector, len(in.selectors))
+	for i, sel := range in.selectors {
+		selectors[i] = newTrackedSelector(namespace, sel)
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if entry := t.owners[key]; entry != nil && entry.pass != now {
+		t.forget(key)
+	}
+	if in.empty() {
+		return
+	}
+	if t.owners == nil {
+		t.owners = map[types.NamespacedName]*tracked{}
+		t.byName = map[trackedName]sets.Set[types.NamespacedName]{}
+	}
+	entry := t.owners[key]
+	if entry == nil {
+		entry = &tracked{pass: now}
+		t.owners[key] = entry
+	}
+	for id := range in.named {
+		name := trackedName{scope{id.kind, namespace}, id.name}
+		if t.byName[name] == nil {
+			t.byName[name] = sets.New[types.NamespacedName]()
+		}
+		if !t.byName[name].Has(key) {
+			t.byName[name].Insert(key)
+			entry.names = append(entry.names, name)
+		}
+	}
+	for _, sel := range selectors {
+		if t.byLabels.add(sel, key) {
+			entry.selectors = append(entry.selectors, sel)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package checksum
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// baselineAnnotation holds, on a workload itself, the checksum that its pod
+// template stands for while it has no Annotation.
+const baselineAnnotation = "workloadkit/checksum-baseline"
+
+// StampWorkload is [Stamp] for workloads that may already run without a checksum.
+// It keeps the first checksum that it sees in the workload's own annotation
+// "workloadkit/checksum-baseline", which restarts nothing, and stamps the pod
+// template only while the content differs from that. A workload that does not
+// exist yet, or that is stamped already, is stamped as by Stamp.
+//
+// The desired workload is a Deployment, DaemonSet or StatefulSet, or an
+// unstructured object with a pod template at spec.template. StampWorkload reads
+// the live one through r, which must be able to see it, and sets both annotations
+// on desired. Call it before every write, after all other changes to desired; with
+// CreateOrUpdate, that is last in the mutate function. On an error desired is
+// untouched, and must not be written.
+func StampWorkload(ctx context.Context, r client.Reader, desired client.Object, opts ...Option) error {
+	want, err := workloadOf(desired)
+	if err != nil {
+		return fmt.Errorf("checksum.StampWorkload: %w", err)
+	}
+	if desired.GetName() == "" || desired.GetNamespace() == "" {
+		return fmt.Errorf("checksum.StampWorkload: %s lacks a namespace or name; set both", want)
+	}
+	sum, err := compute(ctx, r, desired.GetNamespace(), want.template, opts)
+	if err != nil {
+		return err
+	}
+	if sum == "" {
+		return want.mark(marks{})
+	}
+	live, exists, err := want.liveMarks(ctx, r)
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", want, err)
+	}
+	if !exists {
+		return want.mark(marks{stamp: sum})
+	}
+	return want.mark(live.next(sum))
+}
+
+// marks are the two annotations. An empty one is absent.
+type marks struct {
+	baseline string // on the workload
+	stamp    string // on its pod template
+}
+
+// next returns the marks that a workload with m should have for the checksum sum.
+//
+// The baseline outlives the first stamp. That makes the answer the same whether or
+// not a cache shows our latest stamp, so a stale read cannot add a rollout.
+func (m marks) next(sum string) marks {
+	switch {
+	case m == marks{}:
+		return marks{baseline: sum}
+	case m.baseline == sum && m.stamp != sum:
+		return marks{baseline: sum}
+	}
+	return marks{baseline: m.baseline, stamp: sum}
+}
+
+// A workload gives one shape to typed and unstructured objects.
+type workload struct {
+	object client.Object
+	kind   string
+	blank  client.Object // an empty object of the same kind
+	// These point into a typed object, and are copies from an unstructured one.
+	meta     *metav1.ObjectMeta
+	template *corev1.PodTemplateSpec
+}
+
+func workloadOf(obj client.Object) (workload, error) {
+	if isNil(obj) {
+		return workload{}, errors.New("the workload is nil; pass the desired one")
+	}
+	switch o := obj.(type) {
+	case *appsv1.Deployment:
+		return workload{o, "Deployment", &appsv1.Deployment{}, &o.ObjectMeta, &o.Spec.Template}, nil
+	case *appsv1.DaemonSet:
+		return workload{o, "DaemonSet", &appsv1.DaemonSet{}, &o.ObjectMeta, &o.Spec.Template}, nil
+	case *appsv1.StatefulSet:
+		return workload{o, "StatefulSet", &appsv1.StatefulSet{}, &o.ObjectMeta, &o.Spec.Template}, nil
+	case *unstructured.Unstructured:
+		return unstructuredWorkload(o)
+	}
+	return workload{}, fmt.Errorf("%s is a %T; pass a Deployment, DaemonSet or StatefulSet, or an unstructured object",
+		client.ObjectKeyFromObject(obj), obj)
+}
+
+func unstructuredWorkload(u *unstructured.Unstructured) (workload, error) {
+	var fields struct {
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Spec     struct {
+			Template *corev1.PodTemplateSpec `json:"template"`
+		} `json:"spec"`
+	}
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &fields)
+	blank := &unstructured.Unstructured{}
+	blank.SetGroupVersionKind(u.GroupVersionKind())
+	w := workload{u, u.GetKind(), blank, &fields.Metadata, fields.Spec.Template}
+	switch {
+	case err != nil:
+		return workload{}, fmt.Errorf("%s has malformed metadata or a malformed spec.template: %w", w, err)
+	case w.template == nil:
+		return workload{}, fmt.Errorf("%s has no spec.template; use checksum.Stamp on its pod template", w)
+	}
+	return w, nil
+}
+
+func (w workload) String() string {
+	return fmt.Sprintf("%s %s", w.kind, client.ObjectKeyFromObject(w.object))
+}
+
+func (w workload) liveMarks(ctx context.Context, r client.Reader) (m marks, exists bool, err error) {
+	if isNil(r) {
+		return marks{}, false, errNoReader
+	}
+	err = r.Get(ctx, client.ObjectKeyFromObject(w.object), w.blank, client.UnsafeDisableDeepCopy)
+	if apierrors.IsNotFound(err) {
+		return marks{}, false, nil
+	}
+	if err != nil {
+		return marks{}, false, err
+	}
+	live, err := workloadOf(w.blank)
+	if err != nil {
+		return marks{}, false, err
+	}
+	return marks{baseline: live.meta.Annotations[baselineAnnotation], stamp: live.template.Annotations[Annotation]}, true, nil
+}
+
+func (w workload) mark(m marks) error {
+	onTemplate := withAnnotation(w.template.Annotations, Annotation, m.stamp)
+	if u, ok := w.object.(*unstructured.Unstructured); ok {
+		path := []string{"spec", "template", "metadata", "annotations"}
+		if onTemplate == nil {
+			unstructured.RemoveNestedField(u.Object, path...)
+		} else if err := unstructured.SetNestedStringMap(u.Object, onTemplate, path...); err != nil {
+			return fmt.Errorf("checksum.StampWorkload: %s has a malformed spec.template: %w", w, err)
+		}
+	}
+	w.template.Annotations = onTemplate
+	w.object.SetAnnotations(withAnnotation(w.meta.Annotations, baselineAnnotation, m.baseline))
+	return nil
+}

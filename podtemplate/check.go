@@ -1,0 +1,192 @@
+package podtemplate
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// check finds the faults that merging itself brings about. It is no validation:
+// what was wrong with one input already is for the API server to judge, as the
+// caller may yet complete the template.
+func check(merged, base *corev1.PodTemplateSpec, overlays []corev1.PodTemplateSpec) error {
+	if len(merged.Spec.Containers) == 0 && len(base.Spec.Containers) > 0 {
+		return within("spec.containers", problemAt(0, "no container is left; keep one, or add another"))
+	}
+	if err := checkImages(&merged.Spec, &base.Spec); err != nil {
+		return err
+	}
+	found := clashes(&merged.Spec)
+	if len(found) == 0 {
+		return nil
+	}
+	given := map[string]bool{}
+	for _, input := range append([]corev1.PodTemplateSpec{*base}, overlays...) {
+		for _, c := range clashes(&input.Spec) {
+			given[c.path] = true
+		}
+	}
+	for _, c := range found {
+		if !given[c.path] {
+			return c
+		}
+	}
+	return nil
+}
+
+// eachContainer yields every container with the name of its list.
+func eachContainer(spec *corev1.PodSpec) iter.Seq2[string, *corev1.Container] {
+	return func(yield func(string, *corev1.Container) bool) {
+		for i := range spec.Containers {
+			if !yield("containers", &spec.Containers[i]) {
+				return
+			}
+		}
+		for i := range spec.InitContainers {
+			if !yield("initContainers", &spec.InitContainers[i]) {
+				return
+			}
+		}
+		for i := range spec.EphemeralContainers {
+			if !yield("ephemeralContainers", (*corev1.Container)(&spec.EphemeralContainers[i].EphemeralContainerCommon)) {
+				return
+			}
+		}
+	}
+}
+
+func containerPath(list string, c *corev1.Container) string {
+	return "spec." + list + keyStep("name", c.Name)
+}
+
+func checkImages(merged, base *corev1.PodSpec) error {
+	for list, c := range eachContainer(merged) {
+		if c.Image != "" {
+			continue
+		}
+		switch was := containerNamed(base, list, c.Name); {
+		case was == nil:
+			return within(containerPath(list, c), problemAt(0,
+				"a new container needs an image; give it one, or use the name of a known container (%s)", knownContainers(merged, base)))
+		case was.Image != "":
+			return within(containerPath(list, c), problemAt(0, "its image is removed; give it another, or leave the image as it is"))
+		}
+	}
+	return nil
+}
+
+func containerNamed(spec *corev1.PodSpec, list, name string) *corev1.Container {
+	for in, c := range eachContainer(spec) {
+		if in == list && c.Name == name {
+			return c
+		}
+	}
+	return nil
+}
+
+// knownContainers returns, say, "containers: app, proxy; initContainers: migrate".
+func knownContainers(merged, base *corev1.PodSpec) string {
+	const most = 30
+	var text strings.Builder
+	previous, count := "", 0
+	for list, c := range eachContainer(merged) {
+		if c.Image == "" && containerNamed(base, list, c.Name) == nil {
+			continue
+		}
+		if count++; count > most {
+			return text.String() + ", ..."
+		}
+		switch previous {
+		case list:
+			text.WriteString(", ")
+		case "":
+			text.WriteString(list + ": ")
+		default:
+			text.WriteString("; " + list + ": ")
+		}
+		text.WriteString(printable(c.Name))
+		previous = list
+	}
+	if count == 0 {
+		return "there is none"
+	}
+	return text.String()
+}
+
+// podClashes are the settings of a pod that every supported server refuses together.
+var podClashes = []struct {
+	field, other string
+	both         func(*corev1.PodSpec) bool
+}{
+	{"shareProcessNamespace", "hostPID", func(s *corev1.PodSpec) bool { return s.HostPID && ptr.Deref(s.ShareProcessNamespace, false) }},
+	{"hostPID", "hostUsers: false", func(s *corev1.PodSpec) bool { return s.HostPID && !ptr.Deref(s.HostUsers, true) }},
+	{"hostIPC", "hostUsers: false", func(s *corev1.PodSpec) bool { return s.HostIPC && !ptr.Deref(s.HostUsers, true) }},
+	{"hostNetwork", "hostnameOverride", func(s *corev1.PodSpec) bool { return s.HostNetwork && s.HostnameOverride != nil }},
+	{"setHostnameAsFQDN", "hostnameOverride", func(s *corev1.PodSpec) bool {
+		return s.HostnameOverride != nil && ptr.Deref(s.SetHostnameAsFQDN, false)
+	}},
+}
+
+// clashes lists values that contradict each other. Unlike with two variants of a
+// field, letting the overlay win would mean lifting a limit or a safeguard that
+// it does not mention.
+func clashes(spec *corev1.PodSpec) []*problemError {
+	var found []*problemError
+	add := func(path, format string, args ...any) {
+		found = append(found, &problemError{path: path, message: fmt.Sprintf(format, args...)})
+	}
+	overLimit := func(path string, r *corev1.ResourceRequirements, name corev1.ResourceName) {
+		request, limit := r.Requests[name], r.Limits[name]
+		add(path+".resources.requests"+nameStep(string(name)),
+			"the request of %s is above the limit of %s; override both", request.String(), limit.String())
+	}
+
+	for _, c := range podClashes {
+		if c.both(spec) {
+			add("spec."+c.field, "cannot be combined with %s; override one of the two", c.other)
+		}
+	}
+	for _, name := range requestsOverLimit(spec.Resources) {
+		overLimit("spec", spec.Resources, name)
+	}
+	lists := map[string]string{}
+	for list, c := range eachContainer(spec) {
+		if other, ok := lists[c.Name]; ok && other != list {
+			add(containerPath(list, c), "the name is also used in %s; rename it, or put the override in the container's own list", other)
+		}
+		lists[c.Name] = list
+		for _, name := range requestsOverLimit(&c.Resources) {
+			overLimit(containerPath(list, c), &c.Resources, name)
+		}
+		if sc := c.SecurityContext; sc != nil && ptr.Deref(sc.Privileged, false) && !ptr.Deref(sc.AllowPrivilegeEscalation, true) {
+			add(containerPath(list, c)+".securityContext.privileged", "cannot be combined with allowPrivilegeEscalation: false; override both")
+		}
+		for _, p := range c.Ports {
+			if spec.HostNetwork && list == "containers" && p.HostPort != 0 && p.HostPort != p.ContainerPort {
+				add(containerPath(list, c)+".ports"+keyStep("containerPort", fmt.Sprint(p.ContainerPort)),
+					"with hostNetwork, the hostPort %d must equal the containerPort; override it too", p.HostPort)
+			}
+		}
+	}
+	return found
+}
+
+func requestsOverLimit(r *corev1.ResourceRequirements) []corev1.ResourceName {
+	if r == nil || len(r.Limits) == 0 {
+		return nil
+	}
+	var over []corev1.ResourceName
+	for name, request := range r.Requests {
+		// Quantity.Cmp is exact, but takes minutes on a number like 1e999999999.
+		const rounding = 1 + 1e-12
+		if limit, ok := r.Limits[name]; ok && limit.Sign() >= 0 && request.AsApproximateFloat64() > limit.AsApproximateFloat64()*rounding {
+			over = append(over, name)
+		}
+	}
+	slices.Sort(over)
+	return over
+}

@@ -1,0 +1,233 @@
+package podtemplate
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	yaml "go.yaml.in/yaml/v3"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// decodePatch splits a patch into an overlay, as Merge takes one, and the edits
+// that the overlay cannot express.
+func decodePatch(patch []byte) (corev1.PodTemplateSpec, *edit, error) {
+	var overlay corev1.PodTemplateSpec
+	root, err := parse(patch)
+	if err != nil || root == nil {
+		return overlay, nil, err
+	}
+	if root.Kind != yaml.MappingNode {
+		return overlay, nil, problemAt(root.Line,
+			"is %s, but a patch is an object with metadata or spec; write it as a partial pod template", describe(root))
+	}
+	e, err := decode(templateShape(), reflect.ValueOf(&overlay).Elem(), root)
+	return overlay, e, err
+}
+
+// decode stores n in v, which has the shape s and is zero.
+func decode(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
+	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains(plainTags, n.ShortTag()) {
+		return nil, problemAt(n.Line, "has a YAML tag; write the value out, in quotes if it starts with !")
+	}
+	if isNull(n) {
+		if n.Value == "" {
+			// Commenting out a block's lines leaves this, and must not wipe the base's.
+			return nil, problemAt(n.Line, "has no value; write null to remove it, or take the line out to leave it as it is")
+		}
+		return &edit{drop: true}, nil
+	}
+	switch s.form {
+	case pointerForm:
+		v.Set(reflect.New(s.elem.typ))
+		e, err := decode(s.elem, v.Elem(), n)
+		if e.removes() {
+			v.SetZero()
+		}
+		return e, err
+	case objectForm, mapForm:
+		return decodeMapping(s, v, n)
+	case listForm:
+		return decodeList(s, v, n)
+	}
+	return &edit{drop: true, written: true}, decodeScalar(v, n)
+}
+
+var plainTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!map", "!!seq"}
+
+// removes reports whether e takes a value away and puts none in its place.
+func (e *edit) removes() bool { return e.drops() && !e.written }
+
+const (
+	directiveKey     = "$patch"
+	deleteDirective  = "delete"
+	replaceDirective = "replace"
+)
+
+// directive returns the value of a mapping's "$patch" key, and its other entries.
+func directive(n *yaml.Node) (string, []entry, error) {
+	list, err := entries(n)
+	if err != nil {
+		return "", nil, err
+	}
+	found := ""
+	for _, e := range list {
+		switch {
+		case !strings.HasPrefix(e.key, "$"):
+		case e.key != directiveKey:
+			return "", nil, within(nameStep(e.key), problemAt(e.line, "is not supported; use null, $patch: delete or $patch: replace"))
+		case e.value.Kind != yaml.ScalarNode || e.value.Value != deleteDirective && e.value.Value != replaceDirective:
+			return "", nil, within(nameStep(e.key), problemAt(e.line, "must be delete or replace; leave it out to merge"))
+		default:
+			found = e.value.Value
+		}
+	}
+	return found, slices.DeleteFunc(list, func(e entry) bool { return e.key == directiveKey }), nil
+}
+
+func decodeMapping(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
+	if n.Kind != yaml.MappingNode {
+		return nil, problemAt(n.Line, "is %s, but must be an object; write it as key: value pairs, with a space after each colon", describe(n))
+	}
+	action, list, err := directive(n)
+	if err != nil {
+		return nil, err
+	}
+	e, err := decodeEntries(s, v, list)
+	if err != nil {
+		return nil, err
+	}
+	if action == deleteDirective {
+		v.SetZero()
+		return &edit{drop: true}, nil
+	}
+	e.drop, e.written = action == replaceDirective, true
+	return e, nil
+}
+
+func decodeEntries(s *shape, v reflect.Value, list []entry) (*edit, error) {
+	e := &edit{under: make(map[string]*edit, len(list))}
+	for _, entry := range list {
+		read := decodeField
+		if s.form == mapForm {
+			read = decodeMapEntry
+		}
+		change, err := read(s, v, entry)
+		if err != nil {
+			return nil, within(nameStep(entry.key), err)
+		}
+		e.under[entry.key] = change
+	}
+	return e, nil
+}
+
+func decodeField(s *shape, v reflect.Value, entry entry) (*edit, error) {
+	f, ok := s.byName[entry.key]
+	if !ok {
+		return nil, problemAt(entry.line, "is an unknown field; %s", suggest(s, entry.key))
+	}
+	e, err := decode(f.shape, f.in(v), entry.value)
+	if err != nil {
+		return nil, err
+	}
+	// Go writes a required field to JSON even when it is unset, as in "port": 0
+	// and "containers": null. Nobody can mean those, so they say nothing.
+	if f.required && f.in(v).IsZero() &&
+		(f.form == scalarForm && e.written || s.typ == reflect.TypeFor[corev1.PodSpec]() && isNull(entry.value)) {
+		return nil, nil
+	}
+	return e, nil
+}
+
+func decodeMapEntry(s *shape, v reflect.Value, entry entry) (*edit, error) {
+	value := reflect.New(s.elem.typ).Elem()
+	e, err := decode(s.elem, value, entry.value)
+	if err != nil || e.removes() {
+		return e, err
+	}
+	if v.IsNil() {
+		v.Set(reflect.MakeMap(s.typ))
+	}
+	v.SetMapIndex(reflect.ValueOf(entry.key).Convert(s.typ.Key()), value)
+	return nil, nil
+}
+
+func decodeList(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
+	if n.Kind != yaml.SequenceNode {
+		return nil, problemAt(n.Line, `is %s, but must be a list; start each item with "- ", or put the items in [ ]`, describe(n))
+	}
+	e := &edit{}
+	for i, item := range n.Content {
+		if err := decodeItem(s, v, resolved(item), e); err != nil {
+			return nil, within(itemStep(s, resolved(item), i), err)
+		}
+	}
+	return e, nil
+}
+
+// decodeItem appends n to the list v, or records in e what n directs.
+func decodeItem(s *shape, v reflect.Value, n *yaml.Node, e *edit) error {
+	if isNull(n) {
+		return problemAt(n.Line, "is an empty item; take it out, or quote it if it is text")
+	}
+	if n.Kind == yaml.MappingNode {
+		action, rest, err := directive(n)
+		switch {
+		case err != nil:
+			return err
+		case action == deleteDirective:
+			return decodeDeletion(s, n.Line, rest, e)
+		case action == replaceDirective && len(rest) == 0:
+			e.drop = true
+			return nil
+		case len(rest) == 0 && s.keyed != nil && s.elem.form == objectForm:
+			return nil
+		}
+	}
+	v.Grow(1)
+	v.SetLen(v.Len() + 1)
+	item := v.Index(v.Len() - 1)
+	change, err := decode(s.elem, item, n)
+	if err != nil {
+		return err
+	}
+	// Merging passes over an empty item, which must not lose a stray "- args: null".
+	if s.keyed != nil && s.keyed.index != nil && item.IsZero() && slices.ContainsFunc(slices.Collect(maps.Values(change.under)), (*edit).drops) {
+		return s.keyed.keyMissing(n.Line)
+	}
+	change.line = n.Line
+	e.items = append(e.items, change)
+	return nil
+}
+
+func decodeDeletion(s *shape, line int, fields []entry, e *edit) error {
+	if s.keyed == nil || s.elem.form != objectForm {
+		return problemAt(line, "this list has no key to delete by; give the items to keep, or null to remove all")
+	}
+	pattern := reflect.New(s.elem.typ).Elem()
+	if _, err := decodeEntries(s.elem, pattern, fields); err != nil {
+		return err
+	}
+	// A port can go by its name alone.
+	named := s.elem.byName["name"] != nil && s.keyed.selects != nil && s.elem.byName["name"].isSet(pattern, nil)
+	if pattern.IsZero() || s.keyed.lacksKey(pattern) && !named {
+		return problemAt(line, "does not say which item to delete; add its %s", cmp.Or(s.keyed.field, "fields"))
+	}
+	e.deletes = append(e.deletes, pattern)
+	return nil
+}
+
+// itemStep names an item of a patch by its key where it shows one.
+func itemStep(s *shape, n *yaml.Node, i int) string {
+	if s.keyed != nil && n.Kind == yaml.MappingNode {
+		list, _ := entries(n)
+		for _, e := range list {
+			if e.key == s.keyed.field && e.value.Value != "" {
+				return keyStep(e.key, e.value.Value)
+			}
+		}
+	}
+	return indexStep(i)
+}

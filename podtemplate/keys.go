@@ -1,0 +1,164 @@
+package podtemplate
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// A keyedList says how the items of a list are told apart.
+type keyedList struct {
+	// field names the field that every item must have, if there is one.
+	field   string
+	index   []int
+	key     func(item reflect.Value) string
+	repeats repeats
+
+	// The rest is optional.
+
+	// selects reports whether a patch's "$patch: delete" item means this one.
+	// Without it the keys must be equal.
+	selects func(pattern, item reflect.Value) bool
+	// prepare runs before items are paired by key. It may complete the
+	// overlay's items, and pair some itself by setting their targets.
+	prepare func(base, overlay reflect.Value, targets []int) error
+	// tidy has the last word on the merged list.
+	tidy func(base, merged reflect.Value, slots []slot) reflect.Value
+}
+
+// repeats says what becomes of items of one overlay that share a key.
+type repeats int
+
+const (
+	rejectRepeats repeats = iota // the API forbids them
+	keepRepeats                  // each means something
+	foldRepeats                  // one says as much as two
+)
+
+// keyedLists holds, by item type, what the patchMergeKey tag does not tell.
+var keyedLists = map[reflect.Type]keyedList{
+	reflect.TypeFor[corev1.EnvVar]():               {repeats: keepRepeats, tidy: orderEnv},
+	reflect.TypeFor[corev1.HostAlias]():            {repeats: keepRepeats},
+	reflect.TypeFor[corev1.LocalObjectReference](): {repeats: foldRepeats},
+	reflect.TypeFor[corev1.ResourceClaim]():        {field: "name"},
+	reflect.TypeFor[corev1.EnvFromSource]():        {repeats: foldRepeats, key: keyBy(envFromKey)},
+	reflect.TypeFor[corev1.Toleration](): {
+		repeats: foldRepeats, key: keyBy(tolerationKey), selects: selectBy(selectsToleration),
+	},
+	reflect.TypeFor[corev1.TopologySpreadConstraint](): {
+		key: keyBy(spreadKey), selects: selectBy(selectsSpread), prepare: completeSpreads,
+	},
+	reflect.TypeFor[corev1.ContainerPort](): {
+		repeats: keepRepeats, key: keyBy(portKey), selects: selectBy(selectsPort),
+		prepare: pairPortsByName, tidy: dropDisplacedPorts,
+	},
+}
+
+// keyedListOf returns the rules of a list field, or nil if it is replaced whole.
+func keyedListOf(item *shape, tag reflect.StructTag) *keyedList {
+	k := keyedLists[item.typ]
+	k.field = cmp.Or(k.field, tag.Get("patchMergeKey"))
+	if f, ok := item.byName[k.field]; ok {
+		k.index = f.index
+		if k.key == nil {
+			k.key = func(item reflect.Value) string { return keyText(f.in(item)) }
+		}
+	}
+	if item.form == scalarForm && strings.Contains(tag.Get("patchStrategy"), "merge") {
+		k.key, k.repeats = keyText, foldRepeats
+	}
+	if k.key == nil {
+		return nil
+	}
+	return &k
+}
+
+func keyText(v reflect.Value) string {
+	if v = reflect.Indirect(v); v.Kind() == reflect.String {
+		return v.String()
+	}
+	return fmt.Sprint(v)
+}
+
+func keyBy[T any](key func(*T) string) func(reflect.Value) string {
+	return func(item reflect.Value) string { return key(itemOf[T](item)) }
+}
+
+func selectBy[T any](selects func(pattern, item *T) bool) func(pattern, item reflect.Value) bool {
+	return func(pattern, item reflect.Value) bool { return selects(itemOf[T](pattern), itemOf[T](item)) }
+}
+
+func (k *keyedList) lacksKey(item reflect.Value) bool {
+	return k.index != nil && item.FieldByIndex(k.index).IsZero()
+}
+
+func (k *keyedList) matches(pattern, item reflect.Value) bool {
+	if k.selects != nil {
+		return k.selects(pattern, item)
+	}
+	return k.key(pattern) == k.key(item)
+}
+
+// step names the i-th item in a path.
+func (k *keyedList) step(item reflect.Value, i int) string {
+	if k.index == nil || k.lacksKey(item) {
+		return indexStep(i)
+	}
+	return keyStep(k.field, keyText(item.FieldByIndex(k.index)))
+}
+
+// unsetOr reports whether a pattern leaves a field open or agrees with it.
+func unsetOr[T comparable](pattern, value T) bool {
+	var unset T
+	return pattern == unset || pattern == value
+}
+
+func envFromKey(s *corev1.EnvFromSource) string {
+	key := s.Prefix
+	if s.ConfigMapRef != nil {
+		key += "\x00configMap\x00" + s.ConfigMapRef.Name
+	}
+	if s.SecretRef != nil {
+		key += "\x00secret\x00" + s.SecretRef.Name
+	}
+	return key
+}
+
+func tolerationOperator(t *corev1.Toleration) corev1.TolerationOperator {
+	return cmp.Or(t.Operator, corev1.TolerationOpEqual)
+}
+
+func tolerationKey(t *corev1.Toleration) string {
+	return t.Key + "\x00" + string(tolerationOperator(t)) + "\x00" + t.Value + "\x00" + string(t.Effect)
+}
+
+func selectsToleration(pattern, t *corev1.Toleration) bool {
+	// The key is never left open: without one, a toleration is that of every taint.
+	return pattern.Key == t.Key && unsetOr(pattern.Operator, tolerationOperator(t)) &&
+		unsetOr(pattern.Value, t.Value) && unsetOr(pattern.Effect, t.Effect)
+}
+
+func spreadKey(c *corev1.TopologySpreadConstraint) string {
+	return c.TopologyKey + "\x00" + string(c.WhenUnsatisfiable)
+}
+
+func selectsSpread(pattern, c *corev1.TopologySpreadConstraint) bool {
+	return pattern.TopologyKey == c.TopologyKey && unsetOr(pattern.WhenUnsatisfiable, c.WhenUnsatisfiable)
+}
+
+// completeSpreads lets a constraint without whenUnsatisfiable stand for the
+// base's first one with its topologyKey.
+func completeSpreads(base, overlay reflect.Value, _ []int) error {
+	have, want := itemsOf[corev1.TopologySpreadConstraint](base), itemsOf[corev1.TopologySpreadConstraint](overlay)
+	for i := range want {
+		for j := 0; j < len(have) && want[i].WhenUnsatisfiable == ""; j++ {
+			if have[j].TopologyKey == want[i].TopologyKey {
+				want[i].WhenUnsatisfiable = have[j].WhenUnsatisfiable
+			}
+		}
+	}
+	return nil
+}

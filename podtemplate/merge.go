@@ -1,0 +1,162 @@
+package podtemplate
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/workloadkit/workloadkit/internal/oneof"
+)
+
+// An edit is what a patch says about a value beyond what a Go struct can hold.
+// Edits form a tree beside the overlay. A nil edit says nothing.
+type edit struct {
+	drop    bool             // the base's value goes before the overlay's is merged
+	written bool             // the overlay's value is set, even if it is zero
+	line    int              // of a list item
+	under   map[string]*edit // by field name or map key
+	items   []*edit          // one for each item of the overlay's list
+	deletes []reflect.Value  // patterns of the list items to remove
+}
+
+func (e *edit) child(name string) *edit {
+	if e == nil {
+		return nil
+	}
+	return e.under[name]
+}
+
+func (e *edit) item(i int) *edit {
+	if e == nil {
+		return nil
+	}
+	return e.items[i]
+}
+
+func (e *edit) drops() bool { return e != nil && e.drop }
+
+// merge merges src into dst, which both have the shape s.
+func (m Merger) merge(s *shape, dst, src reflect.Value, e *edit) error {
+	if e.drops() {
+		dst.SetZero()
+	}
+	switch s.form {
+	case objectForm:
+		return m.mergeObject(s, dst, src, e)
+	case listForm:
+		return m.mergeList(s, dst, src, e)
+	case mapForm:
+		mergeMap(dst, src, e)
+	case pointerForm:
+		if s.elem.form == objectForm && !src.IsNil() {
+			if dst.IsNil() {
+				dst.Set(reflect.New(s.elem.typ))
+			}
+			return m.mergeObject(s.elem, dst.Elem(), src.Elem(), e)
+		}
+		fallthrough
+	case scalarForm:
+		if !src.IsZero() {
+			dst.Set(src)
+		}
+	}
+	return nil
+}
+
+func (m Merger) mergeObject(s *shape, dst, src reflect.Value, e *edit) error {
+	if id := s.identity; id != nil && !id.in(dst).IsZero() && id.isSet(src, nil) && !id.in(src).Equal(id.in(dst)) {
+		dst.SetZero()
+	}
+	for _, union := range s.unions {
+		dropOtherVariants(s, union, dst, src, e)
+	}
+	for _, sw := range s.switches {
+		dropSwitchedOff(s, sw, dst, src)
+	}
+	for _, f := range s.fields {
+		from, change := f.in(src), e.child(f.name)
+		if change == nil && from.IsZero() {
+			continue
+		}
+		if f.twin != nil && (change.drops() || f.isSet(src, e)) && !f.twin.isSet(src, e) {
+			f.twin.in(dst).SetZero()
+		}
+		to := f.in(dst)
+		absent := f.form == pointerForm && (to.IsNil() || change.drops())
+		if err := m.merge(f.shape, to, from, change); err != nil {
+			return within("."+f.name, err)
+		}
+		// "livenessProbe: {}" must not make a probe out of none.
+		if absent && f.elem.form == objectForm && !f.marker && !to.IsNil() && to.Elem().IsZero() {
+			to.SetZero()
+		}
+	}
+	return nil
+}
+
+// isSet reports whether the overlay's object gives f a value.
+func (f *member) isSet(object reflect.Value, e *edit) bool {
+	v := f.in(object)
+	switch {
+	case v.IsZero():
+		change := e.child(f.name)
+		return change != nil && change.written
+	case f.form == listForm || f.form == mapForm:
+		return v.Len() > 0
+	case f.form == pointerForm && f.elem.form == objectForm:
+		return f.marker || !v.Elem().IsZero()
+	}
+	return true
+}
+
+// dropOtherVariants clears the alternatives that src does not pick, if it picks any.
+func dropOtherVariants(s *shape, union oneof.Union, dst, src reflect.Value, e *edit) {
+	picked := func(alternative []string) bool {
+		return slices.ContainsFunc(alternative, func(name string) bool { return s.byName[name].isSet(src, e) })
+	}
+	if dst.IsZero() || !slices.ContainsFunc(union, picked) {
+		return
+	}
+	for _, alternative := range union {
+		if !picked(alternative) {
+			for _, name := range alternative {
+				s.byName[name].in(dst).SetZero()
+			}
+		}
+	}
+}
+
+// dropSwitchedOff clears the fields that src's value of the switch forbids.
+func dropSwitchedOff(s *shape, sw oneof.Switch, dst, src reflect.Value) {
+	value := reflect.Indirect(s.byName[sw.Field].in(src))
+	if !value.IsValid() || value.IsZero() {
+		return
+	}
+	for sibling, allowedBy := range sw.Allows {
+		if !slices.Contains(allowedBy, value.String()) {
+			s.byName[sibling].in(dst).SetZero()
+		}
+	}
+}
+
+func mergeMap(dst, src reflect.Value, e *edit) {
+	if e != nil && dst.Len() > 0 {
+		for key, change := range e.under {
+			if change.drops() {
+				dst.SetMapIndex(reflect.ValueOf(key).Convert(dst.Type().Key()), reflect.Value{})
+			}
+		}
+		if dst.Len() == 0 {
+			dst.SetZero()
+		}
+	}
+	if src.Len() == 0 {
+		return
+	}
+	if dst.Len() == 0 {
+		dst.Set(src)
+		return
+	}
+	for entry := src.MapRange(); entry.Next(); {
+		dst.SetMapIndex(entry.Key(), entry.Value())
+	}
+}

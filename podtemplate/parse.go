@@ -1,0 +1,261 @@
+package podtemplate
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	yaml "go.yaml.in/yaml/v3"
+)
+
+const (
+	maxPatchBytes = 1 << 20
+	maxAliasBytes = 1 << 20 // what aliases may add, counting each value as its length plus one
+	maxPatchDepth = 32      // the deepest field of a pod template is at about 12
+)
+
+// parse turns a patch into a tree whose depth and expanded size are within the
+// limits. It returns nil for an empty patch.
+func parse(patch []byte) (*yaml.Node, error) {
+	if len(patch) > maxPatchBytes {
+		return nil, problemAt(0, "its %d bytes are over the limit of 1 MiB; move large values to a ConfigMap", len(patch))
+	}
+	text, err := toUTF8(patch)
+	if err != nil {
+		return nil, err
+	}
+	// YAML parsers refuse some valid JSON, such as the escapes of an emoji.
+	read := parseYAML
+	if json.Valid(text) {
+		read = parseJSON
+	}
+	root, err := read(text)
+	if err != nil || root == nil || isNull(root) {
+		return nil, err
+	}
+	budget := maxAliasBytes
+	return root, measure(root, 1, nil, &budget)
+}
+
+// toUTF8 decodes what editors and shells save: UTF-8, or UTF-16 with a byte order mark.
+func toUTF8(data []byte) ([]byte, error) {
+	var order binary.ByteOrder
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		order = binary.LittleEndian
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		order = binary.BigEndian
+	}
+	if order != nil {
+		units := make([]uint16, len(data)/2)
+		for i := range units {
+			units[i] = order.Uint16(data[2*i:])
+		}
+		runes := utf16.Decode(units)
+		if len(data)%2 != 0 || !slices.Equal(utf16.Encode(runes), units) {
+			return nil, problemAt(0, "its UTF-16 is damaged; save it as UTF-8")
+		}
+		data = []byte(string(runes))
+	}
+	data = bytes.TrimLeft(data, "\ufeff")
+
+	line := 0
+	for text := range bytes.Lines(data) {
+		if line++; !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+			return nil, problemAt(line, "is not UTF-8 text; save the patch as UTF-8")
+		}
+	}
+	return data, nil
+}
+
+func parseYAML(text []byte) (*yaml.Node, error) {
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, syntaxProblem(text, err)
+		case len(document.Content) == 0 || isNull(document.Content[0]):
+			// A stray "---" starts an empty document.
+		case root != nil:
+			return nil, problemAt(document.Line, "a second document starts here; join the two, or pass each as its own patch")
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+var (
+	yamlErrorPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	oddIndent       = regexp.MustCompile("(?m)^ *[\t\u00a0]")
+)
+
+// syntaxProblem adds a way out to the YAML parser's message.
+func syntaxProblem(text []byte, err error) error {
+	line, cause := 0, err.Error()
+	if m := yamlErrorPrefix.FindStringSubmatch(cause); m != nil {
+		line, _ = strconv.Atoi(m[1])
+		cause = cause[len(m[0]):]
+	}
+	var jsonError *json.SyntaxError
+	indent := oddIndent.FindIndex(text)
+	switch {
+	case strings.Contains(cause, "max depth"):
+		return tooDeep(line)
+	case strings.Contains(cause, "unknown anchor"):
+		// The parser's message quotes what may be a password that starts with a star.
+		return problemAt(line, "an alias has no anchor before it; define the anchor first, or quote a value that starts with *")
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && errors.As(json.Unmarshal(text, new(json.RawMessage)), &jsonError):
+		return problemAt(lineOf(text, int(jsonError.Offset)-1), "is not valid JSON: %v; check the commas, quotes and brackets", jsonError)
+	case indent != nil && lineOf(text, indent[0]) >= line-1:
+		return problemAt(lineOf(text, indent[0]), "is indented with a tab or a no-break space; use plain spaces")
+	}
+	return problemAt(line, "is not valid YAML: %s; check the indentation and quotes from here on", cause)
+}
+
+func lineOf(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:max(offset, 0)], []byte("\n"))
+}
+
+func tooDeep(line int) error {
+	return problemAt(line, "is nested more than %d levels deep, which no pod template is; check the brackets and aliases", maxPatchDepth)
+}
+
+// parseJSON builds the tree that the YAML parser would, from valid JSON.
+func parseJSON(text []byte) (*yaml.Node, error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	document := &yaml.Node{}
+	open := []*yaml.Node{document}
+	for line, offset := 1, int64(0); ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return document.Content[0], nil
+		}
+		if err != nil {
+			return nil, problemAt(line, "is not valid JSON: %v", err)
+		}
+		line += bytes.Count(text[offset:decoder.InputOffset()], []byte("\n"))
+		offset = decoder.InputOffset()
+
+		n := &yaml.Node{Kind: yaml.ScalarNode, Line: line}
+		switch token := token.(type) {
+		case json.Delim:
+			switch token {
+			case '{':
+				n.Kind = yaml.MappingNode
+			case '[':
+				n.Kind = yaml.SequenceNode
+			default:
+				open = open[:len(open)-1]
+				continue
+			}
+		case string:
+			n.Tag, n.Style, n.Value = "!!str", yaml.DoubleQuotedStyle, token
+		case json.Number:
+			n.Tag, n.Value = "!!float", token.String()
+			if _, err := token.Int64(); err == nil {
+				n.Tag = "!!int"
+			}
+		case bool:
+			n.Tag, n.Value = "!!bool", strconv.FormatBool(token)
+		case nil:
+			n.Tag, n.Value = "!!null", "null"
+		}
+		parent := open[len(open)-1]
+		parent.Content = append(parent.Content, n)
+		if n.Kind != yaml.ScalarNode {
+			open = append(open, n)
+		}
+	}
+}
+
+// measure walks the tree as decoding will, through its aliases, and stops at the
+// first limit. via is the outermost alias that led to n.
+func measure(n *yaml.Node, depth int, via *yaml.Node, budget *int) error {
+	if n.Kind == yaml.AliasNode {
+		return measure(n.Alias, depth, cmp.Or(via, n), budget)
+	}
+	if via != nil {
+		if *budget -= len(n.Value) + 1; *budget < 0 {
+			return problemAt(via.Line, "aliases expand the patch by more than 1 MiB; use fewer of them")
+		}
+	}
+	if n.Kind != yaml.ScalarNode && depth > maxPatchDepth {
+		return tooDeep(n.Line)
+	}
+	for _, child := range n.Content {
+		if err := measure(child, depth+1, via, budget); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func resolved(n *yaml.Node) *yaml.Node {
+	if n.Kind == yaml.AliasNode {
+		return n.Alias
+	}
+	return n
+}
+
+func isNull(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null"
+}
+
+// An entry is a key of a mapping with its value.
+type entry struct {
+	key   string
+	line  int
+	value *yaml.Node
+}
+
+// entries lists a mapping, followed by what its "<<" keys add to it.
+func entries(n *yaml.Node) ([]entry, error) {
+	list := make([]entry, 0, len(n.Content)/2)
+	lines := make(map[string]int, len(n.Content)/2)
+	var inherited []*yaml.Node
+	for i := 0; i+1 < len(n.Content); i += 2 {
+		key, value, line := resolved(n.Content[i]), resolved(n.Content[i+1]), n.Content[i].Line
+		first, twice := lines[key.Value]
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			return nil, problemAt(line, "has a key that is no string; quote a value that starts with {{, or fill in the template")
+		case twice:
+			return nil, within(nameStep(key.Value), problemAt(line, "is already set on line %d; keep one of the two", first))
+		case key.ShortTag() != "!!merge":
+			list = append(list, entry{key.Value, line, value})
+		case value.Kind == yaml.SequenceNode:
+			inherited = value.Content
+		default:
+			inherited = []*yaml.Node{value}
+		}
+		lines[key.Value] = line
+	}
+	for _, source := range inherited {
+		if source = resolved(source); source.Kind != yaml.MappingNode {
+			return nil, problemAt(lines["<<"], "<< takes an object or a list of objects; point it at the anchor of one")
+		}
+		more, err := entries(source)
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range more {
+			if _, overridden := lines[e.key]; !overridden {
+				list, lines[e.key] = append(list, e), e.line
+			}
+		}
+	}
+	return list, nil
+}

@@ -1,0 +1,100 @@
+// Package podtemplate lets the users of an operator override the pod templates
+// that it builds, and lists the objects that a template refers to.
+//
+// [Merge] takes overrides as Go structs, and [Patch] as YAML or JSON, which can
+// also remove. Both know that lists have keys, that env vars depend on their
+// order, and that a probe has one handler and a volume one source. Nothing here
+// needs a client, and nothing modifies or shares memory with its arguments.
+//
+// An override can set any field, including the service account and privileged
+// mode. Check the result if its author may not create such pods directly.
+package podtemplate
+
+import (
+	"fmt"
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Merger holds the settings of a merge. Its zero value is what [Merge] and
+// [Patch] use. It is safe for concurrent use.
+type Merger struct {
+	// AppendArgs adds an overlay's args to the end of the container's, where
+	// they would otherwise replace them. Nothing is added if the container's
+	// already end that way, so that a repeated overlay changes nothing.
+	AppendArgs bool
+	// AppendCommand does the same for a container's command.
+	AppendCommand bool
+	// InitContainersFirst puts the init containers that an overlay adds before
+	// the existing ones, where they would otherwise come after.
+	InitContainersFirst bool
+}
+
+// Merge returns base with each overlay merged onto it in turn.
+//
+// What an overlay sets wins, and its zero values change nothing: turning off a
+// plain bool such as hostNetwork, or removing anything, takes [Patch]. Structs
+// and maps merge field by field. Lists with a key, such as containers, env and
+// volumes, merge item by item and get new items at the end. Tolerations and
+// envFrom are added to. Other lists are replaced. Where fields exclude each
+// other, only the overlay's choice is left.
+//
+// It is an error if a new container has no image, which is how a mistyped name
+// shows, if a list item lacks its key or repeats one that must be unique, or if
+// the inputs contradict each other, as a request above the other's limit does.
+// All other validation is left to the API server.
+func Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplateSpec) (corev1.PodTemplateSpec, error) {
+	return Merger{}.Merge(base, overlays...)
+}
+
+// Patch returns base with a partial pod template in YAML or JSON merged onto it.
+//
+// It merges as [Merge] does, and can also say what a struct cannot. A field set
+// to null is removed. An object or list item that holds "$patch: delete" is
+// removed, and one that holds "$patch: replace" takes the place of the base's.
+// A list with an item that is only "$patch: replace" replaces the base's list.
+// A false, 0 or "" that is written out is set.
+//
+// Unknown fields, repeated keys, values of the wrong type and a second document
+// are errors that give the path and the line. So is a key with nothing after it,
+// which YAML reads as null. A patch may be 1 MiB long and 32 levels deep, and
+// its aliases may add another 1 MiB. An empty patch changes nothing.
+func Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemplateSpec, error) {
+	return Merger{}.Patch(base, patch)
+}
+
+// Merge is the package's [Merge] with m's settings.
+func (m Merger) Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplateSpec) (corev1.PodTemplateSpec, error) {
+	merged := base.DeepCopy()
+	for i := range overlays {
+		if err := m.onto(merged, overlays[i].DeepCopy(), nil); err != nil {
+			return corev1.PodTemplateSpec{}, fmt.Errorf("pod template overlay %d: %w", i+1, err)
+		}
+	}
+	if err := check(merged, &base, overlays); err != nil {
+		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template: %w", err)
+	}
+	return *merged, nil
+}
+
+// Patch is the package's [Patch] with m's settings.
+func (m Merger) Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemplateSpec, error) {
+	merged := base.DeepCopy()
+	overlay, edits, err := decodePatch(patch)
+	if err == nil {
+		err = m.onto(merged, overlay.DeepCopy(), edits)
+	}
+	if err == nil {
+		err = check(merged, &base, []corev1.PodTemplateSpec{overlay})
+	}
+	if err != nil {
+		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template patch: %w", err)
+	}
+	return *merged, nil
+}
+
+// onto merges overlay into t. It uses overlay up: parts of it move into t.
+func (m Merger) onto(t, overlay *corev1.PodTemplateSpec, e *edit) error {
+	return m.merge(templateShape(), reflect.ValueOf(t).Elem(), reflect.ValueOf(overlay).Elem(), e)
+}

@@ -1,0 +1,70 @@
+package podtemplate
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A problemError is a fault at one place in a template. It may name keys, but
+// never quotes a string's value: an env var can hold a password.
+type problemError struct {
+	path    string
+	line    int // in a patch, or 0
+	message string
+}
+
+func (p *problemError) Error() string {
+	where := strings.TrimPrefix(p.path, ".")
+	switch {
+	case where == "" && p.line == 0:
+		return p.message
+	case where == "":
+		where = fmt.Sprintf("line %d", p.line)
+	case p.line != 0:
+		where += fmt.Sprintf(" (line %d)", p.line)
+	}
+	return where + ": " + p.message
+}
+
+func problemAt(line int, format string, args ...any) error {
+	return &problemError{line: line, message: fmt.Sprintf(format, args...)}
+}
+
+// within puts a step in front of err's path. Paths are built on the way out, so
+// that a merge that succeeds does not pay for them.
+func within(step string, err error) error {
+	if p := (*problemError)(nil); errors.As(err, &p) {
+		p.path = step + p.path
+	}
+	return err
+}
+
+func indexStep(i int) string { return "[" + strconv.Itoa(i) + "]" }
+
+func keyStep(field, value string) string { return "[" + field + "=" + printable(value) + "]" }
+
+// nameStep is the step to a field or map key that a patch spells.
+func nameStep(name string) string {
+	if shown := printable(name); shown != name {
+		return "[" + shown + "]"
+	}
+	if strings.ContainsAny(name, "./") {
+		return "[" + strconv.Quote(name) + "]"
+	}
+	return "." + name
+}
+
+// printable makes a name from the input fit for a message: short, and quoted if
+// anything in it could be overlooked.
+func printable(name string) string {
+	const longest = 100
+	if len(name) > longest {
+		return strconv.QuoteToASCII(name[:longest]) + "..."
+	}
+	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return strconv.QuoteToASCII(name)
+	}
+	return name
+}

@@ -1,0 +1,74 @@
+package podtemplate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// suggest returns the likeliest fix for a field that the object s does not have.
+func suggest(s *shape, name string) string {
+	if strings.HasPrefix(name, "\u00a0") {
+		return "it is indented with no-break spaces, so use plain ones"
+	}
+	folded := strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(name))
+	var names []string
+	for _, f := range s.fields {
+		if strings.ToLower(f.name) == folded {
+			return fmt.Sprintf("spell it %s", f.name)
+		}
+		names = append(names, f.name)
+	}
+
+	var homes []string
+	for _, f := range s.fields {
+		inner := f.shape
+		if inner.form == pointerForm || inner.form == listForm {
+			inner = inner.elem
+		}
+		if inner.byName[name] != nil {
+			homes = append(homes, f.name)
+		}
+	}
+	switch {
+	case slices.Contains([]string{"apiVersion", "kind", "template", "replicas"}, name) && (s == templateShape() || s.byName["containers"] != nil):
+		return "a patch is only the pod template, so start at the template's metadata or spec"
+	case len(homes) > 0:
+		return "move it under " + strings.Join(homes, " or ")
+	}
+
+	closest, least := "", min(3, len(folded)/2+1)
+	for _, known := range names {
+		if len(folded) < len(known)+least {
+			if d := editDistance(folded, strings.ToLower(known)); d < least {
+				closest, least = known, d
+			}
+		}
+	}
+	if closest != "" {
+		return fmt.Sprintf("did you mean %s?", closest)
+	}
+	slices.Sort(names)
+	return "check its indentation, or use one of " + strings.Join(names, ", ")
+}
+
+// editDistance counts the bytes to insert, delete or change to turn a into b.
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			changed := diagonal
+			if a[i] != b[j] {
+				changed++
+			}
+			diagonal = row[j+1]
+			row[j+1] = min(changed, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -2,7 +2,6 @@ package podtemplate
 
 import (
 	"cmp"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -194,8 +193,12 @@ func decodeItem(s *shape, v reflect.Value, n *yaml.Node, e *edit) error {
 		return err
 	}
 	// Merging passes over an empty item, which must not lose a stray "- args: null".
-	if s.keyed != nil && s.keyed.index != nil && item.IsZero() && slices.ContainsFunc(slices.Collect(maps.Values(change.under)), (*edit).drops) {
-		return s.keyed.keyMissing(n.Line)
+	if s.keyed != nil && s.keyed.index != nil && item.IsZero() {
+		for name, field := range change.under {
+			if name != s.keyed.field && field.drops() {
+				return s.keyed.keyMissing(n.Line)
+			}
+		}
 	}
 	change.line = n.Line
 	e.items = append(e.items, change)

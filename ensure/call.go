@@ -1,0 +1,117 @@
+package ensure
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/plan"
+	"github.com/workloadkit/workloadkit/internal/tree"
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+// maxAttempts bounds how often a call starts over because the object changed under it.
+const maxAttempts = 8
+
+// call is the state of one call of Object or Absent, or of one deletion by Prune.
+type call struct {
+	identity
+	options
+	set        *Set
+	desired    client.Object
+	gvk        schema.GroupVersionKind
+	scopeKnown bool
+
+	memo        memo      // what the Ensurer remembers of the object
+	fingerprint tree.Hash // of the desired object and the options; zero if there is none
+	direct      bool      // reads go past the cache
+	firstUID    types.UID // of the object that Absent is to delete
+	intent      *plan.Intent
+}
+
+// outcome is a Result before the object has been judged.
+type outcome struct {
+	action  Action
+	object  client.Object // nil if there is none
+	changes plan.Changes
+	status  *readiness.Status // set if it does not come from judging the object
+}
+
+// errReadAgain makes a call start over, past the cache.
+var errReadAgain = errors.New("the cached object does not tell enough")
+
+func (s *Set) newCall(obj client.Object, opts []Option) (*call, error) {
+	c := &call{set: s, desired: obj}
+	applyOptions(&c.options, opts)
+	if err := c.identify(); err != nil {
+		return c, err
+	}
+	return c, c.options.err
+}
+
+func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt func(*call, context.Context) (outcome, error)) (Result[client.Object], error) {
+	c, err := s.newCall(obj, opts)
+	var out outcome
+	if err == nil {
+		out, err = c.retry(ctx, attempt)
+	}
+	if err != nil {
+		err = c.wrap(err)
+		s.record(c.identity, member{}, err)
+		return Result[client.Object]{Status: statusOf(err)}, err
+	}
+
+	if out.object == nil {
+		out.object = c.copyOfDesired()
+	}
+	m := member{judged: true, pretended: s.dryRun && out.action == Created}
+	if out.status != nil {
+		m.status, m.unfinished = *out.status, !out.status.Ready()
+	} else {
+		m.status, m.explain = c.judge(out.object)
+	}
+	s.record(c.identity, m, nil)
+	return Result[client.Object]{
+		Action:   out.action,
+		Object:   out.object,
+		Status:   m.status,
+		Changes:  out.changes.Paths,
+		Restarts: out.changes.Restarts,
+	}, nil
+}
+
+// retry starts over when the object turns out not to be what was read. Any
+// other error is returned, for the controller's own back-off to deal with.
+func (c *call) retry(ctx context.Context, attempt func(*call, context.Context) (outcome, error)) (out outcome, err error) {
+	for range maxAttempts {
+		if out, err = attempt(c, ctx); err == nil {
+			c.report(ctx, out)
+			return out, nil
+		}
+		if !errors.Is(err, errReadAgain) && !overtaken(err) {
+			break
+		}
+		c.direct = true
+	}
+	return outcome{}, err
+}
+
+// overtaken reports whether a write failed on its pin to the UID or the resourceVersion.
+func overtaken(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) ||
+		slices.ContainsFunc(causes(err), func(cause metav1.StatusCause) bool {
+			return cause.Field == "metadata.uid" || cause.Field == "metadata.resourceVersion"
+		})
+}
+
+// skip is the outcome of a call that has to wait.
+func (c *call) skip(live client.Object, reason, message string) outcome {
+	status := readiness.Waiting(reason, c.identity.String()+": "+message)
+	return outcome{action: Skipped, object: live, status: &status}
+}

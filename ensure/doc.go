@@ -1,0 +1,13 @@
+// Package ensure makes live Kubernetes objects match desired ones.
+//
+// Make one [Ensurer] per controller, and one [Set] per reconcile. Hand the set
+// plain API structs, then call [Set.Finish]. Each object ends as a fresh create
+// of the desired one would, plus what the cluster allocated and what others
+// added: dropped fields go, and hand edits are repaired. An object that is
+// already right costs no request, also just after a restart. Nothing that is
+// someone else's is overwritten, and nothing is deleted without [Set.Absent],
+// [Prune] or [Recreate].
+//
+// Writes are server-side applies, so the verbs create and patch are needed,
+// and update is not.
+package ensure

@@ -1,0 +1,120 @@
+package ensure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+	"time"
+
+	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+const defaultRequeueAfter = 5 * time.Second
+
+// An Ensurer writes objects under one field manager. Keep one for the life of a
+// controller, as it remembers what it has seen. It is safe for concurrent use.
+type Ensurer struct {
+	client  client.Client
+	manager string
+	err     error // returned by every call
+
+	apiReader    client.Reader
+	explain      bool
+	explainWith  []readiness.Option
+	recorder     events.EventRecorder
+	hooks        []func(context.Context, Change)
+	requeueAfter time.Duration
+
+	memory     memory
+	namespaced sync.Map // schema.GroupKind to bool
+	indexed    sync.Map // listKind to struct{}
+}
+
+// New returns an Ensurer that reads and writes through c, normally a manager's
+// client. The field manager names your controller on the objects it writes, and
+// is part of how they are recognized: keep it the same from release to release.
+//
+// If an argument is unusable, every call through the Ensurer returns an error that says so.
+func New(c client.Client, fieldManager string, opts ...EnsurerOption) *Ensurer {
+	e := &Ensurer{client: c, manager: fieldManager, requeueAfter: defaultRequeueAfter, memory: newMemory(memoryLimit)}
+	applyOptions(e, opts)
+	switch invalid := metav1validation.ValidateFieldManager(fieldManager, field.NewPath("fieldManager")); {
+	case isNil(c):
+		e.err = errors.New("the client is nil; pass one to ensure.New")
+	case fieldManager == "":
+		e.err = errors.New("the field manager is empty; pass your controller's name to ensure.New")
+	case len(invalid) > 0:
+		e.err = fmt.Errorf("pass another field manager to ensure.New: %w", invalid.ToAggregate())
+	}
+	return e
+}
+
+// An EnsurerOption is a setting of [New].
+type EnsurerOption func(*Ensurer)
+
+// WithAPIReader gives the Ensurer a reader without a cache, such as a manager's
+// GetAPIReader. It is used before a deletion, after a conflict, and when the
+// cache is behind or has no managedFields.
+//
+// Without it, those reads go through the client as unstructured objects, which
+// passes a manager's cache unless that is set to hold them too.
+func WithAPIReader(r client.Reader) EnsurerOption {
+	return func(e *Ensurer) {
+		if !isNil(r) {
+			e.apiReader = r
+		}
+	}
+}
+
+// WithExplain makes [Set.Finish] ask [readiness.Explain] why a workload is not
+// ready. Use [WithAPIReader] with it: a manager's client would otherwise start
+// to cache every Pod.
+func WithExplain(opts ...readiness.Option) EnsurerOption {
+	return func(e *Ensurer) { e.explain, e.explainWith = true, opts }
+}
+
+// WithEvents records a Kubernetes event for every change, on the owner if there
+// is one and otherwise on the object. A repair is a Warning.
+func WithEvents(recorder events.EventRecorder) EnsurerOption {
+	return func(e *Ensurer) {
+		if !isNil(recorder) {
+			e.recorder = recorder
+		}
+	}
+}
+
+// WithHook calls hook after every change, on the goroutine that made it. It can be given more than once.
+func WithHook(hook func(context.Context, Change)) EnsurerOption {
+	return func(e *Ensurer) {
+		if hook != nil {
+			e.hooks = append(e.hooks, hook)
+		}
+	}
+}
+
+// WithRequeueAfter sets how soon [Set.Finish] asks to be called again while the
+// set is not ready. The default is five seconds. Zero leaves it to your watches.
+func WithRequeueAfter(delay time.Duration) EnsurerOption {
+	return func(e *Ensurer) { e.requeueAfter = max(delay, 0) }
+}
+
+func applyOptions[T any, O ~func(*T)](target *T, opts []O) {
+	for _, opt := range opts {
+		if opt != nil {
+			opt(target)
+		}
+	}
+}
+
+// isNil also sees a nil pointer inside an interface.
+func isNil[T any](value T) bool {
+	v := reflect.ValueOf(value)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+}

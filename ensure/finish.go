@@ -1,0 +1,142 @@
+package ensure
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+// Reasons of the status that [Set.Finish] returns, beside those of package readiness.
+const (
+	// ReasonNotOwned goes with a [*NotOwnedError].
+	ReasonNotOwned = "NotOwned"
+	// ReasonImmutable goes with an [*ImmutableError].
+	ReasonImmutable = "Immutable"
+	// ReasonError goes with any other error.
+	ReasonError = "ReconcileError"
+)
+
+// Finish ends a reconcile. It returns the status of the whole set, and what
+// Reconcile should return. Pass it the error, if any, of the code that filled
+// the set. It also counts the errors that the set's own calls returned.
+//
+// A [*readiness.NotReadyError] is a wait: it gives a status that is not ready,
+// and no error. Any other error, however it is wrapped or joined with waits, is
+// returned with a zero Result. While the status is not ready, the Result asks
+// for a requeue; see [WithRequeueAfter].
+//
+// It prunes only if there was neither an error nor a wait. A set that was given
+// no object is not ready.
+func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcile.Result, error) {
+	s.mu.Lock()
+	members, errs := slices.Collect(maps.Values(s.members)), slices.Clone(s.errs)
+	s.mu.Unlock()
+
+	var statuses []readiness.Status
+	failure := separateWaits(err, &statuses)
+	for _, own := range append(errs, s.err) {
+		if own != nil && !errors.Is(failure, own) {
+			failure = errors.Join(failure, own)
+		}
+	}
+	if failure == nil && len(s.prune) > 0 {
+		waiting := len(statuses) > 0 || s.ownerTerminating() || slices.ContainsFunc(members, func(m member) bool { return m.unfinished })
+		if s.owner == nil && s.name == "" {
+			failure = errNoOwnerOrName
+		} else if !waiting {
+			failure = s.deleteUnwanted(ctx)
+		}
+	}
+	if failure != nil {
+		return statusOf(failure), reconcile.Result{}, failure
+	}
+
+	for _, m := range members {
+		if m.judged {
+			statuses = append(statuses, s.explained(ctx, m))
+		}
+	}
+	status := readiness.All(statuses...)
+	if status.Ready() {
+		return status, reconcile.Result{}, nil
+	}
+	return status, reconcile.Result{RequeueAfter: s.ensurer.requeueAfter}, nil
+}
+
+// separateWaits collects the statuses of the waits among err's leaves. It
+// returns err without the branches that hold nothing else.
+func separateWaits(err error, waits *[]readiness.Status) error {
+	var branches []error
+	joined := true
+	switch e := err.(type) { //nolint:errorlint // This is the walk of the tree.
+	case *readiness.NotReadyError:
+		if e != nil && !e.Status.Ready() {
+			*waits = append(*waits, e.Status)
+		} else {
+			*waits = append(*waits, readiness.Status{})
+		}
+		return nil
+	case utilerrors.Aggregate:
+		branches = e.Errors()
+	case interface{ Unwrap() []error }:
+		branches = e.Unwrap()
+	case interface{ Unwrap() error }:
+		branches, joined = []error{e.Unwrap()}, false
+	}
+
+	before := len(*waits)
+	var failures []error
+	for _, branch := range branches {
+		if failure := separateWaits(branch, waits); failure != nil {
+			failures = append(failures, failure)
+		}
+	}
+	switch {
+	case len(*waits) == before:
+		return err
+	case len(failures) == 0:
+		return nil
+	case joined && err.Error() == errors.Join(branches...).Error():
+		return errors.Join(failures...)
+	}
+	return err // it adds something of its own, which must not be lost
+}
+
+// statusOf is Failed for the errors that no retry can cure.
+func statusOf(err error) readiness.Status {
+	var notOwned *NotOwnedError
+	var immutable *ImmutableError
+	switch {
+	case errors.As(err, &notOwned):
+		return readiness.Status{State: readiness.Failed, Reason: ReasonNotOwned, Message: err.Error()}
+	case errors.As(err, &immutable):
+		return readiness.Status{State: readiness.Failed, Reason: ReasonImmutable, Message: err.Error()}
+	case len(causes(err)) > 0, errors.Is(err, reconcile.TerminalError(nil)):
+		return readiness.Status{State: readiness.Failed, Reason: ReasonError, Message: err.Error()}
+	}
+	return readiness.Waiting(ReasonError, err.Error())
+}
+
+func (s *Set) explained(ctx context.Context, m member) readiness.Status {
+	if m.explain == nil {
+		return m.status
+	}
+	var reader client.Reader = s.ensurer.client
+	if s.ensurer.apiReader != nil {
+		reader = s.ensurer.apiReader
+	}
+	status, err := readiness.Explain(ctx, reader, m.explain, s.ensurer.explainWith...)
+	if err != nil {
+		// The status is still true, only less telling.
+		log.FromContext(ctx).Error(err, "Cannot explain why an object is not ready")
+	}
+	return status
+}

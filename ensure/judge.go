@@ -1,0 +1,26 @@
+package ensure
+
+import (
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+// judge returns the status of a live object, and a copy of it if Finish is to look further.
+func (c *call) judge(live client.Object) (readiness.Status, client.Object) {
+	if c.readyWhen != nil {
+		status := c.readyWhen(live)
+		if !status.Ready() && !strings.Contains(status.Message, c.identity.String()) {
+			status.Message = strings.TrimSuffix(c.identity.String()+": "+status.Message, ": ")
+		}
+		return status, nil
+	}
+	status := readiness.Of(live)
+	// An option of Explain can find fault with an object that looks ready.
+	if e := c.set.ensurer; e.explain && !c.set.dryRun && (!status.Ready() || len(e.explainWith) > 0) {
+		return status, live.DeepCopyObject().(client.Object)
+	}
+	return status, nil
+}

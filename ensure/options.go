@@ -1,0 +1,123 @@
+package ensure
+
+import (
+	"errors"
+	"fmt"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/tree"
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+// An Option holds for one call, so that nothing destructive is armed for
+// objects that nobody thought about.
+type Option func(*options)
+
+type options struct {
+	adopt      bool
+	takeOver   []string
+	ignore     []tree.Path
+	ignoreHash tree.Hash
+	createOnly bool
+	recreateIf func(live client.Object, fields []string) bool
+	foreground bool
+	readyWhen  func(client.Object) readiness.Status
+	reference  referenceKind
+	err        error
+}
+
+type referenceKind uint8
+
+const (
+	controllerReference referenceKind = iota
+	nonBlockingReference
+	plainReference
+	noReference
+)
+
+// Adopt takes an existing object that nobody controls, or one that the owner
+// controls under another set name or field manager. Fields that it has beyond
+// the desired ones stay; see [TakeOverFrom].
+func Adopt() Option { return func(o *options) { o.adopt = true } }
+
+// TakeOverFrom makes the fields of these field managers ours, so that those
+// which are not desired go. "kubectl-edit" undoes additions by kubectl edit.
+//
+// It spares finalizers, owner references, the annotation of kubectl rollout
+// restart, ignored and immutable fields, an unset replica count, and addresses
+// that the cluster assigned.
+func TakeOverFrom(managers ...string) Option {
+	return func(o *options) { o.takeOver = append(o.takeOver, managers...) }
+}
+
+// Ignore sets these fields when the object is created, and leaves them alone
+// afterwards. Paths are written as in [Result.Changes]:
+//
+//	spec.replicas
+//	metadata.annotations["example.com/key"]
+//	spec.template.spec.containers[name=app].resources
+//	spec.ports[*].nodePort
+//	spec.template.spec.tolerations[0]
+//
+// A path that is malformed, or that the object's Go type cannot have, makes the call fail.
+func Ignore(paths ...string) Option {
+	var parsed []tree.Path
+	var hash tree.Hash
+	var errs []error
+	for _, text := range paths {
+		path, err := tree.ParsePath(text)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("cannot ignore %q: %w", text, err))
+		}
+		parsed, hash = append(parsed, path), hash.Text(text)
+	}
+	return func(o *options) {
+		o.ignore, o.ignoreHash = append(o.ignore, parsed...), o.ignoreHash.Number(uint64(hash))
+		o.err = errors.Join(o.err, errors.Join(errs...))
+	}
+}
+
+// CreateOnly creates the object if it is missing, and otherwise leaves its content alone.
+func CreateOnly() Option { return func(o *options) { o.createOnly = true } }
+
+// Recreate deletes the object and creates it again when an immutable field must
+// change. It first has the server check that the new object is valid. The new
+// one gets the old one's ignored fields and, if desired has none, its replica
+// count. A StatefulSet whose selector stays the same keeps its pods.
+//
+// It refuses to delete data, as [Prune] does.
+func Recreate() Option {
+	return RecreateIf(func(client.Object, []string) bool { return true })
+}
+
+// RecreateIf is [Recreate] for the cases that allow accepts. It is given the
+// live object and the paths of the immutable fields that must change.
+func RecreateIf(allow func(live client.Object, fields []string) bool) Option {
+	return func(o *options) { o.recreateIf = allow }
+}
+
+// Foreground makes a deletion by [Set.Absent] or [Recreate] count as done only
+// when the object's dependents, such as its pods, are gone too.
+func Foreground() Option { return func(o *options) { o.foreground = true } }
+
+// ReadyWhen judges the object by check in place of [readiness.Of]. It has
+// ready-made ones: [readiness.Exists], [readiness.ConditionTrue] and [readiness.FieldSet].
+func ReadyWhen(check func(client.Object) readiness.Status) Option {
+	return func(o *options) { o.readyWhen = check }
+}
+
+// PlainOwnerReference makes the owner an owner of the object, but not its
+// controller. The default is a controller reference that blocks the owner's deletion.
+func PlainOwnerReference() Option { return func(o *options) { o.reference = plainReference } }
+
+// NonBlockingOwnerReference makes the owner the object's controller without
+// blockOwnerDeletion, for which some clusters demand the right to update the owner's finalizers.
+func NonBlockingOwnerReference() Option {
+	return func(o *options) { o.reference = nonBlockingReference }
+}
+
+// NoOwnerReference tracks the object by its label alone, so that it can be in
+// another namespace than its owner, or in none. It outlives the owner, unless
+// you delete it from a finalizer.
+func NoOwnerReference() Option { return func(o *options) { o.reference = noReference } }

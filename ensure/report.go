@@ -1,0 +1,82 @@
+package ensure
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// Change describes a write, for the function given to [WithHook]. It holds no field values.
+type Change struct {
+	Action Action // never Unchanged or Skipped
+	Kind   schema.GroupKind
+	Key    types.NamespacedName
+	// Fields and Restarts are [Result.Changes] and [Result.Restarts].
+	Fields   []string
+	Restarts bool
+	// ChangedBy names the field managers whose edits a repair undid. Kubernetes
+	// keeps no record of who removed a field or reordered a list.
+	ChangedBy []string
+	// DryRun reports that nothing was written.
+	DryRun bool
+}
+
+// maxListedFields keeps a description within the kilobyte that an event allows.
+const maxListedFields = 5
+
+// String returns a line such as "Repaired Deployment shop/web: spec.replicas (changed by kubectl-edit)".
+func (c Change) String() string {
+	text := fmt.Sprintf("%s %s", c.Action, identity{c.Kind, c.Key.Namespace, c.Key.Name})
+	if len(c.Fields) > 0 {
+		text += ": " + strings.Join(c.Fields[:min(len(c.Fields), maxListedFields)], ", ")
+	}
+	if more := len(c.Fields) - maxListedFields; more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
+	}
+	if len(c.ChangedBy) > 0 {
+		text += " (changed by " + strings.Join(c.ChangedBy, ", ") + ")"
+	}
+	if c.DryRun {
+		text += " (dry run)"
+	}
+	return text
+}
+
+const maxEventNote = 1024
+
+// report logs a change, records it as an event and hands it to the hooks.
+func (c *call) report(ctx context.Context, out outcome) {
+	if out.action == Unchanged || out.action == Skipped {
+		return
+	}
+	e := c.set.ensurer
+	change := Change{
+		Action: out.action, Kind: c.GroupKind, Key: c.key(),
+		Fields: slices.Clone(out.changes.Paths), Restarts: out.changes.Restarts, DryRun: c.set.dryRun,
+	}
+	eventType := corev1.EventTypeNormal
+	if out.action == Repaired {
+		change.ChangedBy, eventType = out.changes.Managers, corev1.EventTypeWarning
+	}
+	note := change.String()
+	log.FromContext(ctx).Info(note, "action", change.Action, "object", c.identity.String(), "changes", change.Fields, "restarts", change.Restarts)
+
+	if e.recorder != nil && !c.set.dryRun {
+		var regarding, related runtime.Object = out.object, nil
+		if c.set.owner != nil {
+			regarding, related = c.set.owner, out.object
+		}
+		note = strings.ToValidUTF8(note[:min(len(note), maxEventNote)], "")
+		e.recorder.Eventf(regarding, related, eventType, string(out.action), "Ensure", "%s", note)
+	}
+	for _, hook := range e.hooks {
+		hook(ctx, change)
+	}
+}

@@ -1,0 +1,41 @@
+package ensure
+
+import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+// Action is what a call did. It is empty when the call returns an error.
+type Action string
+
+const (
+	// Unchanged means that the object was as desired already.
+	Unchanged Action = "Unchanged"
+	// Created means that there was no such object.
+	Created Action = "Created"
+	// Updated means that the desired object had changed, or that the live one was adopted.
+	Updated Action = "Updated"
+	// Repaired means that someone else had changed or removed what is ours.
+	Repaired Action = "Repaired"
+	// Recreated means that the object was deleted and created again.
+	Recreated Action = "Recreated"
+	// Deleted means that the object's deletion has begun. The status says whether it is over.
+	Deleted Action = "Deleted"
+	// Skipped means that nothing can be done yet, as while the object or its owner is being deleted.
+	Skipped Action = "Skipped"
+)
+
+// Result is the outcome of one call.
+type Result[T client.Object] struct {
+	Action Action
+	// Object is the live object, and the caller's to keep. If there is none, it
+	// is a copy of the desired object. It is nil only along with an error.
+	Object T
+	Status readiness.Status
+	// Changes lists the paths of the fields that changed, in the syntax of
+	// [Ignore]. It never holds their values, and is empty for a create.
+	Changes []string
+	// Restarts reports that a pod template changed.
+	Restarts bool
+}

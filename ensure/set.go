@@ -1,0 +1,203 @@
+package ensure
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/plan"
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+// SetLabel is on every object that this package writes. Its value identifies the
+// object's [Set]. A cache can be limited to objects that have it.
+const SetLabel = plan.SetLabel
+
+// A Set is the objects that one reconcile wants for one owner. It is safe for concurrent use.
+type Set struct {
+	ensurer   *Ensurer
+	owner     client.Object
+	ownerKind schema.GroupVersionKind
+	label     string
+	err       error // returned by every call
+
+	name    string
+	prune   []client.ObjectList
+	pruneIn []string
+	dryRun  bool
+
+	mu      sync.Mutex
+	members map[identity]member
+	errs    []error
+}
+
+// member is what Finish needs to know of an object that the set was given.
+type member struct {
+	status     readiness.Status
+	judged     bool          // false for an object that was only kept
+	unfinished bool          // it is not yet as desired, so what it replaces must stay
+	pretended  bool          // a dry run said it would be created
+	explain    client.Object // a copy, if Explain may add to the status
+}
+
+// For returns the set of objects that belong to owner. The owner may be nil, as
+// in an installer: objects then get no owner reference.
+func (e *Ensurer) For(owner client.Object, opts ...SetOption) *Set {
+	s := &Set{ensurer: e, owner: owner, err: e.err}
+	applyOptions(s, opts)
+	if s.err == nil && owner != nil {
+		s.err = s.identifyOwner()
+	}
+	if s.err == nil {
+		s.label = s.computeLabel()
+	}
+	return s
+}
+
+func (s *Set) identifyOwner() (err error) {
+	if isNil(s.owner) {
+		return fmt.Errorf("the owner is a nil %T; pass a plain nil to For if there is no owner", s.owner)
+	}
+	if s.ownerKind, err = s.ensurer.kindOf(s.owner); err != nil {
+		return fmt.Errorf("the owner %q: %w", s.owner.GetName(), err)
+	}
+	if s.owner.GetName() == "" {
+		return fmt.Errorf("the owner, a %s, has no name; pass the object that you read from the cluster", s.ownerKind.Kind)
+	}
+	return nil
+}
+
+// computeLabel is a stored format. It leaves out the owner's UID and version,
+// so that it survives a restore from backup.
+func (s *Set) computeLabel() string {
+	parts := [6]string{s.ensurer.manager, s.name, s.ownerKind.Group, s.ownerKind.Kind}
+	if s.owner != nil {
+		parts[4], parts[5] = s.owner.GetNamespace(), s.owner.GetName()
+	}
+	data := make([]byte, 0, 256)
+	for _, part := range parts {
+		data = append(append(strconv.AppendInt(data, int64(len(part)), 10), ':'), part...)
+	}
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
+
+// A SetOption is a setting of [Ensurer.For].
+type SetOption func(*Set)
+
+// Named tells apart several sets of one owner, or of none. The name is part of
+// how the set's objects are recognized, so it must not change.
+func Named(name string) SetOption { return func(s *Set) { s.name = name } }
+
+// Prune makes [Set.Finish] delete the set's objects of these kinds that this
+// reconcile neither ensured nor kept. It looks in the owner's namespace, or in
+// all namespaces if there is none. The lists only name kinds, and are not modified.
+//
+// It refuses to delete data: a PersistentVolumeClaim, a PersistentVolume, a
+// Namespace, a CustomResourceDefinition, or a StatefulSet that takes its claims
+// along. Use [Set.Absent] for those.
+func Prune(kinds ...client.ObjectList) SetOption {
+	return func(s *Set) { s.prune = append(s.prune, kinds...) }
+}
+
+// PruneIn makes [Prune] look in these namespaces, and no longer in the owner's.
+// The empty string means all.
+func PruneIn(namespaces ...string) SetOption {
+	return func(s *Set) { s.pruneIn = append(s.pruneIn, namespaces...) }
+}
+
+// DryRun makes every call report what it would do, checked by the server, and
+// write nothing. It records no events. Hooks are called, with Change.DryRun set.
+func DryRun() SetOption { return func(s *Set) { s.dryRun = true } }
+
+// Deployment is [Set.Object] with types.
+func (s *Set) Deployment(ctx context.Context, desired *appsv1.Deployment, opts ...Option) (Result[*appsv1.Deployment], error) {
+	return typed(ctx, s, desired, opts)
+}
+
+// DaemonSet is [Set.Object] with types.
+func (s *Set) DaemonSet(ctx context.Context, desired *appsv1.DaemonSet, opts ...Option) (Result[*appsv1.DaemonSet], error) {
+	return typed(ctx, s, desired, opts)
+}
+
+// StatefulSet is [Set.Object] with types.
+func (s *Set) StatefulSet(ctx context.Context, desired *appsv1.StatefulSet, opts ...Option) (Result[*appsv1.StatefulSet], error) {
+	return typed(ctx, s, desired, opts)
+}
+
+// Service is [Set.Object] with types.
+func (s *Set) Service(ctx context.Context, desired *corev1.Service, opts ...Option) (Result[*corev1.Service], error) {
+	return typed(ctx, s, desired, opts)
+}
+
+func typed[T client.Object](ctx context.Context, s *Set, desired T, opts []Option) (Result[T], error) {
+	r, err := s.Object(ctx, desired, opts...)
+	object, _ := r.Object.(T)
+	return Result[T]{Action: r.Action, Object: object, Status: r.Status, Changes: r.Changes, Restarts: r.Restarts}, err
+}
+
+// Object makes the live object match desired, which can be of any kind, typed
+// or unstructured. It does not modify desired.
+//
+// What desired leaves unset is left to the cluster and to others. A zero value
+// counts as unset, unless it is behind a pointer.
+//
+// It returns a [*NotOwnedError] if the name is taken, and an [*ImmutableError]
+// if the change needs a new object. Errors of the API server still match
+// apierrors.IsForbidden and its like.
+func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option) (Result[client.Object], error) {
+	return s.run(ctx, desired, opts, (*call).ensure)
+}
+
+// Absent deletes the object of obj's kind and name, and its dependents. The
+// status is Ready once it is gone; see [Foreground]. It is no error if the
+// object or its kind does not exist, and a [*NotOwnedError] if it is not the set's.
+// If obj has a UID, an object with another UID is not deleted.
+func (s *Set) Absent(ctx context.Context, obj client.Object, opts ...Option) (Result[client.Object], error) {
+	return s.run(ctx, obj, opts, (*call).absent)
+}
+
+// Keep leaves the object of obj's kind and name as it is, and spares it from
+// [Prune]. It sends no request and adds nothing to the set's status. If obj
+// does not identify an object, [Set.Finish] returns an error and prunes nothing.
+func (s *Set) Keep(obj client.Object) {
+	c, err := s.newCall(obj, nil)
+	if err == nil && c.namespace == "" && !c.scopeKnown && s.owner != nil {
+		// Nothing tells whether the kind has namespaces, so spare it either way.
+		s.record(identity{c.GroupKind, s.owner.GetNamespace(), c.name}, member{}, nil)
+	}
+	s.record(c.identity, member{}, c.wrap(err))
+}
+
+func (s *Set) record(id identity, m member, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil {
+		s.errs = append(s.errs, err)
+		return
+	}
+	if s.members == nil {
+		s.members = map[identity]member{}
+	}
+	if m.judged || !s.members[id].judged {
+		s.members[id] = m
+	}
+}
+
+func (s *Set) member(id identity) (member, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	m, ok := s.members[id]
+	return m, ok
+}
+
+var errNoOwnerOrName = errors.New("cannot prune a set with neither an owner nor a name; add ensure.Named")

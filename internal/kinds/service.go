@@ -1,0 +1,39 @@
+package kinds
+
+import "github.com/workloadkit/workloadkit/internal/tree"
+
+const headless = "None"
+
+// clusterIPChanges also catches a dropped `clusterIP: None`, which the server
+// accepts and then undoes.
+func clusterIPChanges(want, live *tree.Node) bool {
+	wanted, has := clusterIP(want), clusterIP(live)
+	if wanted == "" {
+		return has == headless && hasAddress(want)
+	}
+	return has != "" && wanted != has
+}
+
+// primaryFamilyChanges is a change that the server refuses as if the request were malformed.
+func primaryFamilyChanges(want, live *tree.Node) bool {
+	wanted, has := first(want.Get("spec", "ipFamilies")), first(live.Get("spec", "ipFamilies"))
+	return wanted != "" && has != "" && wanted != has && hasAddress(want) && clusterIP(live) != headless
+}
+
+func hasAddress(service *tree.Node) bool {
+	return service.Get("spec", "type").Value() != "ExternalName"
+}
+
+func clusterIP(service *tree.Node) string {
+	if ip := service.Get("spec", "clusterIP"); ip != nil {
+		return ip.Text
+	}
+	return first(service.Get("spec", "clusterIPs"))
+}
+
+func first(list *tree.Node) string {
+	if len(list.Items()) == 0 {
+		return ""
+	}
+	return list.Children[0].Text
+}

@@ -1,0 +1,142 @@
+package tree
+
+import "strings"
+
+// Keys names the fields that identify the items of a list. With no names, an item is its own identity.
+type Keys struct{ Names []string }
+
+// secondKeys completes the patchMergeKey tag, which has room for one key only.
+var secondKeys = map[string]string{"containerPort": "protocol", "port": "protocol", "topologyKey": "whenUnsatisfiable"}
+
+// keyDefaults has the key fields that the server fills in.
+var keyDefaults = map[string]string{"protocol": "TCP"}
+
+func keysByTag(mergeKey string) *Keys {
+	if mergeKey == "" {
+		return &Keys{}
+	}
+	if second, ok := secondKeys[mergeKey]; ok {
+		return &Keys{Names: []string{mergeKey, second}}
+	}
+	return &Keys{Names: []string{mergeKey}}
+}
+
+// KeyValue returns the value of one of an item's key fields.
+func KeyValue(item *Node, name string) string {
+	if value := item.Get(name); value != nil {
+		return value.Text
+	}
+	return keyDefaults[name]
+}
+
+// ID returns a string that is the same for two items if and only if their keys are.
+func (k *Keys) ID(item *Node) string {
+	switch len(k.Names) {
+	case 0:
+		return item.JSON()
+	case 1:
+		return KeyValue(item, k.Names[0])
+	}
+	values := make([]string, len(k.Names))
+	for i, name := range k.Names {
+		values[i] = KeyValue(item, name)
+	}
+	return strings.Join(values, "\x00")
+}
+
+// Pair returns, for each of items, the index of its counterpart among others,
+// or -1. Nil Keys pair by position.
+func (k *Keys) Pair(items, others []*Node) []int {
+	pairs := make([]int, len(items))
+	var byID map[string]int
+	missed := false
+	for i, item := range items {
+		switch {
+		case i < len(others) && (k == nil || k.ID(item) == k.ID(others[i])):
+			pairs[i] = i
+		case k == nil:
+			pairs[i] = -1
+		default:
+			if byID == nil {
+				byID = make(map[string]int, len(others))
+				for j, other := range others {
+					byID[k.ID(other)] = j + 1
+				}
+			}
+			pairs[i] = byID[k.ID(item)] - 1
+			missed = missed || pairs[i] < 0
+		}
+	}
+	if missed {
+		k.pairDefaulted(items, others, pairs)
+	}
+	return pairs
+}
+
+// pairDefaulted pairs items that leave a key to a default which only their
+// custom resource's schema knows, by the keys that they do set.
+func (k *Keys) pairDefaulted(items, others []*Node, pairs []int) {
+	taken := make([]bool, len(others))
+	for _, j := range pairs {
+		if j >= 0 {
+			taken[j] = true
+		}
+	}
+	for i, item := range items {
+		if pairs[i] >= 0 || item.Decl.builtIn() {
+			continue
+		}
+		set := Keys{}
+		for _, name := range k.Names {
+			if KeyValue(item, name) != "" {
+				set.Names = append(set.Names, name)
+			}
+		}
+		if len(set.Names) == 0 || len(set.Names) == len(k.Names) {
+			continue
+		}
+		for j, other := range others {
+			if !taken[j] && set.ID(item) == set.ID(other) {
+				pairs[i], taken[j] = j, true
+				break
+			}
+		}
+	}
+}
+
+func (d *Decl) builtIn() bool {
+	return d != nil && strings.HasPrefix(d.reflected.PkgPath(), "k8s.io/api/")
+}
+
+// Counterparts returns, for each child of n, the child of other that stands for
+// the same thing, or nil. List items are paired by keys.
+func Counterparts(n, other *Node, keys *Keys) []*Node {
+	counterparts := make([]*Node, len(n.Items()))
+	if n == nil || other == nil || n.Kind != other.Kind {
+		return counterparts
+	}
+	if n.Kind == Object {
+		for i, child := range n.Children {
+			counterparts[i] = other.Get(child.Name)
+		}
+		return counterparts
+	}
+	for i, j := range keys.Pair(n.Children, other.Children) {
+		if j >= 0 {
+			counterparts[i] = other.Children[j]
+		}
+	}
+	return counterparts
+}
+
+// InOrder reports whether the result of Pair has the common items in the same order on both sides.
+func InOrder(pairs []int) bool {
+	last := -1
+	for _, j := range pairs {
+		if j >= 0 && j < last {
+			return false
+		}
+		last = max(last, j)
+	}
+	return true
+}

@@ -83,7 +83,10 @@ func customResource(obj client.Object) Status {
 	switch {
 	case r.outdated():
 		return notObserved()
-	case r.current(stalled) && stalled.Status == "True":
+	case stalled != nil && stalled.Status == "True":
+		if !r.current(stalled) {
+			return notObserved()
+		}
 		return failed(ReasonStalled, stalled.String())
 	case reconciling != nil && reconciling.Status == "True":
 		return Waiting(ReasonConditionNotMet, reconciling.String())

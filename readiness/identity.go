@@ -21,6 +21,16 @@ var builtIn = sync.OnceValue(func() *runtime.Scheme {
 	return scheme
 })
 
+// builtInKinds holds whole kinds rather than groups, so that a misspelt or a
+// newer kind is not taken for one with nothing to wait for.
+var builtInKinds = sync.OnceValue(func() map[schema.GroupKind]bool {
+	kinds := map[schema.GroupKind]bool{}
+	for kind := range builtIn().AllKnownTypes() {
+		kinds[kind.GroupKind()] = true
+	}
+	return kinds
+})
+
 // These two kinds are built in, but their Go types live in server modules that
 // importers of this package should not have to link.
 var (
@@ -34,8 +44,7 @@ func kindOf(obj client.Object) (kind schema.GroupKind, isBuiltIn bool) {
 	declared := obj.GetObjectKind().GroupVersionKind()
 	switch obj.(type) {
 	case runtime.Unstructured, *metav1.PartialObjectMetadata:
-		known := declared.Kind != "" && declared.Version != "" && builtIn().IsGroupRegistered(declared.Group)
-		return declared.GroupKind(), known
+		return declared.GroupKind(), builtInKinds()[declared.GroupKind()]
 	}
 	goType := reflect.Indirect(reflect.ValueOf(obj)).Type()
 	switch path := goType.PkgPath(); {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -107,6 +108,8 @@ func readable(r client.Reader, obj client.Object) error {
 		return errors.New("cannot wait for a nil object")
 	case r == nil:
 		return fmt.Errorf("waiting for %s: %w", describe(obj), errNoReader)
+	case reflect.TypeOf(obj).Kind() != reflect.Pointer:
+		return fmt.Errorf("waiting for %s: %T cannot be read into; pass a pointer", describe(obj), obj)
 	case obj.GetName() == "":
 		return fmt.Errorf("waiting for %s: it has no name; set metadata.name", describe(obj))
 	}

@@ -181,5 +181,8 @@ func job(j *batchv1.Job) Status {
 	if ptr.Deref(j.Spec.Suspend, false) {
 		return Waiting(ReasonPaused, "is suspended")
 	}
-	return Waiting(ReasonJobRunning, fmt.Sprintf("%d of %d completions", j.Status.Succeeded, ptr.Deref(j.Spec.Completions, 1)))
+	if ptr.Deref(j.Spec.Completions, 0) <= 1 {
+		return Waiting(ReasonJobRunning, "has not finished")
+	}
+	return Waiting(ReasonJobRunning, fmt.Sprintf("%d of %d completions", j.Status.Succeeded, *j.Spec.Completions))
 }

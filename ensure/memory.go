@@ -1,6 +1,8 @@
 package ensure
 
 import (
+	"sync"
+
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,9 +15,12 @@ import (
 const memoryLimit = 100_000
 
 // memory is what an Ensurer knows of the objects it has handled most recently.
-type memory struct{ memos *lru.Cache }
+type memory struct {
+	memos   *lru.Cache
+	writing *sync.Mutex
+}
 
-func newMemory(limit int) memory { return memory{lru.New(limit)} }
+func newMemory(limit int) memory { return memory{lru.New(limit), &sync.Mutex{}} }
 
 // memoryKey is two hashes, as the names would take more room than the memo.
 type memoryKey struct{ kind, object tree.Hash }
@@ -30,7 +35,16 @@ func (m memory) get(id identity) memo {
 	return known
 }
 
-func (m memory) put(id identity, known memo) { m.memos.Add(keyOf(id), known) }
+// replace stores next in place of last. If a concurrent call has stored something
+// since, it is not known whose is newer, so the next call reads past the cache.
+func (m memory) replace(id identity, last, next memo) {
+	m.writing.Lock()
+	defer m.writing.Unlock()
+	if current := m.get(id); current != last && (current.version != next.version || current.doubt) {
+		next.doubt = true
+	}
+	m.memos.Add(keyOf(id), next)
+}
 
 // memo is the newest state in which an object has been seen. The zero value is an unknown object.
 type memo struct {
@@ -77,9 +91,10 @@ func (m memo) newerThan(cached client.Object) bool {
 }
 
 func (c *call) remember(known memo) {
-	if c.memo = known; !c.set.dryRun {
-		c.set.ensurer.memory.put(c.identity, known)
+	if !c.set.dryRun {
+		c.set.ensurer.memory.replace(c.identity, c.memo, known)
 	}
+	c.memo = known
 }
 
 // rememberRead records what a read past the cache showed.

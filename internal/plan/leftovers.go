@@ -31,9 +31,17 @@ func (p *Plan) compare(want, live *tree.Node) {
 			p.compare(want.Children[index], counterpart)
 		}
 	}
+	p.sweep(want, live)
+	if len(want.Children) == 0 && allGo(live) && live.Granular {
+		p.emptied = append(p.emptied, live)
+	}
+}
+
+// sweep handles the children of live that want lacks. want is nil if it lacks live too.
+func (p *Plan) sweep(want, live *tree.Node) {
 	for _, child := range live.Children {
 		if !child.Wanted {
-			dropped(child, live.Kind == tree.List)
+			p.dropped(child, live.Kind == tree.List)
 		}
 	}
 	switch {
@@ -45,9 +53,6 @@ func (p *Plan) compare(want, live *tree.Node) {
 			staleDefaults(want, live)
 		}
 	}
-	if len(want.Children) == 0 && allGo(live) && live.Granular {
-		p.emptied = append(p.emptied, live)
-	}
 }
 
 func allGo(n *tree.Node) bool {
@@ -55,7 +60,7 @@ func allGo(n *tree.Node) bool {
 }
 
 // dropped handles a live node that the intent does not have.
-func dropped(n *tree.Node, isItem bool) {
+func (p *Plan) dropped(n *tree.Node, isItem bool) {
 	if n.Under&mine == 0 || n.Ignored || shared(n) {
 		return
 	}
@@ -70,9 +75,7 @@ func dropped(n *tree.Node, isItem bool) {
 		return
 	}
 	// A map, a list or a group of fields, which can hold other people's entries.
-	for _, child := range n.Children {
-		dropped(child, n.Kind == tree.List)
-	}
+	p.sweep(nil, n)
 	n.Goes = allGo(n) || len(n.Children) == 0
 }
 
@@ -163,7 +166,7 @@ func clashingItems(want, live *tree.Node) {
 			if !rule.EvenUnset && item.Get(rule.Names[0]) == nil {
 				continue
 			}
-			if slices.ContainsFunc(want.Children, func(wanted *tree.Node) bool { return rule.ID(wanted) == rule.ID(item) }) {
+			if slices.ContainsFunc(want.Items(), func(wanted *tree.Node) bool { return rule.ID(wanted) == rule.ID(item) }) {
 				claim(item)
 			}
 		}

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/workloadkit/workloadkit/internal/tree"
 )
 
@@ -29,10 +31,8 @@ func holds(want, live *tree.Node) bool {
 	switch {
 	case live == nil || live.Kind != want.Kind:
 		return false
-	case want.Kind == tree.List && len(want.Children) == 0 && live.Under&tree.Ours == 0:
-		return true // nobody can own an empty keyed list
 	case live.Under&tree.Ours == 0:
-		return false
+		return onlyEmptyLists(want) && live.Shows(want)
 	case live.Atomic():
 		return live.Shows(want)
 	}
@@ -63,6 +63,14 @@ func holds(want, live *tree.Node) bool {
 	}
 	// The nulls that emptied a struct leave us owning whatever defaults took their place.
 	return ours == 0 || len(want.Children) == 0 && live.Own&tree.Ours == 0
+}
+
+// onlyEmptyLists reports whether n leaves no trace in managedFields, as an empty keyed list does not.
+func onlyEmptyLists(n *tree.Node) bool {
+	if n.Kind == tree.Object && len(n.Children) > 0 {
+		return !slices.ContainsFunc(n.Children, func(child *tree.Node) bool { return !onlyEmptyLists(child) })
+	}
+	return n.Kind == tree.List && len(n.Children) == 0
 }
 
 // Drifted reports whether the live object needs a write although the intent is

@@ -3,8 +3,10 @@ package checksum_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -25,29 +27,53 @@ func Benchmark64KiB(b *testing.B) {
 	raw := make([]byte, size)
 	s, c, many := secret("db", split(1)...), configMap("settings", split(1)...), configMap("settings", split(16)...)
 	template := pod(b, wholeConfigMap)
-	measure := func(b *testing.B, f func()) {
-		b.SetBytes(size)
-		b.ReportAllocs()
-		for b.Loop() {
-			f()
+	bare := func() error { sha256.Sum256(raw); return nil }
+
+	b.Run("bare SHA-256", func(b *testing.B) { against(b, bare, bare) })
+	b.Run("Secret", func(b *testing.B) { against(b, bare, func() error { checksum.Secret(s); return nil }) })
+	b.Run("ConfigMap", func(b *testing.B) { against(b, bare, func() error { checksum.ConfigMap(c); return nil }) })
+	b.Run("ConfigMap of 16 keys", func(b *testing.B) { against(b, bare, func() error { checksum.ConfigMap(many); return nil }) })
+	b.Run("Stamp in hand", func(b *testing.B) {
+		ctx := b.Context()
+		against(b, bare, func() error { return checksum.Stamp(ctx, nil, shop, template, checksum.Using(c)) })
+	})
+	// A cache limited to namespaces consults the REST mapper on every read.
+	for _, limited := range []bool{false, true} {
+		b.Run(fmt.Sprint("Stamp from a cache/limited to namespaces=", limited), func(b *testing.B) {
+			ctx, env, namespaces := b.Context(), clustertest.New(b), map[string]cache.Config{}
+			if limited {
+				namespaces[env.Namespace] = cache.Config{}
+			}
+			must(b, env.Client.Create(ctx, inNamespace(s.DeepCopy(), env.Namespace)))
+			cached, template := env.Cached(b, env.Config, cache.Options{DefaultNamespaces: namespaces}), pod(b, wholeSecret)
+			stamp := func() error { return checksum.Stamp(ctx, cached, env.Namespace, template) }
+			clustertest.Eventually(b, stamp)
+			against(b, bare, stamp)
+		})
+	}
+}
+
+// against runs bare and ours in turns, so that both meet the same load. It reports
+// the median time of ours, and its ratio to that of bare.
+func against(b *testing.B, bare, ours func() error) {
+	const samples = 1 << 14
+	times := [2][]time.Duration{make([]time.Duration, samples), make([]time.Duration, samples)}
+	b.ReportAllocs()
+	for i := 0; b.Loop(); i++ {
+		for side, f := range [2]func() error{bare, ours} {
+			start := time.Now()
+			if err := f(); err != nil {
+				b.Fatal(err)
+			}
+			times[side][i%samples] = time.Since(start)
 		}
 	}
-
-	b.Run("bare SHA-256", func(b *testing.B) { measure(b, func() { sha256.Sum256(raw) }) })
-	b.Run("Secret", func(b *testing.B) { measure(b, func() { checksum.Secret(s) }) })
-	b.Run("ConfigMap", func(b *testing.B) { measure(b, func() { checksum.ConfigMap(c) }) })
-	b.Run("ConfigMap of 16 keys", func(b *testing.B) { measure(b, func() { checksum.ConfigMap(many) }) })
-	b.Run("Stamp in hand", func(b *testing.B) {
-		measure(b, func() { must(b, checksum.Stamp(b.Context(), nil, shop, template, checksum.Using(c))) })
-	})
-	b.Run("Stamp from a cache", func(b *testing.B) {
-		env := clustertest.New(b)
-		must(b, env.Client.Create(b.Context(), inNamespace(s.DeepCopy(), env.Namespace)))
-		cached, template := env.Cached(b, env.Config, cache.Options{}), pod(b, wholeSecret)
-		stamp := func() error { return checksum.Stamp(b.Context(), cached, env.Namespace, template) }
-		clustertest.Eventually(b, stamp)
-		measure(b, func() { must(b, stamp()) })
-	})
+	median := func(side int) float64 {
+		n := min(b.N, samples)
+		return float64(slices.Sorted(slices.Values(times[side][:n]))[n/2])
+	}
+	b.ReportMetric(median(1), "ns/op")
+	b.ReportMetric(median(1)/median(0), "x-bare")
 }
 
 // trackedApp has a Secret by name, and selects ConfigMaps by two labels that all
@@ -104,7 +130,7 @@ func BenchmarkOwnersInOneNamespace(b *testing.B) {
 			secrets, configMaps := tracker.Secrets(), tracker.ConfigMaps()
 
 			each("reconcile without Index", func(b *testing.B, app trackedApp) { app.reconcile(b, informers) })
-			must(b, tracker.Index(b.Context(), informers, &corev1.ConfigMap{}))
+			must(b, tracker.Index(b.Context(), informers, &corev1.ConfigMapList{}))
 			each("reconcile", func(b *testing.B, app trackedApp) { app.reconcile(b, informers) })
 			each("event by name", func(b *testing.B, app trackedApp) {
 				if got := woken(secrets, app.secret, app.secret); len(got) != 1 {

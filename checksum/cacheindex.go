@@ -9,23 +9,32 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Index adds an index of labels to a cache, for obj's kind: &corev1.Secret{} or
-// &corev1.ConfigMap{}. Calls that select that kind and [Track] with t then look at
-// the objects with one of the selector's labels, not at the whole namespace. Inputs
-// by name need no index.
+// Index adds an index of labels to a cache, for &corev1.SecretList{},
+// &corev1.ConfigMapList{} or both. Calls that select such a kind and [Track] with t
+// then look at the objects with one of the selector's labels, not at the whole
+// namespace. Inputs by name need no index.
 //
-// Call it once per kind, while setting up the controller. The reader of those calls
-// must then be that cache, or a client that reads the kind from it.
-func (t *Tracker) Index(ctx context.Context, indexer client.FieldIndexer, obj client.Object) error {
-	var k kind
-	switch obj.(type) {
-	case *corev1.Secret:
-		k = kindSecret
-	case *corev1.ConfigMap:
-		k = kindConfigMap
-	default:
-		return fmt.Errorf("checksum: cannot index a %T; pass &corev1.Secret{} or &corev1.ConfigMap{}", obj)
+// Call it once, while setting up the controller. The reader of those calls must
+// then be that cache, or a client that reads the kind from it.
+func (t *Tracker) Index(ctx context.Context, indexer client.FieldIndexer, kinds ...client.ObjectList) error {
+	for _, list := range kinds {
+		var err error
+		switch list.(type) {
+		case *corev1.SecretList:
+			err = t.index(ctx, indexer, kindSecret)
+		case *corev1.ConfigMapList:
+			err = t.index(ctx, indexer, kindConfigMap)
+		default:
+			err = fmt.Errorf("checksum: cannot index a %T; pass &corev1.SecretList{} or &corev1.ConfigMapList{}", list)
+		}
+		if err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (t *Tracker) index(ctx context.Context, indexer client.FieldIndexer, k kind) error {
 	if isNil(indexer) {
 		return errors.New("checksum: the indexer is nil; pass the manager's GetFieldIndexer()")
 	}

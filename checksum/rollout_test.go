@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/workloadkit/workloadkit/checksum"
+	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/internal/clustertest"
 )
 
@@ -36,6 +37,18 @@ func noChecksum(context.Context, client.Reader, client.Object, ...checksum.Optio
 type writer func(ctx context.Context, c client.Client, config *corev1.ConfigMap, web *appsv1.Deployment, stamp func(web, inHand client.Object) error) error
 
 var writers = map[string]writer{
+	"ensure": func(ctx context.Context, c client.Client, config *corev1.ConfigMap, web *appsv1.Deployment, stamp func(web, inHand client.Object) error) error {
+		children := ensure.New(c, "web-operator").For(nil, ensure.Named("web"))
+		written, err := children.Object(ctx, config, ensure.Adopt())
+		if err != nil {
+			return err
+		}
+		if err := stamp(web, written.Object); err != nil {
+			return err
+		}
+		_, err = children.Deployment(ctx, web, ensure.Adopt())
+		return err
+	},
 	"CreateOrUpdate": func(ctx context.Context, c client.Client, config *corev1.ConfigMap, web *appsv1.Deployment, stamp func(web, inHand client.Object) error) error {
 		liveConfig, liveWeb := config.DeepCopy(), web.DeepCopy()
 		_, err := controllerutil.CreateOrUpdate(ctx, c, liveConfig, func() error {

@@ -25,7 +25,7 @@ import (
 func TestTrackerWakesARealController(t *testing.T) {
 	watches := map[string]func(*testing.T, manager.Manager, *builder.Builder, *checksum.Tracker) client.Reader{
 		"whole objects from an indexed cache": func(t *testing.T, mgr manager.Manager, b *builder.Builder, tracker *checksum.Tracker) client.Reader {
-			must(t, tracker.Index(t.Context(), mgr.GetFieldIndexer(), &corev1.ConfigMap{}))
+			must(t, tracker.Index(t.Context(), mgr.GetFieldIndexer(), &corev1.ConfigMapList{}))
 			b.Watches(&corev1.Secret{}, tracker.Secrets()).Watches(&corev1.ConfigMap{}, tracker.ConfigMaps())
 			return mgr.GetClient()
 		},
@@ -111,8 +111,8 @@ func TestIndex(t *testing.T) {
 		o.put(labelled(configMap(fmt.Sprint("config-", i), "k=1"), fmt.Sprintf("a=shared,app=%d,only-%d=yes,z=shared", i, i)))
 	}
 	informers := o.Cache(t, o.Config, cache.Options{})
-	must(t, tracker.Index(t.Context(), informers, &corev1.ConfigMap{}))
-	must(t, new(checksum.Tracker).Index(t.Context(), informers, &corev1.ConfigMap{})) // another controller's
+	must(t, tracker.Index(t.Context(), informers, &corev1.ConfigMapList{}))
+	must(t, new(checksum.Tracker).Index(t.Context(), informers, &corev1.ConfigMapList{})) // another controller's
 	sum := func(r client.Reader, text string, opts ...checksum.Option) (string, error) {
 		template := &corev1.PodTemplateSpec{}
 		err := checksum.Stamp(t.Context(), r, o.Namespace, template, append(opts, checksum.SelectConfigMaps(selector(text)))...)

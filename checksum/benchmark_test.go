@@ -27,9 +27,9 @@ func Benchmark64KiB(b *testing.B) {
 	raw := make([]byte, size)
 	s, c, many := secret("db", split(1)...), configMap("settings", split(1)...), configMap("settings", split(16)...)
 	template := pod(b, wholeConfigMap)
-	bare := func() error { sha256.Sum256(raw); return nil }
+	bare := func() { sha256.Sum256(raw) }
 
-	b.Run("bare SHA-256", func(b *testing.B) { against(b, bare, bare) })
+	b.Run("bare SHA-256", func(b *testing.B) { against(b, bare, func() error { bare(); return nil }) })
 	b.Run("Secret", func(b *testing.B) { against(b, bare, func() error { checksum.Secret(s); return nil }) })
 	b.Run("ConfigMap", func(b *testing.B) { against(b, bare, func() error { checksum.ConfigMap(c); return nil }) })
 	b.Run("ConfigMap of 16 keys", func(b *testing.B) { against(b, bare, func() error { checksum.ConfigMap(many); return nil }) })
@@ -55,17 +55,18 @@ func Benchmark64KiB(b *testing.B) {
 
 // against runs bare and ours in turns, so that both meet the same load. It reports
 // the median time of ours, and its ratio to that of bare.
-func against(b *testing.B, bare, ours func() error) {
+func against(b *testing.B, bare func(), ours func() error) {
 	const samples = 1 << 14
 	times := [2][]time.Duration{make([]time.Duration, samples), make([]time.Duration, samples)}
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
-		for side, f := range [2]func() error{bare, ours} {
-			start := time.Now()
-			if err := f(); err != nil {
-				b.Fatal(err)
-			}
-			times[side][i%samples] = time.Since(start)
+		start := time.Now()
+		bare()
+		between := time.Now()
+		err := ours()
+		times[0][i%samples], times[1][i%samples] = between.Sub(start), time.Since(between)
+		if err != nil {
+			b.Fatal(err)
 		}
 	}
 	median := func(side int) float64 {

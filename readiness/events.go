@@ -34,7 +34,7 @@ func (e *explainer) refusalEvent(ctx context.Context, owner client.Object, pods 
 
 // missingMount matches the kubelet's words for a volume whose Secret, ConfigMap
 // or key does not exist. Other mount failures are mostly slow storage.
-var missingMount = regexp.MustCompile(`MountVolume\.SetUp failed for (volume "[^"]*") : (.*(?:(?:secret|configmap) "[^"]*" not found|references non-existent ).*)`)
+var missingMount = regexp.MustCompile(`MountVolume\.SetUp failed for (volume "[^"]*") : (.*(?:(?:secret|configmap)s? "[^"]*" not found|references non-existent ).*)`)
 
 // mountTrouble finds a volume that lacks its source. The pod's own status says
 // no more than ContainerCreating.

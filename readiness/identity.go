@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -43,6 +44,8 @@ var (
 func kindOf(obj client.Object) (kind schema.GroupKind, isBuiltIn bool) {
 	declared := obj.GetObjectKind().GroupVersionKind()
 	switch obj.(type) {
+	case *appsv1.Deployment: // the most common kind skips the reflection
+		return deploymentKind, true
 	case runtime.Unstructured, *metav1.PartialObjectMetadata:
 		return declared.GroupKind(), builtInKinds()[declared.GroupKind()]
 	}

@@ -1,7 +1,7 @@
 package readiness
 
 import (
-	"fmt"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -26,15 +26,19 @@ func replicated(desired *int32, existing, available int32) rollout {
 func (r rollout) status() Status {
 	switch {
 	case r.updated < r.toUpdate:
-		return Waiting(ReasonRollingOut, fmt.Sprintf("%d of %d pods updated", r.updated, r.toUpdate))
+		return Waiting(ReasonRollingOut, count(r.updated, r.toUpdate, "pods updated"))
 	case r.existing < r.desired:
-		return Waiting(ReasonRollingOut, fmt.Sprintf("%d of %d pods created", r.existing, r.desired))
+		return Waiting(ReasonRollingOut, count(r.existing, r.desired, "pods created"))
 	case r.existing > r.desired:
-		return Waiting(ReasonRollingOut, fmt.Sprintf("%d of %d pods still to be removed", r.existing-r.desired, r.existing))
+		return Waiting(ReasonRollingOut, count(r.existing-r.desired, r.existing, "pods still to be removed"))
 	case r.available < r.desired:
-		return Waiting(ReasonUnavailable, fmt.Sprintf("%d of %d pods available", r.available, r.desired))
+		return Waiting(ReasonUnavailable, count(r.available, r.desired, "pods available"))
 	}
 	return ready("rolled out")
+}
+
+func count(n, total int32, what string) string {
+	return strconv.Itoa(int(n)) + " of " + strconv.Itoa(int(total)) + " " + what
 }
 
 func deployment(d *appsv1.Deployment) Status {
@@ -184,5 +188,5 @@ func job(j *batchv1.Job) Status {
 	if ptr.Deref(j.Spec.Completions, 0) <= 1 {
 		return Waiting(ReasonJobRunning, "has not finished")
 	}
-	return Waiting(ReasonJobRunning, fmt.Sprintf("%d of %d completions", j.Status.Succeeded, *j.Spec.Completions))
+	return Waiting(ReasonJobRunning, count(j.Status.Succeeded, *j.Spec.Completions, "completions"))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,7 +25,7 @@ type need struct {
 	optional   *bool
 }
 
-// lacks returns the server's words if the object is missing, or else the first
+// lacks returns the kubelet's words if the object is missing, or else the first
 // key that is. Both are empty if the need is met.
 func (s *standIn) lacks(ctx context.Context, namespace string, n need) (notFound, key string, err error) {
 	if ptr.Deref(n.optional, false) {
@@ -32,7 +33,8 @@ func (s *standIn) lacks(ctx context.Context, namespace string, n need) (notFound
 	}
 	present, err := s.keys(ctx, namespace, n)
 	if apierrors.IsNotFound(err) {
-		return err.Error(), "", nil
+		// The kubelet's cache words this itself, with the resource in the singular.
+		return fmt.Sprintf("%s %q not found", strings.ToLower(n.kind), n.name), "", nil
 	}
 	if err != nil {
 		return "", "", err

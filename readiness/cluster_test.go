@@ -79,19 +79,19 @@ func (c cluster) explain(obj client.Object, opts ...readiness.Option) readiness.
 }
 
 // reaches waits for a status whose message starts with want's.
-func (c cluster) reaches(obj client.Object, want readiness.Status, opts ...readiness.Option) {
+func (c cluster) reaches(obj client.Object, want readiness.Status) {
 	c.t.Helper()
 	clustertest.Eventually(c.t, func() error {
-		if got := c.explain(obj, opts...); got.State != want.State || got.Reason != want.Reason || !strings.HasPrefix(got.Message, want.Message) {
+		if got := c.explain(obj); got.State != want.State || got.Reason != want.Reason || !strings.HasPrefix(got.Message, want.Message) {
 			return fmt.Errorf("got %v, want %v", got, want)
 		}
 		return nil
 	})
 }
 
-func (c cluster) limitPods(n int64) *corev1.ResourceQuota {
+func (c cluster) allowNoPods() {
 	quota := &corev1.ResourceQuota{ObjectMeta: c.meta("small"), Spec: corev1.ResourceQuotaSpec{
-		Hard: corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(n, resource.DecimalSI)},
+		Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")},
 	}}
 	c.create(quota)
 	clustertest.Eventually(c.t, func() error {
@@ -100,7 +100,6 @@ func (c cluster) limitPods(n int64) *corev1.ResourceQuota {
 		}
 		return nil
 	})
-	return quota
 }
 
 func TestExplainOnACluster(t *testing.T) {
@@ -132,7 +131,7 @@ func TestExplainOnACluster(t *testing.T) {
 		}, failed(readiness.ReasonContainerConfig, `pod P: cannot mount volume "config": configmap "db" not found`)},
 		{"no node fits", func(_ cluster, p *corev1.PodSpec) { p.NodeSelector = map[string]string{"gpu": "yes"} },
 			waiting(readiness.ReasonUnschedulable, "pod P: cannot be scheduled: 0/2 nodes are available: 2 node(s) didn't match Pod's node affinity/selector.")},
-		{"the quota is used up", func(c cluster, _ *corev1.PodSpec) { c.limitPods(0) },
+		{"the quota is used up", func(c cluster, _ *corev1.PodSpec) { c.allowNoPods() },
 			waiting(readiness.ReasonPodsRefused, "cannot create pods: forbidden: exceeded quota: small, requested: pods=1")},
 		{"admission refuses the pods", func(_ cluster, p *corev1.PodSpec) { p.PriorityClassName = "urgent" },
 			failed(readiness.ReasonPodsRefused, "cannot create pods: forbidden: no PriorityClass with name urgent was found")},
@@ -219,7 +218,14 @@ func TestALeftOverDeadlineOnACluster(t *testing.T) {
 	d := obj.(*appsv1.Deployment)
 	d.Spec.ProgressDeadlineSeconds, d.Spec.Strategy.Type = ptr.To[int32](1), appsv1.RecreateDeploymentStrategyType
 	c.create(d)
-	c.reaches(d, failed(readiness.ReasonPodNotReady, "pod P, container app: is running but not ready"))
+	clustertest.Eventually(t, func() error {
+		// With every pod counted there is no more progress that could clear the deadline.
+		want := failed(readiness.ReasonPodNotReady, "pod P, container app: is running but not ready")
+		if s := c.explain(d); s != want || d.Status.UpdatedReplicas < *d.Spec.Replicas {
+			return s.Err()
+		}
+		return nil
+	})
 
 	states, err := c.Client.Watch(c.ctx, &appsv1.DeploymentList{}, client.InNamespace(c.Namespace))
 	must(t, err)

@@ -38,9 +38,9 @@ func (s scene) pod(name, owner, labels, status string) client.Object {
 	return s.child("v1 Pod", name, owner, labels, 10, `spec: {nodeName: node}, status: {`+status+`}`)
 }
 
-func (s scene) replicaSet(version, status string) client.Object {
+func (s scene) replicaSet(version string) client.Object {
 	return s.child("apps/v1 ReplicaSet", "web-"+version, "web", ``, 0,
-		`spec: {template: {metadata: {labels: {version: `+version+`, pod-template-hash: x}}}}, status: {`+status+`}`)
+		`spec: {template: {metadata: {labels: {version: `+version+`, pod-template-hash: x}}}}`)
 }
 
 func (s scene) event(about string, second int, reason, message string) client.Object {
@@ -75,7 +75,7 @@ func TestExplain(t *testing.T) {
 		denied      = `Error creating: pods "web-x1" is forbidden: violates PodSecurity`
 		noSecret    = `MountVolume.SetUp failed for volume "tls" : secret "cert" not found`
 	)
-	oldSet, newSet := s.replicaSet("old", ``), s.replicaSet("new", ``)
+	oldSet, newSet := s.replicaSet("old"), s.replicaSet("new")
 	crash := failed(readiness.ReasonCrashing, "pod a, container app: exited with code 1")
 	refusal := failed(readiness.ReasonPodsRefused, "cannot create pods: forbidden: violates PodSecurity")
 	pulling := s.event("a", 20, "Pulling", "")

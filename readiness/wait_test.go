@@ -105,7 +105,7 @@ func TestWaitOnARollout(t *testing.T) {
 		inBothModes(t, tc.name, func(t *testing.T, reader func(client.WithWatch) client.Reader) {
 			world := scene{t}
 			d, pod := parse(t, "apps/v1 Deployment", stuckDeployment(tc.timedOut)), world.pod("a", "web-new", ``, ``)
-			c := world.client(typed(t, d), world.replicaSet("new", ``), pod)
+			c := world.client(typed(t, d), world.replicaSet("new"), pod)
 			for _, change := range tc.changes {
 				setStatusAt(t, change.at, c, map[bool]client.Object{true: pod, false: d}[change.ofPod], change.toState)
 			}
@@ -230,7 +230,7 @@ func TestWaitReadsOnlyAsOftenAsItMust(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				d := parse(t, "apps/v1 Deployment", stuckDeployment(""))
-				plain := scene{t}.client(typed(t, d), scene{t}.replicaSet("new", ``))
+				plain := scene{t}.client(typed(t, d), scene{t}.replicaSet("new"))
 				var gets, watches atomic.Int32
 				c := interceptor.NewClient(plain, interceptor.Funcs{
 					Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {

@@ -65,7 +65,7 @@ func Start(ctx context.Context, cfg *rest.Config) (wait func(), err error) {
 		}
 	}
 
-	s := &standIn{api: api, queue: workqueue.TypedNewDelayingQueue[types.NamespacedName]()}
+	s := &standIn{api: api, queue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[types.NamespacedName]{})}
 	var running sync.WaitGroup
 	running.Go(func() {
 		defer s.queue.ShutDown()

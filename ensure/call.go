@@ -5,12 +5,14 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/internal/kinds"
 	"github.com/workloadkit/workloadkit/internal/plan"
 	"github.com/workloadkit/workloadkit/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
@@ -90,7 +92,7 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 // other error is returned, for the controller's own back-off to deal with.
 func (c *call) retry(ctx context.Context, attempt func(*call, context.Context) (outcome, error)) (out outcome, err error) {
 	for range maxAttempts {
-		if out, err = attempt(c, ctx); err == nil {
+		if out, err = attempt(c, discreet(ctx, c.GroupKind)); err == nil {
 			c.report(ctx, out)
 			return out, nil
 		}
@@ -100,6 +102,14 @@ func (c *call) retry(ctx context.Context, attempt func(*call, context.Context) (
 		c.direct = true
 	}
 	return outcome{}, err
+}
+
+// discreet keeps a Secret out of the log, where client-go puts every request and reply at high verbosity.
+func discreet(ctx context.Context, kind schema.GroupKind) context.Context {
+	if len(kinds.Of(kind).Confidential) == 0 {
+		return ctx
+	}
+	return logr.NewContext(ctx, logr.Discard())
 }
 
 // overtaken reports whether a write failed on its pin to the UID or the resourceVersion.

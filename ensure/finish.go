@@ -61,6 +61,8 @@ func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcil
 
 	for _, m := range members {
 		if m.judged {
+			// A gate on a member's own status says less than its explanation does.
+			statuses = slices.DeleteFunc(statuses, func(wait readiness.Status) bool { return !wait.Ready() && wait == m.status })
 			statuses = append(statuses, s.explained(ctx, m))
 		}
 	}

@@ -49,7 +49,7 @@ func (s *Set) deleteUnwanted(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("cannot prune: %w", err)
 		}
-		candidates, err := s.listUnwanted(ctx, kind)
+		candidates, err := s.listUnwanted(discreet(ctx, kind.item.GroupKind()), kind)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("listing %s objects to prune: %w%s", kind.item.Kind, err, wayOut(err)))
 		}

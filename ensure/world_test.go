@@ -45,7 +45,7 @@ type world struct {
 
 	cache    cache.Cache
 	client   client.Client // the operator's: it reads from cache
-	reader   client.Reader // the operator's, without a cache
+	reader   client.Client // the operator's, without a cache
 	requests *clustertest.Requests
 	ensurer  *ensure.Ensurer
 
@@ -162,7 +162,7 @@ func blank(obj client.Object) client.Object {
 func (w *world) live(obj client.Object) client.Object {
 	w.t.Helper()
 	live := blank(obj)
-	err := w.admin.Get(w.ctx, client.ObjectKey{Namespace: w.Namespace, Name: obj.GetName()}, live)
+	err := w.admin.Get(w.t.Context(), client.ObjectKey{Namespace: w.Namespace, Name: obj.GetName()}, live)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
@@ -206,7 +206,7 @@ func (w *world) edit(by string, obj client.Object, change func(client.Object)) {
 	must(w.t, retry.RetryOnConflict(backoff, func() error {
 		live := w.live(obj)
 		change(live)
-		return w.admin.Update(w.ctx, live, client.FieldOwner(by))
+		return w.admin.Update(w.t.Context(), live, client.FieldOwner(by))
 	}))
 	w.sync(obj)
 }

@@ -133,6 +133,7 @@ func (c *call) send(ctx context.Context, patchType types.PatchType, content *tre
 	} else {
 		opts = append(opts, client.FieldValidation("Strict")) // as an apply is
 	}
+	known := c.memo
 	if dryRun {
 		opts = append(opts, client.DryRunAll, unobserved{})
 	} else {
@@ -140,7 +141,11 @@ func (c *call) send(ctx context.Context, patchType types.PatchType, content *tre
 	}
 	reply := c.blank()
 	patch := &pinnedPatch{call: c, patchType: patchType, content: content, uid: pin.GetUID(), version: pin.GetResourceVersion()}
-	if err := c.set.ensurer.client.Patch(ctx, reply, patch, opts...); err != nil || !patch.sent {
+	err := c.set.ensurer.client.Patch(ctx, reply, patch, opts...)
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		c.remember(known) // these are certain to have had no effect
+	}
+	if err != nil || !patch.sent {
 		return nil, err
 	}
 	reply.GetObjectKind().SetGroupVersionKind(c.gvk)

@@ -1,0 +1,237 @@
+package ensure_test
+
+import (
+	"encoding/json"
+	"errors"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/internal/clustertest"
+)
+
+func (w *world) autoscale(obj client.Object, count int32) {
+	w.t.Helper()
+	scale := &autoscalingv1.Scale{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: obj.GetName()}, Spec: autoscalingv1.ScaleSpec{Replicas: count}}
+	must(w.t, w.admin.SubResource("scale").Update(w.ctx, w.here(obj), client.WithSubResourceBody(scale), client.FieldOwner("autoscaler")))
+	w.sync(obj)
+}
+
+func TestUnsetReplicasKeepTheLiveCount(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for kind, obj := range map[string]client.Object{"Deployment": deployment(scaled(2)), "StatefulSet": statefulSet(scaled(2))} {
+		for when, count := range map[string]int32{"before an autoscaler acts": 2, "after an autoscaler has acted": 3} {
+			t.Run(kind+" "+when, func(t *testing.T) {
+				w, obj := w.sub(t), with(obj, freshName())
+				w.ensure(obj, ensure.Created)
+				if count != 2 {
+					w.autoscale(obj, count)
+				}
+				obj = with(obj, replicas(nil), image("web:2"))
+				equal(t, "changes", []string{appPath + ".image"}, w.ensure(obj, ensure.Updated).Changes)
+				w.equalsFreshCreate(with(obj, scaled(count)))
+				w.autoscale(obj, 0)
+				w.settled(obj)
+			})
+		}
+	}
+}
+
+func TestRolloutUndoIsRepaired(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for kind, obj := range map[string]client.Object{"Deployment": deployment(), "DaemonSet": daemonSet(), "StatefulSet": statefulSet()} {
+		t.Run(kind, func(t *testing.T) {
+			w := w.sub(t)
+			old := w.ensure(with(obj, env("DROPPED", "1")), ensure.Created).Object
+			w.ensure(obj, ensure.Updated)
+
+			// What kubectl sends: the old template, and for a Deployment the old annotations.
+			type operation struct {
+				Op    string `json:"op"`
+				Path  string `json:"path"`
+				Value any    `json:"value"`
+			}
+			operations := []operation{{"replace", "/spec/template", templateOf(old)}}
+			if kind == "Deployment" {
+				operations = append(operations, operation{"replace", "/metadata/annotations", old.GetAnnotations()})
+			}
+			patch, err := json.Marshal(operations)
+			must(t, err)
+			must(t, w.admin.Patch(w.ctx, w.here(obj), client.RawPatch(types.JSONPatchType, patch), client.FieldOwner("kubectl")))
+			w.sync(obj)
+
+			w.restart()
+			w.ensure(obj, ensure.Repaired)
+			equal(t, "who changed it", []string{"kubectl"}, w.changes[len(w.changes)-1].ChangedBy)
+			w.equalsFreshCreate(obj)
+			w.settled(obj)
+		})
+	}
+}
+
+func TestReplaceIsRepaired(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	obj := deployment(env("A", "1"), probe(byHTTP), label("team", "a"))
+	w.ensure(obj, ensure.Created)
+	must(t, w.admin.Update(w.ctx, w.here(deployment(image("web:old"), probe(byExec))), client.FieldOwner("kubectl-replace")))
+	w.sync(obj)
+	w.restart()
+	repaired := w.ensure(obj, ensure.Repaired)
+	w.equalsFreshCreate(obj)
+	if !metav1.IsControlledBy(repaired.Object, w.owner) {
+		t.Error("the owner reference was not restored")
+	}
+}
+
+func TestMigrationFromCreateOrUpdate(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	desired := deployment(scaled(1), env("A", "1", "B", "2"), probe(byHTTP), volume(fromProjected), serviceAccount("default"))
+	old := w.here(&appsv1.Deployment{ObjectMeta: web}).(*appsv1.Deployment)
+	_, err := controllerutil.CreateOrUpdate(w.ctx, client.WithFieldOwner(w.admin, manager), old, func() error {
+		old.Spec = *desired.Spec.DeepCopy()
+		return controllerutil.SetControllerReference(w.owner, old, testScheme)
+	})
+	must(t, err)
+	address := w.createAs(manager, service(serviceType("NodePort")), w.owner).(*corev1.Service).Spec
+	w.awaitReady(desired)
+
+	w.ensure(with(desired, replicas(nil)), ensure.Updated)
+	equal(t, "Service", address, w.ensure(service(serviceType("NodePort")), ensure.Updated).Object.(*corev1.Service).Spec)
+	w.awaitReady(desired)
+	var sets appsv1.ReplicaSetList
+	must(t, w.admin.List(w.ctx, &sets, client.InNamespace(w.Namespace)))
+	equal(t, "ReplicaSets", 1, len(sets.Items))
+
+	w.ensure(with(desired, env("A", "1")), ensure.Updated)
+	w.equalsFreshCreate(with(desired, env("A", "1")))
+}
+
+func TestTakeOverFromAnOlderOperator(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	takeOver := ensure.TakeOverFrom("old-operator")
+	for name, tc := range map[string]struct{ old, desired, want client.Object }{
+		"what is not desired goes": {deployment(env("A", "1"), container("old"), label("old", "1")), deployment(), deployment()},
+		"replicas stay":            {statefulSet(scaled(2), claimTemplate), statefulSet(replicas(nil), claimTemplate), statefulSet(scaled(2), claimTemplate)},
+		"a claim stays valid":      {volumeClaim(), volumeClaim(), volumeClaim()},
+		"a Service stays valid":    {service(serviceType("LoadBalancer")), service(serviceType("LoadBalancer")), service(serviceType("LoadBalancer"))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, rename := w.sub(t), freshName()
+			w.createAs("old-operator", with(tc.old, rename, finalizers("example.com/old")), nil)
+			result := w.ensure(with(tc.desired, rename), ensure.Updated, ensure.Adopt(), takeOver)
+			w.equalsFreshCreate(with(tc.want, rename))
+			equal(t, "finalizer", "example.com/old", result.Object.GetFinalizers()[0])
+			equal(t, "Restarts", name == "what is not desired goes", result.Restarts)
+			w.settled(with(tc.desired, rename), takeOver)
+		})
+	}
+}
+
+func TestFieldThatAnotherApplierWantsTooStays(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ensure(configMap(data("both", "1"), data("ours", "2")), ensure.Created)
+	theirs := `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"web"},"data":{"both":"1"}}`
+	must(t, w.admin.Patch(w.ctx, w.here(configMap()), client.RawPatch(types.ApplyPatchType, []byte(theirs)), client.FieldOwner("gitops")))
+	w.sync(configMap())
+	w.ensure(configMap(), ensure.Updated)
+	w.equalsFreshCreate(configMap(data("both", "1")))
+	w.settled(configMap())
+}
+
+func TestObjectWithoutManagedFields(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.createAs("old-operator", deployment(probe(byHTTP), containerPort("http", 80)), w.owner)
+	w.edit(editor, deployment(), func(o client.Object) { o.SetManagedFields([]metav1.ManagedFieldsEntry{{}}) })
+	obj := deployment(probe(byTCP), containerPort("http", 81), strategy("Recreate"))
+	w.ensure(obj, ensure.Updated)
+	w.equalsFreshCreate(obj)
+	w.settled(obj)
+}
+
+// A reader that strips them too must not lead to a patch that erases everyone's entries.
+func TestStrippedCopyNeverOverwritesManagedFields(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ensure(cronJob(probe(byHTTP)), ensure.Created)
+	w.edit(editor, cronJob(), probe(byTCP))
+	before := w.live(cronJob())
+	stripped := &frozen{Client: w.client, shows: with(before, func(o client.Object) { o.SetManagedFields(nil) })}
+	w.ensurer = ensure.New(stripped, manager, ensure.WithAPIReader(stripped))
+	if _, err := w.try(cronJob(probe(byHTTP))); err == nil {
+		t.Error("got no error")
+	}
+	equal(t, "managedFields", before.GetManagedFields(), w.live(cronJob()).GetManagedFields())
+}
+
+func TestServiceKeepsWhatWasAllocated(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	nodePort, dual := serviceType("NodePort"), serviceSpec(func(s *corev1.ServiceSpec) {
+		policy := corev1.IPFamilyPolicyPreferDualStack
+		s.IPFamilyPolicy, s.IPFamilies = &policy, []corev1.IPFamily{"IPv6", "IPv4"}
+	})
+	addPort := serviceSpec(func(s *corev1.ServiceSpec) { s.Ports = append(s.Ports, corev1.ServicePort{Name: "extra", Port: 1}) })
+	for name, tc := range map[string]struct{ from, to *corev1.Service }{
+		"the type changes":         {service(nodePort), service(serviceType("LoadBalancer"))},
+		"a port is renumbered":     {service(nodePort), service(nodePort, servicePort(81))},
+		"a port is added":          {service(nodePort), service(nodePort, addPort)},
+		"the family is left unset": {service(families("IPv6")), service()},
+		"two families are unset":   {service(dual), service()},
+		"a headless one's is":      {service(headless, families("IPv6")), service(headless)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, rename := w.sub(t), freshName()
+			before := w.ensure(with(tc.from, rename), ensure.Created).Object.(*corev1.Service).Spec
+			after := w.ensure(with(tc.to, rename), ensure.Updated).Object.(*corev1.Service).Spec
+			equal(t, "addresses", before.ClusterIPs, after.ClusterIPs)
+			equal(t, "families", before.IPFamilies, after.IPFamilies)
+			equal(t, "node port", before.Ports[0].NodePort, after.Ports[0].NodePort)
+			w.settled(with(tc.to, rename))
+		})
+	}
+}
+
+func TestRepeatedEnvNames(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ensure(deployment(env("A", "1", "B", "$(A)", "A", "2")), ensure.Created)
+	w.equalsFreshCreate(deployment(env("B", "1", "A", "2")))
+	w.settled(deployment(env("A", "1", "B", "$(A)", "A", "2")))
+
+	w.createAs("old-operator", deployment(named("old"), env("A", "1", "A", "2")), w.owner)
+	w.ensure(deployment(named("old"), env("A", "1", "A", "2")), ensure.Updated)
+	w.equalsFreshCreate(deployment(named("old"), env("A", "2")))
+	w.settled(deployment(named("old"), env("A", "1", "A", "2")))
+}
+
+func TestDesiredObjectIsACopyOfTheLiveOne(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for _, obj := range []client.Object{deployment(), statefulSet(claimTemplate), service(serviceType("NodePort")), job()} {
+		w.ensure(obj, ensure.Created)
+		clustertest.Eventually(t, func() error {
+			if d, ok := w.live(obj).(*appsv1.Deployment); ok && d.Status.ObservedGeneration == 0 {
+				return errors.New("it has no revision annotation yet")
+			}
+			return nil
+		})
+		live := with(w.live(obj), label("new", "1"))
+		result := w.ensure(live, ensure.Updated)
+		equal(t, "changes", []string{"metadata.labels.new"}, result.Changes)
+		w.settled(w.live(obj))
+	}
+}

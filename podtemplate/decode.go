@@ -87,6 +87,9 @@ func directive(n *yaml.Node) (string, []entry, error) {
 }
 
 func decodeMapping(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
+	if strings.Contains(n.Value, colonAndNoBreakSpace) {
+		return nil, noBreakSpace(n.Line)
+	}
 	if n.Kind != yaml.MappingNode {
 		return nil, problemAt(n.Line, "is %s, but must be an object; write it as key: value pairs, with a space after each colon", describe(n))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,9 +23,11 @@ type keyedList struct {
 	// selects reports whether a patch's "$patch: delete" item means this one.
 	// Without it the keys must be equal.
 	selects func(pattern, item reflect.Value) bool
-	// prepare runs before items are paired by key. It may complete the
-	// overlay's items, and pair some itself by setting their targets.
-	prepare func(base, overlay reflect.Value, targets []int) error
+	// complete returns the overlay's list with the parts of keys that it leaves
+	// out filled in. It changes a copy.
+	complete func(base, overlay reflect.Value) reflect.Value
+	// pairFirst pairs some items, by setting their targets, before keys pair the rest.
+	pairFirst func(base, overlay reflect.Value, targets []int) error
 	// tidy has the last word on the merged list.
 	tidy func(base, merged reflect.Value, slots []slot) reflect.Value
 }
@@ -49,11 +52,11 @@ var keyedLists = map[reflect.Type]keyedList{
 		repeats: foldRepeats, key: keyBy(tolerationKey), selects: selectBy(selectsToleration),
 	},
 	reflect.TypeFor[corev1.TopologySpreadConstraint](): {
-		key: keyBy(spreadKey), selects: selectBy(selectsSpread), prepare: completeSpreads,
+		key: keyBy(spreadKey), selects: selectBy(selectsSpread), complete: completeSpreads,
 	},
 	reflect.TypeFor[corev1.ContainerPort](): {
 		repeats: keepRepeats, key: keyBy(portKey), selects: selectBy(selectsPort),
-		prepare: pairPortsByName, tidy: dropDisplacedPorts,
+		complete: completePorts, pairFirst: pairPortsByName, tidy: dropDisplacedPorts,
 	},
 }
 
@@ -151,8 +154,9 @@ func selectsSpread(pattern, c *corev1.TopologySpreadConstraint) bool {
 
 // completeSpreads lets a constraint without whenUnsatisfiable stand for the
 // base's first one with its topologyKey.
-func completeSpreads(base, overlay reflect.Value, _ []int) error {
+func completeSpreads(base, overlay reflect.Value) reflect.Value {
 	have, want := itemsOf[corev1.TopologySpreadConstraint](base), itemsOf[corev1.TopologySpreadConstraint](overlay)
+	want = slices.Clone(want)
 	for i := range want {
 		for j := 0; j < len(have) && want[i].WhenUnsatisfiable == ""; j++ {
 			if have[j].TopologyKey == want[i].TopologyKey {
@@ -160,5 +164,5 @@ func completeSpreads(base, overlay reflect.Value, _ []int) error {
 			}
 		}
 	}
-	return nil
+	return reflect.ValueOf(want)
 }

@@ -18,7 +18,7 @@ func (m Merger) mergeList(s *shape, dst, src reflect.Value, e *edit) error {
 			dst.Set(reflect.AppendSlice(dst, src))
 		}
 	default:
-		dst.Set(src)
+		copyInto(s, dst, src)
 	}
 	return nil
 }
@@ -33,15 +33,23 @@ const none = -1
 
 func (m Merger) mergeKeyed(s *shape, dst, src reflect.Value, e *edit) error {
 	k, kept := s.keyed, dst.Len()
+	if k.complete != nil {
+		src = k.complete(dst, src)
+	}
 	targets, err := k.pair(dst, src)
 	if err != nil {
 		return err
 	}
 
-	// The result is a new list, so that tidy can compare it with the base's.
-	size := max(kept, slices.Max(append(targets, none))+1)
-	out := reflect.MakeSlice(s.typ, size, size)
-	reflect.Copy(out, dst)
+	size := kept
+	for _, target := range targets {
+		size = max(size, target+1)
+	}
+	out := dst
+	if size > kept || k.tidy != nil { // tidy compares the result with the base's list
+		out = reflect.MakeSlice(s.typ, size, size)
+		reflect.Copy(out, dst)
+	}
 	slots := make([]slot, size)
 	for i := range slots {
 		slots[i].base = none
@@ -98,12 +106,14 @@ func (m Merger) mergeKeyed(s *shape, dst, src reflect.Value, e *edit) error {
 // pair gives each item of src its index in the merged list: that of the base's
 // item with its key, or a new one past the end. An empty item gets none.
 func (k *keyedList) pair(dst, src reflect.Value) ([]int, error) {
-	targets := make([]int, src.Len(), src.Len()+1)
+	n := src.Len()
+	scratch := make([]int, 2*n+dst.Len())
+	targets, groupOf, following := scratch[:n], scratch[n:2*n], scratch[2*n:]
 	for i := range targets {
 		targets[i] = none
 	}
-	if k.prepare != nil {
-		if err := k.prepare(dst, src, targets); err != nil {
+	if k.pairFirst != nil {
+		if err := k.pairFirst(dst, src, targets); err != nil {
 			return nil, err
 		}
 	}
@@ -115,9 +125,8 @@ func (k *keyedList) pair(dst, src reflect.Value) ([]int, error) {
 		next   int // the base item that the next one merges into
 		last   int // where the one before went
 	}
-	groups := make([]group, 0, src.Len())
-	groupOf := make([]int, src.Len())
-	byKey := make(map[string]int, src.Len())
+	groups := make([]group, 0, n)
+	byKey := make(map[string]int, n)
 	for i, target := range targets {
 		groupOf[i] = none
 		if target != none {
@@ -142,7 +151,6 @@ func (k *keyedList) pair(dst, src reflect.Value) ([]int, error) {
 	}
 
 	// Of the base's items with one key the last count, as the last env var does.
-	following := make([]int, dst.Len())
 	for i := dst.Len() - 1; i >= 0; i-- {
 		if g, ok := byKey[k.key(dst.Index(i))]; ok && !taken[i] && groups[g].wanted > 0 {
 			groups[g].wanted--

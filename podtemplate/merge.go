@@ -34,7 +34,7 @@ func (e *edit) item(i int) *edit {
 
 func (e *edit) drops() bool { return e != nil && e.drop }
 
-// merge merges src into dst, which both have the shape s.
+// merge merges src into dst, which both have the shape s. It only reads src.
 func (m Merger) merge(s *shape, dst, src reflect.Value, e *edit) error {
 	if e.drops() {
 		dst.SetZero()
@@ -45,7 +45,7 @@ func (m Merger) merge(s *shape, dst, src reflect.Value, e *edit) error {
 	case listForm:
 		return m.mergeList(s, dst, src, e)
 	case mapForm:
-		mergeMap(dst, src, e)
+		mergeMap(s, dst, src, e)
 	case pointerForm:
 		if s.elem.form == objectForm && !src.IsNil() {
 			if dst.IsNil() {
@@ -56,7 +56,7 @@ func (m Merger) merge(s *shape, dst, src reflect.Value, e *edit) error {
 		fallthrough
 	case scalarForm:
 		if !src.IsZero() {
-			dst.Set(src)
+			copyInto(s, dst, src)
 		}
 	}
 	return nil
@@ -66,15 +66,16 @@ func (m Merger) mergeObject(s *shape, dst, src reflect.Value, e *edit) error {
 	if id := s.identity; id != nil && !id.in(dst).IsZero() && id.isSet(src, nil) && !id.in(src).Equal(id.in(dst)) {
 		dst.SetZero()
 	}
-	for _, union := range s.unions {
-		dropOtherVariants(s, union, dst, src, e)
+	for _, u := range s.unions {
+		dropOtherVariants(u, dst, src, e)
 	}
 	for _, sw := range s.switches {
 		dropSwitchedOff(s, sw, dst, src)
 	}
+	memory := memoryOf(src)
 	for _, f := range s.fields {
-		from, change := f.in(src), e.child(f.name)
-		if change == nil && from.IsZero() {
+		change := e.child(f.name)
+		if change == nil && f.blankIn(memory) {
 			continue
 		}
 		if f.twin != nil && (change.drops() || f.isSet(src, e)) && !f.twin.isSet(src, e) {
@@ -82,7 +83,7 @@ func (m Merger) mergeObject(s *shape, dst, src reflect.Value, e *edit) error {
 		}
 		to := f.in(dst)
 		absent := f.form == pointerForm && (to.IsNil() || change.drops())
-		if err := m.merge(f.shape, to, from, change); err != nil {
+		if err := m.merge(f.shape, to, f.in(src), change); err != nil {
 			return within("."+f.name, err)
 		}
 		// "livenessProbe: {}" must not make a probe out of none.
@@ -109,17 +110,17 @@ func (f *member) isSet(object reflect.Value, e *edit) bool {
 }
 
 // dropOtherVariants clears the alternatives that src does not pick, if it picks any.
-func dropOtherVariants(s *shape, union oneof.Union, dst, src reflect.Value, e *edit) {
-	picked := func(alternative []string) bool {
-		return slices.ContainsFunc(alternative, func(name string) bool { return s.byName[name].isSet(src, e) })
+func dropOtherVariants(u union, dst, src reflect.Value, e *edit) {
+	picked := func(alternative []*member) bool {
+		return slices.ContainsFunc(alternative, func(f *member) bool { return f.isSet(src, e) })
 	}
-	if dst.IsZero() || !slices.ContainsFunc(union, picked) {
+	if !slices.ContainsFunc(u, picked) {
 		return
 	}
-	for _, alternative := range union {
+	for _, alternative := range u {
 		if !picked(alternative) {
-			for _, name := range alternative {
-				s.byName[name].in(dst).SetZero()
+			for _, f := range alternative {
+				f.in(dst).SetZero()
 			}
 		}
 	}
@@ -138,7 +139,7 @@ func dropSwitchedOff(s *shape, sw oneof.Switch, dst, src reflect.Value) {
 	}
 }
 
-func mergeMap(dst, src reflect.Value, e *edit) {
+func mergeMap(s *shape, dst, src reflect.Value, e *edit) {
 	if e != nil && dst.Len() > 0 {
 		for key, change := range e.under {
 			if change.drops() {
@@ -149,14 +150,7 @@ func mergeMap(dst, src reflect.Value, e *edit) {
 			dst.SetZero()
 		}
 	}
-	if src.Len() == 0 {
-		return
-	}
-	if dst.Len() == 0 {
-		dst.Set(src)
-		return
-	}
-	for entry := src.MapRange(); entry.Next(); {
-		dst.SetMapIndex(entry.Key(), entry.Value())
+	if src.Len() > 0 {
+		copyEntries(s, dst, src)
 	}
 }

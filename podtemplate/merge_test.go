@@ -246,6 +246,8 @@ func TestMerge(t *testing.T) {
 			expect(t, "Merge twice", want)(c.merger.Merge(base, overlay, overlay))
 			expect(t, "Patch with YAML", want)(c.merger.Patch(base, []byte(c.in(c.overlay))))
 			expect(t, "Patch with JSON", want)(c.merger.Patch(base, marshal(t, overlay)))
+			expect(t, "the base afterwards", template(t, c.in(c.base)))(base, nil)
+			expect(t, "the overlay afterwards", template(t, c.in(c.overlay)))(overlay, nil)
 		})
 	}
 }

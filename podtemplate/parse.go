@@ -109,19 +109,32 @@ func syntaxProblem(text []byte, err error) error {
 		cause = cause[len(m[0]):]
 	}
 	var jsonError *json.SyntaxError
-	indent := oddIndent.FindIndex(text)
+	start, indent := bytes.TrimSpace(text), oddIndent.FindIndex(text)
 	switch {
 	case strings.Contains(cause, "max depth"):
 		return tooDeep(line)
 	case strings.Contains(cause, "unknown anchor"):
 		// The parser's message quotes what may be a password that starts with a star.
 		return problemAt(line, "an alias has no anchor before it; define the anchor first, or quote a value that starts with *")
-	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && errors.As(json.Unmarshal(text, new(json.RawMessage)), &jsonError):
+	case bytes.HasPrefix(start, []byte("```")):
+		return problemAt(0, "starts with a Markdown fence; remove the lines with ```")
+	case bytes.HasPrefix(start, []byte("//")), bytes.HasPrefix(start, []byte("/*")):
+		return problemAt(0, "starts with a comment that neither JSON nor YAML has; remove it, or begin it with #")
+	case bytes.HasPrefix(start, []byte("{")) && errors.As(json.Unmarshal(text, new(json.RawMessage)), &jsonError):
 		return problemAt(lineOf(text, int(jsonError.Offset)-1), "is not valid JSON: %v; check the commas, quotes and brackets", jsonError)
 	case indent != nil && lineOf(text, indent[0]) >= line-1:
 		return problemAt(lineOf(text, indent[0]), "is indented with a tab or a no-break space; use plain spaces")
+	case bytes.Contains(text, []byte(colonAndNoBreakSpace)):
+		return noBreakSpace(lineOf(text, bytes.Index(text, []byte(colonAndNoBreakSpace))))
 	}
 	return problemAt(line, "is not valid YAML: %s; check the indentation and quotes from here on", cause)
+}
+
+// colonAndNoBreakSpace comes with text copied from a web page, and ends no key.
+const colonAndNoBreakSpace = ":\u00a0"
+
+func noBreakSpace(line int) error {
+	return problemAt(line, "has a no-break space after a colon; use a plain space")
 }
 
 func lineOf(text []byte, offset int) int {
@@ -232,6 +245,8 @@ func entries(n *yaml.Node) ([]entry, error) {
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			return nil, problemAt(line, "has a key that is no string; quote a value that starts with {{, or fill in the template")
+		case strings.Contains(key.Value, colonAndNoBreakSpace):
+			return nil, noBreakSpace(line)
 		case twice:
 			return nil, within(nameStep(key.Value), problemAt(line, "is already set on line %d; keep one of the two", first))
 		case key.ShortTag() != "!!merge":

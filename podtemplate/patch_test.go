@@ -211,6 +211,10 @@ var badPatches = []struct{ name, patch, want string }{
 	{"a second document", "spec: {}\n---\nspec: {}", "line 2: a second document starts here"},
 	{"a tab", "spec:\n\thostname: a", "line 2: is indented with a tab"},
 	{"no-break spaces", "\u00a0\u00a0spec: {}", "no-break spaces"},
+	{"a no-break space after the only key", "spec:\n  hostname:\u00a0a", "spec (line 2): has a no-break space after a colon"},
+	{"a no-break space after one key of two", "spec:\n  subdomain: b\n  hostname:\u00a0a", "line 3: has a no-break space after a colon"},
+	{"a Markdown fence", "```yaml\nspec: {}\n```", "starts with a Markdown fence"},
+	{"a comment in JSON", "// mine\n{\n\"spec\": {}}", "starts with a comment that neither JSON nor YAML has"},
 	{"bad indentation", "spec:\n  hostname: a\n   subdomain: b", "line 3: is not valid YAML"},
 	{"JSON that lacks a comma", "{\"spec\": {\n\"hostname\": \"a\"\n\"subdomain\": \"b\"}}", "line 3: is not valid JSON"},
 	{"Latin-1", "spec:\n  hostname: caf\xe9", "line 2: is not UTF-8 text"},
@@ -239,6 +243,13 @@ func TestPatchErrors(t *testing.T) {
 				t.Errorf("the error quotes a value: %v", err)
 			}
 		})
+	}
+}
+
+func TestQuantityDoesNotKeepANumbersNotation(t *testing.T) {
+	got, err := Patch(corev1.PodTemplateSpec{}, []byte(`{"spec": {"overhead": {"cpu": 5e-1}}}`))
+	if cpu := got.Spec.Overhead.Cpu().String(); err != nil || cpu != "500m" {
+		t.Errorf("got %s and %v, want 500m", cpu, err)
 	}
 }
 

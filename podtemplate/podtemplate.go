@@ -13,6 +13,7 @@ package podtemplate
 import (
 	"fmt"
 	"reflect"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -66,16 +67,30 @@ func Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemplateSpec, e
 
 // Merge is the package's [Merge] with m's settings.
 func (m Merger) Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplateSpec) (corev1.PodTemplateSpec, error) {
-	merged := base.DeepCopy()
+	w := workspaces.Get().(*workspace)
+	defer w.release()
+	base.DeepCopyInto(&w.merged)
 	for i := range overlays {
-		if err := m.onto(merged, overlays[i].DeepCopy(), nil); err != nil {
+		w.overlay = overlays[i]
+		if err := m.onto(&w.merged, &w.overlay, nil); err != nil {
 			return corev1.PodTemplateSpec{}, fmt.Errorf("pod template overlay %d: %w", i+1, err)
 		}
 	}
-	if err := check(merged, &base, overlays); err != nil {
+	if err := check(&w.merged, &base, overlays); err != nil {
 		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template: %w", err)
 	}
-	return *merged, nil
+	return w.merged, nil
+}
+
+// A workspace holds the two structs that reflection needs on the heap. For a
+// small template, allocating them would be a quarter of all that Merge allocates.
+type workspace struct{ merged, overlay corev1.PodTemplateSpec }
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func (w *workspace) release() {
+	*w = workspace{}
+	workspaces.Put(w)
 }
 
 // Patch is the package's [Patch] with m's settings.
@@ -83,7 +98,7 @@ func (m Merger) Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemp
 	merged := base.DeepCopy()
 	overlay, edits, err := decodePatch(patch)
 	if err == nil {
-		err = m.onto(merged, overlay.DeepCopy(), edits)
+		err = m.onto(merged, &overlay, edits)
 	}
 	if err == nil {
 		err = check(merged, &base, []corev1.PodTemplateSpec{overlay})
@@ -94,7 +109,7 @@ func (m Merger) Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemp
 	return *merged, nil
 }
 
-// onto merges overlay into t. It uses overlay up: parts of it move into t.
+// onto merges overlay into t, which it modifies.
 func (m Merger) onto(t, overlay *corev1.PodTemplateSpec, e *edit) error {
 	return m.merge(templateShape(), reflect.ValueOf(t).Elem(), reflect.ValueOf(overlay).Elem(), e)
 }

@@ -42,20 +42,29 @@ func pairPortsByName(base, overlay reflect.Value, targets []int) error {
 		}
 	}
 	for j := range have {
-		i, ok := named[have[j].Name]
-		if !ok {
-			continue
-		}
-		targets[i] = j
-		// A port that gives no protocol keeps the base's, unless the overlay has
-		// another port for that: then it is the TCP one of a pair.
-		inherited := corev1.ContainerPort{ContainerPort: want[i].ContainerPort, Protocol: have[j].Protocol}
-		if want[i].Protocol == "" && portProtocol(&inherited) != corev1.ProtocolTCP &&
-			slices.ContainsFunc(want, func(p corev1.ContainerPort) bool { return samePort(&p, &inherited) }) {
-			want[i].Protocol = corev1.ProtocolTCP
+		if i, ok := named[have[j].Name]; ok {
+			targets[i] = j
 		}
 	}
 	return nil
+}
+
+// completePorts settles the protocol of a named port that gives none. It keeps
+// the base's, unless the overlay has another port for that: then it is the TCP
+// one of a pair.
+func completePorts(base, overlay reflect.Value) reflect.Value {
+	want := slices.Clone(itemsOf[corev1.ContainerPort](overlay))
+	for _, have := range itemsOf[corev1.ContainerPort](base) {
+		i := slices.IndexFunc(want, func(p corev1.ContainerPort) bool { return p.Name == have.Name })
+		if have.Name == "" || portProtocol(&have) == corev1.ProtocolTCP || i < 0 || want[i].Protocol != "" {
+			continue
+		}
+		inherited := corev1.ContainerPort{ContainerPort: want[i].ContainerPort, Protocol: have.Protocol}
+		if slices.ContainsFunc(want, func(p corev1.ContainerPort) bool { return samePort(&p, &inherited) }) {
+			want[i].Protocol = corev1.ProtocolTCP
+		}
+	}
+	return reflect.ValueOf(want)
 }
 
 // dropDisplacedPorts removes a base port whose number a renumbered one has taken.

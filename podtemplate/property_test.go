@@ -171,7 +171,7 @@ func TestServerAcceptsMergedTemplates(t *testing.T) {
 			}
 			refused++
 			unchecked := base.DeepCopy()
-			clustertest.Must(t, m.onto(unchecked, overlay.DeepCopy(), nil))
+			clustertest.Must(t, m.onto(unchecked, &overlay, nil))
 			if err := apply(*unchecked); !apierrors.IsInvalid(err) {
 				t.Errorf("seed %d onto seed %d: Merge says %q, but the server says %v", j, i, mergeErr, err)
 			}

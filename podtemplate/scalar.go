@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
@@ -97,7 +98,12 @@ var longExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d\d`)
 
 func decodeQuantity(q *resource.Quantity, n *yaml.Node) error {
 	const longest = 64
-	if text := strings.TrimSpace(n.Value); len(text) <= longest && !longExponent.MatchString(text) {
+	text := strings.TrimSpace(n.Value)
+	// A quantity remembers its notation, but the numbers 5e-1 and 0.5 are the same.
+	if f, err := strconv.ParseFloat(text, 64); err == nil && describe(n) == aNumber && strings.ContainsAny(text, "eE") {
+		text = strconv.FormatFloat(f, 'f', -1, 64)
+	}
+	if len(text) <= longest && !longExponent.MatchString(text) {
 		if parsed, err := resource.ParseQuantity(text); err == nil {
 			*q = parsed
 			return nil

@@ -1,11 +1,13 @@
 package podtemplate
 
 import (
+	"bytes"
 	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,7 +26,7 @@ type shape struct {
 	// Of an object.
 	fields   []*member
 	byName   map[string]*member
-	unions   []oneof.Union
+	unions   []union
 	switches []oneof.Switch
 	identity *member
 
@@ -48,14 +50,33 @@ type member struct {
 	*shape
 	name     string
 	index    []int
+	offset   uintptr
+	zero     []byte  // as many zero bytes as the field is long
 	required bool    // Go writes it to JSON even when it is zero
 	marker   bool    // {} here means something else than nothing
 	twin     *member // another spelling of the same setting
 }
 
 func (f *member) in(object reflect.Value) reflect.Value {
-	return object.FieldByIndex(f.index)
+	for _, i := range f.index {
+		object = object.Field(i)
+	}
+	return object
 }
+
+// memoryOf returns the bytes of an addressable object, only to be read.
+func memoryOf(object reflect.Value) []byte {
+	return unsafe.Slice((*byte)(object.Addr().UnsafePointer()), object.Type().Size())
+}
+
+// blankIn reports whether f is all zero bytes, as most fields of an overlay are.
+// Finding that out through reflect would take a fifth of a merge.
+func (f *member) blankIn(memory []byte) bool {
+	return bytes.HasPrefix(memory[f.offset:], f.zero)
+}
+
+// A union is a oneof.Union with its fields looked up.
+type union [][]*member
 
 type listSetting int
 
@@ -128,16 +149,21 @@ func (seen shapes) object(t reflect.Type) *shape {
 		return s
 	}
 	rules := oneof.Of(t)
-	s := &shape{form: objectForm, typ: t, byName: map[string]*member{}, unions: rules.Unions, switches: rules.Switches}
+	s := &shape{form: objectForm, typ: t, byName: map[string]*member{}, switches: rules.Switches}
 	seen[t] = s
-	seen.addFields(s, t, nil)
+	seen.addFields(s, t, nil, 0)
 
-	for _, union := range s.unions {
-		for _, name := range slices.Concat(union...) {
-			// "emptyDir: {}" picks a variant; "valueFrom: {}" only opens the next choice.
-			f := s.byName[name]
-			f.marker = f.marker || f.form == pointerForm && !f.elem.isChoice()
+	for _, alternatives := range rules.Unions {
+		u := make(union, len(alternatives))
+		for i, names := range alternatives {
+			for _, name := range names {
+				f := s.byName[name]
+				// "emptyDir: {}" picks a variant; "valueFrom: {}" only opens the next choice.
+				f.marker = f.marker || f.form == pointerForm && !f.elem.isChoice()
+				u[i] = append(u[i], f)
+			}
 		}
+		s.unions = append(s.unions, u)
 	}
 	s.identity = s.byName[identities[t]]
 	if pair, ok := twins[t]; ok {
@@ -147,19 +173,22 @@ func (seen shapes) object(t reflect.Type) *shape {
 	return s
 }
 
-func (seen shapes) addFields(s *shape, t reflect.Type, prefix []int) {
+func (seen shapes) addFields(s *shape, t reflect.Type, prefix []int, offset uintptr) {
 	for i := range t.NumField() {
 		f := t.Field(i)
 		index := append(slices.Clone(prefix), i)
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if f.Anonymous && name == "" && f.Type.Kind() == reflect.Struct {
-			seen.addFields(s, f.Type, index)
+			seen.addFields(s, f.Type, index, offset+f.Offset)
 			continue
 		}
 		if !f.IsExported() || name == "" || name == "-" {
 			continue
 		}
-		m := &member{shape: seen.of(f.Type), name: name, index: index, required: !strings.Contains(options, "omit")}
+		m := &member{
+			shape: seen.of(f.Type), name: name, required: !strings.Contains(options, "omit"),
+			index: index, offset: offset + f.Offset, zero: make([]byte, f.Type.Size()),
+		}
 		switch m.form {
 		case listForm:
 			m.keyed, m.setting = keyedListOf(m.elem, f.Tag), listSettings[fieldID{t, name}]

@@ -40,6 +40,7 @@ func fill(t *testing.T, v reflect.Value, path string, round int) {
 	switch p := v.Addr().Interface().(type) {
 	case *resource.Quantity:
 		*p = resource.MustParse(fmt.Sprint(round))
+		p.ToDec() // in this form it holds a pointer
 		return
 	case *intstr.IntOrString:
 		*p = intstr.FromInt(round)
@@ -153,15 +154,16 @@ func eachAddress(v reflect.Value, visit func(reflect.Value)) {
 
 func TestFieldsOfALaterAPIAreMerged(t *testing.T) {
 	type gadget struct {
-		ID     int32     `json:"id"`
-		Size   string    `json:"size,omitempty"`
-		On     *struct{} `json:"on,omitempty"`
-		Data   []byte    `json:"data,omitempty"`
-		Inside []gadget  `json:"inside,omitempty" patchStrategy:"merge" patchMergeKey:"id"`
+		ID     int32               `json:"id"`
+		Size   string              `json:"size,omitempty"`
+		On     *struct{}           `json:"on,omitempty"`
+		Zones  map[string][]string `json:"zones,omitempty"`
+		Data   []byte              `json:"data,omitempty"`
+		Inside []gadget            `json:"inside,omitempty" patchStrategy:"merge" patchMergeKey:"id"`
 	}
 	got := gadget{Inside: []gadget{{ID: 1, Size: "s", Data: []byte("a")}, {ID: 2}}}
-	overlay := gadget{On: &struct{}{}, Inside: []gadget{{ID: 3}, {ID: 1, Data: []byte("b")}}}
-	want := gadget{On: &struct{}{}, Inside: []gadget{{ID: 1, Size: "s", Data: []byte("b")}, {ID: 2}, {ID: 3}}}
+	overlay := gadget{On: &struct{}{}, Zones: map[string][]string{"a": {"b"}}, Inside: []gadget{{ID: 3}, {ID: 1, Data: []byte("b")}}}
+	want := gadget{On: &struct{}{}, Zones: map[string][]string{"a": {"b"}}, Inside: []gadget{{ID: 1, Size: "s", Data: []byte("b")}, {ID: 2}, {ID: 3}}}
 
 	err := Merger{}.merge(shapes{}.of(reflect.TypeOf(got)), reflect.ValueOf(&got).Elem(), reflect.ValueOf(&overlay).Elem(), nil)
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
@@ -186,12 +188,12 @@ func TestListsHaveTheKeysOfTheAPISchema(t *testing.T) {
 			walk(s.elem, of, path)
 		case objectForm:
 			for _, f := range s.fields {
-				if field, ok := atom.Map.FindField(f.name); ok {
+				if field, ok := atom.FindField(f.name); ok {
 					walk(f.shape, field.Type, path+"."+f.name)
 				}
 			}
 		case listForm:
-			if keys := atom.List.Keys; len(keys) > 0 {
+			if keys := atom.Keys; len(keys) > 0 {
 				keyed++
 				if s.keyed == nil || s.keyed.field != keys[0] || len(keys) > 1 && keyedLists[s.elem.typ].key == nil {
 					t.Errorf("%s is not merged by %v", path, keys)

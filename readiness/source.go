@@ -97,6 +97,9 @@ func (s *source) watch(ctx context.Context, of runtime.Object, name string, opts
 	if name != "" {
 		kind.Kind += "List"
 	}
+	// Any starting point will do for a prompt. Asking for the latest one times out
+	// on a quiet resource where etcd is too old to report its progress.
+	opts.Raw = &metav1.ListOptions{ResourceVersion: "0"}
 	query := opts.AsListOptions()
 	key := feedKey{kind.Kind, query.LabelSelector, query.FieldSelector}
 	if f := s.feeds[key]; f != nil && (f.open.Load() || f.denied) {

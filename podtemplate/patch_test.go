@@ -186,6 +186,7 @@ var badPatches = []struct{ name, patch, want string }{
 	{"a string for a number", ports(`{containerPort: "80"}`), "is a string, but must be a number"},
 	{"a string for a boolean", pod(`hostPID: "yes"`), "must be a boolean; write true or false, without quotes"},
 	{"a number for a boolean", pod(`hostPID: 1`), "is a number, but must be a boolean"},
+	{"an object tagged as a string", pod(`hostname: !!str {a: b}`), "is an object, but must be a string"},
 	{"a fraction", pod(`priority: 1.5`), "must be a whole number"},
 	{"an overflow", pod(`priority: 3000000000`), "fits in 32 bits"},
 	{"a bad quantity", pod(`overhead: {memory: 1GB}`), "spec.overhead.memory (line 1): is not a quantity"},

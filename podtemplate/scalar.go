@@ -23,11 +23,13 @@ const (
 )
 
 func describe(n *yaml.Node) string {
-	switch n.ShortTag() {
-	case "!!map":
+	switch n.Kind {
+	case yaml.MappingNode:
 		return anObject
-	case "!!seq":
+	case yaml.SequenceNode:
 		return aList
+	}
+	switch n.ShortTag() {
 	case "!!int", "!!float":
 		return aNumber
 	case "!!bool":
@@ -51,14 +53,14 @@ func decodeScalar(v reflect.Value, n *yaml.Node) error {
 	case v.Kind() == reflect.String:
 		// As with kubectl, 1.10 is not taken for "1.10": what went through another
 		// YAML tool on its way here would already be 1.1.
-		if n.Kind != yaml.ScalarNode || describe(n) != aString {
+		if describe(n) != aString {
 			return problemAt(n.Line, "is %s, but must be a string; put it in quotes", describe(n))
 		}
 		v.SetString(n.Value)
 		return nil
 	case v.Kind() == reflect.Bool:
 		// Unquoted, yes, no, on and off count too, as they do for kubectl.
-		if isQuoted(n) || n.Decode(v.Addr().Interface()) != nil {
+		if n.Kind != yaml.ScalarNode || isQuoted(n) || n.Decode(v.Addr().Interface()) != nil {
 			return problemAt(n.Line, "is %s, but must be a boolean; write true or false, without quotes", describe(n))
 		}
 		return nil
@@ -114,11 +116,33 @@ func decodeQuantity(q *resource.Quantity, n *yaml.Node) error {
 
 // decodeAsJSON serves the remaining types, such as times, through their own JSON decoding.
 func decodeAsJSON(v reflect.Value, n *yaml.Node) error {
-	var value any
-	if n.Decode(&value) == nil {
+	if value, err := untyped(n); err == nil {
 		if data, err := json.Marshal(value); err == nil && json.Unmarshal(data, v.Addr().Interface()) == nil {
 			return nil
 		}
 	}
 	return problemAt(n.Line, "is not a valid %s; write it as kubectl prints it", v.Type().Name())
+}
+
+// untyped is n.Decode into an any, without its time, which is quadratic in the number of keys.
+func untyped(n *yaml.Node) (any, error) {
+	switch n.Kind {
+	case yaml.MappingNode:
+		list, err := entries(n)
+		object := make(map[string]any, len(list))
+		for i := 0; err == nil && i < len(list); i++ {
+			object[list[i].key], err = untyped(list[i].value)
+		}
+		return object, err
+	case yaml.SequenceNode:
+		var err error
+		items := make([]any, len(n.Content))
+		for i := 0; err == nil && i < len(items); i++ {
+			items[i], err = untyped(resolved(n.Content[i]))
+		}
+		return items, err
+	}
+	var value any
+	err := n.Decode(&value)
+	return value, err
 }

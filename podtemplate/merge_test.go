@@ -3,6 +3,7 @@ package podtemplate
 import (
 	"encoding/json"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -264,6 +265,18 @@ func TestMergeTakesOverlaysInTurn(t *testing.T) {
 		template(t, pod(`hostname: b, containers: [{name: a, tty: true}]`)),
 		template(t, pod(`hostname: c, containers: [{name: a, image: i}]`)),
 	))
+}
+
+func TestConcurrentMergesShareTheirInputs(t *testing.T) {
+	var group sync.WaitGroup
+	for _, c := range mergeCases {
+		base, want := c.templates(t)
+		overlay := template(t, c.in(c.overlay))
+		for range 3 {
+			group.Go(func() { expect(t, c.name, want)(c.merger.Merge(base, overlay)) })
+		}
+	}
+	group.Wait()
 }
 
 func TestMergeErrors(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 )
 
 // Each case starts with an App that is ready, and an operator that has only its generated RBAC.
-func TestApp(t *testing.T) {
+func testApps(t *testing.T, binary string) {
 	c := install(t)
-	operator := c.start(t, build(t), c.proxy(t).endpoint)
+	operator := c.start(t, binary, c.proxy(t).endpoint)
 	edit := func(t *testing.T, app *v1.App, spec string) {
 		t.Helper()
 		must(t, c.Client.Patch(t.Context(), app, mergePatch(`{"spec": {%s}}`, spec)))
@@ -122,6 +122,7 @@ func TestApp(t *testing.T) {
 			must(t, c.Client.Delete(t.Context(), other))
 		}},
 		{"the children go with the App", func(t *testing.T, app *v1.App) {
+			// The garbage collector looks for new kinds every 30 seconds, so this can take as long.
 			must(t, c.Client.Delete(t.Context(), app))
 			for _, kind := range []client.ObjectList{&appsv1.DeploymentList{}, &corev1.ServiceList{}, &corev1.ConfigMapList{}} {
 				c.awaitCount(t, app, kind, 0)

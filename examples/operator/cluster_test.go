@@ -22,8 +22,6 @@ import (
 	"github.com/workloadkit/workloadkit/internal/clustertest"
 )
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
-
 var must = clustertest.Must
 
 // home is the namespace, and the name, of what the manifests install.

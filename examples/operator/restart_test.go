@@ -1,10 +1,8 @@
 package main
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,8 +21,8 @@ import (
 // upgrade changes the image and a file at once, which takes two writes and must cause one rollout.
 const upgrade = `"image": "web:2", "files": {"app.conf": "two"}`
 
-func TestKilledOperatorFinishesWithoutAnExtraRollout(t *testing.T) {
-	c, binary := install(t), build(t)
+func testKill(t *testing.T, binary string) {
+	c := install(t)
 
 	for _, tc := range []struct {
 		name       string
@@ -119,8 +116,8 @@ func (c *cluster) expectOneRollout(t *testing.T, app *v1.App, second *proxy, wan
 	}
 }
 
-func TestRestartSendsNoRequest(t *testing.T) {
-	c, binary := install(t), build(t)
+func testRestart(t *testing.T, binary string) {
+	c := install(t)
 	first := c.start(t, binary, c.proxy(t).endpoint)
 	c.readyApp(t, "web")
 	daemon := c.readyApp(t, "daemon")
@@ -137,24 +134,4 @@ func TestRestartSendsNoRequest(t *testing.T) {
 	if sent := after.requests(c.Namespace); len(sent) > 0 {
 		t.Errorf("got %q, want no request", sent)
 	}
-}
-
-func TestManifestsRunTheOperatorUnderTheRestrictedPolicy(t *testing.T) {
-	c, binary := install(t), build(t)
-	installed := &v1.App{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: home}}
-	clustertest.Eventually(t, func() error {
-		if status := c.deployment(t, installed).Status; status.AvailableReplicas != 2 {
-			return fmt.Errorf("the pods are not admitted: %+v", status.Conditions)
-		}
-		return nil
-	})
-
-	// The test's own addresses come after the manifest's, and win.
-	container := c.deployment(t, installed).Spec.Template.Spec.Containers[0]
-	p := c.start(t, binary, c.proxy(t).endpoint, slices.Concat(container.Args, []string{"-leader-elect-namespace=" + home})...)
-	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe} {
-		_, err := fetch(p.probes, probe.HTTPGet.Path)
-		must(t, err)
-	}
-	p.stop(t)
 }

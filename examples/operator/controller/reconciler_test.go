@@ -37,7 +37,7 @@ func TestReconcile(t *testing.T) {
 	}{
 		{
 			name: "an image alone gets no Service",
-			want: outcome{ConfigMaps: 1, Deployments: 1, Reason: readiness.ReasonNotObserved},
+			want: outcome{ConfigMaps: 1, Deployments: 1, Reason: readiness.ReasonRollingOut},
 		},
 		{
 			name: "a DaemonSet with a port",

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
+	"github.com/workloadkit/workloadkit/internal/clustertest"
+)
+
+func TestMain(m *testing.M) { clustertest.Main(m) }
+
+// These share one build. They cannot run side by side, as an operator serves all namespaces.
+func TestBinary(t *testing.T) {
+	clustertest.New(t) // without a control plane there is no need to build
+	binary := build(t)
+	for _, tc := range []struct {
+		name string
+		run  func(t *testing.T, binary string)
+	}{
+		{"runs as the manifests say, under the restricted pod policy", testManifests},
+		{"reconciles Apps", testApps},
+		{"sends no request after a restart", testRestart},
+		{"causes no extra rollout when killed", testKill},
+	} {
+		t.Run(tc.name, func(t *testing.T) { tc.run(t, binary) })
+	}
+}
+
+func testManifests(t *testing.T, binary string) {
+	c := install(t)
+	installed := &v1.App{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: home}}
+	clustertest.Eventually(t, func() error {
+		if status := c.deployment(t, installed).Status; status.AvailableReplicas != 2 {
+			return fmt.Errorf("the pods are not admitted: %+v", status.Conditions)
+		}
+		return nil
+	})
+
+	// The test's own addresses come after the manifest's, and win.
+	container := c.deployment(t, installed).Spec.Template.Spec.Containers[0]
+	p := c.start(t, binary, c.proxy(t).endpoint, slices.Concat(container.Args, []string{"-leader-elect-namespace=" + home})...)
+	for _, probe := range []*corev1.Probe{container.LivenessProbe, container.ReadinessProbe} {
+		_, err := fetch(p.probes, probe.HTTPGet.Path)
+		must(t, err)
+	}
+	c.readyApp(t, "web")
+	p.stop(t)
+}

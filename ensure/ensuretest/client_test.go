@@ -13,8 +13,10 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
@@ -212,8 +214,10 @@ func TestAssertSettled(t *testing.T) {
 }
 
 func TestMisuseEndsTheTestWithTheCause(t *testing.T) {
-	c := ensuretest.NewClient(t, nil)
+	c, dying := ensuretest.NewClient(t, nil), service("shop")
+	dying.DeletionTimestamp = ptr.To(metav1.Now())
 	for want, misuse := range map[string]func(testing.TB){
+		"give it a finalizer":                    func(t testing.TB) { ensuretest.NewClient(t, nil, dying) },
 		"object 1: the object is nil":            func(t testing.TB) { ensuretest.NewClient(t, nil, (*corev1.Service)(nil)) },
 		"add its type to the scheme":             func(t testing.TB) { ensuretest.NewClient(t, runtime.NewScheme(), service("shop")) },
 		"metadata.namespace: Required":           func(t testing.TB) { ensuretest.NewClient(t, nil, service("")) },

@@ -97,12 +97,11 @@ func (w world) merge(obj client.Object, patch string, opts ...client.PatchOption
 	return w.c.Patch(w.Context(), obj, client.RawPatch("application/merge-patch+json", []byte(patch)), opts...)
 }
 
-// apply sends the fields of a ConfigMap named "c", and returns the reply.
-func (w world) apply(manager, metadata, rest string, opts ...client.PatchOption) (client.Object, error) {
-	reply := configMap(w.ns, "c")
+// apply sends the fields of a ConfigMap named "c".
+func (w world) apply(manager, metadata, rest string, opts ...client.PatchOption) error {
 	document := fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: %s, %s}, %s}", w.ns, metadata, rest)
 	opts = append(opts, client.FieldOwner(manager))
-	return reply, w.c.Patch(w.Context(), reply, client.RawPatch("application/apply-patch+yaml", []byte(document)), opts...)
+	return w.c.Patch(w.Context(), configMap(w.ns, "c"), client.RawPatch("application/apply-patch+yaml", []byte(document)), opts...)
 }
 
 // soon returns look's answer. A cluster's controllers get time to arrive at the expected one.

@@ -70,3 +70,7 @@ func defaultPropagation(gvk schema.GroupVersionKind) metav1.DeletionPropagation 
 func definedKind(crd *object) schema.GroupKind {
 	return schema.GroupKind{Group: text(crd, "spec.group"), Kind: text(crd, "spec.names.kind")}
 }
+
+func scalable(gvk schema.GroupVersionKind) bool {
+	return builtIn().Recognizes(gvk) && slices.Contains([]string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}, gvk.Kind)
+}

@@ -54,7 +54,7 @@ var customTypes = sync.OnceValues(func() (managedfields.TypeConverter, error) {
 		return nil, err
 	}
 	configMap, _ := sample.Schema().Resolve(sample.TypeRef())
-	metadata, _ := configMap.Map.FindField("metadata")
+	metadata, _ := configMap.FindField("metadata")
 	root := &smdschema.Map{Fields: []smdschema.StructField{metadata}, ElementType: smdschema.TypeRef{NamedType: ptr.To("__untyped_deduced_")}}
 	return customType{
 		TypeConverter: managedfields.NewDeducedTypeConverter(),

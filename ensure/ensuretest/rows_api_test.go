@@ -97,19 +97,19 @@ var apiRows = []row{
 		return verdict(w.c.Create(w.Context(), configMap(w.ns, "c"), client.DryRunAll))
 	}},
 	{name: "An apply with a wrong resourceVersion, to no object and then to one", server: "accepted Conflict", ask: func(w world) string {
-		_, first := w.apply("us", `resourceVersion: "987654321"`, "data: {a: b}")
-		_, second := w.apply("us", `resourceVersion: "876543210"`, "data: {a: c}")
+		first := w.apply("us", `resourceVersion: "987654321"`, "data: {a: b}")
+		second := w.apply("us", `resourceVersion: "876543210"`, "data: {a: c}")
 		return verdict(first) + " " + verdict(second)
 	}},
 	{name: "An apply with a UID, to no object", server: "Conflict", ask: func(w world) string {
-		_, err := w.apply("us", "uid: gone", "data: {a: b}")
+		err := w.apply("us", "uid: gone", "data: {a: b}")
 		return verdict(err)
 	}},
 	{name: "An apply to another manager's field, without and with force", server: "Conflict accepted", ask: func(w world) string {
-		_, err := w.apply("them", "", "data: {a: b}")
+		err := w.apply("them", "", "data: {a: b}")
 		must(w, err)
-		_, gentle := w.apply("us", "", "data: {a: c}")
-		_, forced := w.apply("us", "", "data: {a: c}", client.ForceOwnership)
+		gentle := w.apply("us", "", "data: {a: c}")
+		forced := w.apply("us", "", "data: {a: c}", client.ForceOwnership)
 		return verdict(gentle) + " " + verdict(forced)
 	}},
 	{name: "An applier owns just the fields that it sent", server: "yes", plain: "no", ask: func(w world) string {

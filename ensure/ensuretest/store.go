@@ -35,6 +35,9 @@ func (s *server) seed(typed client.Object) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.key, err)
 	}
+	if obj.GetDeletionTimestamp() != nil && len(obj.GetFinalizers()) == 0 {
+		return fmt.Errorf("%s has a deletionTimestamp, and would be gone at once; give it a finalizer", r.key)
+	}
 	if len(obj.GetManagedFields()) == 0 {
 		empty, err := blank(gvk)
 		if err != nil {

@@ -16,8 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
-
-	"github.com/workloadkit/workloadkit/internal/kinds"
 )
 
 func (r *request) strict() bool {
@@ -154,7 +152,7 @@ func (s *server) apply(r *request, live *object) (*object, error) {
 
 // scale serves the scale subresource of built-in workloads, as an autoscaler uses it.
 func (s *server) scale(r *request, live *object) (*object, error) {
-	if live == nil || kinds.Of(r.gvk.GroupKind()).Scale == nil {
+	if live == nil || !scalable(r.gvk) {
 		return nil, apierrors.NewNotFound(r.resource(), r.name)
 	}
 	if r.method == http.MethodGet {

@@ -35,6 +35,7 @@ type call struct {
 	direct      bool      // reads go past the cache
 	firstUID    types.UID // of the object that Absent is to delete
 	intent      *plan.Intent
+	displaced   []string // the managers whose fields an attempt has taken, which the next cannot see
 }
 
 // outcome is a Result before the object has been judged.

@@ -148,6 +148,7 @@ func TestBadInput(t *testing.T) {
 		{"nil client", ensure.New(nil, manager).For(shopOwner()), deployment(inShop), nil, "the client is nil"},
 		{"malformed path", good.For(nil), deployment(inShop), ensure.Ignore("spec..replicas"), `cannot ignore "spec..replicas"`},
 		{"mistyped path", good.For(nil), deployment(inShop), ensure.Ignore("spec.replica"), `spec has no field "replica"`},
+		{"path to a list's key", good.For(nil), service(inShop), ensure.Ignore("spec.ports[name=http].port"), "ignore the whole item"},
 		{"dotted key without brackets", good.For(nil), deployment(inShop), ensure.Ignore("metadata.labels.app.kubernetes"), `["example.com/key"]`},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -70,7 +71,7 @@ func TestRolloutUndoIsRepaired(t *testing.T) {
 			w.sync(obj)
 
 			w.restart()
-			w.ensure(obj, ensure.Repaired)
+			equal(t, "changes", []string{appPath + ".env[name=DROPPED]"}, w.ensure(obj, ensure.Repaired).Changes)
 			equal(t, "who changed it", []string{"kubectl"}, w.changes[len(w.changes)-1].ChangedBy)
 			w.equalsFreshCreate(obj)
 			w.settled(obj)
@@ -115,6 +116,58 @@ func TestMigrationFromCreateOrUpdate(t *testing.T) {
 
 	w.ensure(with(desired, env("A", "1")), ensure.Updated)
 	w.equalsFreshCreate(with(desired, env("A", "1")))
+}
+
+func TestAdoptionLeavesOldHistoryAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	t.Run("a rollback", func(t *testing.T) {
+		w := w.sub(t)
+		w.createAs("old-operator", daemonSet(), w.owner)
+		w.edit("kubectl", daemonSet(), addEnv("RESTORED", "1"))
+		rolledBack := time.Now().Unix()
+		clustertest.Eventually(t, func() error {
+			if time.Now().Unix() == rolledBack {
+				return errors.New("managedFields count whole seconds")
+			}
+			return nil
+		})
+		w.ensure(daemonSet(), ensure.Updated)
+		w.settled(daemonSet())
+		w.equalsFreshCreate(daemonSet(addEnv("RESTORED", "1")))
+	})
+	t.Run("a pull policy that went stale", func(t *testing.T) {
+		w := w.sub(t)
+		for _, name := range []string{"web:latest", "web:1"} {
+			configuration := client.ApplyConfigurationFromUnstructured(asUnstructured(t, w.here(deployment(image(name)))))
+			must(t, w.admin.Apply(w.ctx, configuration, client.FieldOwner("old-applier")))
+		}
+		w.sync(deployment())
+		equal(t, "Restarts", false, w.ensure(deployment(), ensure.Updated, ensure.Adopt()).Restarts)
+	})
+}
+
+func TestImageOfAPodChanges(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	obj := &corev1.Pod{ObjectMeta: web, Spec: template().Spec}
+	w.ensure(obj, ensure.Created)
+	obj.Spec.Containers[0].Image = "web:latest"
+	equal(t, "changes", []string{"spec.containers[name=app].image"}, w.ensure(obj, ensure.Updated).Changes)
+}
+
+func TestRepeatedHostAliases(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	aliases := func(hostnames ...[]string) change {
+		return pod(func(p *corev1.PodSpec) {
+			for _, names := range hostnames {
+				p.HostAliases = append(p.HostAliases, corev1.HostAlias{IP: "192.0.2.1", Hostnames: names})
+			}
+		})
+	}
+	w.ensure(deployment(aliases([]string{"a"}, []string{"b"})), ensure.Created)
+	w.equalsFreshCreate(deployment(aliases([]string{"a", "b"})))
 }
 
 func TestTakeOverFromAnOlderOperator(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
@@ -21,6 +22,9 @@ func ignoredFields() []ignored {
 	nodeSelector := func(value string) change {
 		return pod(func(p *corev1.PodSpec) { p.NodeSelector = put(p.NodeSelector, "disk", value) })
 	}
+	tolerate := func(key string, effect corev1.TaintEffect) change {
+		return all(tolerations("a", key), pod(func(p *corev1.PodSpec) { p.Tolerations[1].Effect = effect }))
+	}
 	middle := func(value string) change { return env("A", "1", "B", value, "C", "3") }
 	return []ignored{
 		{"spec.replicas", deployment(replicas(nil)), scaled(0), scaled(1), scaled(2)},
@@ -34,6 +38,9 @@ func ignoredFields() []ignored {
 		{appPath + ".env[name=B]", deployment(env("A", "1", "C", "3")), middle("1"), middle("2"), middle("3")},
 		{"spec.template.spec.tolerations[1]", deployment(tolerations("a")), tolerations("a", "b"), tolerations("a", "c"), tolerations("a", "d")},
 		{"spec.template.spec.nodeSelector.disk", daemonSet(), nodeSelector("a"), nodeSelector("b"), nodeSelector("c")},
+		{"spec.template.spec.tolerations[key=b]", deployment(tolerations("a")), tolerate("b", "NoSchedule"), tolerate("b", "NoExecute"), tolerate("b", "")},
+		{"stringData.password", &corev1.Secret{ObjectMeta: web, Data: map[string][]byte{}}, data("password", "1"),
+			on(func(s *corev1.Secret) { s.StringData = map[string]string{"password": "2"} }), data("password", "3")},
 		{"data.password", &corev1.Secret{ObjectMeta: web, Data: map[string][]byte{}}, data("password", "1"), data("password", "2"), data("password", "3")},
 	}
 }
@@ -87,6 +94,37 @@ func TestIgnoredFieldGoesWithWhatHoldsIt(t *testing.T) {
 	w.equalsFreshCreate(full)
 	w.ensure(deployment(), ensure.Updated, ignore)
 	w.equalsFreshCreate(deployment())
+}
+
+func TestIgnoredItemOfAnAtomicListIsFoundAmongNewOnes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	effect := func(index int) change {
+		return pod(func(p *corev1.PodSpec) { p.Tolerations[index].Effect = corev1.TaintEffectNoExecute })
+	}
+	for _, path := range []string{"spec.template.spec.tolerations[key=spot]", "spec.template.spec.tolerations[key=spot].effect"} {
+		t.Run(path, func(t *testing.T) {
+			w, rename, ignore := w.sub(t), freshName(), ensure.Ignore(path)
+			w.ensure(deployment(rename, tolerations("spot"), effect(0)), ensure.Created, ignore)
+			w.ensure(deployment(rename, tolerations("new", "spot")), ensure.Updated, ignore)
+			w.equalsFreshCreate(deployment(rename, tolerations("new", "spot"), effect(1)))
+			w.settled(deployment(rename, tolerations("new", "spot")), ignore)
+		})
+	}
+}
+
+func TestIgnoredFieldOutlastsItsSiblings(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	ignore := ensure.Ignore(appPath + ".securityContext.runAsGroup")
+	ids := func(user *int64, group int64) change {
+		return security(&corev1.SecurityContext{RunAsUser: user, RunAsGroup: &group})
+	}
+	w.ensure(deployment(ids(ptr.To[int64](1), 1)), ensure.Created, ignore)
+	w.edit(editor, deployment(), ids(ptr.To[int64](1), 2))
+	w.ensure(deployment(ids(nil, 1)), ensure.Updated, ignore)
+	w.equalsFreshCreate(deployment(ids(nil, 2)))
+	w.settled(deployment(ids(nil, 1)), ignore)
 }
 
 func TestEveryChangedPathCanBeIgnored(t *testing.T) {

@@ -82,6 +82,7 @@ func (c *call) buildIntent() (err error) {
 		Manager:    c.set.ensurer.manager,
 		Set:        c.set.label,
 		Owner:      owner,
+		Disown:     c.disowned(),
 		Ignore:     c.ignore,
 		CreateOnly: c.createOnly,
 		TakeOver:   c.takeOver,
@@ -96,7 +97,7 @@ func (c *call) alreadySo(p *plan.Plan, live client.Object) (bool, error) {
 		c.rememberMatch(live, recall)
 		return true, nil
 	}
-	if c.createOnly && live.GetLabels()[SetLabel] == c.set.label && c.hasReference(live) {
+	if c.createOnly && p.SameDigest() && live.GetLabels()[SetLabel] == c.set.label && c.hasReference(live) {
 		c.rememberMatch(live, nil)
 		return true, nil
 	}

@@ -84,7 +84,8 @@ func CreateOnly() Option { return func(o *options) { o.createOnly = true } }
 // Recreate deletes the object and creates it again when an immutable field must
 // change. It first has the server check that the new object is valid. The new
 // one gets the old one's ignored fields and, if desired has none, its replica
-// count. A StatefulSet whose selector stays the same keeps its pods.
+// count. What others had added to it is lost. A StatefulSet keeps its pods,
+// unless its selector changes, it gains a claim template, or [Foreground] is given.
 //
 // It refuses to delete data, as [Prune] does.
 func Recreate() Option {
@@ -98,7 +99,8 @@ func RecreateIf(allow func(live client.Object, fields []string) bool) Option {
 }
 
 // Foreground makes a deletion by [Set.Absent] or [Recreate] count as done only
-// when the object's dependents, such as its pods, are gone too.
+// when the object's dependents, such as its pods, are gone too. It cannot wait
+// for those of an object that someone else has deleted in the background.
 func Foreground() Option { return func(o *options) { o.foreground = true } }
 
 // ReadyWhen judges the object by check in place of [readiness.Of]. It has

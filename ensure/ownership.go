@@ -63,9 +63,10 @@ func (s *Set) refersToOwner(reference *metav1.OwnerReference, from client.Object
 	return group == s.ownerKind.Group && (s.owner.GetNamespace() == "" || s.owner.GetNamespace() == from.GetNamespace())
 }
 
-// desires reports whether the caller put this reference on the desired object.
+// desires reports whether the caller put this reference on the desired
+// object. A copy of the live object cannot vouch for it.
 func (c *call) desires(reference *metav1.OwnerReference) bool {
-	return slices.ContainsFunc(c.desired.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == reference.UID })
+	return c.desired.GetResourceVersion() == "" && slices.ContainsFunc(c.desired.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == reference.UID })
 }
 
 func (c *call) wantsReference() bool { return c.set.owner != nil && c.reference != noReference }
@@ -105,7 +106,7 @@ func (c *call) mayWrite(ctx context.Context, live client.Object) (*outcome, erro
 	}
 	verdict, err := c.checkOwned(live)
 	switch {
-	case live.GetDeletionTimestamp() != nil && err != nil:
+	case live.GetDeletionTimestamp() != nil && (err != nil || verdict == outgoing):
 		return wait("another object of this name is being deleted")
 	case err != nil:
 		return nil, err
@@ -149,6 +150,20 @@ func (s *Set) ownerLeaving(ctx context.Context) (bool, error) {
 	return owner.GetDeletionTimestamp() != nil || owner.GetUID() != s.owner.GetUID(), nil
 }
 
+func (s *Set) plainReference() *metav1.OwnerReference {
+	return &metav1.OwnerReference{
+		APIVersion: s.ownerKind.GroupVersion().String(), Kind: s.ownerKind.Kind, Name: s.owner.GetName(), UID: s.owner.GetUID(),
+	}
+}
+
+// disowned returns the reference that the object is not to have, or nil.
+func (c *call) disowned() *metav1.OwnerReference {
+	if c.set.owner == nil || c.wantsReference() {
+		return nil
+	}
+	return c.set.plainReference()
+}
+
 // ownerReference returns the reference that the object is to have, or nil.
 func (c *call) ownerReference() (*metav1.OwnerReference, error) {
 	if !c.wantsReference() {
@@ -159,9 +174,7 @@ func (c *call) ownerReference() (*metav1.OwnerReference, error) {
 		return nil, fmt.Errorf("cannot refer to its owner %s, as it is not in that namespace; use ensure.NoOwnerReference to track it by label alone",
 			identity{c.set.ownerKind.GroupKind(), owner.GetNamespace(), owner.GetName()})
 	}
-	reference := &metav1.OwnerReference{
-		APIVersion: c.set.ownerKind.GroupVersion().String(), Kind: c.set.ownerKind.Kind, Name: owner.GetName(), UID: owner.GetUID(),
-	}
+	reference := c.set.plainReference()
 	if c.reference == plainReference {
 		return reference, nil
 	}

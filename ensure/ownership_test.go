@@ -114,6 +114,34 @@ func TestOwnerReferences(t *testing.T) {
 	}
 }
 
+func TestNoOwnerReferenceRemovesOne(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for name, opts := range map[string][]ensure.Option{"": nil, ", with CreateOnly": {ensure.CreateOnly()}} {
+		for by, create := range map[string]func(client.Object){
+			"that we set":                func(obj client.Object) { w.ensure(obj, ensure.Created, opts...) },
+			"that an older operator set": func(obj client.Object) { w.createAs("old-operator", obj, w.owner) },
+		} {
+			t.Run(by+name, func(t *testing.T) {
+				w, obj, opts := w.sub(t), secret(freshName()), append(opts, ensure.NoOwnerReference())
+				create(obj)
+				equal(t, "references", nil, w.ensure(obj, ensure.Updated, opts...).Object.GetOwnerReferences())
+				w.settled(obj, opts...)
+			})
+		}
+	}
+}
+
+func TestCopyOfALiveObjectDoesNotVouchForItsController(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ensure(secret(), ensure.Created)
+	other := metav1.NewControllerRef(w.newOwner("other"), corev1.SchemeGroupVersion.WithKind("ConfigMap"))
+	w.edit(editor, secret(), func(o client.Object) { o.SetOwnerReferences([]metav1.OwnerReference{*other}) })
+	_, err := w.set().Absent(w.ctx, w.live(secret()))
+	mentions(t, err, "controlled by ConfigMap other")
+}
+
 func TestReferenceOutOfReach(t *testing.T) {
 	t.Parallel()
 	w, elsewhere := newWorld(t), clustertest.New(t).Namespace

@@ -131,10 +131,6 @@ func (c *call) prunable(obj client.Object) bool {
 	if obj.GetDeletionTimestamp() != nil || obj.GetLabels()[SetLabel] != c.set.label {
 		return false
 	}
-	// Here c.desired is the object itself, which must not vouch for its own controller.
-	if controller := metav1.GetControllerOfNoCopy(obj); controller != nil && !c.set.refersToOwner(controller, obj) {
-		return false
-	}
 	if verdict := c.standing(obj); verdict != ours && verdict != orphaned {
 		return false
 	}

@@ -2,12 +2,14 @@ package ensure
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/plan"
@@ -35,15 +37,13 @@ func (c *call) recreate(ctx context.Context, p *plan.Plan, live client.Object, f
 		return outcome{}, err
 	}
 	if err := c.checkReplacement(ctx, p, live); err != nil {
-		return outcome{}, fmt.Errorf("not recreated, as the new object could not be shown to be valid: %w", err)
+		return outcome{}, fmt.Errorf("not recreated, as the new object could not be shown to work: %w", err)
 	}
 	propagation := c.propagation()
+	changes := plan.Changes{Paths: fields, Restarts: p.HasPods()}
 	if p.KeepsPods() && !c.foreground {
-		propagation = metav1.DeletePropagationOrphan
+		propagation, changes.Restarts = metav1.DeletePropagationOrphan, c.keptPodsRoll(ctx, p)
 	}
-	changes := p.Changes(p.Merged())
-	changes.Restarts = changes.Restarts || p.HasPods() && propagation != metav1.DeletePropagationOrphan
-	changes.Paths, changes.Managers = fields, nil
 
 	remains, err := c.delete(ctx, live, propagation)
 	switch {
@@ -64,17 +64,36 @@ func (c *call) recreate(ctx context.Context, p *plan.Plan, live client.Object, f
 // checkReplacement makes sure that the create will work before the old object is deleted.
 func (c *call) checkReplacement(ctx context.Context, p *plan.Plan, live client.Object) error {
 	content := c.intent.Create(c.inheritance())
+	if reason := p.Unsafe(content); reason != "" {
+		return errors.New(reason)
+	}
 	// An apply refuses more than a create does, such as repeated list keys.
 	if _, err := c.send(ctx, types.ApplyPatchType, content, live, true); err != nil && !apierrors.IsInvalid(err) {
 		return err
 	}
-	probe := &unstructured.Unstructured{}
-	if err := probe.UnmarshalJSON(c.document(p.WithoutHeld(content), "", "")); err != nil {
-		return err
-	}
 	// The name is the last thing that the server checks, after validation and admission.
-	err := c.set.ensurer.client.Create(ctx, probe, client.DryRunAll, client.FieldOwner(c.set.ensurer.manager), unobserved{})
+	_, err := c.pretendToCreate(ctx, p.WithoutHeld(content), c.name)
 	return client.IgnoreAlreadyExists(err)
+}
+
+// keptPodsRoll reports whether the replacement's pod template will differ from
+// the live one, as it does if others had added to that. In doubt it says yes.
+func (c *call) keptPodsRoll(ctx context.Context, p *plan.Plan) bool {
+	created, err := c.pretendToCreate(ctx, c.intent.Create(c.inheritance()), "preview-"+rand.String(10))
+	if err != nil {
+		return true
+	}
+	replacement, err := c.intent.Against(created)
+	return err != nil || p.Changes(replacement.Content()).Restarts
+}
+
+func (c *call) pretendToCreate(ctx context.Context, content *tree.Node, name string) (client.Object, error) {
+	probe := &unstructured.Unstructured{}
+	if err := probe.UnmarshalJSON(c.document(content, "", "")); err != nil {
+		return nil, err
+	}
+	probe.SetName(name)
+	return probe, c.set.ensurer.client.Create(ctx, probe, client.DryRunAll, client.FieldOwner(c.set.ensurer.manager), unobserved{})
 }
 
 // bequeath remembers what a replacement takes from live, since its deletion may outlast this call.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -150,6 +151,7 @@ func TestRecreatedStatefulSetKeepsItsPodsAndClaims(t *testing.T) {
 	w := newWorld(t)
 	obj := statefulSet(scaled(2), claimTemplate)
 	w.ensure(obj, ensure.Created)
+	w.edit("kubectl-rollout", obj, podAnnotation(restartedAt, "now"))
 	w.awaitReady(obj)
 	claim := with(volumeClaim(), named("data-web-1"))
 	pods, claimUID := w.podUIDs(), w.live(claim).GetUID()
@@ -164,6 +166,40 @@ func TestRecreatedStatefulSetKeepsItsPodsAndClaims(t *testing.T) {
 	w.awaitReady(obj)
 	equal(t, "pods", pods, w.podUIDs())
 	equal(t, "claim", claimUID, w.live(claim).GetUID())
+	equal(t, "Restarts of a later change", false, w.ensure(with(obj, label("a", "b")), ensure.Updated).Restarts)
+
+	// Running pods cannot be given another volume.
+	obj = with(obj, on(func(s *appsv1.StatefulSet) {
+		s.Spec.VolumeClaimTemplates = append(s.Spec.VolumeClaimTemplates, *with(volumeClaim(), named("logs")))
+	}))
+	equal(t, "Restarts with a new claim template", true, w.ensure(obj, ensure.Recreated, ensure.Recreate()).Restarts)
+	w.awaitReady(obj)
+	equal(t, "claim", claimUID, w.live(claim).GetUID())
+}
+
+func TestRecreateSaysThatPodsRollWithoutASidecar(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ensure(statefulSet(), ensure.Created)
+	w.edit(editor, statefulSet(), container("sidecar"))
+	result, err := w.try(statefulSet(on(func(s *appsv1.StatefulSet) { s.Spec.PodManagementPolicy = "Parallel" })), ensure.Recreate())
+	must(t, err)
+	equal(t, "Restarts", true, result.Restarts)
+}
+
+func TestNothingIsInheritedFromAnEarlierOwner(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	opts := []ensure.Option{ensure.Recreate(), ensure.Ignore("data.password")}
+	w.ensure(secret(), ensure.Created, opts...)
+	w.edit(editor, secret(), finalizers("example.com/hold"))
+	must(t, errors.Join(w.admin.Delete(w.ctx, w.here(secret())), w.admin.Delete(w.ctx, w.owner)))
+	w.owner = w.newOwner("owner")
+	w.sync(secret())
+	w.ensure(secret(data("password", "new")), ensure.Skipped, opts...)
+	w.edit(editor, secret(), finalizers())
+	w.ensure(secret(data("password", "new")), ensure.Created, opts...)
+	w.equalsFreshCreate(secret(data("password", "new")))
 }
 
 func TestRecreatedServiceKeepsItsNodePort(t *testing.T) {
@@ -190,13 +226,22 @@ func TestRecreateLeavesTheOldObject(t *testing.T) {
 		{"the new one is invalid", deployment(), deployment(otherSelector, image("")), "image: Required value"},
 		{"it is merely invalid", deployment(), deployment(containerPort("immutable_", 80)), "Invalid value"},
 		{"the new one cannot be applied", service(), service(headless, twice), "correct the desired object"},
+		{"an ignored node port does not fit the new type", service(serviceType("NodePort")), service(headless), "nodePort: Forbidden"},
+		{"the new address may be taken", service(headless), service(serviceSpec(func(s *corev1.ServiceSpec) { s.ClusterIP = "10.96.0.1" })), "cluster IP is free"},
+		{"its claims hang on an inherited count", statefulSet(claimTemplate), statefulSet(claimTemplate, otherSelector, replicas(nil), on(func(s *appsv1.StatefulSet) {
+			s.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenScaled: "Delete"}
+		})), "set spec.replicas"},
 		{"it is a claim", volumeClaim(), with(volumeClaim(), on(func(c *corev1.PersistentVolumeClaim) { c.Spec.AccessModes[0] = "ReadWriteMany" })), "Set.Absent"},
 		{"it takes claims along", statefulSet(claimTemplate, takesClaims), statefulSet(claimTemplate, takesClaims, otherSelector), "its volume claims"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			w, rename := w.sub(t), freshName()
 			old := w.ensure(with(tc.from, rename), ensure.Created).Object
-			_, err := w.try(with(tc.to, rename), ensure.Recreate())
+			opts := []ensure.Option{ensure.Recreate()}
+			if strings.Contains(tc.name, "ignored node port") {
+				opts = append(opts, ensure.Ignore("spec.ports"))
+			}
+			_, err := w.try(with(tc.to, rename), opts...)
 			mentions(t, err, tc.says)
 			if live := w.live(old); live == nil || live.GetUID() != old.GetUID() || live.GetDeletionTimestamp() != nil {
 				t.Error("the old object was deleted")

@@ -115,8 +115,9 @@ func PruneIn(namespaces ...string) SetOption {
 	return func(s *Set) { s.pruneIn = append(s.pruneIn, namespaces...) }
 }
 
-// DryRun makes every call report what it would do, checked by the server, and
-// write nothing. It records no events. Hooks are called, with Change.DryRun set.
+// DryRun makes every call report what it would do, and write nothing. The
+// server checks creates and updates, but not deletions. It records no events.
+// Hooks are called, with Change.DryRun set.
 func DryRun() SetOption { return func(s *Set) { s.dryRun = true } }
 
 // Deployment is [Set.Object] with types.
@@ -200,4 +201,4 @@ func (s *Set) member(id identity) (member, bool) {
 	return m, ok
 }
 
-var errNoOwnerOrName = errors.New("cannot prune a set with neither an owner nor a name; add ensure.Named")
+var errNoOwnerOrName = errors.New("cannot prune a set with neither an owner nor a name; give it one with ensure.Named before it creates objects")

@@ -118,12 +118,16 @@ func TestRewrittenImmutableFieldIsNoReasonToRecreate(t *testing.T) {
 func TestSecretValueThatAWebhookEchoesIsRedacted(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
+	w.ensure(secret(named("stored")), ensure.Created)
 	w.webhook(secret(), func(obj client.Object) error {
 		encoded, err := json.Marshal(obj)
 		return errors.Join(err, errors.New("too weak: "+string(obj.(*corev1.Secret).Data["password"])+" in "+string(encoded)))
 	})
-	_, err := w.try(secret())
-	if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), "too weak: <redacted>") || leaks(err.Error()) {
-		t.Errorf("error = %v", err)
+	_, desiredErr := w.try(secret())
+	_, liveErr := w.try(secret(named("stored"), data("password", "other"), label("a", "b")), ensure.Ignore("data"))
+	for _, err := range []error{desiredErr, liveErr} {
+		if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), "too weak: <redacted>") || leaks(err.Error()) {
+			t.Errorf("error = %v", err)
+		}
 	}
 }

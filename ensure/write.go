@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -85,6 +86,7 @@ func (c *call) update(ctx context.Context, p *plan.Plan, live client.Object) (ou
 		after = written.Content
 	}
 	changes := p.Changes(after())
+	changes.Managers = slices.Compact(slices.Sorted(slices.Values(append(changes.Managers, c.displaced...))))
 	if len(changes.Paths) == 0 {
 		action = Unchanged
 	}
@@ -117,6 +119,7 @@ func (c *call) makeRoom(ctx context.Context, p *plan.Plan) (client.Object, error
 		return nil, err
 	}
 	c.rememberDoubt()
+	c.displaced = append(c.displaced, p.Changes(p.Merged()).Managers...)
 	reply := c.blank()
 	if err := c.set.ensurer.client.Patch(ctx, reply, client.RawPatch(types.JSONPatchType, patch), client.FieldOwner(c.set.ensurer.manager)); err != nil {
 		return nil, fmt.Errorf("moving field ownership: %w", err)

@@ -19,16 +19,23 @@ import (
 type Kind struct {
 	// Normalize rewrites an intent into a form that an apply handles like a create.
 	Normalize func(root *tree.Node)
+	// Aliases are the top-level fields that Normalize folds into others.
+	Aliases map[string]string
+	// FixedDefaults says that a default cannot be renewed when the field that it came from changes.
+	FixedDefaults bool
 	// Confidential maps hold values that may not be digested or shown.
 	Confidential []tree.Path
-	// Scale is the replica count. Left unset, it keeps its live value, even across a recreate.
-	Scale []tree.Path
+	// Kept fields, if left unset, keep their live value, even across a recreate.
+	Kept []tree.Path
 	// Assigned fields are filled in by the cluster. Left unset, they keep their live value.
 	Assigned []tree.Path
 	// Immutable fields cannot be changed by an update.
 	Immutable []Immutable
 	// Exclusive values cannot be held by two objects at once.
-	Exclusive []tree.Path
+	Exclusive []Exclusive
+	// Unsafe says why a replacement must not be tried although the server would
+	// accept it in a dry run, or returns "". managed is its part that is neither ignored nor inherited.
+	Unsafe func(replacement, managed, live *tree.Node) string
 	// UndoneBy names the managers whose updates of spec.template are a
 	// `kubectl rollout undo`, for kinds where that leaves no other trace.
 	UndoneBy []string
@@ -36,6 +43,13 @@ type Kind struct {
 	KeepsPods func(want, live *tree.Node) bool
 	// Data names what would be lost if the object were deleted, or is "".
 	Data func(live *tree.Node) string
+}
+
+// Exclusive is a field whose value a replacement can have only once the old object is gone.
+type Exclusive struct {
+	Path tree.Path
+	// Allowed reports whether an object may have the field at all.
+	Allowed func(object *tree.Node) bool
 }
 
 // Immutable is a field that an update cannot change.
@@ -75,8 +89,10 @@ var NeverTaken = paths(
 	"metadata.ownerReferences",
 	`metadata.annotations["deployment.kubernetes.io/revision"]`,
 	`metadata.annotations["deprecated.daemonset.template.generation"]`,
-	`spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]`,
+	restartedAt,
 )
+
+const restartedAt = `spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]`
 
 var (
 	replicas = paths("spec.replicas")
@@ -85,30 +101,28 @@ var (
 )
 
 var table = map[schema.GroupKind]Kind{
-	{Group: "apps", Kind: "Deployment"}: {Scale: replicas, Immutable: selector},
-	{Group: "apps", Kind: "ReplicaSet"}: {Scale: replicas, Immutable: selector},
+	{Group: "apps", Kind: "Deployment"}: {Kept: replicas, Immutable: selector},
+	{Group: "apps", Kind: "ReplicaSet"}: {Kept: replicas, Immutable: selector},
 	{Group: "apps", Kind: "DaemonSet"}:  {Immutable: selector, UndoneBy: kubectl},
 	{Group: "apps", Kind: "StatefulSet"}: {
-		Scale:     replicas,
+		Kept:      paths("spec.replicas", restartedAt), // without the latter, the pods that it keeps would roll
 		Immutable: append(fixed("spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"), selector...),
 		UndoneBy:  kubectl,
-		KeepsPods: func(want, live *tree.Node) bool {
-			return tree.Equal(want.Get("spec", "selector"), live.Get("spec", "selector"))
-		},
-		Data: func(live *tree.Node) string {
-			spec := live.Get("spec")
-			if spec.Get("volumeClaimTemplates") == nil || spec.Get("persistentVolumeClaimRetentionPolicy", "whenDeleted").Value() != "Delete" {
-				return ""
-			}
-			return "its volume claims (whenDeleted is Delete)"
-		},
+		KeepsPods: podsStillFit,
+		Data:      claimsGoAlong,
+		Unsafe:    claimsHangOnTheCount,
 	},
 	{Group: "batch", Kind: "Job"}: {Immutable: fixed("spec.selector", "spec.template", "spec.completions", "spec.completionMode",
 		"spec.podFailurePolicy", "spec.successPolicy", "spec.backoffLimitPerIndex", "spec.managedBy")},
-	{Kind: "ReplicationController"}: {Scale: replicas},
+	{Kind: "Pod"}:                   {FixedDefaults: true},
+	{Kind: "ReplicationController"}: {Kept: replicas},
 	{Kind: "Service"}: {
-		Assigned:  paths("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy"),
-		Exclusive: paths("spec.ports[*].nodePort", "spec.healthCheckNodePort"),
+		Assigned: paths("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy"),
+		Exclusive: []Exclusive{
+			{tree.MustParsePath("spec.ports[*].nodePort"), hasNodePorts},
+			{tree.MustParsePath("spec.healthCheckNodePort"), hasHealthCheckPort},
+		},
+		Unsafe: asksForNewAddress,
 		Immutable: []Immutable{
 			{Path: tree.MustParsePath("spec.clusterIP"), Certain: clusterIPChanges},
 			{Path: tree.MustParsePath("spec.ipFamilies"), Certain: primaryFamilyChanges},
@@ -117,6 +131,7 @@ var table = map[schema.GroupKind]Kind{
 	{Kind: "ConfigMap"}: {Immutable: exact(markedImmutable, "data", "binaryData", "immutable")},
 	{Kind: "Secret"}: {
 		Normalize:    foldStringData,
+		Aliases:      map[string]string{"stringData": "data"},
 		Confidential: paths("data[*]", "stringData[*]"),
 		Immutable:    append(exact(markedImmutable, "data", "immutable"), fixed("type")...),
 	},

@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -15,7 +16,10 @@ func TestTablesNameRealFields(t *testing.T) {
 		if goType == nil && kind.Kind != "CustomResourceDefinition" {
 			t.Errorf("%s is no built-in kind", kind)
 		}
-		paths := append(append(append(append([]tree.Path{}, rules.Confidential...), rules.Scale...), rules.Assigned...), rules.Exclusive...)
+		paths := slices.Concat(rules.Confidential, rules.Kept, rules.Assigned)
+		for _, rule := range rules.Exclusive {
+			paths = append(paths, rule.Path)
+		}
 		for _, rule := range rules.Immutable {
 			paths = append(paths, rule.Path)
 		}

@@ -26,6 +26,34 @@ func foldServiceAccount(pod *tree.Node) {
 	pod.Delete("serviceAccount")
 }
 
+// Folded returns where a kind's normalizing puts the field at path, or nil if that stays where it is.
+func (k Kind) Folded(path tree.Path) tree.Path {
+	for alias, name := range k.Aliases {
+		if folded := path.Renamed(0, alias, name); folded != nil {
+			return folded
+		}
+	}
+	return path.Renamed(len(path)-1, "serviceAccount", "serviceAccountName")
+}
+
+// mergeHostAliases leaves one item per address, as an apply requires.
+func mergeHostAliases(aliases *tree.Node) {
+	var merged []*tree.Node
+	for _, alias := range aliases.Children {
+		i := slices.IndexFunc(merged, func(other *tree.Node) bool { return tree.Equal(other.Get("ip"), alias.Get("ip")) })
+		switch {
+		case i < 0:
+			merged = append(merged, alias)
+		case merged[i].Get("hostnames") == nil:
+			merged[i] = alias
+		default:
+			names := merged[i].Get("hostnames")
+			names.Children = append(names.Children, alias.Get("hostnames").Items()...)
+		}
+	}
+	aliases.Children = merged
+}
+
 // resolveDuplicateEnv leaves one variable of each name, as an apply requires,
 // with the values that the container would have seen. The last one wins, but
 // variables in between can refer to an earlier one as $(NAME).

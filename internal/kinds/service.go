@@ -1,6 +1,10 @@
 package kinds
 
-import "github.com/workloadkit/workloadkit/internal/tree"
+import (
+	"slices"
+
+	"github.com/workloadkit/workloadkit/internal/tree"
+)
 
 const headless = "None"
 
@@ -18,6 +22,26 @@ func clusterIPChanges(want, live *tree.Node) bool {
 func primaryFamilyChanges(want, live *tree.Node) bool {
 	wanted, has := first(want.Get("spec", "ipFamilies")), first(live.Get("spec", "ipFamilies"))
 	return wanted != "" && has != "" && wanted != has && hasAddress(want) && clusterIP(live) != headless
+}
+
+// asksForNewAddress is a risk because a dry run does not check that an address is free.
+func asksForNewAddress(replacement, _, live *tree.Node) string {
+	spec := replacement.Get("spec")
+	for _, ip := range append(slices.Clone(spec.Get("clusterIPs").Items()), spec.Get("clusterIP")) {
+		held := slices.ContainsFunc(live.Get("spec", "clusterIPs").Items(), func(old *tree.Node) bool { return old.Text == ip.Value() })
+		if ip != nil && ip.Text != headless && !held {
+			return "the server cannot tell beforehand whether its cluster IP is free; call Set.Absent first"
+		}
+	}
+	return ""
+}
+
+func hasNodePorts(service *tree.Node) bool {
+	return slices.Contains([]string{"NodePort", "LoadBalancer"}, service.Get("spec", "type").Value())
+}
+
+func hasHealthCheckPort(service *tree.Node) bool {
+	return service.Get("spec", "type").Value() == "LoadBalancer" && service.Get("spec", "externalTrafficPolicy").Value() == "Local"
 }
 
 func hasAddress(service *tree.Node) bool {

@@ -88,6 +88,8 @@ func Normalizer(t reflect.Type, builtIn bool) func(*tree.Node) {
 	switch {
 	case t == reflect.TypeFor[[]corev1.EnvVar]():
 		return resolveDuplicateEnv
+	case t == reflect.TypeFor[[]corev1.HostAlias]():
+		return mergeHostAliases
 	case t == reflect.TypeFor[corev1.PodSpec]() && builtIn:
 		return foldServiceAccount
 	}

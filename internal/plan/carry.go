@@ -58,6 +58,9 @@ func carry(want, live *tree.Node, everything bool) *tree.Node {
 	everything = everything || live.Atomic()
 	result := live.Shell()
 	counterparts := tree.Counterparts(want, live, live.Keys)
+	if live.Kind == tree.List && live.Keys == nil && live.ChosenBy != nil {
+		counterparts = pairChosen(want, live)
+	}
 	for index, child := range want.Items() {
 		if carried := carry(child, counterparts[index], everything); carried != nil {
 			result.Children = append(result.Children, carried)
@@ -74,10 +77,26 @@ func carry(want, live *tree.Node, everything bool) *tree.Node {
 			result.Children = slices.Insert(result.Children, placeAmong(result, live, index), carried)
 		}
 	}
-	if len(result.Children) == 0 && (want == nil || len(want.Children) > 0 && want.Name != "") {
+	if len(result.Children) == 0 && (want == nil || len(want.Children) > 0 && want.Name != "" && !want.Decl.IsUnit()) {
 		return nil
 	}
 	return result
+}
+
+// pairChosen pairs the items of a list without keys by the fields that the
+// caller picks them by. By position, a new item would get its neighbour's values.
+func pairChosen(want, live *tree.Node) []*tree.Node {
+	var counterparts []*tree.Node
+	left := slices.Clone(live.Children)
+	for _, item := range want.Items() {
+		var counterpart *tree.Node
+		if j := slices.IndexFunc(left, func(other *tree.Node) bool { return live.ChosenBy.ID(item) == live.ChosenBy.ID(other) }); j >= 0 {
+			counterpart = left[j]
+			left = slices.Delete(left, j, j+1)
+		}
+		counterparts = append(counterparts, counterpart)
+	}
+	return counterparts
 }
 
 // whenNew handles a part of the intent that the live object lacks. A list item

@@ -47,6 +47,9 @@ func (d *differ) compare(before, after *tree.Node, inTemplate bool) {
 	if either == nil {
 		either = after
 	}
+	if len(d.path) == 3 && slices.Contains(kinds.Bookkeeping, either.Name) { // metadata.annotations[...]
+		return
+	}
 	inTemplate = inTemplate || kinds.StartsPods(either.Decl.Type())
 	both := before != nil && after != nil
 	switch {

@@ -32,6 +32,7 @@ type Request struct {
 	Manager    string
 	Set        string                 // the value of SetLabel
 	Owner      *metav1.OwnerReference // nil for none
+	Disown     *metav1.OwnerReference // an owner that the object is not to refer to, unless Desired does
 	Ignore     []tree.Path
 	CreateOnly bool
 	TakeOver   []string
@@ -45,6 +46,7 @@ type Intent struct {
 	full    *tree.Node // what a create sends
 	managed *tree.Node // full without the ignored fields
 	digest  string
+	seen    []*tree.Node // the live objects that it has been set against
 }
 
 // NewIntent returns an error if the desired object has no JSON form, or an ignored path cannot be in it.
@@ -59,6 +61,12 @@ func NewIntent(r Request) (*Intent, error) {
 		if err := path.Check(i.full.Decl); err != nil {
 			return nil, fmt.Errorf("cannot ignore %s: %w", path, err)
 		}
+		if folded := i.kind.Folded(path); folded != nil && i.builtIn != nil {
+			i.Ignore = append(slices.Clip(i.Ignore), folded)
+		}
+	}
+	if slices.ContainsFunc(i.full.Get("metadata", "ownerReferences").Items(), i.isDisowned) {
+		i.Disown = nil
 	}
 	i.markIgnored(i.full)
 	if i.managed = withoutIgnored(i.full); i.managed == nil {
@@ -119,12 +127,16 @@ func dropRepeats(list *tree.Node) {
 	list.Children = distinct
 }
 
-func (i *Intent) isOwner(reference *tree.Node) bool {
-	if i.Owner == nil || reference.Get("name").Value() != i.Owner.Name {
+func (i *Intent) isOwner(reference *tree.Node) bool { return refersTo(reference, i.Owner) }
+
+func (i *Intent) isDisowned(reference *tree.Node) bool { return refersTo(reference, i.Disown) }
+
+func refersTo(reference *tree.Node, owner *metav1.OwnerReference) bool {
+	if owner == nil || reference.Get("name").Value() != owner.Name {
 		return false
 	}
 	kind := schema.FromAPIVersionAndKind(reference.Get("apiVersion").Value(), reference.Get("kind").Value())
-	return kind.GroupKind() == schema.FromAPIVersionAndKind(i.Owner.APIVersion, i.Owner.Kind).GroupKind()
+	return kind.GroupKind() == schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
 }
 
 func (i *Intent) markIgnored(root *tree.Node) {
@@ -165,6 +177,11 @@ func isTrue(flag *bool) bool { return flag != nil && *flag }
 func (i *Intent) stamp(root *tree.Node) {
 	root.Put(tree.NewString(SetLabel, i.Set), "metadata", "labels")
 	root.Put(tree.NewString(DigestAnnotation, i.digest), "metadata", "annotations")
+	if references := root.Get("metadata", "ownerReferences"); references != nil && i.Disown != nil {
+		if references.Children = slices.DeleteFunc(references.Children, i.isDisowned); len(references.Children) == 0 {
+			root.Get("metadata").Delete(references.Name)
+		}
+	}
 	if i.Owner == nil {
 		return
 	}
@@ -193,15 +210,18 @@ func (i *Intent) Create(inheritance *tree.Node) *tree.Node {
 	if inheritance == nil || i.CreateOnly {
 		return i.full
 	}
+	i.seen = append(i.seen, inheritance)
 	return i.carry(inheritance, true)
 }
 
-// Confidential returns the values that no message may show, as they are sent.
+// Confidential returns the values that no message may show, desired and live, as they are sent.
 func (i *Intent) Confidential() []string {
 	var values []string
 	for _, path := range i.kind.Confidential {
-		for _, value := range path.Select(i.full) {
-			value.Walk(func(n *tree.Node) { values = append(values, n.Text) })
+		for _, root := range append(slices.Clip(i.seen), i.full) {
+			for _, value := range path.Select(root) {
+				value.Walk(func(n *tree.Node) { values = append(values, n.Text) })
+			}
 		}
 	}
 	return values

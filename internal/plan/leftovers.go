@@ -16,8 +16,12 @@ func goes(n *tree.Node) bool { return n.Goes }
 // findLeftovers marks the live fields that a fresh create would not have, apart
 // from what others added: those we dropped, and those in the way of what we want.
 func (p *Plan) findLeftovers() {
-	if !p.live.Wanted {
-		p.compare(p.want, p.live)
+	if p.live.Wanted {
+		return
+	}
+	p.compare(p.want, p.live)
+	for _, reference := range p.live.Get("metadata", "ownerReferences").Items() {
+		reference.Goes = reference.Goes || p.intent.isDisowned(reference)
 	}
 }
 
@@ -49,8 +53,8 @@ func (p *Plan) sweep(want, live *tree.Node) {
 		clashingItems(want, live)
 	case live.Decl.IsStruct():
 		excludedFields(want, live)
-		if p.intent.builtIn != nil { // a custom resource's pod template gets no defaults
-			staleDefaults(want, live)
+		if p.intent.builtIn != nil && !p.intent.kind.FixedDefaults { // a custom resource's pod template gets no defaults
+			p.staleDefaults(want, live)
 		}
 	}
 }
@@ -70,7 +74,7 @@ func (p *Plan) dropped(n *tree.Node, isItem bool) {
 		// What others tuned in it would be invalid alone, as a probe's timing is.
 		n.Decl.IsUnit() && (n.Under&tree.Ours != 0 || n.Own&tree.Yielding != 0 && !n.Shelters),
 		// The server removes it whole, with its defaults.
-		n.Under == tree.Ours && !isItem:
+		n.Under == tree.Ours && !isItem && !n.Shelters:
 		n.Goes = true
 		return
 	}
@@ -136,13 +140,12 @@ func excludedFields(want, live *tree.Node) {
 	}
 }
 
-func staleDefaults(want, live *tree.Node) {
+func (p *Plan) staleDefaults(want, live *tree.Node) {
 	for _, rule := range kinds.Defaults(live.Decl.Type()) {
 		before, after := live.Get(rule.Driver), next(want, live, rule.Driver)
-		if newlySet := before != nil && before.Wanted && before.Under&tree.Ours == 0; !newlySet && after != nil && before.Shows(after) {
-			continue
-		}
-		if before == nil && after == nil {
+		// On adoption every field is newly ours, which is no reason to roll pods.
+		newlySet := p.ours >= 0 && before != nil && before.Wanted && before.Under&tree.Ours == 0
+		if unchanged := (before == nil) == (after == nil) && before.Shows(after); unchanged && !newlySet {
 			continue
 		}
 		for _, n := range rule.Field.Select(live) {

@@ -31,6 +31,7 @@ func (i *Intent) Against(live client.Object) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{intent: i, object: live, entries: live.GetManagedFields(), live: content}
+	i.seen = append(i.seen, content)
 	p.ours = OurEntry(p.entries, i.Manager)
 	return p, nil
 }
@@ -69,7 +70,7 @@ func (p *Plan) resolve(all bool) error {
 		return nil
 	}
 	i.markIgnored(p.live)
-	for _, path := range p.unset(i.kind.Scale, i.kind.Assigned) {
+	for _, path := range p.unset(i.kind.Kept, i.kind.Assigned) {
 		path.Ignore(p.live)
 		for _, n := range path.Select(p.live) {
 			n.Released = n.Under&tree.Ours != 0
@@ -96,7 +97,7 @@ func (i *Intent) Inheritance(live client.Object) (*tree.Node, error) {
 			return nil, err
 		}
 	}
-	for _, path := range append(p.unset(i.kind.Scale), i.Ignore...) {
+	for _, path := range append(p.unset(i.kind.Kept), i.Ignore...) {
 		path.Ignore(p.live)
 	}
 	if !p.live.Shelters && !i.full.Shelters {
@@ -118,16 +119,26 @@ func (p *Plan) KeepsPods() bool {
 	return p.intent.kind.KeepsPods != nil && p.intent.kind.KeepsPods(p.want, p.live)
 }
 
+// Unsafe says why the live object must not be replaced by this content, or returns "".
+func (p *Plan) Unsafe(replacement *tree.Node) string {
+	if p.intent.kind.Unsafe == nil {
+		return ""
+	}
+	return p.intent.kind.Unsafe(replacement, p.intent.managed, p.live)
+}
+
 // WithoutHeld returns a copy of replacement without the values, such as node
 // ports, that it can have only once the live object is gone.
 func (p *Plan) WithoutHeld(replacement *tree.Node) *tree.Node {
 	var held []string
 	replacement = replacement.Clone()
-	for _, path := range p.intent.kind.Exclusive {
-		for _, n := range path.Select(p.live) {
+	for _, rule := range p.intent.kind.Exclusive {
+		for _, n := range rule.Path.Select(p.live) {
 			held = append(held, n.Text)
 		}
-		path.Ignore(replacement)
+		if rule.Allowed(replacement) {
+			rule.Path.Ignore(replacement)
+		}
 	}
 	replacement.Walk(func(n *tree.Node) {
 		n.Children = slices.DeleteFunc(n.Children, func(c *tree.Node) bool { return c.Ignored && slices.Contains(held, c.Text) })

@@ -10,7 +10,7 @@ import (
 // matches, our entry has the intent's fields and no others, and the live
 // object shows our values in our order.
 func (p *Plan) Settled() (bool, error) {
-	if !p.sameDigest() || p.ours < 0 || p.entries[p.ours].APIVersion != p.intent.GVK.GroupVersion().String() {
+	if !p.SameDigest() || p.ours < 0 || p.entries[p.ours].APIVersion != p.intent.GVK.GroupVersion().String() {
 		return false, nil
 	}
 	if err := p.resolve(false); err != nil || !holds(p.want, p.live) {
@@ -23,7 +23,8 @@ func (p *Plan) Settled() (bool, error) {
 	return !p.live.Any(goes), nil
 }
 
-func (p *Plan) sameDigest() bool {
+// SameDigest reports whether the intent is the one last applied, apart from confidential values.
+func (p *Plan) SameDigest() bool {
 	return p.live.Get("metadata", "annotations", DigestAnnotation).Value() == p.intent.digest
 }
 
@@ -79,7 +80,7 @@ func (p *Plan) Drifted(remembered *Recall) bool {
 	if remembered != nil {
 		return remembered.intent == p.intent.hash()
 	}
-	if digest := p.live.Get("metadata", "annotations", DigestAnnotation); !p.sameDigest() {
+	if digest := p.live.Get("metadata", "annotations", DigestAnnotation); !p.SameDigest() {
 		return p.ours >= 0 && (digest == nil || digest.Under&tree.Ours == 0)
 	}
 	// The digest does not cover confidential values. Whoever else changes one takes it from us.

@@ -32,9 +32,10 @@ func (p *Plan) tookDigest(entry *metav1.ManagedFieldsEntry) bool {
 	return p.ours >= 0 && !bytes.Contains(fieldset.Raw(&p.entries[p.ours]), digestKey) && bytes.Contains(fieldset.Raw(entry), digestKey)
 }
 
+// undid passes over a rollback from before our last write, and so from before we adopted the object.
 func (p *Plan) undid(entry *metav1.ManagedFieldsEntry) bool {
 	return p.ours >= 0 && entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == "" &&
-		slices.Contains(p.intent.kind.UndoneBy, entry.Manager)
+		slices.Contains(p.intent.kind.UndoneBy, entry.Manager) && !entry.Time.Before(p.entries[p.ours].Time)
 }
 
 func (p *Plan) markOthers() error {

@@ -30,6 +30,8 @@ type Node struct {
 
 // Marks are what later passes have learned about a node.
 type Marks struct {
+	ChosenBy *Keys // the fields by which an ignored path picks items of this list
+
 	Own   Roles // who owns the node itself
 	Under Roles // who owns it, or anything in it
 	By    uint8 // one more than the index of a foreign entry in Under

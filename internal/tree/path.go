@@ -189,6 +189,9 @@ func (p Path) Check(decl *Decl) error {
 		case decl.class == classList && step.form == byName:
 			return fmt.Errorf("%s is a list; choose its items with [name=value], [0] or [*]", here)
 		case decl.class == classList:
+			if decl.keys != nil && i+1 < len(p) && slices.Contains(decl.keys.Names, p[i+1].name) {
+				return fmt.Errorf("%s identifies the items of %s; ignore the whole item", p[i+1].name, here)
+			}
 			decl = decl.elem
 			for _, c := range step.match {
 				if decl.IsStruct() && decl.Field(c.name) == nil {
@@ -211,19 +214,37 @@ func (p Path) Check(decl *Decl) error {
 	return nil
 }
 
+// Renamed returns the path with the field at index called to in place of from, or nil if it is not called from.
+func (p Path) Renamed(index int, from, to string) Path {
+	if index < 0 || p[index].form != byName || p[index].name != from {
+		return nil
+	}
+	renamed := slices.Clone(p)
+	renamed[index].name = to
+	return renamed
+}
+
 // Select returns the nodes that the path leads to from n.
 func (p Path) Select(n *Node) []*Node {
 	var found []*Node
-	p.follow(n, func(n *Node) { found = append(found, n) }, func(*Node) {})
+	p.follow(n, func(n *Node) { found = append(found, n) }, func(*Node, Step, bool) {})
 	return found
 }
 
 // Ignore marks the nodes that the path leads to as Ignored, and those above them as Shelters.
 func (p Path) Ignore(n *Node) {
-	p.follow(n, func(n *Node) { n.Ignored = true }, func(n *Node) { n.Shelters = true })
+	p.follow(n, func(n *Node) { n.Ignored = true }, func(n *Node, step Step, arrived bool) {
+		n.Shelters = n.Shelters || arrived
+		for _, c := range step.match {
+			if n.ChosenBy == nil {
+				n.ChosenBy = &Keys{}
+			}
+			n.ChosenBy.Names = append(n.ChosenBy.Names, c.name)
+		}
+	})
 }
 
-func (p Path) follow(n *Node, arrive, pass func(*Node)) (arrived bool) {
+func (p Path) follow(n *Node, arrive func(*Node), pass func(n *Node, step Step, arrived bool)) (arrived bool) {
 	switch {
 	case n == nil:
 		return false
@@ -239,9 +260,7 @@ func (p Path) follow(n *Node, arrive, pass func(*Node)) (arrived bool) {
 			}
 		}
 	}
-	if arrived {
-		pass(n)
-	}
+	pass(n, p[0], arrived)
 	return arrived
 }
 

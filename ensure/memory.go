@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/internal/fieldset"
 	"github.com/workloadkit/workloadkit/internal/plan"
 	"github.com/workloadkit/workloadkit/internal/tree"
 )
@@ -54,6 +55,7 @@ type memo struct {
 	doubt   bool // a write was sent, and its outcome is not known
 
 	fingerprint tree.Hash    // the desired object that this version matches
+	content     tree.Hash    // of this version, apart from its status
 	recall      *plan.Recall // the outcome of the last apply
 
 	// What a replacement takes from an object that is being recreated, and for which set.
@@ -65,6 +67,24 @@ func uidOf(obj client.Object) tree.Hash { return tree.Hash(0).Text(string(obj.Ge
 
 func (m memo) is(live client.Object) bool {
 	return !m.gone && m.version == live.GetResourceVersion() && m.uid == uidOf(live)
+}
+
+// contentOf returns a hash that only a status update leaves the same, or zero.
+func contentOf(live client.Object) tree.Hash {
+	h, entries := uidOf(live), live.GetManagedFields()
+	for i := range entries {
+		if entries[i].Subresource != "status" {
+			h = h.Text(entries[i].Manager).Bytes(fieldset.Raw(&entries[i]))
+		}
+	}
+	// Whoever changes our metadata changes the entries, and the generation covers the rest.
+	if len(entries) > 0 && live.GetGeneration() > 0 {
+		return h.Number(uint64(live.GetGeneration()))
+	}
+	if h, ok := h.Object(live); ok {
+		return h
+	}
+	return 0
 }
 
 func (m memo) recallFor(live client.Object) *plan.Recall {
@@ -119,7 +139,7 @@ func (c *call) rememberDoubt() {
 
 // rememberMatch records that live is as desired.
 func (c *call) rememberMatch(live client.Object, recall *plan.Recall) {
-	c.remember(memo{version: live.GetResourceVersion(), uid: uidOf(live), fingerprint: c.fingerprint, recall: recall})
+	c.remember(memo{version: live.GetResourceVersion(), uid: uidOf(live), fingerprint: c.fingerprint, content: contentOf(live), recall: recall})
 }
 
 // rememberWrite records the server's reply to an apply, and returns it read.

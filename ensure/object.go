@@ -47,7 +47,7 @@ func waited(wait *outcome) outcome {
 }
 
 // remembered reports whether neither the live object nor the desired one has
-// changed since they were found to match.
+// changed, apart from status, since they were found to match.
 func (c *call) remembered(live client.Object) bool {
 	h := tree.Hash(0).Text(c.gvk.Version).Number(uint64(c.ignoreHash)).Number(uint64(c.reference)).Flag(c.createOnly).Number(uint64(c.set.hash()))
 	for _, manager := range c.takeOver {
@@ -56,7 +56,18 @@ func (c *call) remembered(live client.Object) bool {
 	if h, ok := h.Object(c.desired); ok {
 		c.fingerprint = h
 	}
-	return live != nil && c.fingerprint != 0 && c.memo.fingerprint == c.fingerprint && c.memo.is(live)
+	switch {
+	case live == nil || c.fingerprint == 0 || c.memo.fingerprint != c.fingerprint:
+		return false
+	case c.memo.is(live):
+		return true
+	case c.memo.content == 0 || c.memo.content != contentOf(live):
+		return false
+	}
+	known := c.memo
+	known.version = live.GetResourceVersion()
+	c.remember(known)
+	return true
 }
 
 // hash identifies the set and the very owner.

@@ -2,6 +2,7 @@ package fieldset
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,63 +22,137 @@ func Raw(entry *metav1.ManagedFieldsEntry) []byte {
 // Mark records on live what entries[index] owns, and what it shows of the
 // keys of lists. Fields that live does not have are passed over.
 func Mark(live *tree.Node, entries []metav1.ManagedFieldsEntry, index int, role tree.Roles) error {
-	root, err := parse(Raw(&entries[index]))
-	if err != nil {
-		return err
-	}
-	by := uint8(0)
+	m := marker{scanner: scanner{rest: string(Raw(&entries[index]))}, role: role}
 	if role != tree.Ours && index < math.MaxUint8 {
-		by = uint8(index + 1)
+		m.by = uint8(index + 1)
 	}
-	root.mark(live, role, by)
-	live.Granular = true
+	own := live.Own
+	if m.mark(live); m.failed {
+		return errSyntax
+	}
+	live.Own, live.Granular = own, true
 	return nil
 }
 
-func (s *set) mark(n *tree.Node, role tree.Roles, by uint8) {
-	n.Under |= role
-	if s.member {
-		n.Own |= role
-	}
-	if by > 0 {
-		n.By = by
-	}
-	if len(s.children) > 0 {
-		n.Granular = true
-	} else if !n.Granular {
-		n.Keys = nil // whatever the Go tag says
-	}
-	s.match(n, func(child *set, counterpart *tree.Node) { child.mark(counterpart, role, by) })
+// marker marks while it scans, without building a set.
+type marker struct {
+	scanner
+	role tree.Roles
+	by   uint8
 }
 
-// match calls visit for each child of s that n has, and sets the keys of a list.
-func (s *set) match(n *tree.Node, visit func(*set, *tree.Node)) {
-	if n.Kind == tree.Object {
-		for _, child := range s.children {
-			if name, isField := strings.CutPrefix(child.key, "f:"); isField {
-				if counterpart := n.Get(name); counterpart != nil {
-					visit(child, counterpart)
-				}
-			}
+// mark reads the set that stands for n, which is nil if the live object lacks it.
+func (m *marker) mark(n *tree.Node) {
+	var items itemIndex
+	member, granular := false, false
+	for more := m.open(); more; more = m.more() {
+		switch key := m.key(); {
+		case key == ".":
+			member = true
+			m.mark(nil)
+			continue
+		case n == nil:
+			m.mark(nil)
+		case n.Kind != tree.List:
+			m.mark(n.Get(m.fieldName(key)))
+		default:
+			m.markItems(n, &items, key)
 		}
+		granular = true
 	}
-	if n.Kind != tree.List || len(s.children) == 0 {
+	if n == nil {
 		return
 	}
-	identities := make([]*tree.Node, len(s.children))
-	for i, child := range s.children {
-		identities[i] = child.identity()
+	n.Under |= m.role
+	if member || !granular {
+		n.Own |= m.role
 	}
-	n.Keys = &tree.Keys{}
-	if strings.HasPrefix(s.children[0].key, "k:") {
-		for _, key := range identities[0].Children {
-			n.Keys.Names = append(n.Keys.Names, key.Name)
+	if m.by > 0 {
+		n.By = m.by
+	}
+	if n.Granular = n.Granular || granular; !n.Granular {
+		n.Keys = nil // whatever the Go tag says
+	}
+}
+
+func (m *marker) fieldName(key string) string {
+	return strings.TrimPrefix(m.unquote(key), "f:")
+}
+
+// markItems marks each item with the key: a plain create can leave two with one.
+func (m *marker) markItems(list *tree.Node, items *itemIndex, key string) {
+	id := m.itemID(list, items.ids == nil, key)
+	if items.ids == nil {
+		items.build(list)
+	}
+	start, found := m.rest, false
+	for i := items.first(id); i >= 0; i = items.next(id, i) {
+		m.rest, found = start, true
+		m.mark(list.Children[i])
+	}
+	if !found {
+		m.mark(nil)
+	}
+}
+
+// itemID returns the ID of the item that a key names. The first key of a list also sets its Keys.
+func (m *marker) itemID(list *tree.Node, first bool, key string) string {
+	// Nearly every list goes by one plain name.
+	if name, ok := strings.CutPrefix(key, `k:{\"name\":\"`); ok {
+		if name, ok = strings.CutSuffix(name, `\"}`); ok && !strings.Contains(name, `\`) {
+			if first {
+				list.Keys = byName
+			}
+			return name
 		}
 	}
-	// From the live side, as a plain create can leave two items with one key.
-	for i, j := range n.Keys.Pair(n.Children, identities) {
-		if j >= 0 {
-			visit(s.children[j], n.Children[i])
+	key = m.unquote(key)
+	item := identity(key)
+	if first {
+		list.Keys = keysOf(key, item)
+	}
+	return list.Keys.ID(item)
+}
+
+var byName = &tree.Keys{Names: []string{"name"}}
+
+// itemIndex finds the items of a list by their ID.
+type itemIndex struct {
+	ids    []string
+	unique map[string]int // for a long list without repeats
+}
+
+const longList = 32
+
+func (x *itemIndex) build(list *tree.Node) {
+	x.ids = make([]string, len(list.Children))
+	for i, item := range list.Children {
+		x.ids[i] = list.Keys.ID(item)
+	}
+	if len(x.ids) < longList {
+		return
+	}
+	x.unique = make(map[string]int, len(x.ids))
+	for i, id := range x.ids {
+		x.unique[id] = i + 1
+	}
+	if len(x.unique) < len(x.ids) {
+		x.unique = nil
+	}
+}
+
+func (x *itemIndex) first(id string) int {
+	if x.unique != nil {
+		return x.unique[id] - 1
+	}
+	return slices.Index(x.ids, id)
+}
+
+func (x *itemIndex) next(id string, after int) int {
+	if x.unique == nil {
+		if i := slices.Index(x.ids[after+1:], id); i >= 0 {
+			return after + 1 + i
 		}
 	}
+	return -1
 }

@@ -1,14 +1,6 @@
-// Package fieldset reads and rewrites an object's managedFields.
-//
-// It needs no schema: the entries themselves show which lists have keys and
-// which values are atomic, as the server that wrote them sees it. It parses
-// them itself because that is on the path of every unchanged object after a
-// restart, where structured-merge-diff's parser would take most of the time.
 package fieldset
 
 import (
-	"encoding/json"
-	"errors"
 	"strings"
 
 	"github.com/workloadkit/workloadkit/internal/tree"
@@ -21,122 +13,51 @@ type set struct {
 	children []*set
 }
 
-var errSyntax = errors.New("its managedFields are not in the FieldsV1 format")
-
-type parser struct {
-	rest     string
-	failed   bool
-	sets     []set
-	pointers []*set
-	pending  []*set
-}
-
 func parse(data []byte) (*set, error) {
-	p := parser{rest: string(data)}
-	size := strings.Count(p.rest, "{")
-	p.sets, p.pointers = make([]set, size+1), make([]*set, size)
-	root := p.set("")
-	if p.failed {
+	s := scanner{rest: string(data)}
+	root := s.set("")
+	if s.failed {
 		return nil, errSyntax
 	}
 	root.member = false
 	return root, nil
 }
 
-func (p *parser) set(key string) *set {
-	if !p.take('{') {
-		p.failed = true
-		return nil
-	}
-	s := &p.sets[0]
-	p.sets = p.sets[1:]
-	s.key = key
-	start := len(p.pending)
-	for more := !p.take('}'); more && !p.failed; more = p.more() {
-		name := p.name()
-		if child := p.set(name); name == "." {
-			s.member = true
-		} else if !p.failed {
-			p.pending = append(p.pending, child)
-		}
-	}
-	count := copy(p.pointers, p.pending[start:])
-	s.children, p.pointers, p.pending = p.pointers[:count:count], p.pointers[count:], p.pending[:start]
-	s.member = s.member || count == 0
-	return s
-}
-
-// more reads what follows a value in an object, and reports whether another one comes.
-func (p *parser) more() bool {
-	if p.take(',') {
-		return true
-	}
-	p.failed = p.failed || !p.take('}')
-	return false
-}
-
-func (p *parser) take(c byte) bool {
-	for p.rest != "" && p.rest[0] <= ' ' {
-		p.rest = p.rest[1:]
-	}
-	if p.rest == "" || p.rest[0] != c {
-		return false
-	}
-	p.rest = p.rest[1:]
-	return true
-}
-
-func (p *parser) name() string {
-	p.failed = p.failed || !p.take('"')
-	name := p.quoted()
-	p.failed = p.failed || !p.take(':')
-	return name
-}
-
-// quoted reads a string whose opening quote has been taken.
-func (p *parser) quoted() string {
-	onlyQuotes := true
-	for i := 0; i < len(p.rest); i++ {
-		switch p.rest[i] {
-		case '\\':
-			i++
-			onlyQuotes = onlyQuotes && i < len(p.rest) && p.rest[i] == '"'
-		case '"':
-			text := p.rest[:i]
-			p.rest = p.rest[i+1:]
-			if onlyQuotes {
-				return strings.ReplaceAll(text, `\"`, `"`)
-			}
-			var decoded string
-			p.failed = p.failed || json.Unmarshal([]byte(`"`+text+`"`), &decoded) != nil
-			return decoded
-		}
-	}
-	p.failed = true
-	return ""
-}
-
-// identity returns the list item that s names: an object of its key fields, or its whole value.
-func (s *set) identity() *tree.Node {
-	if text, ok := strings.CutPrefix(s.key, "v:"); ok {
-		if value, err := tree.FromJSON([]byte(text)); err == nil && value != nil {
-			return value
-		}
-		return tree.Null("")
-	}
-	item := &tree.Node{Kind: tree.Object}
-	p := parser{rest: strings.TrimPrefix(s.key, "k:")}
-	for more := p.take('{'); more && !p.failed; more = p.more() {
-		key := &tree.Node{Name: p.name()}
-		if p.take('"') {
-			key.Kind, key.Text = tree.String, p.quoted()
+func (s *scanner) set(key string) *set {
+	read := &set{key: key}
+	for more := s.open(); more; more = s.more() {
+		if child := s.set(s.unquote(s.key())); child.key == "." {
+			read.member = true
 		} else {
-			end := max(strings.IndexAny(p.rest, ",}"), 0)
-			key.Text, p.rest = p.rest[:end], p.rest[end:]
+			read.children = append(read.children, child)
 		}
-		item.Put(key)
 	}
-	return item
+	read.member = read.member || len(read.children) == 0
+	return read
+}
+
+// match calls visit for each child of s that n has. n must have been marked.
+func (s *set) match(n *tree.Node, visit func(*set, *tree.Node)) {
+	if n.Kind == tree.Object {
+		for _, child := range s.children {
+			if counterpart := n.Get(strings.TrimPrefix(child.key, "f:")); counterpart != nil {
+				visit(child, counterpart)
+			}
+		}
+	}
+	if n.Kind != tree.List || n.Keys == nil {
+		return
+	}
+	identities := make([]*tree.Node, len(s.children))
+	for i, child := range s.children {
+		identities[i] = identity(child.key)
+	}
+	// From the live side, as a plain create can leave two items with one key.
+	for i, j := range n.Keys.Pair(n.Children, identities) {
+		if j >= 0 {
+			visit(s.children[j], n.Children[i])
+		}
+	}
 }
 
 func (s *set) appendJSON(out []byte) []byte {

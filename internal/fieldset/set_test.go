@@ -17,11 +17,9 @@ func FuzzParse(f *testing.F) {
 	f.Add(`{"f:a":{".":{},"f:b\\c":{}}, "f:l":{"k:{\"name\":\"\\u003c\\\"\",\"port\":1}":{".":{},"f:x":{}},"v:\"é\"":{}}}`)
 	f.Add(`{"f:a":{`)
 	f.Fuzz(func(t *testing.T, text string) {
-		root, err := parse([]byte(text))
-		if err == nil {
-			live := &tree.Node{Kind: tree.List, Children: []*tree.Node{{Kind: tree.Object}}}
-			root.mark(live, tree.Ours, 0) // must not panic
-		}
+		live, _ := tree.FromJSON([]byte(`{"a":{},"l":[{"name":"x"},1]}`))
+		m := marker{scanner: scanner{rest: text}, role: tree.Ours}
+		m.mark(live) // must not panic
 		reference := &fieldpath.Set{}
 		if !json.Valid([]byte(text)) || reference.FromJSON(bytes.NewReader([]byte(text))) != nil {
 			return
@@ -31,7 +29,8 @@ func FuzzParse(f *testing.F) {
 		if err != nil || reference.FromJSON(bytes.NewReader(canonical)) != nil {
 			return
 		}
-		if root, err = parse(canonical); err != nil {
+		root, err := parse(canonical)
+		if err != nil {
 			t.Fatalf("%s: %v", canonical, err)
 		}
 		written := &fieldpath.Set{}

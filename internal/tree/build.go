@@ -84,7 +84,7 @@ type builder struct {
 	pending  []*Node
 }
 
-const block = 64
+const block = 32
 
 func (b *builder) node(kind Kind, text string, decl *Decl) *Node {
 	if len(b.nodes) == 0 {
@@ -202,9 +202,12 @@ func (b *builder) composite(v reflect.Value, decl *Decl, at place) *Node {
 }
 
 func (b *builder) field(parent reflect.Value, f *field, at place) *Node {
-	inside, counts := at.enter(f.name)
 	v := f.of(parent)
-	if !counts || !v.IsValid() {
+	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil
+	}
+	inside, counts := at.enter(f.name)
+	if !counts {
 		return nil
 	}
 	// A zero struct of a custom resource can hold fields that are sent although they are zero.

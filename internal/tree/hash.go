@@ -102,8 +102,23 @@ func (w *hasher) typed(h Hash, v reflect.Value, decl *Decl, at place, depth int)
 func (w *hasher) fields(h Hash, v reflect.Value, decl *Decl, at place, depth int) Hash {
 	for i := range decl.fields {
 		f := &decl.fields[i]
-		inside, counts := at.enter(f.name)
-		if value := f.of(v); counts && value.IsValid() && !value.IsZero() {
+		value := f.of(v)
+		switch value.Kind() { // The first cases are most fields, and spare them two calls.
+		case reflect.Invalid:
+			continue
+		case reflect.Pointer, reflect.Slice, reflect.Map:
+			if value.IsNil() {
+				continue
+			}
+		case reflect.String:
+			if at == inContent && f.decl.class == classString {
+				if text := value.String(); text != "" {
+					h = h.Number(uint64(i+2)).Text(text)
+				}
+				continue
+			}
+		}
+		if inside, counts := at.enter(f.name); counts && !value.IsZero() {
 			h = w.typed(h.Number(uint64(i+2)), value, f.decl, inside, depth+1)
 		}
 	}

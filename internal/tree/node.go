@@ -103,6 +103,14 @@ func (n *Node) find(name string) (int, bool) {
 	if n == nil || n.Kind != Object {
 		return 0, false
 	}
+	// Most objects have a few fields, whose names mostly differ in length.
+	if len(n.Children) <= 16 {
+		for i, child := range n.Children {
+			if child.Name == name {
+				return i, true
+			}
+		}
+	}
 	return slices.BinarySearchFunc(n.Children, name, func(c *Node, name string) int { return strings.Compare(c.Name, name) })
 }
 

@@ -39,7 +39,7 @@ func testKill(t *testing.T, binary string) {
 			app := c.readyApp(t, tc.app)
 
 			before.intercept.Store(ptr.To(func(r *http.Request, pass http.Handler) bool {
-				if r.Method != http.MethodPatch || !strings.HasSuffix(r.URL.Path, "/deployments/"+app.Name) {
+				if r.Method != http.MethodPatch || !strings.HasSuffix(r.URL.Path, "/deployments/"+tc.app) {
 					return false
 				}
 				if tc.delivered {

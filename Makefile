@@ -2,17 +2,57 @@
 BIN := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/workloadkit/bin
 # Starts a command with a control plane at hand. KUBERNETES=1.29, 1.34 or 1.37 chooses its release.
 CLUSTER = assets=$$(hack/control-plane.sh $(KUBERNETES)) && export KUBEBUILDER_ASSETS="$$assets" WORKLOADKIT_REQUIRE_CLUSTER=1 &&
+# The peers' module requires the newest supported controller-runtime, so in one workspace with it the library gets that too.
+NEWEST = GOWORK="$(CURDIR)/hack/newest.work"
+PUBLIC = ensure ensure/ensuretest podtemplate checksum readiness
+TEST = go test -count 1 -timeout 60m
 
-.PHONY: demo test lint generate
+.PHONY: demo test test-newest test-kubernetes test-long bench scale lint generate api-check api-baseline
 
-demo: ## Tell the story on a local control plane. ARGS=-keep leaves it running.
+demo:
 	@$(CLUSTER) go run ./examples/demo $(ARGS)
 
-test: ## Run every test with the race detector.
-	@$(CLUSTER) go test -race -timeout 40m ./...
+test:
+	@$(CLUSTER) $(TEST) -race ./...
 
-generate: $(BIN)/controller-gen ## Regenerate the example operator's CRD, RBAC and deep-copy code.
+test-newest:
+	@$(CLUSTER) $(NEWEST) $(TEST) ./... ./internal/peers/...
+
+test-kubernetes:
+	@set -e; for release in 1.29 1.34 1.37; do \
+		echo "Kubernetes $$release"; \
+		assets=$$(hack/control-plane.sh $$release); \
+		KUBEBUILDER_ASSETS="$$assets" WORKLOADKIT_REQUIRE_CLUSTER=1 $(TEST) ./...; \
+	done
+
+test-long:
+	@$(CLUSTER) $(TEST) ./ensure -run TestAnyHistoryConverges -parallel 5 -transitions 10000 $(ARGS)
+
+bench:
+	@$(CLUSTER) go run -C internal/peers ./bench $(ARGS)
+	@go test ./ensure -run '^$$' -bench MemoryPerObject | grep B/object
+
+scale:
+	@$(CLUSTER) $(TEST) -tags scale -v ./examples/operator -run TestScale $(ARGS)
+
+lint: $(BIN)/golangci-lint
+	"$(BIN)/golangci-lint" run --build-tags scale ./...
+	cd internal/peers && "$(BIN)/golangci-lint" run ./...
+
+generate: $(BIN)/controller-gen
 	PATH="$(BIN):$$PATH" go generate ./...
+
+# apidiff exits with 0 whatever it finds.
+api-check: $(BIN)/apidiff
+	@set -e; for package in $(PUBLIC); do \
+		changes=$$("$(BIN)/apidiff" -incompatible hack/api/$$(basename $$package).export ./$$package); \
+		[ -z "$$changes" ] || { printf 'Incompatible changes in %s:\n%s\n' $$package "$$changes"; exit 1; }; \
+	done; echo "The API is compatible with the baseline."
+
+api-baseline: $(BIN)/apidiff
+	@set -e; for package in $(PUBLIC); do \
+		GOFLAGS=-trimpath "$(BIN)/apidiff" -w hack/api/$$(basename $$package).export ./$$package; \
+	done
 
 $(BIN)/controller-gen: tools/codegen/go.mod
 	go build -C tools/codegen -o "$(BIN)/" tool && touch "$@"

@@ -21,6 +21,7 @@ import (
 var (
 	rounds  = flag.Int("rounds", 9, "how often each way is measured; the median is reported")
 	objects = flag.Int("objects", 20, "Deployments per way and size")
+	chart   = flag.String("chart", "", "write the README's chart, as SVG, to this file")
 	profile = flag.String("cpuprofile", "", "write a CPU profile to this file")
 )
 
@@ -75,5 +76,8 @@ func run(ctx context.Context) error {
 	}
 	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	results.print(sizes)
-	return nil
+	if *chart == "" {
+		return nil
+	}
+	return os.WriteFile(*chart, results.chart(sizes[0].name), 0o644)
 }

@@ -55,7 +55,7 @@ func (s *Set) newCall(obj client.Object, opts []Option) (*call, error) {
 	if err := c.identify(); err != nil {
 		return c, err
 	}
-	return c, c.options.err
+	return c, c.err
 }
 
 func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt func(*call, context.Context) (outcome, error)) (Result[client.Object], error) {
@@ -123,6 +123,6 @@ func overtaken(err error) bool {
 
 // skip is the outcome of a call that has to wait.
 func (c *call) skip(live client.Object, reason, message string) outcome {
-	status := readiness.Waiting(reason, c.identity.String()+": "+message)
+	status := readiness.Waiting(reason, c.String()+": "+message)
 	return outcome{action: Skipped, object: live, status: &status}
 }

@@ -12,8 +12,8 @@ import (
 func (c *call) judge(live client.Object) (readiness.Status, client.Object) {
 	if c.readyWhen != nil {
 		status := c.readyWhen(live)
-		if !status.Ready() && !strings.Contains(status.Message, c.identity.String()) {
-			status.Message = strings.TrimSuffix(c.identity.String()+": "+status.Message, ": ")
+		if !status.Ready() && !strings.Contains(status.Message, c.String()) {
+			status.Message = strings.TrimSuffix(c.String()+": "+status.Message, ": ")
 		}
 		return status, nil
 	}

@@ -66,7 +66,7 @@ func (c *call) report(ctx context.Context, out outcome) {
 		change.ChangedBy, eventType = out.changes.Managers, corev1.EventTypeWarning
 	}
 	note := change.String()
-	log.FromContext(ctx).Info(note, "action", change.Action, "object", c.identity.String(), "changes", change.Fields, "restarts", change.Restarts)
+	log.FromContext(ctx).Info(note, "action", change.Action, "object", c.String(), "changes", change.Fields, "restarts", change.Restarts)
 
 	if e.recorder != nil && !c.set.dryRun {
 		var regarding, related runtime.Object = out.object, nil

@@ -113,7 +113,7 @@ func (w *hasher) fields(h Hash, v reflect.Value, decl *Decl, at place, depth int
 		case reflect.String:
 			if at == inContent && f.decl.class == classString {
 				if text := value.String(); text != "" {
-					h = h.Number(uint64(i+2)).Text(text)
+					h = h.Number(uint64(i + 2)).Text(text)
 				}
 				continue
 			}

@@ -17,6 +17,9 @@ import (
 // Call it once, while setting up the controller. The reader of those calls must
 // then be that cache, or a client that reads the kind from it.
 func (t *Tracker) Index(ctx context.Context, indexer client.FieldIndexer, kinds ...client.ObjectList) error {
+	if t == nil {
+		return errors.New("checksum: the tracker is nil; make one with &checksum.Tracker{}")
+	}
 	for _, list := range kinds {
 		var err error
 		switch list.(type) {

@@ -2,19 +2,28 @@ package checksum_test
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/checksum"
+	"github.com/workloadkit/workloadkit/internal/clustertest"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -158,5 +167,44 @@ func TestBadInput(t *testing.T) {
 				t.Errorf("got %v, want an error with %q and no secret value", tt.err, tt.want)
 			}
 		})
+	}
+}
+
+// client-go logs the body of every reply at high verbosity.
+func TestSecretValuesStayOutOfTheLog(t *testing.T) {
+	t.Parallel()
+	env := clustertest.New(t)
+	must(t, env.Client.Create(t.Context(), inNamespace(labelled(secret("db", "password=hunter2"), "app=web"), env.Namespace)))
+	must(t, env.Client.Create(t.Context(), inNamespace(configMap("settings", "mode=visible"), env.Namespace)))
+	config := rest.CopyConfig(env.Config)
+	config.ContentType = runtime.ContentTypeJSON // protobuf is logged as a hex dump, which splits a value
+	c := env.Direct(t, config, nil)
+	for name, opt := range map[string]checksum.Option{
+		"by name":  checksum.IncludeSecret("db"),
+		"by label": checksum.SelectSecrets(selector("app=web")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			var logged strings.Builder
+			ctx := logr.NewContext(t.Context(), funcr.New(func(_, line string) { logged.WriteString(line) }, funcr.Options{Verbosity: 10}))
+			must(t, checksum.Stamp(ctx, c, env.Namespace, pod(t, wholeConfigMap), opt))
+			if got := logged.String(); !strings.Contains(got, "visible") || strings.Contains(got, base64.StdEncoding.EncodeToString([]byte("hunter2"))) {
+				t.Errorf("want the ConfigMap's value in the log, and not the Secret's:\n%s", got)
+			}
+		})
+	}
+}
+
+// Track reports a nil tracker, but a watch delivers its first events before any reconcile.
+func TestNilTrackerDoesNotCrashTheWatch(t *testing.T) {
+	var tracker *checksum.Tracker
+	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
+	defer queue.ShutDown()
+	tracker.Secrets().Create(t.Context(), event.CreateEvent{Object: secret("db")}, queue)
+	tracker.Forget(client.ObjectKeyFromObject(owner("a")))
+	if queue.Len() != 0 {
+		t.Errorf("%d requests, want none", queue.Len())
+	}
+	if err := tracker.Index(t.Context(), nil, &corev1.SecretList{}); err == nil || !strings.Contains(err.Error(), "the tracker is nil") {
+		t.Errorf("Index returned %v", err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -53,7 +54,7 @@ func (s snapshot) get(ctx context.Context, id objectID) error {
 		return errNoReader
 	}
 	obj := id.kind.newObject()
-	err := s.reader.Get(ctx, client.ObjectKey{Namespace: s.namespace, Name: id.name}, obj, client.UnsafeDisableDeepCopy)
+	err := s.reader.Get(discreet(ctx, id.kind), client.ObjectKey{Namespace: s.namespace, Name: id.name}, obj, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -73,7 +74,7 @@ func (s snapshot) list(ctx context.Context, sel selector, index client.MatchingF
 		opts = append(opts, index)
 	}
 	list := sel.kind.newList()
-	err := s.reader.List(ctx, list, opts...)
+	err := s.reader.List(discreet(ctx, sel.kind), list, opts...)
 	if index != nil && apierrors.IsBadRequest(err) {
 		return fmt.Errorf("%w; after Tracker.Index, read from the cache that was indexed", err)
 	}
@@ -81,6 +82,14 @@ func (s snapshot) list(ctx context.Context, sel selector, index client.MatchingF
 		return err
 	}
 	return meta.EachListItem(list, s.add)
+}
+
+// discreet keeps Secrets out of the log, where client-go puts every reply at high verbosity.
+func discreet(ctx context.Context, k kind) context.Context {
+	if k != kindSecret {
+		return ctx
+	}
+	return logr.NewContext(ctx, logr.Discard())
 }
 
 func (s snapshot) add(obj runtime.Object) error {

@@ -78,7 +78,7 @@ func (t *Tracker) ConfigMaps() handler.EventHandler {
 // that stops matching a selector.
 func (t *Tracker) handler(k kind) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
-		if isNil(obj) {
+		if t == nil || isNil(obj) { // Track reports a nil tracker, where an error can be returned
 			return nil
 		}
 		var requests []reconcile.Request
@@ -100,6 +100,9 @@ func (t *Tracker) handler(k kind) handler.EventHandler {
 // Forget drops all that is tracked for an owner. Call it when the owner of a
 // request is not found.
 func (t *Tracker) Forget(owner types.NamespacedName) {
+	if t == nil {
+		return
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.forget(owner)

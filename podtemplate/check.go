@@ -139,10 +139,14 @@ func clashes(spec *corev1.PodSpec) []*problemError {
 	add := func(path, format string, args ...any) {
 		found = append(found, &problemError{path: path, message: fmt.Sprintf(format, args...)})
 	}
-	overLimit := func(path string, r *corev1.ResourceRequirements, name corev1.ResourceName) {
+	misfit := func(path string, r *corev1.ResourceRequirements, name corev1.ResourceName) {
 		request, limit := r.Requests[name], r.Limits[name]
+		fault := "is above"
+		if !canOvercommit(name) {
+			fault = "must equal"
+		}
 		add(path+".resources.requests"+nameStep(string(name)),
-			"the request of %s is above the limit of %s; override both", request.String(), limit.String())
+			"the request of %s %s the limit of %s; override both", request.String(), fault, limit.String())
 	}
 
 	for _, c := range podClashes {
@@ -150,8 +154,8 @@ func clashes(spec *corev1.PodSpec) []*problemError {
 			add("spec."+c.field, "cannot be combined with %s; override one of the two", c.other)
 		}
 	}
-	for _, name := range requestsOverLimit(spec.Resources) {
-		overLimit("spec", spec.Resources, name)
+	for _, name := range misfitRequests(spec.Resources) {
+		misfit("spec", spec.Resources, name)
 	}
 	lists := map[string]string{}
 	for list, c := range eachContainer(spec) {
@@ -159,8 +163,8 @@ func clashes(spec *corev1.PodSpec) []*problemError {
 			add(containerPath(list, c), "the name is also used in %s; rename it, or put the override in the container's own list", other)
 		}
 		lists[c.Name] = list
-		for _, name := range requestsOverLimit(&c.Resources) {
-			overLimit(containerPath(list, c), &c.Resources, name)
+		for _, name := range misfitRequests(&c.Resources) {
+			misfit(containerPath(list, c), &c.Resources, name)
 		}
 		if sc := c.SecurityContext; sc != nil && ptr.Deref(sc.Privileged, false) && !ptr.Deref(sc.AllowPrivilegeEscalation, true) {
 			add(containerPath(list, c)+".securityContext.privileged", "cannot be combined with allowPrivilegeEscalation: false; override both")
@@ -175,18 +179,32 @@ func clashes(spec *corev1.PodSpec) []*problemError {
 	return found
 }
 
-func requestsOverLimit(r *corev1.ResourceRequirements) []corev1.ResourceName {
+// misfitRequests lists the resources whose request its limit does not allow.
+func misfitRequests(r *corev1.ResourceRequirements) []corev1.ResourceName {
 	if r == nil || len(r.Limits) == 0 {
 		return nil
 	}
-	var over []corev1.ResourceName
+	var misfits []corev1.ResourceName
 	for name, request := range r.Requests {
+		limit, ok := r.Limits[name]
+		if !ok || limit.Sign() < 0 {
+			continue
+		}
 		// Quantity.Cmp is exact, but takes minutes on a number like 1e999999999.
 		const rounding = 1 + 1e-12
-		if limit, ok := r.Limits[name]; ok && limit.Sign() >= 0 && request.AsApproximateFloat64() > limit.AsApproximateFloat64()*rounding {
-			over = append(over, name)
+		asked, most := request.AsApproximateFloat64(), limit.AsApproximateFloat64()
+		if asked > most*rounding || asked*rounding < most && !canOvercommit(name) {
+			misfits = append(misfits, name)
 		}
 	}
-	slices.Sort(over)
-	return over
+	slices.Sort(misfits)
+	return misfits
+}
+
+// canOvercommit is false for huge pages and for extended resources, such as GPUs.
+func canOvercommit(name corev1.ResourceName) bool {
+	if strings.Contains(string(name), "/") {
+		return strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
+	}
+	return !strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
 }

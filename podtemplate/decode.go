@@ -136,7 +136,8 @@ func decodeField(s *shape, v reflect.Value, entry entry) (*edit, error) {
 	}
 	// Go writes a required field to JSON even when it is unset, as in "port": 0
 	// and "containers": null. Nobody can mean those, so they say nothing.
-	if f.required && f.in(v).IsZero() &&
+	// The exception is a sleep of 0 seconds, which is valid.
+	if f.required && f.in(v).IsZero() && s.typ != reflect.TypeFor[corev1.SleepAction]() &&
 		(f.form == scalarForm && e.written || s.typ == reflect.TypeFor[corev1.PodSpec]() && isNull(entry.value)) {
 		return nil, nil
 	}

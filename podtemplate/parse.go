@@ -116,6 +116,8 @@ func syntaxProblem(text []byte, err error) error {
 	case strings.Contains(cause, "unknown anchor"):
 		// The parser's message quotes what may be a password that starts with a star.
 		return problemAt(line, "an alias has no anchor before it; define the anchor first, or quote a value that starts with *")
+	case strings.Contains(cause, "incompatible YAML document"):
+		return problemAt(line, "asks for a YAML version other than 1.1; remove the %%YAML line")
 	case bytes.HasPrefix(start, []byte("```")):
 		return problemAt(0, "starts with a Markdown fence; remove the lines with ```")
 	case bytes.HasPrefix(start, []byte("//")), bytes.HasPrefix(start, []byte("/*")):

@@ -98,6 +98,10 @@ func decodeInt(v reflect.Value, n *yaml.Node) error {
 // longExponent matches what ParseQuantity would take minutes to round.
 var longExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d\d`)
 
+// startsWithNumber fails on "Mi", as a template leaves it for an unset variable.
+// ParseQuantity reads that as 0, which as a limit means none.
+var startsWithNumber = regexp.MustCompile(`^[-+]?\.?\d`)
+
 func decodeQuantity(q *resource.Quantity, n *yaml.Node) error {
 	const longest = 64
 	text := strings.TrimSpace(n.Value)
@@ -105,7 +109,7 @@ func decodeQuantity(q *resource.Quantity, n *yaml.Node) error {
 	if f, err := strconv.ParseFloat(text, 64); err == nil && describe(n) == aNumber && strings.ContainsAny(text, "eE") {
 		text = strconv.FormatFloat(f, 'f', -1, 64)
 	}
-	if len(text) <= longest && !longExponent.MatchString(text) {
+	if len(text) <= longest && startsWithNumber.MatchString(text) && !longExponent.MatchString(text) {
 		if parsed, err := resource.ParseQuantity(text); err == nil {
 			*q = parsed
 			return nil

@@ -62,7 +62,9 @@ func (e *explainer) explain(ctx context.Context, obj client.Object, plain Status
 
 	var s Status
 	var err error
-	switch kind, _ := kindOf(obj); {
+	switch kind, isBuiltIn := kindOf(obj); {
+	case !isBuiltIn:
+		return plain, nil // without TypeMeta, a custom resource named Service has the built-in one's kind
 	case plain.Ready() && kind == serviceKind:
 		s, err = inspect(ctx, obj, e.endpoints)
 		return about(obj, s), err
@@ -101,7 +103,7 @@ func inspect[T any](ctx context.Context, obj client.Object, look func(context.Co
 var errNoReader = errors.New("the reader is nil; pass a client")
 
 func (e *explainer) list(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	if e.reader == nil {
+	if isNil(e.reader) {
 		return errNoReader
 	}
 	return e.reader.List(ctx, list, opts...)

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -161,4 +162,17 @@ func TestExplainReturnsWhatItKnowsWithAnError(t *testing.T) {
 	got, err = readiness.Explain(t.Context(), c, parse(t, "v1 Service", ``), readiness.RequireEndpoints())
 	equal(t, waiting(readiness.ReasonUnknown, "Service shop/web: its endpoints cannot be read"), got)
 	equal(t, true, apierrors.IsForbidden(err))
+}
+
+// Service is a custom resource that shares the name of a built-in kind, as Knative's does.
+type Service struct {
+	Database `json:",inline"`
+}
+
+func TestRequireEndpointsLeavesACustomServiceAlone(t *testing.T) {
+	custom := &Service{}
+	custom.Status.Conditions = []metav1.Condition{{Type: "Ready", Status: metav1.ConditionTrue}}
+	got, err := readiness.Explain(t.Context(), scene{t}.client(), custom, readiness.RequireEndpoints())
+	must(t, err)
+	equal(t, ready("condition Ready is True"), got)
 }

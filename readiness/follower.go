@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -92,6 +93,9 @@ func (f *follower) grace(s Status, readErr error) (left time.Duration, over bool
 // look reads and judges the object. It returns an error, along with a Failed
 // status, only when another read would fail in the same way.
 func (f *follower) look(ctx context.Context) (Status, error) {
+	if kind, isBuiltIn := kindOf(f.given); isBuiltIn && kind == secretKind {
+		ctx = logr.NewContext(ctx, logr.Discard()) // client-go logs every reply at high verbosity
+	}
 	live := blank(f.given)
 	switch err := f.source.Get(ctx, client.ObjectKeyFromObject(f.given), live); {
 	case apierrors.IsNotFound(err):
@@ -179,17 +183,16 @@ func named(obj client.Object, s Status) Status {
 
 // isOlder reports whether live, as far as can be told, dates from before given.
 func isOlder(live, given client.Object) bool {
+	order, err := resourceversion.CompareResourceVersion(live.GetResourceVersion(), given.GetResourceVersion())
 	if given.GetUID() != "" && live.GetUID() != given.GetUID() {
-		// UIDs have no order. Only a later creation shows a successor.
+		// UIDs have no order, and times are whole seconds. A successor was created
+		// later, or has a later version.
 		created := given.GetCreationTimestamp()
-		return created.IsZero() || !live.GetCreationTimestamp().After(created.Time)
-	}
-	if live.GetGeneration() < given.GetGeneration() {
-		return true
+		createdLater := !created.IsZero() && live.GetCreationTimestamp().After(created.Time)
+		return !createdLater && (err != nil || order <= 0)
 	}
 	// Some kinds, Services among them, have no generation.
-	order, err := resourceversion.CompareResourceVersion(live.GetResourceVersion(), given.GetResourceVersion())
-	return given.GetUID() != "" && err == nil && order < 0
+	return live.GetGeneration() < given.GetGeneration() || given.GetUID() != "" && err == nil && order < 0
 }
 
 func isLasting(err error) bool {

@@ -42,10 +42,11 @@ var (
 // kindOf returns obj's kind, and whether it is one of k8s.io/api. The group is
 // empty for a typed custom resource without TypeMeta.
 func kindOf(obj client.Object) (kind schema.GroupKind, isBuiltIn bool) {
+	if _, ok := obj.(*appsv1.Deployment); ok { // the most common kind skips the look-ups
+		return deploymentKind, true
+	}
 	declared := obj.GetObjectKind().GroupVersionKind()
 	switch obj.(type) {
-	case *appsv1.Deployment: // the most common kind skips the reflection
-		return deploymentKind, true
 	case runtime.Unstructured, *metav1.PartialObjectMetadata:
 		return declared.GroupKind(), builtInKinds()[declared.GroupKind()]
 	}
@@ -67,31 +68,32 @@ func kindOf(obj client.Object) (kind schema.GroupKind, isBuiltIn bool) {
 }
 
 // describe returns "Kind namespace/name", or "Kind name" without a namespace.
-func describe(obj client.Object) string {
+func describe(obj client.Object) string { return describeWith(obj, "", "") }
+
+// describeWith adds text to the description, in one allocation for all.
+func describeWith(obj client.Object, separator, text string) string {
 	kind, _ := kindOf(obj)
 	if kind.Kind == "" {
 		kind.Kind = "Object"
 	}
-	if obj.GetNamespace() == "" {
-		return kind.Kind + " " + obj.GetName()
+	if namespace := obj.GetNamespace(); namespace != "" {
+		return kind.Kind + " " + namespace + "/" + obj.GetName() + separator + text
 	}
-	return kind.Kind + " " + obj.GetNamespace() + "/" + obj.GetName()
+	return kind.Kind + " " + obj.GetName() + separator + text
 }
 
 // about names obj in the message of a status that is not ready.
 func about(obj client.Object, s Status) Status {
 	if !s.Ready() {
-		s.Message = describe(obj) + ": " + s.Message
+		s.Message = describeWith(obj, ": ", s.Message)
 	}
 	return s
 }
 
-func isNil(obj client.Object) bool {
-	if obj == nil {
-		return true
-	}
-	value := reflect.ValueOf(obj)
-	return value.Kind() == reflect.Pointer && value.IsNil()
+// isNil also sees a nil pointer inside an interface.
+func isNil(v any) bool {
+	value := reflect.ValueOf(v)
+	return v == nil || value.Kind() == reflect.Pointer && value.IsNil()
 }
 
 // contentOf returns obj as JSON-like maps, which the caller must not modify.

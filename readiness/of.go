@@ -44,6 +44,7 @@ var (
 	daemonSetKind   = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 	jobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
+	secretKind      = schema.GroupKind{Kind: "Secret"}
 	serviceKind     = schema.GroupKind{Kind: "Service"}
 )
 

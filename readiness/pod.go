@@ -25,6 +25,9 @@ func pod(p *corev1.Pod) Status {
 	if t, ok := podTrouble(p); ok {
 		return Status{State: t.state, Reason: t.reason, Message: t.message()}
 	}
+	if p.Status.Phase == corev1.PodRunning { // its node has gone silent, or one container has finished
+		return Waiting(ReasonPodNotReady, "is running but not ready")
+	}
 	return Waiting(ReasonPending, "has not started yet")
 }
 
@@ -136,16 +139,19 @@ func eachContainer(p *corev1.Pod, visit func(name string, spec *corev1.Container
 // of the container, which vary by attempt and can quote the environment.
 func containerTrouble(p *corev1.Pod, spec *corev1.Container, status *corev1.ContainerStatus, runsOnce bool) trouble {
 	last := status.LastTerminationState.Terminated
+	isFault := func(exit *corev1.ContainerStateTerminated) bool {
+		return exit != nil && (exit.ExitCode != 0 || !runsOnce)
+	}
 	switch state := status.State; {
 	case status.Ready:
 		return trouble{}
 	case state.Waiting != nil:
 		return waitingTrouble(spec, state.Waiting, last)
-	case state.Terminated != nil && (state.Terminated.ExitCode != 0 || !runsOnce):
+	case isFault(state.Terminated):
 		return exitTrouble(Failed, state.Terminated)
 	case state.Running == nil:
 		return trouble{}
-	case last != nil && !podCondition(p, corev1.PodReady).LastTransitionTime.After(state.Running.StartedAt.Time):
+	case isFault(last) && !podCondition(p, corev1.PodReady).LastTransitionTime.After(state.Running.StartedAt.Time):
 		// It has not been ready since its restart, but this run may be the good one.
 		return exitTrouble(Progressing, last)
 	case runsOnce && !podIs(p, corev1.PodInitialized):

@@ -57,6 +57,10 @@ func TestOfPod(t *testing.T) {
 		{"whose init container cannot pull", initial(`name: setup, state: {waiting: {reason: ErrImagePull}}`), failed(readiness.ReasonImagePull, `init container setup: cannot pull image "setup:1"`)},
 		{"whose init container runs", initial(`name: setup, state: {running: {}}`), waiting(readiness.ReasonPodNotReady, "init container setup: has not finished")},
 		{"whose init container got through at last", initial(`name: setup, state: {terminated: {exitCode: 0}}, ` + crashed), pending("has not started yet")},
+		{"whose init container runs anew after a reboot", initial(`name: setup, state: {running: {}}, lastState: {terminated: {exitCode: 0}}`),
+			waiting(readiness.ReasonPodNotReady, "init container setup: has not finished")},
+		{"on a node that has gone silent", `status: {phase: Running, conditions: [{type: Ready, status: "False"}], containerStatuses: [{name: app, ready: true, state: {running: {}}}]}`,
+			waiting(readiness.ReasonPodNotReady, "is running but not ready")},
 		{"whose sidecar exits", initial(`name: proxy, state: {terminated: {exitCode: 0}}`), failed(readiness.ReasonCrashing, "init container proxy: exited with code 0")},
 	})
 }

@@ -158,9 +158,9 @@ const (
 // All combines statuses. It is Ready when there is at least one and all are,
 // Failed when any is, and otherwise Progressing.
 //
-// The message lists up to five of those that are not ready, failures first, and
-// counts the rest. The reason is that of the first one listed. The order of the
-// arguments makes no difference.
+// The message lists up to five of those that are not ready, failures first and
+// crashing containers next, and counts the rest. The reason is that of the first
+// one listed. The order of the arguments makes no difference.
 func All(statuses ...Status) Status {
 	switch len(statuses) {
 	case 0:
@@ -172,11 +172,7 @@ func All(statuses ...Status) Status {
 	if len(pending) == 0 {
 		return ready("everything is ready")
 	}
-	all := summarize(pending[:min(len(pending), maxListed)])
-	if more := len(pending) - maxListed; more > 0 {
-		all.Message += fmt.Sprintf("; and %d more", more)
-	}
-	return all
+	return summarize(pending, maxListed)
 }
 
 // notReady returns the distinct statuses that are not ready, failures first.
@@ -188,26 +184,39 @@ func notReady(statuses []Status) []Status {
 		}
 	}
 	slices.SortFunc(pending, func(a, b Status) int {
-		if (a.State == Failed) != (b.State == Failed) {
-			if a.State == Failed {
-				return -1
-			}
-			return 1
-		}
-		return cmp.Or(cmp.Compare(a.Message, b.Message), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.State, b.State))
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()),
+			cmp.Compare(a.Message, b.Message), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.State, b.State))
 	})
 	return slices.Compact(pending)
 }
 
-// summarize returns the first status with the messages of all.
-func summarize(statuses []Status) Status {
-	messages := make([]string, 0, len(statuses))
-	for _, s := range statuses {
+// rank orders statuses that are not ready. A crash is Failed and Progressing by
+// turns as the container is restarted, which must not reorder a message.
+func (s Status) rank() int {
+	switch {
+	case isCrash(s.Reason):
+		return 1
+	case s.State == Failed:
+		return 0
+	}
+	return 2
+}
+
+// summarize returns the first status, Failed if any is, with the messages of the first few.
+func summarize(statuses []Status, few int) Status {
+	var messages []string
+	for _, s := range statuses[:min(len(statuses), few)] {
 		if s.Message != "" {
 			messages = append(messages, truncate(s.Message, maxListedBytes))
 		}
 	}
-	first := statuses[0]
-	first.Message = strings.Join(messages, "; ")
-	return first
+	all := statuses[0]
+	all.Message = strings.Join(messages, "; ")
+	if more := len(statuses) - few; more > 0 {
+		all.Message += fmt.Sprintf("; and %d more", more)
+	}
+	if slices.ContainsFunc(statuses, func(s Status) bool { return s.State == Failed }) {
+		all.State = Failed
+	}
+	return all
 }

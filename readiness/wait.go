@@ -28,7 +28,8 @@ type Waiter struct {
 	Grace time.Duration
 
 	// Check replaces [Of]. To change the rule for some objects only, return Of's
-	// answer for the others: those are still explained. Calls do not overlap.
+	// answer for the others: those are still explained. Calls do not overlap,
+	// but come from other goroutines, where the caller cannot recover a panic.
 	Check func(client.Object) Status
 
 	// Progress is told the first status of each object, and every change. It gets
@@ -80,7 +81,7 @@ func (w Waiter) Wait(ctx context.Context, r client.Reader, objs ...client.Object
 	for slices.ContainsFunc(statuses, func(s Status) bool { return !s.Ready() }) {
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("%w while waiting: %w", ctx.Err(), summarize(notReady(statuses)).Err())
+			return fmt.Errorf("%w while waiting: %w", ctx.Err(), summarize(notReady(statuses), len(statuses)).Err())
 		case u := <-updates:
 			if w.Progress != nil && u.status != statuses[u.index] {
 				w.Progress(objs[u.index], u.status)
@@ -106,7 +107,7 @@ func readable(r client.Reader, obj client.Object) error {
 	switch {
 	case isNil(obj):
 		return errors.New("cannot wait for a nil object")
-	case r == nil:
+	case isNil(r):
 		return fmt.Errorf("waiting for %s: %w", describe(obj), errNoReader)
 	case reflect.TypeOf(obj).Kind() != reflect.Pointer:
 		return fmt.Errorf("waiting for %s: %T cannot be read into; pass a pointer", describe(obj), obj)

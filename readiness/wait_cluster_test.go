@@ -2,12 +2,16 @@ package readiness_test
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +20,9 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -182,5 +188,35 @@ func TestWaitWatchesTheRealServer(t *testing.T) {
 	// and for three late status updates. Polling takes more.
 	if gets > 9 {
 		t.Errorf("%d reads of an object that did not change", gets)
+	}
+}
+
+// client-go logs the body of every reply at high verbosity.
+func TestWaitKeepsSecretValuesOutOfTheLog(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	named := metav1.ObjectMeta{Namespace: c.Namespace, Name: "web"}
+	c.create(&corev1.Secret{ObjectMeta: named, StringData: map[string]string{"password": "hunter2"}})
+	c.create(&corev1.ConfigMap{ObjectMeta: named, Data: map[string]string{"mode": "visible"}})
+	config := rest.CopyConfig(c.Config)
+	config.ContentType = runtime.ContentTypeJSON // protobuf is logged as a hex dump, which splits a value
+	reader := c.Direct(t, config, nil)
+	untyped := parse(t, "v1 Secret", ``)
+	untyped.SetNamespace(c.Namespace)
+	untyped.SetGeneration(0)
+	for name, secret := range map[string]client.Object{"typed": &corev1.Secret{ObjectMeta: named}, "unstructured": untyped} {
+		t.Run(name, func(t *testing.T) {
+			var mu sync.Mutex
+			var logged string
+			ctx := logr.NewContext(c.ctx, funcr.New(func(_, line string) {
+				mu.Lock()
+				defer mu.Unlock()
+				logged += line
+			}, funcr.Options{Verbosity: 10}))
+			must(t, readiness.Wait(ctx, pollOnly{reader}, secret, &corev1.ConfigMap{ObjectMeta: named}))
+			if !strings.Contains(logged, "visible") || strings.Contains(logged, base64.StdEncoding.EncodeToString([]byte("hunter2"))) {
+				t.Errorf("want the ConfigMap's value in the log, and not the Secret's:\n%s", logged)
+			}
+		})
 	}
 }

@@ -154,6 +154,8 @@ func TestWaitIgnoresWhatIsOlderThanTheWrite(t *testing.T) {
 		{"an earlier version of the same generation", &metav1.ObjectMeta{UID: "new", Generation: 2, ResourceVersion: "9"}, time.Minute},
 		{"a predecessor", &metav1.ObjectMeta{UID: "old", Generation: 7, CreationTimestamp: then}, time.Minute},
 		{"a predecessor from the same second", &metav1.ObjectMeta{UID: "old", Generation: 7, CreationTimestamp: now}, time.Minute},
+		{"a predecessor with an earlier version", &metav1.ObjectMeta{UID: "old", Generation: 7, ResourceVersion: "9", CreationTimestamp: now}, time.Minute},
+		{"a successor from the same second counts", &metav1.ObjectMeta{UID: "newer", Generation: 1, ResourceVersion: "12", CreationTimestamp: now}, 0},
 		{"a successor counts", &metav1.ObjectMeta{UID: "newer", Generation: 1, CreationTimestamp: metav1.Unix(300, 0)}, 0},
 	} {
 		inBothModes(t, tc.name, func(t *testing.T, reader func(client.WithWatch) client.Reader) {
@@ -324,6 +326,7 @@ func TestWaitRejectsWhatItCouldNeverRead(t *testing.T) {
 		{c, nil, "cannot wait for a nil object"},
 		{c, (*corev1.Pod)(nil), "cannot wait for a nil object"},
 		{nil, &corev1.Pod{ObjectMeta: named}, "waiting for Pod shop/web: the reader is nil"},
+		{(*pollOnly)(nil), &corev1.Pod{ObjectMeta: named}, "Pod shop/web: the reader is nil; pass a client"},
 		{c, &corev1.Pod{}, "it has no name"},
 		{c, struct{ *corev1.Pod }{&corev1.Pod{ObjectMeta: named}}, "pass a pointer"},
 		{c, &Database{ObjectMeta: named}, "waiting for Database shop/web: no kind is registered"},

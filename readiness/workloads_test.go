@@ -111,6 +111,11 @@ func TestNewWorkloadOnTheFakeClientIsNotReady(t *testing.T) {
 	}
 }
 
+func TestOfUnreadyDeploymentAllocatesOnlyItsMessage(t *testing.T) {
+	d := typed(t, parse(t, "apps/v1 Deployment", `status: {observedGeneration: 2}`))
+	equal(t, 2, testing.AllocsPerRun(100, func() { readiness.Of(d) }))
+}
+
 func TestOfReadyDeploymentAllocatesNothing(t *testing.T) {
 	d := &appsv1.Deployment{Status: appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1}}
 	equal(t, ready("rolled out"), readiness.Of(d))

@@ -124,6 +124,10 @@ func staleDefaults() []transition {
 		{name: "default strategy to Recreate", from: deployment(), to: deployment(strategy("Recreate"))},
 		{name: "default DaemonSet strategy to OnDelete", from: daemonSet(), to: daemonSet(strategy("OnDelete"))},
 		{name: "default StatefulSet strategy to OnDelete", from: statefulSet(), to: statefulSet(strategy("OnDelete"))},
+		{name: "default StatefulSet strategy is spelt out", from: statefulSet(), to: statefulSet(strategy("RollingUpdate"))},
+		{name: "a partition is dropped", from: statefulSet(on(func(s *appsv1.StatefulSet) {
+			s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr.To[int32](2)}
+		})), to: statefulSet()},
 		{name: "Recreate to the default strategy", from: deployment(strategy("Recreate")), to: deployment()},
 		{name: "serviceAccountName is dropped", from: deployment(serviceAccount("a")), to: deployment()},
 		{name: "the serviceAccount alias changes", from: deployment(alias("a")), to: deployment(alias("b"))},

@@ -18,6 +18,8 @@ type Default struct {
 	Driver string
 	// Fits reports whether a create could give value for this driver, which is nil if unset.
 	Fits func(driver, value *tree.Node) bool
+	// WasDefault, if set, tells a default by its value alone, where the live driver is itself defaulted.
+	WasDefault func(value *tree.Node) bool
 }
 
 // Defaults returns the dependent defaults of a struct type.
@@ -37,10 +39,20 @@ var defaults = map[reflect.Type][]Default{
 	reflect.TypeFor[corev1.ReplicationControllerSpec](): {dependent("selector", "template", func(template, selector *tree.Node) bool {
 		return tree.Equal(template.Get("metadata", "labels"), selector)
 	})},
-	// Unlike the other workloads, a StatefulSet gets this only if it names no type.
-	reflect.TypeFor[appsv1.StatefulSetUpdateStrategy](): {dependent("rollingUpdate", "type", func(strategy, _ *tree.Node) bool {
-		return strategy == nil
-	})},
+	// Unlike the other workloads, a StatefulSet gets rollingUpdate only along with a defaulted type.
+	reflect.TypeFor[appsv1.StatefulSetUpdateStrategy](): {
+		{
+			Field:  tree.MustParsePath("rollingUpdate"),
+			Driver: "type",
+			Fits:   func(strategy, _ *tree.Node) bool { return strategy == nil },
+			WasDefault: func(rolling *tree.Node) bool {
+				return rolling.JSON() == `{"partition":0}` || rolling.JSON() == `{"maxUnavailable":1,"partition":0}`
+			},
+		},
+		dependent("type", "rollingUpdate", func(rolling, strategy *tree.Node) bool {
+			return rolling != nil && strategy.Text == string(appsv1.RollingUpdateStatefulSetStrategyType)
+		}),
+	},
 	reflect.TypeFor[networkingv1.NetworkPolicySpec](): {dependent("policyTypes", "egress", func(egress, types *tree.Node) bool {
 		if egress == nil {
 			return types.JSON() == `["Ingress"]`

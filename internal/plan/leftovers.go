@@ -151,7 +151,7 @@ func (p *Plan) staleDefaults(want, live *tree.Node) {
 		for _, n := range rule.Field.Select(live) {
 			// Nobody owns a default after an apply. After a create or an update,
 			// the sender does, so there only the value tells it from a choice.
-			isDefault := n.Under == 0 || n.Under&tree.Applier == 0 && rule.Fits(before, n)
+			isDefault := n.Under == 0 || n.Under&tree.Applier == 0 && (rule.Fits(before, n) || rule.WasDefault != nil && rule.WasDefault(n))
 			if isDefault && !rule.Fits(after, n) {
 				claim(n)
 			}

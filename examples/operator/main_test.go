@@ -1,12 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
 	"github.com/workloadkit/workloadkit/internal/clustertest"
@@ -48,6 +53,14 @@ func testManifests(t *testing.T, binary string) {
 		_, err := fetch(p.probes, probe.HTTPGet.Path)
 		must(t, err)
 	}
-	c.readyApp(t, "web")
+	sample, err := os.ReadFile("config/sample.yaml")
+	must(t, err)
+	for document := range bytes.SplitSeq(sample, []byte("\n---\n")) {
+		obj := &unstructured.Unstructured{}
+		must(t, yaml.Unmarshal(document, obj))
+		obj.SetNamespace(c.Namespace)
+		must(t, c.Client.Create(t.Context(), obj, client.FieldValidation(metav1.FieldValidationStrict)))
+	}
+	c.awaitCondition(t, &v1.App{ObjectMeta: metav1.ObjectMeta{Namespace: c.Namespace, Name: "hello"}}, "Ready", "")
 	p.stop(t)
 }

@@ -22,7 +22,8 @@ spec:
       terminationGracePeriodSeconds: 2
       containers:
         - name: app
-          command: [httpd, -f, -p, "8080", -h, /etc/app]
+          command: [httpd, -f, -p, "8080"]
+          workingDir: /etc/app # what httpd serves; the runtime creates it if no files are mounted
           env:
             - name: PASSWORD
               valueFrom:

@@ -102,7 +102,7 @@ func TestFinishExplains(t *testing.T) {
 		})
 		return status
 	}
-	explained := await("web:typo", readiness.ReasonImagePull)
+	explained := await("web:typo", readiness.ReasonImagePullFailed)
 	equal(t, "times that the Deployment is named", 1, strings.Count(explained.Message, "Deployment "))
 	mentions(t, explained.Err(), "Deployment "+w.Namespace+"/web: pod web-", `container app: cannot pull image "web:typo"`)
 	await("web:1", readiness.ReasonReady)

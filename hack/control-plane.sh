@@ -60,7 +60,7 @@ case ${1:-} in
 "")
 	if [ -n "${KUBEBUILDER_ASSETS:-}" ]; then
 		if complete "$KUBEBUILDER_ASSETS"; then
-			echo "$KUBEBUILDER_ASSETS"
+			cd "$KUBEBUILDER_ASSETS" && pwd
 			exit
 		fi
 		echo "KUBEBUILDER_ASSETS lacks one of etcd, kube-apiserver and kube-controller-manager; looking further." >&2

@@ -113,17 +113,17 @@ func TestExplainOnACluster(t *testing.T) {
 		spoil func(cluster, *corev1.PodSpec)
 		want  readiness.Status
 	}{
-		{"an image cannot be pulled", withImage("web:typo"), failed(readiness.ReasonImagePull, `pod P, container app: cannot pull image "web:typo"`)},
+		{"an image cannot be pulled", withImage("web:typo"), failed(readiness.ReasonImagePullFailed, `pod P, container app: cannot pull image "web:typo"`)},
 		{"a container crashes", withImage("web:crash"), failed(readiness.ReasonCrashing, "pod P, container app: exited with code 1")},
 		{"a container runs out of memory", withImage("web:oom"), failed(readiness.ReasonOOMKilled, "pod P, container app: ran out of memory (OOMKilled)")},
-		{"an init container cannot be pulled", withInit("setup:typo"), failed(readiness.ReasonImagePull, `pod P, init container setup: cannot pull image "setup:typo"`)},
+		{"an init container cannot be pulled", withInit("setup:typo"), failed(readiness.ReasonImagePullFailed, `pod P, init container setup: cannot pull image "setup:typo"`)},
 		{"an init container crashes", withInit("setup:crash"), failed(readiness.ReasonCrashing, "pod P, init container setup: exited with code 1")},
 		{"the environment lacks a Secret", func(_ cluster, p *corev1.PodSpec) {
 			p.Containers[0].EnvFrom = []corev1.EnvFromSource{{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: db}}}
-		}, failed(readiness.ReasonContainerConfig, `pod P, container app: secret "db" not found`)},
+		}, failed(readiness.ReasonContainerConfigError, `pod P, container app: secret "db" not found`)},
 		{"a volume lacks a ConfigMap", func(_ cluster, p *corev1.PodSpec) {
 			p.Volumes = []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: db}}}}
-		}, failed(readiness.ReasonContainerConfig, `pod P: cannot mount volume "config": configmap "db" not found`)},
+		}, failed(readiness.ReasonContainerConfigError, `pod P: cannot mount volume "config": configmap "db" not found`)},
 		{"no node fits", func(_ cluster, p *corev1.PodSpec) { p.NodeSelector = map[string]string{"gpu": "yes"} },
 			waiting(readiness.ReasonUnschedulable, "pod P: cannot be scheduled: 0/2 nodes are available: 2 node(s) didn't match Pod's node affinity/selector.")},
 		{"the quota is used up", func(c cluster, _ *corev1.PodSpec) { c.allowNoPods() },
@@ -164,7 +164,7 @@ func TestOnlyTheNewestRevisionIsBlamed(t *testing.T) {
 			c := newCluster(t)
 			obj, _ := workload(kind, c.Namespace, "web:typo")
 			c.create(obj)
-			c.reaches(obj, failed(readiness.ReasonImagePull, ""))
+			c.reaches(obj, failed(readiness.ReasonImagePullFailed, ""))
 			c.patch(obj, image("unready")+", "+strategy)
 			clustertest.Eventually(t, func() error {
 				s := c.explain(obj)
@@ -190,14 +190,14 @@ func TestTheSameTroubleKeepsItsMessage(t *testing.T) {
 			d := obj.(*appsv1.Deployment)
 			d.Spec.Replicas, d.Spec.ProgressDeadlineSeconds = ptr.To[int32](1), ptr.To[int32](4)
 			c.create(d)
-			c.reaches(d, failed(map[string]string{"typo": readiness.ReasonImagePull, "crash": readiness.ReasonCrashing}[tag], ""))
+			c.reaches(d, failed(map[string]string{"typo": readiness.ReasonImagePullFailed, "crash": readiness.ReasonCrashing}[tag], ""))
 			first := c.explain(d)
 			// Until the deadline has passed, the kubelet retries several times.
 			clustertest.Eventually(t, func() error {
 				if s := c.explain(d); s.Reason != first.Reason || s.Message != first.Message {
 					t.Fatalf("%v became %v", first, s)
 				}
-				if readiness.Of(d).Reason != readiness.ReasonDeadlineExceeded {
+				if readiness.Of(d).Reason != readiness.ReasonProgressDeadlineExceeded {
 					return errors.New("the deadline has not passed")
 				}
 				return nil
@@ -231,7 +231,7 @@ func TestALeftOverDeadlineOnACluster(t *testing.T) {
 	for event := range states.ResultChan() {
 		state := event.Object.(*appsv1.Deployment)
 		if state.Status.ObservedGeneration == d.Generation {
-			equal(t, readiness.ReasonDeadlineExceeded, readiness.Of(state).Reason)
+			equal(t, readiness.ReasonProgressDeadlineExceeded, readiness.Of(state).Reason)
 			s, err := readiness.Explain(c.ctx, c.Client, state)
 			must(t, err)
 			equal(t, readiness.Progressing, s.State)

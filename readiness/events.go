@@ -55,7 +55,7 @@ func (e *explainer) mountTrouble(ctx context.Context, p *corev1.Pod) (trouble, b
 		return trouble{}, false
 	}
 	slices.Sort(causes)
-	return trouble{state: Failed, reason: ReasonContainerConfig, cause: strings.Join(slices.Compact(causes), ", ")}, true
+	return trouble{state: Failed, reason: ReasonContainerConfigError, cause: strings.Join(slices.Compact(causes), ", ")}, true
 }
 
 // events returns obj's events, latest first, or none if they cannot be listed:

@@ -95,11 +95,11 @@ func TestExplain(t *testing.T) {
 		{"prefers a fault to a delay", deployment, stuckDeployment(""), objects{newSet, s.pod("0a", "web-new", ``, podUnready), s.pod("a", "web-new", ``, podCrashes)}, crash},
 		{"stays with one pod as they crash by turns", deployment, stuckDeployment(""), objects{newSet, s.pod("a", "web-new", ``, podRestarts), s.pod("b", "web-new", ``, podCrashes)}, crash},
 		{"keeps its message when the deadline passes", deployment, stuckDeployment("web-new"), objects{newSet, s.pod("a", "web-new", ``, podRestarts)}, crash},
-		{"reports this rollout's deadline", deployment, stuckDeployment("web-new"), objects{newSet}, failed(readiness.ReasonDeadlineExceeded, "passed its progress deadline with 0 of 1 pods updated")},
+		{"reports this rollout's deadline", deployment, stuckDeployment("web-new"), objects{newSet}, failed(readiness.ReasonProgressDeadlineExceeded, "passed its progress deadline with 0 of 1 pods updated")},
 		{"sees through a left-over deadline", deployment, stuckDeployment("web-old"), objects{oldSet, newSet}, rolling("0 of 1 pods updated")},
 		{"sees through it before the newest ReplicaSet exists", deployment, stuckDeployment("web-old"), objects{oldSet}, rolling("0 of 1 pods updated")},
 		{"finds a missing volume source in the events", deployment, stuckDeployment(""), objects{newSet, s.pod("a", "web-new", ``, ``), s.event("a", 11, "FailedMount", noSecret)},
-			failed(readiness.ReasonContainerConfig, `pod a: cannot mount volume "tls": secret "cert" not found`)},
+			failed(readiness.ReasonContainerConfigError, `pod a: cannot mount volume "tls": secret "cert" not found`)},
 		{"forgets it once the pod has moved on", deployment, stuckDeployment(""), objects{newSet, s.pod("a", "web-new", ``, ``), s.event("a", 11, "FailedMount", noSecret), pulling}, rolling("0 of 1 pods updated")},
 		{"does not fail on slow storage", deployment, stuckDeployment(""), objects{newSet, s.pod("a", "web-new", ``, ``), s.event("a", 11, "FailedMount", "timed out")}, rolling("0 of 1 pods updated")},
 

@@ -8,10 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -93,18 +91,14 @@ func (f *follower) grace(s Status, readErr error) (left time.Duration, over bool
 // look reads and judges the object. It returns an error, along with a Failed
 // status, only when another read would fail in the same way.
 func (f *follower) look(ctx context.Context) (Status, error) {
-	if kind, isBuiltIn := kindOf(f.given); isBuiltIn && kind == secretKind {
-		ctx = logr.NewContext(ctx, logr.Discard()) // client-go logs every reply at high verbosity
-	}
+	ctx = discreet(ctx, f.given)
 	live := blank(f.given)
-	switch err := f.source.Get(ctx, client.ObjectKeyFromObject(f.given), live); {
-	case apierrors.IsNotFound(err):
-		// With a UID it did exist, so this may be a reader that lags.
-		f.source.poll = f.source.poll || f.given.GetUID() != ""
-		f.known = about(f.given, Waiting(ReasonNotFound, "does not exist"))
-	case meta.IsNoMatchError(err):
-		f.source.poll = true
-		f.known = about(f.given, Waiting(ReasonNotFound, "its kind is not installed"))
+	err := f.source.Get(ctx, client.ObjectKeyFromObject(f.given), live)
+	switch status, missing := missingStatus(f.given, err); {
+	case missing:
+		// With a UID it did exist, so this may be a reader that lags. A missing kind cannot be watched.
+		f.source.poll = f.source.poll || f.given.GetUID() != "" || !apierrors.IsNotFound(err)
+		f.known = status
 	case err != nil:
 		f.source.poll = true
 		s := about(f.given, Waiting(ReasonUnknown, "cannot be read: "+err.Error()))

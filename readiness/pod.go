@@ -71,7 +71,7 @@ func (t trouble) weight() int {
 
 // isBroken reports whether the reason is a fault in a container, as opposed to a delay.
 func isBroken(reason string) bool {
-	return isCrash(reason) || reason == ReasonImagePull || reason == ReasonContainerConfig
+	return isCrash(reason) || reason == ReasonImagePullFailed || reason == ReasonContainerConfigError
 }
 
 func isCrash(reason string) bool { return reason == ReasonCrashing || reason == ReasonOOMKilled }
@@ -163,17 +163,17 @@ func containerTrouble(p *corev1.Pod, spec *corev1.Container, status *corev1.Cont
 func waitingTrouble(spec *corev1.Container, waiting *corev1.ContainerStateWaiting, last *corev1.ContainerStateTerminated) trouble {
 	switch waiting.Reason {
 	case "ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "SignatureValidationFailed", "ImageInspectError":
-		return trouble{state: Failed, reason: ReasonImagePull, cause: fmt.Sprintf("cannot pull image %q", spec.Image)}
+		return trouble{state: Failed, reason: ReasonImagePullFailed, cause: fmt.Sprintf("cannot pull image %q", spec.Image)}
 	case "InvalidImageName":
-		return trouble{state: Failed, reason: ReasonImagePull, cause: fmt.Sprintf("cannot pull image %q: the name is invalid", spec.Image)}
+		return trouble{state: Failed, reason: ReasonImagePullFailed, cause: fmt.Sprintf("cannot pull image %q: the name is invalid", spec.Image)}
 	case "ErrImageNeverPull":
-		return trouble{state: Failed, reason: ReasonImagePull, cause: fmt.Sprintf("image %q is not on the node, and the pull policy is Never", spec.Image)}
+		return trouble{state: Failed, reason: ReasonImagePullFailed, cause: fmt.Sprintf("image %q is not on the node, and the pull policy is Never", spec.Image)}
 	case "CreateContainerConfigError":
 		// The kubelet ends some of these with the pod's UID and the container's name.
 		why, _, _ := strings.Cut(waiting.Message, " (pod: ")
-		return trouble{state: Failed, reason: ReasonContainerConfig, cause: cmp.Or(why, "cannot be configured")}
+		return trouble{state: Failed, reason: ReasonContainerConfigError, cause: cmp.Or(why, "cannot be configured")}
 	case "CreateContainerError", "PreCreateHookError":
-		return trouble{state: Failed, reason: ReasonContainerConfig, cause: "the container runtime cannot create it; see the pod's events"}
+		return trouble{state: Failed, reason: ReasonContainerConfigError, cause: "the container runtime cannot create it; see the pod's events"}
 	case "CrashLoopBackOff", "RunContainerError", "PreStartHookError", "PostStartHookError":
 		return exitTrouble(Failed, last)
 	}

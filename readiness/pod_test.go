@@ -16,7 +16,7 @@ func TestOfPod(t *testing.T) {
 		return spec + `status: {initContainerStatuses: [{` + status + `}], containerStatuses: [{name: app, state: {waiting: {reason: PodInitializing}}}]}`
 	}
 	const crashed = `restartCount: 9, lastState: {terminated: {exitCode: 2, message: hunter2}}`
-	cannotPull := failed(readiness.ReasonImagePull, `container app: cannot pull image "web:1"`)
+	cannotPull := failed(readiness.ReasonImagePullFailed, `container app: cannot pull image "web:1"`)
 	crashing := failed(readiness.ReasonCrashing, "container app: exited with code 2")
 	unready := waiting(readiness.ReasonPodNotReady, "container app: is running but not ready")
 	checkAll(t, readiness.Of, "v1 Pod", []judged{
@@ -35,13 +35,13 @@ func TestOfPod(t *testing.T) {
 
 		{"failing a pull", app(`state: {waiting: {reason: ErrImagePull, message: "dial tcp 192.0.2.1:443"}}`), cannotPull},
 		{"between pulls", app(`state: {waiting: {reason: ImagePullBackOff, message: Back-off}}`), cannotPull},
-		{"with an invalid image", app(`state: {waiting: {reason: InvalidImageName}}`), failed(readiness.ReasonImagePull, cannotPull.Message+": the name is invalid")},
+		{"with an invalid image", app(`state: {waiting: {reason: InvalidImageName}}`), failed(readiness.ReasonImagePullFailed, cannotPull.Message+": the name is invalid")},
 		{"with an image it may not pull", app(`state: {waiting: {reason: ErrImageNeverPull}}`),
-			failed(readiness.ReasonImagePull, `container app: image "web:1" is not on the node, and the pull policy is Never`)},
+			failed(readiness.ReasonImagePullFailed, `container app: image "web:1" is not on the node, and the pull policy is Never`)},
 		{"that would run as root", app(`state: {waiting: {reason: CreateContainerConfigError, message: 'image will run as root (pod: "web_shop(1)", container: app)'}}`),
-			failed(readiness.ReasonContainerConfig, "container app: image will run as root")},
+			failed(readiness.ReasonContainerConfigError, "container app: image will run as root")},
 		{"rejected by the runtime", app(`state: {waiting: {reason: CreateContainerError, message: "invalid env PASSWORD=hunter2"}}`),
-			failed(readiness.ReasonContainerConfig, "container app: the container runtime cannot create it; see the pod's events")},
+			failed(readiness.ReasonContainerConfigError, "container app: the container runtime cannot create it; see the pod's events")},
 		{"with a missing command", app(`state: {waiting: {reason: RunContainerError}}, lastState: {terminated: {exitCode: 128, reason: StartError}}`),
 			failed(readiness.ReasonCrashing, "container app: cannot start; see the pod's events")},
 
@@ -54,7 +54,7 @@ func TestOfPod(t *testing.T) {
 		{"out of memory", app(`state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 137, reason: OOMKilled}}`),
 			failed(readiness.ReasonOOMKilled, "container app: ran out of memory (OOMKilled)")},
 
-		{"whose init container cannot pull", initial(`name: setup, state: {waiting: {reason: ErrImagePull}}`), failed(readiness.ReasonImagePull, `init container setup: cannot pull image "setup:1"`)},
+		{"whose init container cannot pull", initial(`name: setup, state: {waiting: {reason: ErrImagePull}}`), failed(readiness.ReasonImagePullFailed, `init container setup: cannot pull image "setup:1"`)},
 		{"whose init container runs", initial(`name: setup, state: {running: {}}`), waiting(readiness.ReasonPodNotReady, "init container setup: has not finished")},
 		{"whose init container got through at last", initial(`name: setup, state: {terminated: {exitCode: 0}}, ` + crashed), pending("has not started yet")},
 		{"whose init container runs anew after a reboot", initial(`name: setup, state: {running: {}}, lastState: {terminated: {exitCode: 0}}`),

@@ -32,8 +32,8 @@ const (
 	ReasonUnavailable = "Unavailable"
 	// ReasonPaused means that a Deployment is paused with a rollout pending, or a Job is suspended.
 	ReasonPaused = "Paused"
-	// ReasonDeadlineExceeded means that a Deployment has passed its progress deadline.
-	ReasonDeadlineExceeded = "ProgressDeadlineExceeded"
+	// ReasonProgressDeadlineExceeded means that a Deployment has passed its progress deadline.
+	ReasonProgressDeadlineExceeded = "ProgressDeadlineExceeded"
 	// ReasonPodsRefused means that the API server will not create the pods.
 	ReasonPodsRefused = "PodsRefused"
 	// ReasonJobRunning means that a Job has not finished.
@@ -46,11 +46,11 @@ const (
 
 // Reasons that come from a pod: from [Of] for a Pod, and from [Explain] for a workload.
 const (
-	// ReasonImagePull means that a container's image cannot be pulled.
-	ReasonImagePull = "ImagePullFailed"
-	// ReasonContainerConfig means that a container cannot be set up, as when a
+	// ReasonImagePullFailed means that a container's image cannot be pulled.
+	ReasonImagePullFailed = "ImagePullFailed"
+	// ReasonContainerConfigError means that a container cannot be set up, as when a
 	// Secret, a ConfigMap or one of their keys is missing.
-	ReasonContainerConfig = "ContainerConfigError"
+	ReasonContainerConfigError = "ContainerConfigError"
 	// ReasonCrashing means that a container exits when it should not.
 	ReasonCrashing = "Crashing"
 	// ReasonOOMKilled means that a container was killed for its use of memory.

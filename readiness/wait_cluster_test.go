@@ -164,7 +164,7 @@ func TestWaitWatchesTheRealServer(t *testing.T) {
 	obj.(*appsv1.Deployment).Spec.Replicas = ptr.To[int32](1)
 	template.Spec.Volumes = []corev1.Volume{{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "cert"}}}}
 	c.create(obj)
-	c.reaches(obj, failed(readiness.ReasonContainerConfig, ""))
+	c.reaches(obj, failed(readiness.ReasonContainerConfigError, ""))
 
 	var watched []string
 	var gets int

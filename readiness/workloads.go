@@ -48,7 +48,7 @@ func deployment(d *appsv1.Deployment) Status {
 	}
 	switch s.Reason {
 	case ReasonRollingOut, ReasonUnavailable:
-		return failed(ReasonDeadlineExceeded, "passed its progress deadline with "+s.Message)
+		return failed(ReasonProgressDeadlineExceeded, "passed its progress deadline with "+s.Message)
 	case ReasonPodsRefused:
 		s.State = Failed
 	}

@@ -32,7 +32,7 @@ func TestOfDeployment(t *testing.T) {
 		{"with pods that are ready but not yet available", three + `replicas: 3, updatedReplicas: 3, readyReplicas: 3, availableReplicas: 2}`, waiting(readiness.ReasonUnavailable, "2 of 3 pods available")},
 		{"of zero replicas once observed", `spec: {replicas: 0}, status: {observedGeneration: 2}`, ready("rolled out")},
 		{"of zero replicas before that", `spec: {replicas: 0}`, notObserved},
-		{"past its deadline", three + midway + `, conditions: [` + deadline + `]}`, failed(readiness.ReasonDeadlineExceeded, "passed its progress deadline with 1 of 3 pods updated")},
+		{"past its deadline", three + midway + `, conditions: [` + deadline + `]}`, failed(readiness.ReasonProgressDeadlineExceeded, "passed its progress deadline with 1 of 3 pods updated")},
 		{"past the deadline of an older generation", `status: {observedGeneration: 1, conditions: [` + deadline + `]}`, notObserved},
 		{"rolled out after its deadline", three + all + `, conditions: [` + deadline + `]}`, ready("rolled out")},
 		{"paused with a rollout pending", paused + midway + `, conditions: [` + deadline + `]}`, waiting(readiness.ReasonPaused, "is paused with 1 of 3 pods updated")},

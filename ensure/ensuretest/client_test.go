@@ -124,7 +124,7 @@ func TestMarks(t *testing.T) {
 		workload client.Object
 		reason   string
 	}{
-		"Deployment":  {deployment("shop"), readiness.ReasonDeadlineExceeded},
+		"Deployment":  {deployment("shop"), readiness.ReasonProgressDeadlineExceeded},
 		"DaemonSet":   {&appsv1.DaemonSet{ObjectMeta: object, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}, readiness.ReasonCrashing},
 		"StatefulSet": {&appsv1.StatefulSet{ObjectMeta: object, Spec: appsv1.StatefulSetSpec{Selector: selector, Template: template}}, readiness.ReasonCrashing},
 		"Job":         {&batchv1.Job{ObjectMeta: object, Spec: batchv1.JobSpec{Template: template}}, readiness.ReasonJobFailed},

@@ -151,7 +151,7 @@ func (s *stage) mistype(ctx context.Context) error {
 	if err := s.edit(ctx, &v1.App{}, `{"spec": {"image": "web:typo"}}`); err != nil {
 		return err
 	}
-	condition, err := s.condition(ctx, readiness.ReasonImagePull)
+	condition, err := s.condition(ctx, readiness.ReasonImagePullFailed)
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,12 @@ func Main(m *testing.M) {
 	klog.SetOutput(io.Discard)
 	code := m.Run()
 	if errors.Is(shared.err, localcluster.ErrNoBinaries) {
-		fmt.Fprintln(os.Stderr, "Cluster tests were skipped:", shared.err)
+		// go test hides what a passing package prints, but not what goes to the terminal.
+		out, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0)
+		if err != nil {
+			out = os.Stderr
+		}
+		fmt.Fprintln(out, "Cluster tests were skipped:", shared.err)
 	}
 	if shared.cluster != nil {
 		if err := shared.cluster.Stop(); err != nil {

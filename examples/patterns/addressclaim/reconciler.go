@@ -71,9 +71,7 @@ func (r *reconciler) sync(ctx context.Context, children *ensure.Set, endpoint *E
 		return err // Finish has the claim's status
 	}
 	address := ipam("IPAddress", endpoint.Namespace, text(claim.Object, "status", "address", "name"))
-	if err := r.client.Get(ctx, client.ObjectKeyFromObject(address), address); apierrors.IsNotFound(err) {
-		return readiness.Waiting(readiness.ReasonNotFound, fmt.Sprintf("IPAddress %s does not exist yet", client.ObjectKeyFromObject(address))).Err()
-	} else if err != nil {
+	if err := readiness.Get(ctx, r.client, client.ObjectKeyFromObject(address), address); err != nil {
 		return err
 	}
 	host, err := hostOf(address, claim.Object)
@@ -85,20 +83,20 @@ func (r *reconciler) sync(ctx context.Context, children *ensure.Set, endpoint *E
 	return r.client.Patch(ctx, endpoint, lock)
 }
 
-// choosePool stands by the pool of an existing claim, whatever has become of the pools since.
+// choosePool matters only to a new claim. One that exists is followed, whatever has become of the pools since.
 func (r *reconciler) choosePool(ctx context.Context, endpoint *Endpoint) (string, error) {
-	claim := ipam("IPClaim", endpoint.Namespace, endpoint.Name)
-	if err := r.client.Get(ctx, client.ObjectKeyFromObject(claim), claim); !apierrors.IsNotFound(err) {
-		return text(claim, "spec", "pool", "name"), err
-	}
 	pools, filter, wanted := poolQuery(endpoint)
 	if err := r.client.List(ctx, pools, client.InNamespace(endpoint.Namespace), filter); err != nil {
 		return "", err
 	}
 	usable := slices.DeleteFunc(pools.Items, func(pool unstructured.Unstructured) bool { return pool.GetDeletionTimestamp() != nil })
-	if len(usable) == 0 {
-		return "", readiness.Waiting("NoPool", "there is no IPPool "+wanted).Err()
+	if len(usable) > 0 {
+		first := slices.MinFunc(usable, func(a, b unstructured.Unstructured) int { return strings.Compare(a.GetName(), b.GetName()) })
+		return first.GetName(), nil
 	}
-	first := slices.MinFunc(usable, func(a, b unstructured.Unstructured) int { return strings.Compare(a.GetName(), b.GetName()) })
-	return first.GetName(), nil
+	claim := ipam("IPClaim", endpoint.Namespace, endpoint.Name)
+	if err := r.client.Get(ctx, client.ObjectKeyFromObject(claim), claim); !apierrors.IsNotFound(err) {
+		return text(claim, "spec", "pool", "name"), err
+	}
+	return "", readiness.Waiting("NoPool", "there is no IPPool "+wanted).Err()
 }

@@ -156,3 +156,26 @@ func TestAHostSetMeanwhileIsKept(t *testing.T) {
 	must(t, run())
 	patterntest.Expect(t, c, endpoint, "Ready: the host is api.example.com")
 }
+
+func TestAClaimDeletedMeanwhileIsMadeForTheNewPool(t *testing.T) {
+	c, a, endpoint := start(t, Spec{PoolName: "b"})
+	must(t, patterntest.Reconcile(newReconciler(c), endpoint)())
+	patterntest.Edit(t, c, endpoint, func() { endpoint.Spec.PoolName = "c" })
+	deleted := false
+	racing := interceptor.NewClient(c, interceptor.Funcs{
+		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+			err := c.Get(ctx, key, obj, opts...)
+			if obj.GetObjectKind().GroupVersionKind().Kind == "IPClaim" && !deleted {
+				deleted = true
+				must(t, c.Delete(ctx, ipam("IPClaim", "shop", "api")))
+			}
+			return err
+		},
+	})
+	run := patterntest.Reconcile(newReconciler(racing), endpoint)
+	must(t, run())
+	must(t, run())
+	if pool := a.claimedPool(); pool != "c" {
+		t.Errorf("the pool is %q, want c", pool)
+	}
+}

@@ -10,7 +10,6 @@ package configinputs
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -70,9 +69,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 func (r *reconciler) sync(ctx context.Context, children *ensure.Set, gateway *Gateway) error {
 	key, backend := client.ObjectKey{Namespace: gateway.Namespace, Name: gateway.Spec.Backend}, &Backend{}
-	if err := r.client.Get(ctx, key, backend); apierrors.IsNotFound(err) {
-		return readiness.Waiting(readiness.ReasonNotFound, fmt.Sprintf("Backend %s does not exist", key)).Err()
-	} else if err != nil {
+	if err := readiness.Get(ctx, r.client, key, backend); err != nil {
 		return err
 	}
 	if err := readiness.Of(backend).Err(); err != nil {

@@ -80,3 +80,23 @@ func TestPodsNeverOverlapOnACluster(t *testing.T) {
 		t.Errorf("pods came and went in another order (-want +got):\n%s", diff)
 	}
 }
+
+func TestTheDatabaseWakesTheControllerOnACluster(t *testing.T) {
+	env := clustertest.New(t)
+	c := patterntest.Start(t, env, AddToScheme, func(mgr manager.Manager) error { return Setup(mgr, ensure.WithRequeueAfter(0)) })
+	server := &Server{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: "web"}, Spec: Spec{Image: "web:1", Database: "db"}}
+	must(t, c.Create(t.Context(), server))
+	patterntest.Await(t, c, server, "NotFound: Database")
+	database := &Database{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: "db"}}
+	must(t, c.Create(t.Context(), database))
+	database.Status.Conditions = patterntest.Conditions("True")
+	must(t, c.Status().Update(t.Context(), database))
+	patterntest.Await(t, c, server, "Ready")
+
+	database.Status.Conditions = patterntest.Conditions("False")
+	must(t, c.Status().Update(t.Context(), database))
+	patterntest.Await(t, c, server, "ConditionNotMet: Database")
+	if got, want := describeChildren(t, c, env.Namespace), "Deployment 1 Recreate, 80 to web"; got != want {
+		t.Errorf("children are %q, want %q", got, want)
+	}
+}

@@ -10,14 +10,14 @@ package switchover
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -36,11 +36,13 @@ func newReconciler(c client.Client, uncached client.Reader, opts ...ensure.Ensur
 	return &reconciler{client: c, uncached: uncached, ensurer: ensure.New(c, "switchover", opts...)}
 }
 
-// Setup adds the controller to mgr. Nothing watches Databases or Pods: a wait for them ends by a requeue.
+// Setup adds the controller to mgr. Nothing watches Pods: a wait for them ends by a requeue.
 func Setup(mgr manager.Manager, opts ...ensure.EnsurerOption) error {
+	r := newReconciler(mgr.GetClient(), mgr.GetAPIReader(), opts...)
 	return builder.ControllerManagedBy(mgr).For(&Server{}).
 		Owns(&appsv1.Deployment{}).Owns(&appsv1.DaemonSet{}).Owns(&corev1.Service{}).
-		Complete(newReconciler(mgr.GetClient(), mgr.GetAPIReader(), opts...))
+		Watches(&Database{}, handler.EnqueueRequestsFromMapFunc(r.serversOf)).
+		Complete(r)
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -73,9 +75,7 @@ func (r *reconciler) awaitDatabase(ctx context.Context, server *Server) error {
 	} else if key.Name == "" {
 		return nil
 	}
-	if err := r.client.Get(ctx, key, database); apierrors.IsNotFound(err) {
-		return readiness.Waiting(readiness.ReasonNotFound, fmt.Sprintf("Database %s does not exist", key)).Err()
-	} else if err != nil {
+	if err := readiness.Get(ctx, r.client, key, database); err != nil {
 		return err
 	}
 	return readiness.ConditionTrue("Ready")(database).Err()
@@ -91,8 +91,10 @@ func (r *reconciler) switchWorkload(ctx context.Context, children *ensure.Set, s
 	} else if !gone.Status.Ready() {
 		return gone.Status.Err()
 	}
-	// A workload that someone else deleted is gone before its pods are.
-	if err := r.client.Get(ctx, client.ObjectKeyFromObject(wanted), wanted.DeepCopyObject().(client.Object)); err != nil {
+	// A workload that someone else deleted is gone before its pods are, and the cache may still show it.
+	if err := r.uncached.Get(ctx, client.ObjectKeyFromObject(wanted), wanted.DeepCopyObject().(client.Object)); client.IgnoreNotFound(err) != nil {
+		return err
+	} else if err != nil {
 		var pods corev1.PodList
 		if err := r.uncached.List(ctx, &pods, client.InNamespace(server.Namespace), client.MatchingLabels(podLabels(server))); err != nil {
 			return err
@@ -102,4 +104,17 @@ func (r *reconciler) switchWorkload(ctx context.Context, children *ensure.Set, s
 	}
 	_, err := children.Object(ctx, wanted)
 	return err
+}
+
+func (r *reconciler) serversOf(ctx context.Context, database client.Object) (requests []reconcile.Request) {
+	var servers ServerList
+	if err := r.client.List(ctx, &servers, client.InNamespace(database.GetNamespace())); err != nil {
+		log.FromContext(ctx).Error(err, "Cannot find the Servers of a Database")
+	}
+	for _, server := range servers.Items {
+		if server.Spec.Database == database.GetName() {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&server)})
+		}
+	}
+	return requests
 }

@@ -1,6 +1,7 @@
 package switchover
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/workloadkit/workloadkit/ensure/ensuretest"
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
@@ -146,5 +148,32 @@ func TestReconcile(t *testing.T) {
 			}
 			c.AssertSettled(t, f.run)
 		})
+	}
+}
+
+func TestAStaleCacheStartsNothingBesideAnOldPod(t *testing.T) {
+	server := &Server{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}, Spec: Spec{Image: "web:1"}}
+	c := ensuretest.NewClient(t, patterntest.Scheme(t, AddToScheme), server)
+	var stale *appsv1.Deployment
+	cached := interceptor.NewClient(c, interceptor.Funcs{
+		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+			if d, ok := obj.(*appsv1.Deployment); ok && stale != nil {
+				stale.DeepCopyInto(d)
+				return nil
+			}
+			return c.Get(ctx, key, obj, opts...)
+		},
+	})
+	f := fixture{T: t, c: c, server: server, run: patterntest.Reconcile(newReconciler(cached, c), server)}
+	deleted := deployment(server)
+	f.startPod(deleted, "Deployment")
+	stale = deleted.DeepCopy()
+	must(t, c.Delete(t.Context(), deleted))
+	f.edit(func(s *Spec) { s.Image = "web:2" })
+
+	f.reconcile()
+	patterntest.Expect(t, c, server, "Terminating: pod old")
+	if got, want := describeChildren(t, c, "shop"), "80 to web"; got != want {
+		t.Errorf("children are %q, want %q", got, want)
 	}
 }

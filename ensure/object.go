@@ -33,8 +33,11 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	if so, err := c.alreadySo(p, live); so || err != nil {
-		return outcome{action: Unchanged, object: live}, err
+	if so, err := c.alreadySo(p, live); err != nil {
+		return outcome{}, err
+	} else if so {
+		c.intent.Release()
+		return outcome{action: Unchanged, object: live}, nil
 	}
 	return c.update(ctx, p, live)
 }

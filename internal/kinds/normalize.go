@@ -58,12 +58,16 @@ func mergeHostAliases(aliases *tree.Node) {
 // with the values that the container would have seen. The last one wins, but
 // variables in between can refer to an earlier one as $(NAME).
 func resolveDuplicateEnv(env *tree.Node) {
+	names := make([]string, 0, 64)
+	for _, variable := range env.Children {
+		names = append(names, variable.Get("name").Value())
+	}
+	if slices.Sort(names); len(slices.Compact(names)) == len(env.Children) {
+		return
+	}
 	last := make(map[string]int, len(env.Children))
 	for i, variable := range env.Children {
 		last[variable.Get("name").Value()] = i
-	}
-	if len(last) == len(env.Children) {
-		return
 	}
 	var resolved []*tree.Node
 	for i, variable := range env.Children {

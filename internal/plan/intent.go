@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -43,6 +44,7 @@ type Intent struct {
 	Request
 	kind    kinds.Kind
 	builtIn reflect.Type
+	arena   *tree.Arena
 	full    *tree.Node // what a create sends
 	managed *tree.Node // full without the ignored fields
 	digest  string
@@ -51,9 +53,9 @@ type Intent struct {
 
 // NewIntent returns an error if the desired object has no JSON form, or an ignored path cannot be in it.
 func NewIntent(r Request) (*Intent, error) {
-	i := &Intent{Request: r, kind: kinds.Of(r.GVK.GroupKind()), builtIn: kinds.BuiltIn(r.GVK)}
+	i := &Intent{Request: r, kind: kinds.Of(r.GVK.GroupKind()), builtIn: kinds.BuiltIn(r.GVK), arena: tree.NewArena()}
 	var err error
-	if i.full, err = tree.Of(r.Desired, i.builtIn); err != nil {
+	if i.full, err = i.arena.Of(r.Desired, i.builtIn); err != nil {
 		return nil, fmt.Errorf("the desired object cannot be sent: %w", err)
 	}
 	i.normalize()
@@ -79,6 +81,9 @@ func NewIntent(r Request) (*Intent, error) {
 	}
 	return i, nil
 }
+
+// Release frees the intent and its plans for reuse. Nothing that they returned may be used afterwards, apart from a Recall.
+func (i *Intent) Release() { i.arena.Release() }
 
 func (i *Intent) normalize() {
 	if i.kind.Normalize != nil {
@@ -157,7 +162,8 @@ func (i *Intent) computeDigest() string {
 			}
 		}
 	}
-	data := content.AppendJSON(make([]byte, 0, 2048))
+	buffer := buffers.Get().(*[]byte)
+	data := content.AppendJSON((*buffer)[:0])
 	if i.Owner != nil {
 		data = append(data, "\nowner"...)
 		if isTrue(i.Owner.Controller) {
@@ -168,8 +174,12 @@ func (i *Intent) computeDigest() string {
 		}
 	}
 	sum := sha256.Sum256(data)
+	*buffer = data
+	buffers.Put(buffer)
 	return digestVersion + hex.EncodeToString(sum[:16])
 }
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func isTrue(flag *bool) bool { return flag != nil && *flag }
 

@@ -26,7 +26,7 @@ type Plan struct {
 
 // Against reads live. It does not modify it.
 func (i *Intent) Against(live client.Object) (*Plan, error) {
-	content, err := tree.Of(live, i.builtIn)
+	content, err := i.arena.Of(live, i.builtIn)
 	if err != nil {
 		return nil, err
 	}

@@ -27,8 +27,11 @@ var errTooDeep = errors.New("it is nested too deeply, or contains itself")
 //
 // builtIn is the Go type of obj's kind if that is built into Kubernetes, and
 // otherwise nil. It makes an unstructured object give the same tree as a typed one.
-func Of(obj runtime.Object, builtIn reflect.Type) (*Node, error) {
-	b := builder{builtIn: builtIn != nil}
+func Of(obj runtime.Object, builtIn reflect.Type) (*Node, error) { return new(Arena).Of(obj, builtIn) }
+
+// Of is the package's Of, with the nodes in the arena.
+func (a *Arena) Of(obj runtime.Object, builtIn reflect.Type) (*Node, error) {
+	b := builder{Arena: a, builtIn: builtIn != nil}
 	var root *Node
 	if u, ok := obj.(runtime.Unstructured); ok {
 		var guide *Decl
@@ -47,7 +50,7 @@ func Of(obj runtime.Object, builtIn reflect.Type) (*Node, error) {
 
 // FromJSON parses a JSON value. Nulls in objects are left out.
 func FromJSON(data []byte) (*Node, error) {
-	b := builder{}
+	b := builder{Arena: &Arena{}}
 	n := b.json(data, nil, inContent)
 	return n, b.err
 }
@@ -74,24 +77,14 @@ func (p place) enter(name string) (inside place, counts bool) {
 }
 
 type builder struct {
+	*Arena
 	builtIn bool
 	depth   int
 	err     error
-
-	// Nodes and slices are cut from blocks, which saves most of the time.
-	nodes    []Node
-	pointers []*Node
-	pending  []*Node
 }
 
-const block = 32
-
 func (b *builder) node(kind Kind, text string, decl *Decl) *Node {
-	if len(b.nodes) == 0 {
-		b.nodes = make([]Node, block)
-	}
-	n := &b.nodes[0]
-	b.nodes = b.nodes[1:]
+	n := &cut(&b.nodes, 1)[0]
 	n.Kind, n.Text, n.Decl = kind, text, decl
 	return n
 }
@@ -102,11 +95,7 @@ func (b *builder) parent(kind Kind, decl *Decl, start int) *Node {
 	if kind == List && decl != nil {
 		n.Keys = decl.keys
 	}
-	count := len(b.pending) - start
-	if count > len(b.pointers) {
-		b.pointers = make([]*Node, max(count, block))
-	}
-	n.Children, b.pointers = b.pointers[:count:count], b.pointers[count:]
+	n.Children = cut(&b.children, len(b.pending)-start)
 	copy(n.Children, b.pending[start:])
 	b.pending = b.pending[:start]
 	return n

@@ -48,7 +48,7 @@ func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcil
 		}
 	}
 	if failure == nil && len(s.prune) > 0 {
-		waiting := len(statuses) > 0 || s.ownerTerminating() || slices.ContainsFunc(members, func(m member) bool { return m.unfinished })
+		waiting := len(statuses) > 0 || s.ownerTerminating() || slices.ContainsFunc(members, func(m *member) bool { return m.unfinished })
 		if s.owner == nil && s.name == "" {
 			failure = errNoOwnerOrName
 		} else if !waiting {
@@ -127,7 +127,7 @@ func statusOf(err error) readiness.Status {
 	return readiness.Waiting(ReasonError, err.Error())
 }
 
-func (s *Set) explained(ctx context.Context, m member) readiness.Status {
+func (s *Set) explained(ctx context.Context, m *member) readiness.Status {
 	if m.explain == nil {
 		return m.status
 	}

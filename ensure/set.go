@@ -36,7 +36,7 @@ type Set struct {
 	dryRun  bool
 
 	mu      sync.Mutex
-	members map[identity]member
+	members map[identity]*member
 	errs    []error
 }
 
@@ -187,18 +187,20 @@ func (s *Set) record(id identity, m member, err error) {
 		return
 	}
 	if s.members == nil {
-		s.members = map[identity]member{}
+		s.members = map[identity]*member{}
 	}
-	if m.judged || !s.members[id].judged {
-		s.members[id] = m
+	if m.judged || s.members[id] == nil {
+		s.members[id] = &m
 	}
 }
 
 func (s *Set) member(id identity) (member, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	m, ok := s.members[id]
-	return m, ok
+	if m := s.members[id]; m != nil {
+		return *m, true
+	}
+	return member{}, false
 }
 
 var errNoOwnerOrName = errors.New("cannot prune a set with neither an owner nor a name; give it one with ensure.Named before it creates objects")

@@ -183,20 +183,20 @@ func (b *builder) composite(v reflect.Value, decl *Decl, at place) *Node {
 		}
 		sortFields(b.pending[start:])
 	default:
+		here := locate(v)
 		for i := range decl.fields {
-			b.addField(decl.fields[i].name, b.field(v, &decl.fields[i], at))
+			if f := &decl.fields[i]; !here.unset(f) {
+				b.addField(f.name, b.field(v, f, at))
+			}
 		}
 	}
 	return b.parent(Object, decl, start)
 }
 
 func (b *builder) field(parent reflect.Value, f *field, at place) *Node {
-	v := f.of(parent)
-	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
-		return nil
-	}
 	inside, counts := at.enter(f.name)
-	if !counts {
+	v := f.of(parent)
+	if !counts || !v.IsValid() {
 		return nil
 	}
 	// A zero struct of a custom resource can hold fields that are sent although they are zero.

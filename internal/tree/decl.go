@@ -32,6 +32,7 @@ type goType struct {
 type field struct {
 	name  string
 	index []int
+	peek  peek
 	decl  *Decl
 }
 
@@ -131,6 +132,9 @@ func declare(t reflect.Type) *Decl {
 			return len(a.index) - len(b.index)
 		})
 		decl.fields = slices.CompactFunc(fields, func(a, b field) bool { return a.name == b.name })
+		for i := range decl.fields {
+			decl.fields[i].peek = peekAt(t, decl.fields[i].index)
+		}
 	case classList, classMap:
 		decl.elem = declare(t.Elem())
 	}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"reflect"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -100,25 +101,20 @@ func (w *hasher) typed(h Hash, v reflect.Value, decl *Decl, at place, depth int)
 }
 
 func (w *hasher) fields(h Hash, v reflect.Value, decl *Decl, at place, depth int) Hash {
+	here := locate(v)
 	for i := range decl.fields {
 		f := &decl.fields[i]
-		value := f.of(v)
-		switch value.Kind() { // The first cases are most fields, and spare them two calls.
-		case reflect.Invalid:
+		if text, isText := here.text(f); isText && at == inContent {
+			if text != "" {
+				h = h.Number(uint64(i + 2)).Text(text)
+			}
 			continue
-		case reflect.Pointer, reflect.Slice, reflect.Map:
-			if value.IsNil() {
-				continue
-			}
-		case reflect.String:
-			if at == inContent && f.decl.class == classString {
-				if text := value.String(); text != "" {
-					h = h.Number(uint64(i + 2)).Text(text)
-				}
-				continue
-			}
 		}
-		if inside, counts := at.enter(f.name); counts && !value.IsZero() {
+		if here.unset(f) {
+			continue
+		}
+		inside, counts := at.enter(f.name)
+		if value := f.of(v); counts && value.IsValid() && !value.IsZero() {
 			h = w.typed(h.Number(uint64(i+2)), value, f.decl, inside, depth+1)
 		}
 	}
@@ -130,6 +126,12 @@ func (w *hasher) entries(v reflect.Value, decl *Decl, depth int) (sum Hash) {
 	if texts, ok := reflect.TypeAssert[map[string]string](v); ok {
 		for key, text := range texts {
 			sum += Hash(0).Text(key).Text(text)
+		}
+		return sum
+	}
+	if quantities, ok := reflect.TypeAssert[corev1.ResourceList](v); ok {
+		for name, quantity := range quantities {
+			sum += Hash(0).Text(string(name)).Text(quantity.String())
 		}
 		return sum
 	}

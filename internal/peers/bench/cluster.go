@@ -129,13 +129,23 @@ func (m *meter) writes(ctx context.Context, work string, runners []*runner) erro
 // reads times passes over all of a way's Deployments, as single calls are too short for the clock.
 func (m *meter) reads(ctx context.Context, runners []*runner, round int) error {
 	const passes = 50
+	var gets []ways.Reconcile
+	for _, d := range runners[0].desired {
+		gets = append(gets, func(ctx context.Context) error {
+			return m.client.Get(ctx, client.ObjectKeyFromObject(d), &appsv1.Deployment{})
+		})
+	}
 	for _, run := range runners {
 		var restarted []ways.Reconcile
 		for range passes {
 			run.process = run.Start(m.client, m.direct, m.owner)
 			restarted = append(restarted, run.pass()...)
 		}
-		if err := errors.Join(m.time(ctx, afterRestart, run.Name, restarted...), m.time(ctx, seenBefore, run.Name, slices.Repeat(run.pass(), passes)...)); err != nil {
+		err := errors.Join(
+			m.time(ctx, afterRestart, run.Name, restarted...),
+			m.time(ctx, seenBefore, run.Name, slices.Repeat(run.pass(), 4*passes)...),
+			m.time(ctx, seenBefore, cachedGet, slices.Repeat(gets, 4*passes)...))
+		if err != nil {
 			return err
 		}
 
@@ -150,13 +160,7 @@ func (m *meter) reads(ctx context.Context, runners []*runner, round int) error {
 			return err
 		}
 	}
-	var gets []ways.Reconcile
-	for _, d := range runners[0].desired {
-		gets = append(gets, func(ctx context.Context) error {
-			return m.client.Get(ctx, client.ObjectKeyFromObject(d), &appsv1.Deployment{})
-		})
-	}
-	return m.time(ctx, seenBefore, cachedGet, slices.Repeat(gets, passes)...)
+	return nil
 }
 
 func (run *runner) pass() (calls []ways.Reconcile) {

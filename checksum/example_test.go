@@ -11,9 +11,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -127,7 +130,12 @@ func ExampleTrack() {
 }
 
 func ExampleTracker() {
-	var mgr manager.Manager // from manager.New
+	mgr, err := manager.New(&rest.Config{Host: "127.0.0.1"}, manager.Options{ // never started here
+		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
 	c, inputs := mgr.GetClient(), &checksum.Tracker{}
 
 	// The owner is usually a custom resource. Here it is the Deployment itself.
@@ -147,12 +155,11 @@ func ExampleTracker() {
 		return reconcile.Result{}, c.Update(ctx, &web)
 	})
 
-	err := builder.ControllerManagedBy(mgr).
+	err = builder.ControllerManagedBy(mgr).
 		For(&appsv1.Deployment{}).
 		Watches(&corev1.Secret{}, inputs.Secrets()).
 		Watches(&corev1.ConfigMap{}, inputs.ConfigMaps()).
 		Complete(reconciler)
-	if err != nil {
-		log.Fatal(err)
-	}
+	fmt.Println(err)
+	// Output: <nil>
 }

@@ -25,16 +25,20 @@ type Ensurer struct {
 	manager string
 	err     error // returned by every call
 
+	ensurerOptions
+
+	memory     memory
+	namespaced sync.Map // schema.GroupKind to bool
+	indexed    sync.Map // listKind to struct{}
+}
+
+type ensurerOptions struct {
 	apiReader    client.Reader
 	explain      bool
 	explainWith  []readiness.Option
 	recorder     events.EventRecorder
 	hooks        []func(context.Context, Change)
 	requeueAfter time.Duration
-
-	memory     memory
-	namespaced sync.Map // schema.GroupKind to bool
-	indexed    sync.Map // listKind to struct{}
 }
 
 // New returns an Ensurer that reads and writes through c, normally a manager's
@@ -43,8 +47,9 @@ type Ensurer struct {
 //
 // If an argument is unusable, every call through the Ensurer returns an error that says so.
 func New(c client.Client, fieldManager string, opts ...EnsurerOption) *Ensurer {
-	e := &Ensurer{client: c, manager: fieldManager, requeueAfter: defaultRequeueAfter, memory: newMemory(memoryLimit)}
-	applyOptions(e, opts)
+	e := &Ensurer{client: c, manager: fieldManager, memory: newMemory(memoryLimit)}
+	e.requeueAfter = defaultRequeueAfter
+	applyOptions(&e.ensurerOptions, opts)
 	switch invalid := metav1validation.ValidateFieldManager(fieldManager, field.NewPath("fieldManager")); {
 	case isNil(c):
 		e.err = errors.New("the client is nil; pass one to ensure.New")
@@ -57,7 +62,7 @@ func New(c client.Client, fieldManager string, opts ...EnsurerOption) *Ensurer {
 }
 
 // An EnsurerOption is a setting of [New].
-type EnsurerOption func(*Ensurer)
+type EnsurerOption func(*ensurerOptions)
 
 // WithAPIReader gives the Ensurer a reader without a cache, such as a manager's
 // GetAPIReader. It is used before a deletion, after a conflict, and when the
@@ -66,7 +71,7 @@ type EnsurerOption func(*Ensurer)
 // Without it, those reads go through the client as unstructured objects, which
 // passes a manager's cache unless that is set to hold them too.
 func WithAPIReader(r client.Reader) EnsurerOption {
-	return func(e *Ensurer) {
+	return func(e *ensurerOptions) {
 		if !isNil(r) {
 			e.apiReader = r
 		}
@@ -77,13 +82,13 @@ func WithAPIReader(r client.Reader) EnsurerOption {
 // ready. Use [WithAPIReader] with it: a manager's client would otherwise start
 // to cache every Pod.
 func WithExplain(opts ...readiness.Option) EnsurerOption {
-	return func(e *Ensurer) { e.explain, e.explainWith = true, opts }
+	return func(e *ensurerOptions) { e.explain, e.explainWith = true, opts }
 }
 
 // WithEvents records a Kubernetes event for every change, on the owner if there
 // is one and otherwise on the object. A repair is a Warning.
 func WithEvents(recorder events.EventRecorder) EnsurerOption {
-	return func(e *Ensurer) {
+	return func(e *ensurerOptions) {
 		if !isNil(recorder) {
 			e.recorder = recorder
 		}
@@ -92,7 +97,7 @@ func WithEvents(recorder events.EventRecorder) EnsurerOption {
 
 // WithHook calls hook after every change, on the goroutine that made it. It can be given more than once.
 func WithHook(hook func(context.Context, Change)) EnsurerOption {
-	return func(e *Ensurer) {
+	return func(e *ensurerOptions) {
 		if hook != nil {
 			e.hooks = append(e.hooks, hook)
 		}
@@ -102,7 +107,7 @@ func WithHook(hook func(context.Context, Change)) EnsurerOption {
 // WithRequeueAfter sets how soon [Set.Finish] asks to be called again while the
 // set is not ready. The default is five seconds. Zero leaves it to your watches.
 func WithRequeueAfter(delay time.Duration) EnsurerOption {
-	return func(e *Ensurer) { e.requeueAfter = max(delay, 0) }
+	return func(e *ensurerOptions) { e.requeueAfter = max(delay, 0) }
 }
 
 func applyOptions[T any, O ~func(*T)](target *T, opts []O) {

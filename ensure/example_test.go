@@ -150,3 +150,24 @@ func ExampleRecreate() {
 	// Service shop/db: spec.clusterIP is immutable; use ensure.Recreate to replace the object
 	// Recreated
 }
+
+func ExampleDryRun() {
+	ctx := context.Background()
+	ensurer := ensure.New(fake.NewClientBuilder().Build(), "shop-operator")
+	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "settings"}, Data: map[string]string{"color": "red"}}
+	_, _ = ensurer.For(nil).Object(ctx, settings)
+
+	settings.Data["color"] = "blue"
+	result, _ := ensurer.For(nil, ensure.DryRun()).Object(ctx, settings)
+	fmt.Println(result.Action, result.Changes)
+	// Output: Updated [data.color]
+}
+
+func ExampleReadyWhen() {
+	set := ensure.New(fake.NewClientBuilder().Build(), "shop-operator").For(nil)
+	certificate := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "tls"}} // another controller fills it in
+
+	result, _ := set.Object(context.Background(), certificate, ensure.CreateOnly(), ensure.ReadyWhen(readiness.FieldSet("data", "tls.crt")))
+	fmt.Println(result.Action, result.Status.State)
+	// Output: Created Progressing
+}

@@ -20,8 +20,8 @@ const (
 	ReasonNotOwned = "NotOwned"
 	// ReasonImmutable goes with an [*ImmutableError].
 	ReasonImmutable = "Immutable"
-	// ReasonError goes with any other error.
-	ReasonError = "ReconcileError"
+	// ReasonReconcileError goes with any other error.
+	ReasonReconcileError = "ReconcileError"
 )
 
 // Finish ends a reconcile. It returns the status of the whole set, and what
@@ -122,9 +122,9 @@ func statusOf(err error) readiness.Status {
 	case errors.As(err, &immutable):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonImmutable, Message: err.Error()}
 	case len(causes(err)) > 0, errors.Is(err, reconcile.TerminalError(nil)):
-		return readiness.Status{State: readiness.Failed, Reason: ReasonError, Message: err.Error()}
+		return readiness.Status{State: readiness.Failed, Reason: ReasonReconcileError, Message: err.Error()}
 	}
-	return readiness.Waiting(ReasonError, err.Error())
+	return readiness.Waiting(ReasonReconcileError, err.Error())
 }
 
 func (s *Set) explained(ctx context.Context, m *member) readiness.Status {

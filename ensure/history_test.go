@@ -79,6 +79,18 @@ func TestRolloutUndoIsRepaired(t *testing.T) {
 	}
 }
 
+// That changes neither the generation nor who owns which field.
+func TestLabelWrittenByAnOverlappingProcessIsRepaired(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ensure(statefulSet(label("release", "new")), ensure.Created)
+	_, err := ensure.New(w.admin, manager).For(w.owner).Object(w.ctx, w.here(statefulSet(label("release", "old"))))
+	must(t, err)
+	w.sync(statefulSet())
+	w.ensure(statefulSet(label("release", "new")), ensure.Repaired)
+	w.equalsFreshCreate(statefulSet(label("release", "new")))
+}
+
 func TestReplaceIsRepaired(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -3,6 +3,7 @@ package ensure
 import (
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -77,9 +78,11 @@ func contentOf(live client.Object) tree.Hash {
 			h = h.Text(entries[i].Manager).Bytes(fieldset.Raw(&entries[i]))
 		}
 	}
-	// Whoever changes our metadata changes the entries, and the generation covers the rest.
-	if len(entries) > 0 && live.GetGeneration() > 0 {
-		return h.Number(uint64(live.GetGeneration()))
+	if len(entries) > 0 && live.GetGeneration() > 0 { // the generation covers all but the metadata
+		h = h.Number(uint64(live.GetGeneration()))
+		live = &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+			Labels: live.GetLabels(), Annotations: live.GetAnnotations(), OwnerReferences: live.GetOwnerReferences(), Finalizers: live.GetFinalizers(),
+		}}
 	}
 	if h, ok := h.Object(live); ok {
 		return h

@@ -18,8 +18,8 @@ type Change struct {
 	Action Action // never Unchanged or Skipped
 	Kind   schema.GroupKind
 	Key    types.NamespacedName
-	// Fields and Restarts are [Result.Changes] and [Result.Restarts].
-	Fields   []string
+	// Changes and Restarts are those of the [Result].
+	Changes  []string
 	Restarts bool
 	// ChangedBy names the field managers whose edits a repair undid. Kubernetes
 	// keeps no record of who removed a field or reordered a list.
@@ -34,10 +34,10 @@ const maxListedFields = 5
 // String returns a line such as "Repaired Deployment shop/web: spec.replicas (changed by kubectl-edit)".
 func (c Change) String() string {
 	text := fmt.Sprintf("%s %s", c.Action, identity{c.Kind, c.Key.Namespace, c.Key.Name})
-	if len(c.Fields) > 0 {
-		text += ": " + strings.Join(c.Fields[:min(len(c.Fields), maxListedFields)], ", ")
+	if len(c.Changes) > 0 {
+		text += ": " + strings.Join(c.Changes[:min(len(c.Changes), maxListedFields)], ", ")
 	}
-	if more := len(c.Fields) - maxListedFields; more > 0 {
+	if more := len(c.Changes) - maxListedFields; more > 0 {
 		text += fmt.Sprintf(" and %d more", more)
 	}
 	if len(c.ChangedBy) > 0 {
@@ -59,14 +59,14 @@ func (c *call) report(ctx context.Context, out outcome) {
 	e := c.set.ensurer
 	change := Change{
 		Action: out.action, Kind: c.GroupKind, Key: c.key(),
-		Fields: slices.Clone(out.changes.Paths), Restarts: out.changes.Restarts, DryRun: c.set.dryRun,
+		Changes: slices.Clone(out.changes.Paths), Restarts: out.changes.Restarts, DryRun: c.set.dryRun,
 	}
 	eventType := corev1.EventTypeNormal
 	if out.action == Repaired {
 		change.ChangedBy, eventType = out.changes.Managers, corev1.EventTypeWarning
 	}
 	note := change.String()
-	log.FromContext(ctx).Info(note, "action", change.Action, "object", c.String(), "changes", change.Fields, "restarts", change.Restarts)
+	log.FromContext(ctx).Info(note, "action", change.Action, "object", c.String(), "changes", change.Changes, "restarts", change.Restarts)
 
 	if e.recorder != nil && !c.set.dryRun {
 		var regarding, related runtime.Object = out.object, nil

@@ -58,8 +58,8 @@ func TestChangesAreReported(t *testing.T) {
 	kind, key := w.changes[0].Kind, w.changes[0].Key
 	equal(t, "changes given to the hook", []ensure.Change{
 		{Action: ensure.Created, Kind: kind, Key: key},
-		{Action: ensure.Repaired, Kind: kind, Key: key, Fields: []string{appPath + ".image"}, Restarts: true, ChangedBy: []string{editor}},
-		{Action: ensure.Updated, Kind: kind, Key: key, Fields: []string{"metadata.labels.a"}, DryRun: true},
+		{Action: ensure.Repaired, Kind: kind, Key: key, Changes: []string{appPath + ".image"}, Restarts: true, ChangedBy: []string{editor}},
+		{Action: ensure.Updated, Kind: kind, Key: key, Changes: []string{"metadata.labels.a"}, DryRun: true},
 		{Action: ensure.Deleted, Kind: kind, Key: key},
 	}, w.changes)
 }

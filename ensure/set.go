@@ -30,14 +30,18 @@ type Set struct {
 	label     string
 	err       error // returned by every call
 
-	name    string
-	prune   []client.ObjectList
-	pruneIn []string
-	dryRun  bool
+	setOptions
 
 	mu      sync.Mutex
 	members map[identity]*member
 	errs    []error
+}
+
+type setOptions struct {
+	name    string
+	prune   []client.ObjectList
+	pruneIn []string
+	dryRun  bool
 }
 
 // member is what Finish needs to know of an object that the set was given.
@@ -53,7 +57,7 @@ type member struct {
 // in an installer: objects then get no owner reference.
 func (e *Ensurer) For(owner client.Object, opts ...SetOption) *Set {
 	s := &Set{ensurer: e, owner: owner, err: e.err}
-	applyOptions(s, opts)
+	applyOptions(&s.setOptions, opts)
 	if s.err == nil && owner != nil {
 		s.err = s.identifyOwner()
 	}
@@ -92,11 +96,11 @@ func (s *Set) computeLabel() string {
 }
 
 // A SetOption is a setting of [Ensurer.For].
-type SetOption func(*Set)
+type SetOption func(*setOptions)
 
 // Named tells apart several sets of one owner, or of none. The name is part of
 // how the set's objects are recognized, so it must not change.
-func Named(name string) SetOption { return func(s *Set) { s.name = name } }
+func Named(name string) SetOption { return func(s *setOptions) { s.name = name } }
 
 // Prune makes [Set.Finish] delete the set's objects of these kinds that this
 // reconcile neither ensured nor kept. It looks in the owner's namespace, or in
@@ -106,19 +110,19 @@ func Named(name string) SetOption { return func(s *Set) { s.name = name } }
 // Namespace, a CustomResourceDefinition, or a StatefulSet that takes its claims
 // along. Use [Set.Absent] for those.
 func Prune(kinds ...client.ObjectList) SetOption {
-	return func(s *Set) { s.prune = append(s.prune, kinds...) }
+	return func(s *setOptions) { s.prune = append(s.prune, kinds...) }
 }
 
 // PruneIn makes [Prune] look in these namespaces, and no longer in the owner's.
 // The empty string means all.
 func PruneIn(namespaces ...string) SetOption {
-	return func(s *Set) { s.pruneIn = append(s.pruneIn, namespaces...) }
+	return func(s *setOptions) { s.pruneIn = append(s.pruneIn, namespaces...) }
 }
 
 // DryRun makes every call report what it would do, and write nothing. The
 // server checks creates and updates, but not deletions. It records no events.
 // Hooks are called, with Change.DryRun set.
-func DryRun() SetOption { return func(s *Set) { s.dryRun = true } }
+func DryRun() SetOption { return func(s *setOptions) { s.dryRun = true } }
 
 // Deployment is [Set.Object] with types.
 func (s *Set) Deployment(ctx context.Context, desired *appsv1.Deployment, opts ...Option) (Result[*appsv1.Deployment], error) {

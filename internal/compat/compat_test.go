@@ -13,8 +13,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -45,6 +47,9 @@ func reconcile(ctx context.Context, c client.Client) ([]client.Object, error) {
 	var errs []error
 	keep := func(set *ensure.Set, obj client.Object, opts ...ensure.Option) client.Object {
 		result, err := set.Object(ctx, obj, opts...)
+		if err == nil && result.Action == ensure.Skipped {
+			err = result.Status.Err()
+		}
 		stored, errs = append(stored, result.Object), append(errs, err)
 		return result.Object
 	}
@@ -57,10 +62,22 @@ func reconcile(ctx context.Context, c client.Client) ([]client.Object, error) {
 	keep(ensurer.For(owner, ensure.Named("extra")), &corev1.ConfigMap{ObjectMeta: meta("named")}, ensure.PlainOwnerReference(), ensure.CreateOnly())
 	keep(ensurer.For(nil), &corev1.ServiceAccount{ObjectMeta: meta("unowned")})
 
+	keep(set, &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "example.com/v1", "kind": "Widget", "metadata": map[string]any{"namespace": namespace, "name": "custom"},
+		"spec": map[string]any{"enabled": false, "ratio": 0.5, "options": map[string]any{}, "parts": []any{"a"}},
+	}})
+
 	plain, err := pod()
 	if err != nil {
 		return nil, err
 	}
+	keep(set, &appsv1.StatefulSet{ObjectMeta: meta("db"), Spec: appsv1.StatefulSetSpec{
+		Selector: deployment("db", plain).Spec.Selector, Template: plain,
+		VolumeClaimTemplates: []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "data"}, Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{"storage": resource.MustParse("1Gi")}},
+		}}},
+	}})
 	stamped, keyed := *plain.DeepCopy(), *plain.DeepCopy()
 	running := deployment("running", plain)
 	errs = append(errs,
@@ -135,8 +152,20 @@ func TestStoredObjectsNeedNoWrite(t *testing.T) {
 	}
 }
 
+const widgetDefinition = `
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  names: {kind: Widget, plural: widgets}
+  scope: Namespaced
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+`
+
 func recordInto(t *testing.T, dir string) {
-	c := clustertest.New(t).Client
+	env, widgets := clustertest.New(t), &apiextensionsv1.CustomResourceDefinition{}
+	clustertest.Must(t, yaml.UnmarshalStrict([]byte(widgetDefinition), widgets))
+	env.InstallCRDs(t, widgets)
+	c := env.Client
 	plain, err := pod()
 	owner := &corev1.ConfigMap{ObjectMeta: meta("owner")}
 	clustertest.Must(t, errors.Join(err, os.Mkdir(dir, 0o755), c.Create(t.Context(), owner)))

@@ -98,7 +98,7 @@ func (m *marker) markItems(list *tree.Node, items *itemIndex, key string) {
 // itemID returns the ID of the item that a key names. The first key of a list also sets its Keys.
 func (m *marker) itemID(list *tree.Node, first bool, key string) string {
 	// Nearly every list goes by one plain name.
-	if name, ok := strings.CutPrefix(key, `k:{\"name\":\"`); ok {
+	if name, ok := strings.CutPrefix(key, `k:{\"name\":\"`); ok && (first || list.Keys == byName) {
 		if name, ok = strings.CutSuffix(name, `\"}`); ok && !strings.Contains(name, `\`) {
 			if first {
 				list.Keys = byName

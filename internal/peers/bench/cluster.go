@@ -78,6 +78,9 @@ func (r *rig) measure(ctx context.Context, results *results, s size) error {
 	return nil
 }
 
+// warmUp is work that is not recorded.
+const warmUp = ""
+
 type meter struct {
 	*rig
 	results *results
@@ -103,8 +106,14 @@ func (m *meter) round(ctx context.Context, runners []*runner, round int) error {
 	}
 	// For the ways that send a request each time, a restart or a status update makes no difference.
 	local, remote := runners[:2], runners[2:]
-	if err := errors.Join(m.reads(ctx, local, round), m.writes(ctx, seenBefore, remote)); err != nil {
+	if err := m.reads(ctx, local, round); err != nil {
 		return err
+	}
+	for _, run := range remote {
+		// Back to back and after a pass to warm up, as ours are.
+		if err := errors.Join(m.time(ctx, warmUp, run.Name, run.pass()...), m.time(ctx, seenBefore, run.Name, run.pass()...)); err != nil {
+			return err
+		}
 	}
 	return m.direct.DeleteAllOf(ctx, &appsv1.Deployment{}, client.InNamespace(m.owner.Namespace))
 }
@@ -181,7 +190,9 @@ func (m *meter) time(ctx context.Context, work, way string, calls ...ways.Reconc
 			return fmt.Errorf("%s, %s: %w", work, way, err)
 		}
 	}
-	m.results.add(work, way, m.size, time.Since(start), len(calls), m.requests.Load()-before)
+	if work != warmUp {
+		m.results.add(work, way, m.size, time.Since(start), len(calls), m.requests.Load()-before)
+	}
 	return nil
 }
 

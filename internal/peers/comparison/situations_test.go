@@ -25,6 +25,10 @@ func app(f func(*corev1.Container)) change {
 	return func(d *appsv1.Deployment) { f(&d.Spec.Template.Spec.Containers[0]) }
 }
 
+func replicas(count *int32) change {
+	return func(d *appsv1.Deployment) { d.Spec.Replicas = count }
+}
+
 var (
 	newImage  = app(func(c *corev1.Container) { c.Image = "web:2" })
 	extraEnv  = app(func(c *corev1.Container) { c.Env = append(c.Env, corev1.EnvVar{Name: "EXTRA", Value: "1"}) })
@@ -43,7 +47,8 @@ var situations = []situation{
 	{name: "The image is edited by hand", by: "kubectl-edit", edit: newImage},
 	{name: "`kubectl rollout restart`", by: "kubectl-rollout", edit: restarted, stays: restarted},
 	{name: "Another controller adds a sidecar", by: "mesh", edit: sidecar, stays: sidecar},
-	{name: "`replicas` is handed to an autoscaler", to: func(d *appsv1.Deployment) { d.Spec.Replicas = nil }, stays: func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32(0)) }},
+	{name: "`replicas` is dropped after an autoscaler has set it", by: "autoscaler", edit: replicas(new(int32(2))), to: replicas(nil), stays: replicas(new(int32(2)))},
+	{name: "`replicas` is dropped before one has", to: replicas(nil), stays: replicas(new(int32(0)))},
 	{name: "The strategy becomes Recreate", to: func(d *appsv1.Deployment) { d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType }},
 	{name: "A probe's handler is switched by hand", by: "kubectl-edit", edit: app(func(c *corev1.Container) {
 		c.LivenessProbe.ProbeHandler = corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(1)}}

@@ -8,7 +8,7 @@ kind: ConfigMap
 metadata:
   annotations:
     workloadkit/digest: 1-74011693f60ba7771b965b46eecca7c7
-  creationTimestamp: "2026-12-25T04:02:01Z"
+  creationTimestamp: "2026-12-25T05:17:20Z"
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
   managedFields:
@@ -25,10 +25,10 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"3b95da1b-4524-475d-92b4-f9ea2e6f3794"}: {}
+          k:{"uid":"ca0d05ae-c281-47e8-be69-f8be0add048f"}: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-25T04:02:01Z"
+    time: "2026-12-25T05:17:20Z"
   name: config
   namespace: default
   ownerReferences:
@@ -37,6 +37,6 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 3b95da1b-4524-475d-92b4-f9ea2e6f3794
-  resourceVersion: "212"
-  uid: 5654fb70-3357-4b8c-ae31-96b90436fa3c
+    uid: ca0d05ae-c281-47e8-be69-f8be0add048f
+  resourceVersion: "216"
+  uid: 976d21ed-b5d7-41a1-8c90-98d0fb1f452e

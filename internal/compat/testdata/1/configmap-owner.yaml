@@ -1,6 +1,6 @@
 metadata:
-  creationTimestamp: "2026-12-25T04:02:01Z"
+  creationTimestamp: "2026-12-25T05:17:19Z"
   name: owner
   namespace: default
-  resourceVersion: "209"
-  uid: 3b95da1b-4524-475d-92b4-f9ea2e6f3794
+  resourceVersion: "213"
+  uid: ca0d05ae-c281-47e8-be69-f8be0add048f

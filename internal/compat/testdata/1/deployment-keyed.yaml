@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   annotations:
     workloadkit/digest: 1-ddaafbb2e88ac53815ea866d40f05801
-  creationTimestamp: "2026-12-25T04:02:01Z"
+  creationTimestamp: "2026-12-25T05:17:20Z"
   generation: 1
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -17,7 +17,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"3b95da1b-4524-475d-92b4-f9ea2e6f3794"}: {}
+          k:{"uid":"ca0d05ae-c281-47e8-be69-f8be0add048f"}: {}
       f:spec:
         f:selector: {}
         f:template:
@@ -65,7 +65,7 @@ metadata:
                 f:name: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-25T04:02:01Z"
+    time: "2026-12-25T05:17:20Z"
   name: keyed
   namespace: default
   ownerReferences:
@@ -74,9 +74,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 3b95da1b-4524-475d-92b4-f9ea2e6f3794
-  resourceVersion: "234"
-  uid: 04762306-d942-4550-a66a-ac6deafd2b30
+    uid: ca0d05ae-c281-47e8-be69-f8be0add048f
+  resourceVersion: "243"
+  uid: 1352cf7f-9d01-4637-8457-777dd9f17be3
 spec:
   progressDeadlineSeconds: 600
   replicas: 1

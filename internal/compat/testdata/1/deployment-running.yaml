@@ -5,7 +5,7 @@ metadata:
     deployment.kubernetes.io/revision: "1"
     workloadkit/checksum-baseline: 3b0c77f04af99313a2244f93532f321a32a7bf9c2721063d7148dcb9402a8e4a
     workloadkit/digest: 1-addd450b98bce3d6474a49b18882363b
-  creationTimestamp: "2026-12-25T04:02:01Z"
+  creationTimestamp: "2026-12-25T05:17:19Z"
   generation: 2
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -20,7 +20,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"3b95da1b-4524-475d-92b4-f9ea2e6f3794"}: {}
+          k:{"uid":"ca0d05ae-c281-47e8-be69-f8be0add048f"}: {}
       f:spec:
         f:selector: {}
         f:template:
@@ -66,49 +66,14 @@ metadata:
                 f:name: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-25T04:02:01Z"
-  - apiVersion: apps/v1
-    fieldsType: FieldsV1
-    fieldsV1:
-      f:metadata:
-        f:annotations:
-          .: {}
-          f:deployment.kubernetes.io/revision: {}
-      f:status:
-        f:availableReplicas: {}
-        f:conditions:
-          .: {}
-          k:{"type":"Available"}:
-            .: {}
-            f:lastTransitionTime: {}
-            f:lastUpdateTime: {}
-            f:message: {}
-            f:reason: {}
-            f:status: {}
-            f:type: {}
-          k:{"type":"Progressing"}:
-            .: {}
-            f:lastTransitionTime: {}
-            f:lastUpdateTime: {}
-            f:message: {}
-            f:reason: {}
-            f:status: {}
-            f:type: {}
-        f:observedGeneration: {}
-        f:readyReplicas: {}
-        f:replicas: {}
-        f:updatedReplicas: {}
-    manager: kube-controller-manager
-    operation: Update
-    subresource: status
-    time: "2026-12-25T04:02:01Z"
+    time: "2026-12-25T05:17:20Z"
   - apiVersion: apps/v1
     fieldsType: FieldsV1
     fieldsV1:
       f:metadata:
         f:ownerReferences:
           .: {}
-          k:{"uid":"3b95da1b-4524-475d-92b4-f9ea2e6f3794"}: {}
+          k:{"uid":"ca0d05ae-c281-47e8-be69-f8be0add048f"}: {}
       f:spec:
         f:progressDeadlineSeconds: {}
         f:replicas: {}
@@ -189,7 +154,42 @@ metadata:
                 f:name: {}
     manager: old-operator
     operation: Update
-    time: "2026-12-25T04:02:01Z"
+    time: "2026-12-25T05:17:19Z"
+  - apiVersion: apps/v1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:metadata:
+        f:annotations:
+          .: {}
+          f:deployment.kubernetes.io/revision: {}
+      f:status:
+        f:availableReplicas: {}
+        f:conditions:
+          .: {}
+          k:{"type":"Available"}:
+            .: {}
+            f:lastTransitionTime: {}
+            f:lastUpdateTime: {}
+            f:message: {}
+            f:reason: {}
+            f:status: {}
+            f:type: {}
+          k:{"type":"Progressing"}:
+            .: {}
+            f:lastTransitionTime: {}
+            f:lastUpdateTime: {}
+            f:message: {}
+            f:reason: {}
+            f:status: {}
+            f:type: {}
+        f:observedGeneration: {}
+        f:readyReplicas: {}
+        f:replicas: {}
+        f:updatedReplicas: {}
+    manager: kube-controller-manager
+    operation: Update
+    subresource: status
+    time: "2026-12-25T05:17:20Z"
   name: running
   namespace: default
   ownerReferences:
@@ -198,9 +198,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 3b95da1b-4524-475d-92b4-f9ea2e6f3794
-  resourceVersion: "244"
-  uid: a8464752-9811-47bf-b592-2cb99432932d
+    uid: ca0d05ae-c281-47e8-be69-f8be0add048f
+  resourceVersion: "254"
+  uid: d3e37389-2f81-4bef-ab54-7164ede11855
 spec:
   progressDeadlineSeconds: 600
   replicas: 1
@@ -268,14 +268,14 @@ spec:
 status:
   availableReplicas: 1
   conditions:
-  - lastTransitionTime: "2026-12-25T04:02:01Z"
-    lastUpdateTime: "2026-12-25T04:02:01Z"
+  - lastTransitionTime: "2026-12-25T05:17:20Z"
+    lastUpdateTime: "2026-12-25T05:17:20Z"
     message: Deployment has minimum availability.
     reason: MinimumReplicasAvailable
     status: "True"
     type: Available
-  - lastTransitionTime: "2026-12-25T04:02:01Z"
-    lastUpdateTime: "2026-12-25T04:02:01Z"
+  - lastTransitionTime: "2026-12-25T05:17:20Z"
+    lastUpdateTime: "2026-12-25T05:17:20Z"
     message: ReplicaSet "running-545db758f5" has successfully progressed.
     reason: NewReplicaSetAvailable
     status: "True"

@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   annotations:
     workloadkit/digest: 1-7ac41c5293864b1e5a70294fe6e47d6d
-  creationTimestamp: "2026-12-25T04:02:01Z"
+  creationTimestamp: "2026-12-25T05:17:20Z"
   generation: 1
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -17,7 +17,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"3b95da1b-4524-475d-92b4-f9ea2e6f3794"}: {}
+          k:{"uid":"ca0d05ae-c281-47e8-be69-f8be0add048f"}: {}
       f:spec:
         f:selector: {}
         f:template:
@@ -65,7 +65,7 @@ metadata:
                 f:name: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-25T04:02:01Z"
+    time: "2026-12-25T05:17:20Z"
   name: stamped
   namespace: default
   ownerReferences:
@@ -74,9 +74,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 3b95da1b-4524-475d-92b4-f9ea2e6f3794
-  resourceVersion: "230"
-  uid: 9b56809e-6fa3-4889-b208-30ac920cd69d
+    uid: ca0d05ae-c281-47e8-be69-f8be0add048f
+  resourceVersion: "237"
+  uid: be81598e-5f48-411a-961b-f65350e321b1
 spec:
   progressDeadlineSeconds: 600
   replicas: 1

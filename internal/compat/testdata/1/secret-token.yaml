@@ -5,7 +5,7 @@ kind: Secret
 metadata:
   annotations:
     workloadkit/digest: 1-41b19022d7b01e22c86e36a6b5cb0af9
-  creationTimestamp: "2026-12-25T04:02:01Z"
+  creationTimestamp: "2026-12-25T05:17:20Z"
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
   managedFields:
@@ -20,10 +20,10 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"3b95da1b-4524-475d-92b4-f9ea2e6f3794"}: {}
+          k:{"uid":"ca0d05ae-c281-47e8-be69-f8be0add048f"}: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-25T04:02:01Z"
+    time: "2026-12-25T05:17:20Z"
   name: token
   namespace: default
   ownerReferences:
@@ -31,7 +31,7 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 3b95da1b-4524-475d-92b4-f9ea2e6f3794
-  resourceVersion: "219"
-  uid: 571fd792-0c83-4f79-8f5b-328dd2baf883
+    uid: ca0d05ae-c281-47e8-be69-f8be0add048f
+  resourceVersion: "220"
+  uid: 0a8d1c75-eaf7-4074-b951-af041633fc57
 type: Opaque

@@ -3,7 +3,7 @@ kind: Service
 metadata:
   annotations:
     workloadkit/digest: 1-aa8ba4e19f87a0def7f50f3967b64251
-  creationTimestamp: "2026-12-25T04:02:01Z"
+  creationTimestamp: "2026-12-25T05:17:20Z"
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
   managedFields:
@@ -16,7 +16,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"3b95da1b-4524-475d-92b4-f9ea2e6f3794"}: {}
+          k:{"uid":"ca0d05ae-c281-47e8-be69-f8be0add048f"}: {}
       f:spec:
         f:ports:
           k:{"port":80,"protocol":"TCP"}:
@@ -24,7 +24,7 @@ metadata:
             f:port: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-25T04:02:01Z"
+    time: "2026-12-25T05:17:20Z"
   name: web
   namespace: default
   ownerReferences:
@@ -33,13 +33,13 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 3b95da1b-4524-475d-92b4-f9ea2e6f3794
-  resourceVersion: "227"
-  uid: db217e77-9ce7-4082-9274-96aba9107f78
+    uid: ca0d05ae-c281-47e8-be69-f8be0add048f
+  resourceVersion: "228"
+  uid: c7ac7a68-7534-4228-b23e-90caa36c8826
 spec:
-  clusterIP: 10.96.83.171
+  clusterIP: 10.96.19.129
   clusterIPs:
-  - 10.96.83.171
+  - 10.96.19.129
   internalTrafficPolicy: Cluster
   ipFamilies:
   - IPv4

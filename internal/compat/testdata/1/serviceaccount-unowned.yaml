@@ -3,7 +3,7 @@ kind: ServiceAccount
 metadata:
   annotations:
     workloadkit/digest: 1-44136fa355b3678a1146ad16f7e8649e
-  creationTimestamp: "2026-12-25T04:02:01Z"
+  creationTimestamp: "2026-12-25T05:17:20Z"
   labels:
     workloadkit/set: 94e599e3d5e61e9507419ab8fc95a605
   managedFields:
@@ -17,8 +17,8 @@ metadata:
           f:workloadkit/set: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-25T04:02:01Z"
+    time: "2026-12-25T05:17:20Z"
   name: unowned
   namespace: default
-  resourceVersion: "229"
-  uid: d73d96be-1c05-402f-87fe-1d34ac68275e
+  resourceVersion: "232"
+  uid: 1239b859-1500-4100-bd3a-5ee091952993

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -236,7 +237,25 @@ func (w *world) diffFromFreshCreate(obj client.Object) string {
 	fresh := w.here(obj)
 	fresh.SetName("fresh")
 	must(w.t, w.admin.Create(w.ctx, fresh, client.DryRunAll))
-	return cmp.Diff(content(w.t, fresh), content(w.t, w.live(obj)))
+	live := w.live(obj)
+	if s, ok := live.(*corev1.Service); ok && ptr.Equal(s.Spec.AllocateLoadBalancerNodePorts, ptr.To(false)) && w.holdsOnToNodePorts() {
+		for i := range s.Spec.Ports {
+			s.Spec.Ports[i].NodePort = 0
+		}
+	}
+	return cmp.Diff(content(w.t, fresh), content(w.t, live))
+}
+
+// holdsOnToNodePorts reports whether the server gives a load balancer its node
+// ports back even when a plain update removes them. docs/ensure.md lists that limit.
+func (w *world) holdsOnToNodePorts() bool {
+	w.t.Helper()
+	s := w.here(service(freshName(), serviceType("LoadBalancer"))).(*corev1.Service)
+	must(w.t, w.admin.Create(w.ctx, s))
+	s.Spec.AllocateLoadBalancerNodePorts, s.Spec.Ports[0].NodePort = ptr.To(false), 0
+	must(w.t, w.admin.Update(w.ctx, s))
+	must(w.t, w.admin.Delete(w.ctx, s.DeepCopy()))
+	return s.Spec.Ports[0].NodePort != 0
 }
 
 // content is an object without its identity, its status and what the cluster allocates.

@@ -35,6 +35,8 @@ bench:
 scale:
 	@$(CLUSTER) $(TEST) -tags scale -v ./examples/operator -run TestScale $(ARGS)
 
+# Its cache keeps file paths, so one shared with another checkout would defeat the exclusions by path.
+lint: export GOLANGCI_LINT_CACHE = $(dir $(BIN))lint-$(firstword $(shell pwd | cksum))
 lint: $(BIN)/golangci-lint
 	"$(BIN)/golangci-lint" run --build-tags scale ./...
 	cd internal/peers && "$(BIN)/golangci-lint" run ./...

@@ -16,7 +16,7 @@ test:
 	@$(CLUSTER) $(TEST) -race ./...
 
 test-newest:
-	@$(CLUSTER) $(NEWEST) $(TEST) ./... ./internal/peers/...
+	@$(CLUSTER) $(NEWEST) $(TEST) ./... ./internal/test/peers/...
 
 test-kubernetes:
 	@set -e; for release in 1.29 1.34 1.37; do \
@@ -29,7 +29,7 @@ test-long:
 	@$(CLUSTER) $(TEST) ./ensure -run TestAnyHistoryConverges -parallel 5 -transitions 10000 $(ARGS)
 
 bench:
-	@$(CLUSTER) go run -C internal/peers ./bench $(ARGS)
+	@$(CLUSTER) go run -C internal/test/peers ./bench $(ARGS)
 	@go test ./ensure -run '^$$' -bench MemoryPerObject | grep B/object
 
 scale:
@@ -39,7 +39,7 @@ scale:
 lint: export GOLANGCI_LINT_CACHE = $(dir $(BIN))lint-$(firstword $(shell pwd | cksum))
 lint: $(BIN)/golangci-lint
 	"$(BIN)/golangci-lint" run --build-tags scale ./...
-	cd internal/peers && "$(BIN)/golangci-lint" run ./...
+	cd internal/test/peers && "$(BIN)/golangci-lint" run ./...
 
 generate: $(BIN)/controller-gen
 	PATH="$(BIN):$$PATH" go generate ./...

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/checksum"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 func Benchmark64KiB(b *testing.B) {
@@ -40,14 +40,14 @@ func Benchmark64KiB(b *testing.B) {
 	// A cache limited to namespaces consults the REST mapper on every read.
 	for _, limited := range []bool{false, true} {
 		b.Run(fmt.Sprint("Stamp from a cache/limited to namespaces=", limited), func(b *testing.B) {
-			ctx, env, namespaces := b.Context(), clustertest.New(b), map[string]cache.Config{}
+			ctx, env, namespaces := b.Context(), cluster.New(b), map[string]cache.Config{}
 			if limited {
 				namespaces[env.Namespace] = cache.Config{}
 			}
 			must(b, env.Client.Create(ctx, inNamespace(s.DeepCopy(), env.Namespace)))
 			cached, template := env.Cached(b, env.Config, cache.Options{DefaultNamespaces: namespaces}), pod(b, wholeSecret)
 			stamp := func() error { return checksum.Stamp(ctx, cached, env.Namespace, template) }
-			clustertest.Eventually(b, stamp)
+			cluster.Eventually(b, stamp)
 			against(b, bare, stamp)
 		})
 	}
@@ -110,7 +110,7 @@ func (a trackedApp) reconcile(b *testing.B, r client.Reader) {
 func BenchmarkOwnersInOneNamespace(b *testing.B) {
 	for _, owners := range []int{50, 500, 5000} {
 		b.Run(fmt.Sprint(owners), func(b *testing.B) {
-			env, tracker := clustertest.New(b), &checksum.Tracker{}
+			env, tracker := cluster.New(b), &checksum.Tracker{}
 			apps := make([]trackedApp, owners)
 			for i := range apps {
 				apps[i] = newTrackedApp(tracker, env.Namespace, i)

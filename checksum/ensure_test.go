@@ -11,7 +11,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/checksum"
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -30,7 +30,7 @@ func TestFinishMakesAMissingInputAWait(t *testing.T) {
 }
 
 func TestUsingTakesAnUnstructuredResult(t *testing.T) {
-	env := clustertest.New(t)
+	env := cluster.New(t)
 	desired := inNamespace(secret("db", "user=app"), env.Namespace)
 	desired.StringData = map[string]string{"password": "hunter2"}
 	written, err := ensure.New(env.Client, "web-operator").For(nil).Object(t.Context(), toUnstructured(t, desired))

@@ -23,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/checksum"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -173,7 +173,7 @@ func TestBadInput(t *testing.T) {
 // client-go logs the body of every reply at high verbosity.
 func TestSecretValuesStayOutOfTheLog(t *testing.T) {
 	t.Parallel()
-	env := clustertest.New(t)
+	env := cluster.New(t)
 	must(t, env.Client.Create(t.Context(), inNamespace(labelled(secret("db", "password=hunter2"), "app=web"), env.Namespace)))
 	must(t, env.Client.Create(t.Context(), inNamespace(configMap("settings", "mode=visible"), env.Namespace)))
 	config := rest.CopyConfig(env.Config)

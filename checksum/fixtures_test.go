@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/workloadkit/workloadkit/checksum"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+func TestMain(m *testing.M) { cluster.Main(m) }
 
 const (
 	shop     = "shop"
@@ -32,7 +32,7 @@ const (
 	noReferences   = `containers: [{name: app}]`
 )
 
-var must = clustertest.Must
+var must = cluster.Must
 
 type (
 	objects = []client.Object

@@ -13,7 +13,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/checksum"
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 const webPod = `
@@ -81,7 +81,7 @@ func (r staleReader) Get(ctx context.Context, key client.ObjectKey, obj client.O
 
 // An operator is reconciled by hand against the real control plane.
 type operator struct {
-	*clustertest.Env
+	*cluster.Env
 	t     *testing.T
 	write writer
 	stamp stamper
@@ -89,7 +89,7 @@ type operator struct {
 }
 
 func newOperator(t *testing.T, write writer, stamp stamper) *operator {
-	o := &operator{Env: clustertest.New(t), t: t, write: write, stamp: stamp, mode: "slow"}
+	o := &operator{Env: cluster.New(t), t: t, write: write, stamp: stamp, mode: "slow"}
 	o.put(secret("db", "password=1", "user=1"))
 	o.put(secret("pull", "token=1"))
 	return o
@@ -112,7 +112,7 @@ func (o *operator) reconcile(r client.Reader) {
 	o.t.Helper()
 	ctx := o.t.Context()
 	// CreateOrUpdate can conflict with the Deployment controller.
-	clustertest.Eventually(o.t, func() error {
+	cluster.Eventually(o.t, func() error {
 		return o.write(ctx, o.Client, o.config(), deployment(o.Namespace, pod(o.t, webPod)), func(web, inHand client.Object) error {
 			return o.stamp(ctx, r, web, checksum.Using(inHand), checksum.SelectConfigMaps(selector("for=web")))
 		})
@@ -124,7 +124,7 @@ func (o *operator) reconcile(r client.Reader) {
 func (o *operator) observed() *appsv1.Deployment {
 	o.t.Helper()
 	web := &appsv1.Deployment{}
-	clustertest.Eventually(o.t, func() error {
+	cluster.Eventually(o.t, func() error {
 		if err := o.Client.Get(o.t.Context(), client.ObjectKey{Namespace: o.Namespace, Name: "web"}, web); err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/checksum"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 // The reconciler never requeues, so only the tracker can make it see a change.
@@ -37,7 +37,7 @@ func TestTrackerWakesARealController(t *testing.T) {
 	for name, watch := range watches {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			o := &operator{Env: clustertest.New(t), t: t}
+			o := &operator{Env: cluster.New(t), t: t}
 			mgr, err := manager.New(o.Config, manager.Options{
 				Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{o.Namespace: {}}},
 				Metrics:    metrics.Options{BindAddress: "0"},
@@ -76,7 +76,7 @@ func TestTrackerWakesARealController(t *testing.T) {
 					t.Fatalf("a step left the outcome at %s", want)
 				}
 				previous = want
-				clustertest.Eventually(t, func() error {
+				cluster.Eventually(t, func() error {
 					if got, _ := seen.Load("app"); got != want {
 						return fmt.Errorf("the controller last saw %v, want %s", got, want)
 					}
@@ -105,7 +105,7 @@ func (c *candidateCounter) List(ctx context.Context, list client.ObjectList, opt
 }
 
 func TestIndex(t *testing.T) {
-	o, tracker := &operator{Env: clustertest.New(t), t: t}, &checksum.Tracker{}
+	o, tracker := &operator{Env: cluster.New(t), t: t}, &checksum.Tracker{}
 	const owners = 10
 	for i := range owners {
 		o.put(labelled(configMap(fmt.Sprint("config-", i), "k=1"), fmt.Sprintf("a=shared,app=%d,only-%d=yes,z=shared", i, i)))
@@ -134,7 +134,7 @@ func TestIndex(t *testing.T) {
 				text := strings.ReplaceAll(text, "N", fmt.Sprint(i))
 				want, err := sum(o.Client, text)
 				must(t, err)
-				clustertest.Eventually(t, func() error {
+				cluster.Eventually(t, func() error {
 					if got, err := sum(counter, text, checksum.Track(tracker, owner(fmt.Sprint(i)))); got != want {
 						return fmt.Errorf("got %q, want the API server's %q: %w", got, want, err)
 					}

@@ -11,15 +11,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // BenchmarkUnchanged is for profiling and counting allocations. `make bench` has the comparison.
 func BenchmarkUnchanged(b *testing.B) {
-	cluster := clustertest.New(b)
-	c := cluster.Cached(b, cluster.Config, cache.Options{DefaultNamespaces: map[string]cache.Config{}})
-	here := func(obj client.Object) { obj.SetNamespace(cluster.Namespace) }
+	env := cluster.New(b)
+	c := env.Cached(b, env.Config, cache.Options{DefaultNamespaces: map[string]cache.Config{}})
+	here := func(obj client.Object) { obj.SetNamespace(env.Namespace) }
 	owner := configMap(here)
 	must(b, c.Create(b.Context(), owner))
 	for name, variables := range map[string]int{"small": 3, "large": 100} {
@@ -34,7 +34,7 @@ func BenchmarkUnchanged(b *testing.B) {
 			return c.Get(b.Context(), client.ObjectKeyFromObject(desired), live)
 		}
 		must(b, reconcile())
-		clustertest.Eventually(b, func() error {
+		cluster.Eventually(b, func() error {
 			live := &appsv1.Deployment{}
 			if err := get(live); err != nil {
 				return err

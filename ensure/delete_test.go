@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -60,7 +60,7 @@ func TestAbsent(t *testing.T) {
 		w.ensure(job(), ensure.Created)
 		w.awaitReady(job())
 		equal(t, "ready", true, w.absent(job(), ensure.Deleted).Ready())
-		clustertest.Eventually(t, func() error {
+		cluster.Eventually(t, func() error {
 			if pods := w.podUIDs(); len(pods) > 0 {
 				return fmt.Errorf("pods %v remain", pods)
 			}
@@ -72,7 +72,7 @@ func TestAbsent(t *testing.T) {
 		w.ensure(obj, ensure.Created)
 		w.awaitReady(obj)
 		equal(t, "ready", false, w.absent(obj, ensure.Deleted, ensure.Foreground()).Ready())
-		clustertest.Eventually(t, func() error {
+		cluster.Eventually(t, func() error {
 			result, err := w.set().Absent(w.ctx, w.here(obj), ensure.Foreground())
 			must(t, err)
 			return result.Status.Err()
@@ -138,7 +138,7 @@ func TestPruneDeletesOnlyWhatTheSetNoLongerWants(t *testing.T) {
 			create(w.ensurer.For(w.newOwner("other")), "of-another-owner")
 			ours := create(w.set(), "unwanted").GetLabels()[ensure.SetLabel]
 			w.createAs(editor, secret(named("inherits-the-label"), label(ensure.SetLabel, ours)), nil)
-			clustertest.Eventually(t, func() error {
+			cluster.Eventually(t, func() error {
 				seen := list.DeepCopyObject().(client.ObjectList)
 				must(t, w.cache.List(w.ctx, seen))
 				if text := fmt.Sprint(seen); !strings.Contains(text, "inherits-the-label") {
@@ -163,7 +163,7 @@ func TestPruneDeletesOnlyWhatTheSetNoLongerWants(t *testing.T) {
 				"wanted": true, "kept": true, "of-another-set": true, "of-another-owner": true, "inherits-the-label": true,
 				"unwanted": false, "unwanted-by-label": false,
 			}, anySecret)
-			clustertest.Eventually(t, func() error {
+			cluster.Eventually(t, func() error {
 				w.requests.Take()
 				reconcile()
 				if sent := w.requests.Take(); len(sent) > 0 {
@@ -181,7 +181,7 @@ func TestPruneSparesEndpoints(t *testing.T) {
 	w.ensure(service(), ensure.Created)
 	endpoints := rawWidget(nil)
 	endpoints.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("Endpoints"))
-	clustertest.Eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		if w.live(endpoints) == nil {
 			return errors.New("no Endpoints yet")
 		}
@@ -216,7 +216,7 @@ func TestPruneRefusesData(t *testing.T) {
 
 func TestPruneBeyondTheOwnersNamespace(t *testing.T) {
 	t.Parallel()
-	w, elsewhere := newWorld(t), clustertest.New(t).Namespace
+	w, elsewhere := newWorld(t), cluster.New(t).Namespace
 	e := ensure.New(w.admin, manager)
 	far := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: elsewhere, Name: "far"}}
 	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: w.Namespace}}

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 // A fault is how one request fails.
@@ -190,7 +190,7 @@ func TestForbiddenIsNotRetried(t *testing.T) {
 	_, config, err := w.Cluster.AddUser("nobody")
 	must(t, err)
 	sent := 0
-	c := w.Direct(t, clustertest.Intercept(config, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+	c := w.Direct(t, cluster.Intercept(config, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		sent++
 		return next.RoundTrip(r)
 	}), nil)

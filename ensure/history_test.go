@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 func (w *world) autoscale(obj client.Object, count int32) {
@@ -138,7 +138,7 @@ func TestAdoptionLeavesOldHistoryAlone(t *testing.T) {
 		w.createAs("old-operator", daemonSet(), w.owner)
 		w.edit("kubectl", daemonSet(), addEnv("RESTORED", "1"))
 		rolledBack := time.Now().Unix()
-		clustertest.Eventually(t, func() error {
+		cluster.Eventually(t, func() error {
 			if time.Now().Unix() == rolledBack {
 				return errors.New("managedFields count whole seconds")
 			}
@@ -288,7 +288,7 @@ func TestDesiredObjectIsACopyOfTheLiveOne(t *testing.T) {
 	w := newWorld(t)
 	for _, obj := range []client.Object{deployment(), statefulSet(claimTemplate), service(serviceType("NodePort")), job()} {
 		w.ensure(obj, ensure.Created)
-		clustertest.Eventually(t, func() error {
+		cluster.Eventually(t, func() error {
 			if d, ok := w.live(obj).(*appsv1.Deployment); ok && d.Status.ObservedGeneration == 0 {
 				return errors.New("it has no revision annotation yet")
 			}

@@ -8,9 +8,9 @@ import (
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/internal/fieldset"
-	"github.com/workloadkit/workloadkit/internal/plan"
-	"github.com/workloadkit/workloadkit/internal/tree"
+	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 // memoryLimit is the number of objects that an Ensurer remembers.

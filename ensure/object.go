@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/internal/plan"
-	"github.com/workloadkit/workloadkit/internal/tree"
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 // ensure is one attempt of Set.Object. docs/design.md describes the steps.

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 func mentions(t *testing.T, err error, parts ...string) {
@@ -144,7 +144,7 @@ func TestCopyOfALiveObjectDoesNotVouchForItsController(t *testing.T) {
 
 func TestReferenceOutOfReach(t *testing.T) {
 	t.Parallel()
-	w, elsewhere := newWorld(t), clustertest.New(t).Namespace
+	w, elsewhere := newWorld(t), cluster.New(t).Namespace
 	for name, obj := range map[string]client.Object{
 		"another namespace": &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: elsewhere, Name: "web"}},
 		"no namespace":      &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: w.Namespace}},
@@ -173,7 +173,7 @@ func TestOwnerIsBeingDeleted(t *testing.T) {
 			w.edit(editor, w.owner, finalizers("example.com/hold"))
 			must(t, w.admin.Delete(w.ctx, w.owner, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
 			for _, child := range []client.Object{secret(), secret(named("unwanted"))} {
-				clustertest.Eventually(t, func() error {
+				cluster.Eventually(t, func() error {
 					if len(w.live(child).GetOwnerReferences()) > 0 {
 						return errors.New("not orphaned yet")
 					}

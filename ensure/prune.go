@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/internal/kinds"
-	"github.com/workloadkit/workloadkit/internal/plan"
-	"github.com/workloadkit/workloadkit/internal/tree"
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 // listKind tells apart the informers that a cache keeps for one kind.

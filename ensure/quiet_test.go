@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -97,7 +97,7 @@ func TestUnchangedObjectCostsNoRequest(t *testing.T) {
 
 func (w *world) awaitReady(obj client.Object) {
 	w.t.Helper()
-	clustertest.Eventually(w.t, func() error { return readiness.Of(w.live(obj)).Err() })
+	cluster.Eventually(w.t, func() error { return readiness.Of(w.live(obj)).Err() })
 }
 
 func TestOtherSpellingsCostNoRequest(t *testing.T) {

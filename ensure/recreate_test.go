@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 type immutableChange struct {
@@ -98,7 +98,7 @@ func TestImmutableChange(t *testing.T) {
 // converge calls until there is nothing left to do, as a controller would.
 func (w *world) converge(obj client.Object, opts ...ensure.Option) (live client.Object) {
 	w.t.Helper()
-	clustertest.Eventually(w.t, func() error {
+	cluster.Eventually(w.t, func() error {
 		result, err := w.try(obj, opts...)
 		must(w.t, err)
 		if live = result.Object; result.Action != ensure.Unchanged {
@@ -253,7 +253,7 @@ func TestRecreateLeavesTheOldObject(t *testing.T) {
 		w := w.sub(t)
 		old := w.ensure(secret(), ensure.Created).Object
 		w.createAs(editor, &corev1.ResourceQuota{ObjectMeta: web, Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{"secrets": resource.MustParse("1")}}}, nil)
-		clustertest.Eventually(t, func() error {
+		cluster.Eventually(t, func() error {
 			if err := w.admin.Create(w.ctx, w.here(secret(named("second"))), client.DryRunAll); !apierrors.IsForbidden(err) {
 				return fmt.Errorf("the quota is not enforced yet: %w", err)
 			}

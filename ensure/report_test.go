@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -88,7 +88,7 @@ func TestFinishExplains(t *testing.T) {
 	w := newWorld(t)
 	w.restart(ensure.WithExplain())
 	await := func(name, reason string) (status readiness.Status) {
-		clustertest.Eventually(t, func() error {
+		cluster.Eventually(t, func() error {
 			w.requests.Take()
 			set := w.set()
 			result, err := set.Object(w.ctx, w.here(deployment(scaled(1), image(name))))

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 // webhook serves a mutating webhook on loopback for the world's namespace. It
@@ -61,7 +61,7 @@ func (w *world) webhook(probe client.Object, mutate func(client.Object) error) {
 			AdmissionReviewVersions: []string{"v1"},
 		}},
 	}))
-	clustertest.Eventually(w.t, func() error {
+	cluster.Eventually(w.t, func() error {
 		_ = w.admin.Create(w.ctx, w.here(probe), client.DryRunAll) // it may be denied
 		select {
 		case <-called:

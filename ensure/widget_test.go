@@ -14,7 +14,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 // Widget is a custom resource with one of everything that a schema can say about merging.
@@ -146,6 +146,6 @@ func widgetCRD(t *testing.T) *apiextensionsv1.CustomResourceDefinition {
 
 var widgetsInstalled sync.Once
 
-func installWidgets(t *testing.T, env *clustertest.Env) {
+func installWidgets(t *testing.T, env *cluster.Env) {
 	widgetsInstalled.Do(func() { env.InstallCRDs(t, widgetCRD(t)) })
 }

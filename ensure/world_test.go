@@ -24,21 +24,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+func TestMain(m *testing.M) { cluster.Main(m) }
 
 const (
 	manager = "test-operator"
 	editor  = "kubectl-edit"
 )
 
-var must = clustertest.Must
+var must = cluster.Must
 
 // world is a namespace on the real control plane, with an owner and an operator in it.
 type world struct {
-	*clustertest.Env
+	*cluster.Env
 	t     *testing.T
 	ctx   context.Context
 	admin client.Client
@@ -47,7 +47,7 @@ type world struct {
 	cache    cache.Cache
 	client   client.Client // the operator's: it reads from cache
 	reader   client.Client // the operator's, without a cache
-	requests *clustertest.Requests
+	requests *cluster.Requests
 	ensurer  *ensure.Ensurer
 
 	mu        sync.Mutex
@@ -59,14 +59,14 @@ func newWorld(t *testing.T) *world { return newWorldWith(t, cache.Options{}) }
 
 func newWorldWith(t *testing.T, options cache.Options) *world {
 	t.Helper()
-	w := &world{Env: clustertest.New(t), t: t, ctx: t.Context()}
+	w := &world{Env: cluster.New(t), t: t, ctx: t.Context()}
 	installWidgets(t, w.Env)
 	w.admin = w.Direct(t, w.Config, testScheme)
 	w.owner = w.newOwner("owner")
 
 	var config *rest.Config
 	config, w.requests = w.Counted()
-	config = clustertest.Intercept(config, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+	config = cluster.Intercept(config, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if w.intercept != nil {
 			return w.intercept(r, next)
 		}
@@ -174,7 +174,7 @@ func (w *world) live(obj client.Object) client.Object {
 // sync waits until the cache has caught up with the server's object.
 func (w *world) sync(obj client.Object) {
 	w.t.Helper()
-	clustertest.Eventually(w.t, func() error {
+	cluster.Eventually(w.t, func() error {
 		live, cached := w.live(obj), blank(obj)
 		err := w.cache.Get(w.ctx, client.ObjectKey{Namespace: w.Namespace, Name: obj.GetName()}, cached)
 		if live == nil && apierrors.IsNotFound(err) {
@@ -191,7 +191,7 @@ func (w *world) sync(obj client.Object) {
 
 func (w *world) awaitGone(obj client.Object) {
 	w.t.Helper()
-	clustertest.Eventually(w.t, func() error {
+	cluster.Eventually(w.t, func() error {
 		if w.live(obj) != nil {
 			return fmt.Errorf("%s still exists", obj.GetName())
 		}

@@ -17,10 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+func TestMain(m *testing.M) { cluster.Main(m) }
 
 func (g generator) merger() Merger {
 	return Merger{AppendArgs: g.IntN(2) == 0, AppendCommand: g.IntN(2) == 0, InitContainersFirst: g.IntN(2) == 0}
@@ -137,7 +137,7 @@ func TestMergeAgreesWithStrategicMerge(t *testing.T) {
 // The server is the judge both ways: it accepts what Merge returns, and would
 // have refused what Merge refuses.
 func TestServerAcceptsMergedTemplates(t *testing.T) {
-	env := clustertest.New(t)
+	env := cluster.New(t)
 	// An apply is stricter than a create: it also refuses a repeated list key.
 	apply := func(template corev1.PodTemplateSpec) error {
 		deployment := &appsv1.Deployment{
@@ -146,7 +146,7 @@ func TestServerAcceptsMergedTemplates(t *testing.T) {
 			Spec:       appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}, Template: template},
 		}
 		body, err := json.Marshal(deployment)
-		clustertest.Must(t, err)
+		cluster.Must(t, err)
 		return env.Client.Patch(t.Context(), deployment, client.RawPatch(types.ApplyPatchType, body), client.DryRunAll, client.FieldOwner("test"))
 	}
 
@@ -171,7 +171,7 @@ func TestServerAcceptsMergedTemplates(t *testing.T) {
 			}
 			refused++
 			unchecked := base.DeepCopy()
-			clustertest.Must(t, m.onto(unchecked, &overlay, nil))
+			cluster.Must(t, m.onto(unchecked, &overlay, nil))
 			if err := apply(*unchecked); !apierrors.IsInvalid(err) {
 				t.Errorf("seed %d onto seed %d: Merge says %q, but the server says %v", j, i, mergeErr, err)
 			}

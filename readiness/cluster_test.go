@@ -18,29 +18,29 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // cluster is a test's namespace on the real control plane.
-type cluster struct {
-	*clustertest.Env
+type testbed struct {
+	*cluster.Env
 	t   *testing.T
 	ctx context.Context
 }
 
-func newCluster(t *testing.T) cluster {
-	env := clustertest.New(t)
+func newTestbed(t *testing.T) testbed {
+	env := cluster.New(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	t.Cleanup(cancel)
-	return cluster{env, t, ctx}
+	return testbed{env, t, ctx}
 }
 
-func (c cluster) meta(name string) metav1.ObjectMeta {
+func (c testbed) meta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: c.Namespace, Name: name}
 }
 
-func (c cluster) create(objs ...client.Object) {
+func (c testbed) create(objs ...client.Object) {
 	c.t.Helper()
 	for _, obj := range objs {
 		must(c.t, c.Client.Create(c.ctx, obj))
@@ -48,7 +48,7 @@ func (c cluster) create(objs ...client.Object) {
 }
 
 // patch takes the inside of a YAML map, and leaves the server's reply in obj.
-func (c cluster) patch(obj client.Object, spec string) {
+func (c testbed) patch(obj client.Object, spec string) {
 	c.t.Helper()
 	data, err := (&unstructured.Unstructured{Object: parse(c.t, "v1 Any", "spec: {"+spec+"}").Object["spec"].(map[string]any)}).MarshalJSON()
 	must(c.t, err)
@@ -62,7 +62,7 @@ func image(tag string) string {
 var podName = regexp.MustCompile(`pod web-[a-z0-9-]+`)
 
 // explain reads obj again, and gives its status with the object's name left out and the pod's as P.
-func (c cluster) explain(obj client.Object, opts ...readiness.Option) readiness.Status {
+func (c testbed) explain(obj client.Object, opts ...readiness.Option) readiness.Status {
 	c.t.Helper()
 	must(c.t, c.Client.Get(c.ctx, client.ObjectKeyFromObject(obj), obj))
 	s, err := readiness.Explain(c.ctx, c.Client, obj, opts...)
@@ -74,9 +74,9 @@ func (c cluster) explain(obj client.Object, opts ...readiness.Option) readiness.
 }
 
 // reaches waits for a status whose message starts with want's.
-func (c cluster) reaches(obj client.Object, want readiness.Status) {
+func (c testbed) reaches(obj client.Object, want readiness.Status) {
 	c.t.Helper()
-	clustertest.Eventually(c.t, func() error {
+	cluster.Eventually(c.t, func() error {
 		if got := c.explain(obj); got.State != want.State || got.Reason != want.Reason || !strings.HasPrefix(got.Message, want.Message) {
 			return fmt.Errorf("got %v, want %v", got, want)
 		}
@@ -84,12 +84,12 @@ func (c cluster) reaches(obj client.Object, want readiness.Status) {
 	})
 }
 
-func (c cluster) allowNoPods() {
+func (c testbed) allowNoPods() {
 	quota := &corev1.ResourceQuota{ObjectMeta: c.meta("small"), Spec: corev1.ResourceQuotaSpec{
 		Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")},
 	}}
 	c.create(quota)
-	clustertest.Eventually(c.t, func() error {
+	cluster.Eventually(c.t, func() error {
 		if err := c.Client.Get(c.ctx, client.ObjectKeyFromObject(quota), quota); err != nil || len(quota.Status.Used) == 0 {
 			return errors.Join(errors.New("the quota is not in force"), err)
 		}
@@ -99,18 +99,18 @@ func (c cluster) allowNoPods() {
 
 func TestExplainOnACluster(t *testing.T) {
 	t.Parallel()
-	withImage := func(image string) func(cluster, *corev1.PodSpec) {
-		return func(_ cluster, p *corev1.PodSpec) { p.Containers[0].Image = image }
+	withImage := func(image string) func(testbed, *corev1.PodSpec) {
+		return func(_ testbed, p *corev1.PodSpec) { p.Containers[0].Image = image }
 	}
-	withInit := func(image string) func(cluster, *corev1.PodSpec) {
-		return func(_ cluster, p *corev1.PodSpec) {
+	withInit := func(image string) func(testbed, *corev1.PodSpec) {
+		return func(_ testbed, p *corev1.PodSpec) {
 			p.InitContainers = []corev1.Container{{Name: "setup", Image: image}}
 		}
 	}
 	db := corev1.LocalObjectReference{Name: "db"}
 	for _, tc := range []struct {
 		name  string
-		spoil func(cluster, *corev1.PodSpec)
+		spoil func(testbed, *corev1.PodSpec)
 		want  readiness.Status
 	}{
 		{"an image cannot be pulled", withImage("web:typo"), failed(readiness.ReasonImagePullFailed, `pod P, container app: cannot pull image "web:typo"`)},
@@ -118,23 +118,23 @@ func TestExplainOnACluster(t *testing.T) {
 		{"a container runs out of memory", withImage("web:oom"), failed(readiness.ReasonOOMKilled, "pod P, container app: ran out of memory (OOMKilled)")},
 		{"an init container cannot be pulled", withInit("setup:typo"), failed(readiness.ReasonImagePullFailed, `pod P, init container setup: cannot pull image "setup:typo"`)},
 		{"an init container crashes", withInit("setup:crash"), failed(readiness.ReasonCrashing, "pod P, init container setup: exited with code 1")},
-		{"the environment lacks a Secret", func(_ cluster, p *corev1.PodSpec) {
+		{"the environment lacks a Secret", func(_ testbed, p *corev1.PodSpec) {
 			p.Containers[0].EnvFrom = []corev1.EnvFromSource{{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: db}}}
 		}, failed(readiness.ReasonContainerConfigError, `pod P, container app: secret "db" not found`)},
-		{"a volume lacks a ConfigMap", func(_ cluster, p *corev1.PodSpec) {
+		{"a volume lacks a ConfigMap", func(_ testbed, p *corev1.PodSpec) {
 			p.Volumes = []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: db}}}}
 		}, failed(readiness.ReasonContainerConfigError, `pod P: cannot mount volume "config": configmap "db" not found`)},
-		{"no node fits", func(_ cluster, p *corev1.PodSpec) { p.NodeSelector = map[string]string{"gpu": "yes"} },
+		{"no node fits", func(_ testbed, p *corev1.PodSpec) { p.NodeSelector = map[string]string{"gpu": "yes"} },
 			waiting(readiness.ReasonUnschedulable, "pod P: cannot be scheduled: 0/2 nodes are available: 2 node(s) didn't match Pod's node affinity/selector.")},
-		{"the quota is used up", func(c cluster, _ *corev1.PodSpec) { c.allowNoPods() },
+		{"the quota is used up", func(c testbed, _ *corev1.PodSpec) { c.allowNoPods() },
 			waiting(readiness.ReasonPodsRefused, "cannot create pods: forbidden: exceeded quota: small, requested: pods=1")},
-		{"admission refuses the pods", func(_ cluster, p *corev1.PodSpec) { p.PriorityClassName = "urgent" },
+		{"admission refuses the pods", func(_ testbed, p *corev1.PodSpec) { p.PriorityClassName = "urgent" },
 			failed(readiness.ReasonPodsRefused, "cannot create pods: forbidden: no PriorityClass with name urgent was found")},
 	} {
 		for _, kind := range workloadKinds {
 			t.Run(kind+"/"+tc.name, func(t *testing.T) {
 				t.Parallel()
-				c := newCluster(t)
+				c := newTestbed(t)
 				obj, template := workload(kind, c.Namespace, "web:1")
 				tc.spoil(c, &template.Spec)
 				c.create(obj)
@@ -161,12 +161,12 @@ func TestOnlyTheNewestRevisionIsBlamed(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			c := newCluster(t)
+			c := newTestbed(t)
 			obj, _ := workload(kind, c.Namespace, "web:typo")
 			c.create(obj)
 			c.reaches(obj, failed(readiness.ReasonImagePullFailed, ""))
 			c.patch(obj, image("unready")+", "+strategy)
-			clustertest.Eventually(t, func() error {
+			cluster.Eventually(t, func() error {
 				s := c.explain(obj)
 				if s.State != readiness.Progressing || strings.Contains(s.Message, "typo") {
 					t.Fatal(s)
@@ -185,7 +185,7 @@ func TestTheSameTroubleKeepsItsMessage(t *testing.T) {
 	for _, tag := range []string{"typo", "crash"} {
 		t.Run(tag, func(t *testing.T) {
 			t.Parallel()
-			c := newCluster(t)
+			c := newTestbed(t)
 			obj, _ := workload("Deployment", c.Namespace, "web:"+tag)
 			d := obj.(*appsv1.Deployment)
 			d.Spec.Replicas, d.Spec.ProgressDeadlineSeconds = ptr.To[int32](1), ptr.To[int32](4)
@@ -193,7 +193,7 @@ func TestTheSameTroubleKeepsItsMessage(t *testing.T) {
 			c.reaches(d, failed(map[string]string{"typo": readiness.ReasonImagePullFailed, "crash": readiness.ReasonCrashing}[tag], ""))
 			first := c.explain(d)
 			// Until the deadline has passed, the kubelet retries several times.
-			clustertest.Eventually(t, func() error {
+			cluster.Eventually(t, func() error {
 				if s := c.explain(d); s.Reason != first.Reason || s.Message != first.Message {
 					t.Fatalf("%v became %v", first, s)
 				}
@@ -208,12 +208,12 @@ func TestTheSameTroubleKeepsItsMessage(t *testing.T) {
 
 func TestALeftOverDeadlineOnACluster(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t)
+	c := newTestbed(t)
 	obj, _ := workload("Deployment", c.Namespace, "web:slow-unready")
 	d := obj.(*appsv1.Deployment)
 	d.Spec.ProgressDeadlineSeconds, d.Spec.Strategy.Type = ptr.To[int32](1), appsv1.RecreateDeploymentStrategyType
 	c.create(d)
-	clustertest.Eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		// With every pod counted there is no more progress that could clear the deadline.
 		want := failed(readiness.ReasonPodNotReady, "pod P, container app: is running but not ready")
 		if s := c.explain(d); s != want || d.Status.UpdatedReplicas < *d.Spec.Replicas {

@@ -19,13 +19,13 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+func TestMain(m *testing.M) { cluster.Main(m) }
 
-var must = clustertest.Must
+var must = cluster.Must
 
 func ready(message string) readiness.Status {
 	return readiness.Status{State: readiness.Ready, Reason: readiness.ReasonReady, Message: message}

@@ -22,7 +22,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -115,7 +115,7 @@ func TestRollouts(t *testing.T) {
 	for i, story := range stories {
 		t.Run(story.kind, func(t *testing.T) {
 			t.Parallel()
-			c := newCluster(t)
+			c := newTestbed(t)
 			obj, _ := workload(story.kind, c.Namespace, story.image)
 			kind, err := c.Client.GroupVersionKindFor(obj)
 			must(t, err)
@@ -132,7 +132,7 @@ func TestRollouts(t *testing.T) {
 				} else {
 					c.patch(obj, step.spec)
 				}
-				clustertest.Eventually(t, func() error {
+				cluster.Eventually(t, func() error {
 					if s := c.explain(obj); s.Reason != step.until && readiness.Of(obj).Reason != step.until {
 						return fmt.Errorf("%s: %v", step.name, s)
 					}
@@ -167,7 +167,7 @@ func checkStates(t *testing.T, states []state) {
 	}
 }
 
-func (c cluster) statesUpTo(last string, versions watch.Interface, step string) []state {
+func (c testbed) statesUpTo(last string, versions watch.Interface, step string) []state {
 	var states []state
 	for event := range versions.ResultChan() {
 		u, ok := event.Object.(*unstructured.Unstructured)

@@ -28,20 +28,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
 func TestWaitOnACluster(t *testing.T) {
 	t.Parallel()
-	for name, reader := range map[string]func(cluster) client.Reader{
-		"watching": func(c cluster) client.Reader { return c.Client },
-		"polling":  func(c cluster) client.Reader { return pollOnly{c.Client} },
-		"cached":   func(c cluster) client.Reader { return c.Cached(c.t, c.Config, cache.Options{}) },
+	for name, reader := range map[string]func(testbed) client.Reader{
+		"watching": func(c testbed) client.Reader { return c.Client },
+		"polling":  func(c testbed) client.Reader { return pollOnly{c.Client} },
+		"cached":   func(c testbed) client.Reader { return c.Cached(c.t, c.Config, cache.Options{}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := newCluster(t)
+			c := newTestbed(t)
 			r := reader(c)
 			obj, _ := workload("Deployment", c.Namespace, "web:1")
 			c.create(obj)
@@ -64,7 +64,7 @@ func TestWaitOnACluster(t *testing.T) {
 
 func TestAReadyWorkloadCostsOneRead(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t)
+	c := newTestbed(t)
 	obj, _ := workload("Deployment", c.Namespace, "web:1")
 	c.create(obj)
 	c.reaches(obj, ready(""))
@@ -77,7 +77,7 @@ func TestAReadyWorkloadCostsOneRead(t *testing.T) {
 
 func TestWaitWithOnlyTheRightToGet(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t)
+	c := newTestbed(t)
 	obj, _ := workload("Deployment", c.Namespace, "web:slow")
 	_, config, err := c.Cluster.AddUser(c.Namespace)
 	must(t, err)
@@ -89,7 +89,7 @@ func TestWaitWithOnlyTheRightToGet(t *testing.T) {
 		&rbacv1.Role{ObjectMeta: c.meta("get"), Rules: []rbacv1.PolicyRule{{APIGroups: []string{"apps"}, Resources: []string{"deployments"}, Verbs: []string{"get"}}}},
 		&rbacv1.RoleBinding{ObjectMeta: c.meta("get"), RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "get"}, Subjects: []rbacv1.Subject{{Kind: "User", Name: c.Namespace}}},
 	)
-	clustertest.Eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: c.Namespace, Verb: "get", Group: "apps", Resource: "deployments"},
 		}}
@@ -105,14 +105,14 @@ func TestWaitWithOnlyTheRightToGet(t *testing.T) {
 
 func TestWaitNeedsANamespace(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t)
+	c := newTestbed(t)
 	err := readiness.Wait(c.ctx, c.Client, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "db"}})
 	equal(t, "waiting for Secret db: an empty namespace may not be set when a resource name is provided", fmt.Sprint(err))
 }
 
 func TestServiceEndpointsOnACluster(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t)
+	c := newTestbed(t)
 	obj, template := workload("Deployment", c.Namespace, "web:unready")
 	service := &corev1.Service{ObjectMeta: c.meta("web"), Spec: corev1.ServiceSpec{Selector: template.Labels, Ports: []corev1.ServicePort{{Port: 80}}}}
 	budget := &policyv1.PodDisruptionBudget{ObjectMeta: c.meta("web")}
@@ -129,7 +129,7 @@ func TestServiceEndpointsOnACluster(t *testing.T) {
 
 func TestWaitBeforeTheKindOrTheObjectExists(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t)
+	c := newTestbed(t)
 	group := c.Namespace + ".example.com"
 	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: "databases." + group}, Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 		Group: group, Scope: apiextensionsv1.NamespaceScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: "Database", Plural: "databases"},
@@ -159,7 +159,7 @@ func TestWaitBeforeTheKindOrTheObjectExists(t *testing.T) {
 
 func TestWaitWatchesTheRealServer(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t)
+	c := newTestbed(t)
 	obj, template := workload("Deployment", c.Namespace, "web:1")
 	obj.(*appsv1.Deployment).Spec.Replicas = ptr.To[int32](1)
 	template.Spec.Volumes = []corev1.Volume{{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "cert"}}}}
@@ -194,7 +194,7 @@ func TestWaitWatchesTheRealServer(t *testing.T) {
 // client-go logs the body of every reply at high verbosity.
 func TestWaitKeepsSecretValuesOutOfTheLog(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t)
+	c := newTestbed(t)
 	named := metav1.ObjectMeta{Namespace: c.Namespace, Name: "web"}
 	c.create(&corev1.Secret{ObjectMeta: named, StringData: map[string]string{"password": "hunter2"}})
 	c.create(&corev1.ConfigMap{ObjectMeta: named, Data: map[string]string{"mode": "visible"}})

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/workloadkit/workloadkit/ensure/ensuretest"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 // A row is a question, and what each of the three answers.
@@ -45,7 +45,7 @@ func TestConformance(t *testing.T) {
 			return world{T: t, c: ensuretest.NewClient(t, nil), ns: "shop"}, cmp.Or(r.kit, r.server)
 		},
 		"real server": func(t *testing.T, r row) (world, string) {
-			env := clustertest.New(t)
+			env := cluster.New(t)
 			return world{T: t, c: env.Client, ns: env.Namespace, env: env}, r.server
 		},
 	}
@@ -80,7 +80,7 @@ type world struct {
 	*testing.T
 	c   client.WithWatch
 	ns  string
-	env *clustertest.Env // nil on a fake
+	env *cluster.Env // nil on a fake
 }
 
 func create[T client.Object](w world, obj T) T {
@@ -110,7 +110,7 @@ func (w world) soon(expected string, look func() string) string {
 	if w.env == nil {
 		return look()
 	}
-	clustertest.Eventually(w, func() error {
+	cluster.Eventually(w, func() error {
 		if got := look(); got != expected {
 			return fmt.Errorf("got %q, want %q", got, expected)
 		}

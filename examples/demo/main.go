@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
-	"github.com/workloadkit/workloadkit/internal/localcluster"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 func main() {
@@ -53,13 +53,13 @@ func run(ctx context.Context, out *screen, keep bool) (err error) {
 	defer out.progress("")
 	began := time.Now()
 	out.progress("starting etcd, kube-apiserver and kube-controller-manager")
-	cluster, err := localcluster.Start(ctx)
+	controlPlane, err := cluster.Start(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, cluster.Stop()) }()
+	defer func() { err = errors.Join(err, controlPlane.Stop()) }()
 
-	s, err := newStage(ctx, cluster.Config, "default", out)
+	s, err := newStage(ctx, controlPlane.Config, "default", out)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func run(ctx context.Context, out *screen, keep bool) (err error) {
 	}
 	out.line("\nAll %d steps held (%s in all).", len(story), since(began))
 	if keep {
-		invite(out.w, cluster.Kubeconfig)
+		invite(out.w, controlPlane.Kubeconfig)
 		<-ctx.Done()
 	}
 	return nil
@@ -80,7 +80,7 @@ func run(ctx context.Context, out *screen, keep bool) (err error) {
 
 func invite(w io.Writer, kubeconfig string) {
 	fmt.Fprintf(w, "\nStill running; Ctrl-C stops it. In another terminal:\n\n  export KUBECONFIG=%s\n", kubeconfig)
-	if dir, err := localcluster.Binaries(); err == nil {
+	if dir, err := cluster.Binaries(); err == nil {
 		if _, err := os.Stat(dir + "/kubectl"); err == nil {
 			fmt.Fprintf(w, "  alias kubectl=%s/kubectl   # if you have none\n", dir)
 		}

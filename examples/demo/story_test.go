@@ -7,21 +7,21 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+func TestMain(m *testing.M) { cluster.Main(m) }
 
 func TestStory(t *testing.T) {
 	var output strings.Builder
-	env := clustertest.New(t)
+	env := cluster.New(t)
 	s, err := newStage(t.Context(), env.Config, env.Namespace, &screen{w: &output})
-	clustertest.Must(t, err)
+	cluster.Must(t, err)
 
 	err = s.tell(t.Context(), story)
 	t.Log(output.String())
-	clustertest.Must(t, s.operator.stop())
-	clustertest.Must(t, err)
+	cluster.Must(t, s.operator.stop())
+	cluster.Must(t, err)
 	for _, want := range []string{
 		"sent 0 requests",
 		"1 rollout replaced 3 pods",

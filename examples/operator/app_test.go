@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 // Each case starts with an App that is ready, and an operator that has only its generated RBAC.
@@ -77,7 +77,7 @@ func testApps(t *testing.T, binary string) {
 		}},
 		{"a hand edit is repaired, with an event and a count", func(t *testing.T, app *v1.App) {
 			must(t, c.Client.Patch(t.Context(), c.deployment(t, app), mergePatch(`{"spec": {"replicas": 1}}`), client.FieldOwner("by-hand")))
-			clustertest.Eventually(t, func() error {
+			cluster.Eventually(t, func() error {
 				events := &eventsv1.EventList{}
 				must(t, c.Client.List(t.Context(), events, client.InNamespace(app.Namespace), client.MatchingFields{"regarding.name": app.Name, "reason": "Repaired"}))
 				counted := operator.scrape(t)[`app_operator_changes_total{action="Repaired",kind="Deployment",restarts="false"}`]

@@ -19,24 +19,24 @@ import (
 	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
 	"github.com/workloadkit/workloadkit/examples/operator/config"
 	"github.com/workloadkit/workloadkit/examples/operator/controller"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-var must = clustertest.Must
+var must = cluster.Must
 
 // home is the namespace, and the name, of what the manifests install.
 const home = "app-operator"
 
-// cluster is the local control plane with the operator's manifests installed.
+// installation is the local control plane with the operator's manifests installed.
 // The Deployment among them gets stand-in pods, which run nothing.
-type cluster struct {
-	*clustertest.Env
+type installation struct {
+	*cluster.Env
 	token string // of the operator's ServiceAccount
 }
 
-func install(t *testing.T) *cluster {
+func install(t *testing.T) *installation {
 	t.Helper()
-	c := &cluster{Env: clustertest.New(t)}
+	c := &installation{Env: cluster.New(t)}
 	c.Client = c.Direct(t, c.Config, controller.NewScheme())
 	resources, err := config.Resources()
 	must(t, err)
@@ -48,7 +48,7 @@ func install(t *testing.T) *cluster {
 	c.token = request.Status.Token
 
 	// The authorizer learns of bindings through a cache. The RoleBinding is applied last.
-	clustertest.Eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 			User:               "system:serviceaccount:" + home + ":" + home,
 			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: home, Verb: "get", Group: "coordination.k8s.io", Resource: "leases"},
@@ -80,7 +80,7 @@ func mergePatch(format string, args ...any) client.Patch {
 }
 
 // readyApp creates an App of three replicas, and waits for it.
-func (c *cluster) readyApp(t *testing.T, name string) *v1.App {
+func (c *installation) readyApp(t *testing.T, name string) *v1.App {
 	t.Helper()
 	app, secret := newApp(c.Namespace, name, 3)
 	must(t, c.Client.Create(t.Context(), secret))
@@ -90,9 +90,9 @@ func (c *cluster) readyApp(t *testing.T, name string) *v1.App {
 }
 
 // awaitCondition waits until the Ready condition of app's generation has this reason, and text in its message.
-func (c *cluster) awaitCondition(t *testing.T, app *v1.App, reason, text string) {
+func (c *installation) awaitCondition(t *testing.T, app *v1.App, reason, text string) {
 	t.Helper()
-	clustertest.Eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		live := &v1.App{}
 		if err := c.Client.Get(t.Context(), client.ObjectKeyFromObject(app), live); err != nil {
 			return err
@@ -107,15 +107,15 @@ func (c *cluster) awaitCondition(t *testing.T, app *v1.App, reason, text string)
 }
 
 // count returns how many objects of a kind carry app's label.
-func (c *cluster) count(t *testing.T, app *v1.App, kind client.ObjectList) int {
+func (c *installation) count(t *testing.T, app *v1.App, kind client.ObjectList) int {
 	t.Helper()
 	must(t, c.Client.List(t.Context(), kind, client.InNamespace(app.Namespace), client.MatchingLabels{"app.kubernetes.io/name": app.Name}))
 	return meta.LenList(kind)
 }
 
-func (c *cluster) awaitCount(t *testing.T, app *v1.App, kind client.ObjectList, want int) {
+func (c *installation) awaitCount(t *testing.T, app *v1.App, kind client.ObjectList, want int) {
 	t.Helper()
-	clustertest.Eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		if got := c.count(t, app, kind); got != want {
 			return fmt.Errorf("%T has %d items, want %d", kind, got, want)
 		}
@@ -123,7 +123,7 @@ func (c *cluster) awaitCount(t *testing.T, app *v1.App, kind client.ObjectList, 
 	})
 }
 
-func (c *cluster) deployment(t *testing.T, app *v1.App) *appsv1.Deployment {
+func (c *installation) deployment(t *testing.T, app *v1.App) *appsv1.Deployment {
 	t.Helper()
 	deployment := &appsv1.Deployment{}
 	must(t, c.Client.Get(t.Context(), client.ObjectKeyFromObject(app), deployment))

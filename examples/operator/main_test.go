@@ -14,14 +14,14 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+func TestMain(m *testing.M) { cluster.Main(m) }
 
 // These share one build. They cannot run side by side, as an operator serves all namespaces.
 func TestBinary(t *testing.T) {
-	clustertest.New(t) // without a control plane there is no need to build
+	cluster.New(t) // without a control plane there is no need to build
 	binary := build(t)
 	for _, tc := range []struct {
 		name string
@@ -39,7 +39,7 @@ func TestBinary(t *testing.T) {
 func testManifests(t *testing.T, binary string) {
 	c := install(t)
 	installed := &v1.App{ObjectMeta: metav1.ObjectMeta{Namespace: home, Name: home}}
-	clustertest.Eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		if status := c.deployment(t, installed).Status; status.AvailableReplicas != 2 {
 			return fmt.Errorf("the pods are not admitted: %+v", status.Conditions)
 		}

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 // build compiles the operator, with the race detector if the test has it.
@@ -50,7 +50,7 @@ type process struct {
 }
 
 // start returns once the operator's readiness probe passes.
-func (c *cluster) start(t *testing.T, binary string, server endpoint, args ...string) *process {
+func (c *installation) start(t *testing.T, binary string, server endpoint, args ...string) *process {
 	t.Helper()
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
 	must(t, clientcmd.WriteToFile(clientcmdapi.Config{
@@ -77,7 +77,7 @@ func (c *cluster) start(t *testing.T, binary string, server endpoint, args ...st
 		}
 	})
 
-	clustertest.Eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		select {
 		case <-p.exited:
 			t.Fatalf("the operator ended at once: %v", p.cmd.ProcessState)

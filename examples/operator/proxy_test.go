@@ -28,7 +28,7 @@ type proxy struct {
 	sent []string
 }
 
-func (c *cluster) proxy(t *testing.T) *proxy {
+func (c *installation) proxy(t *testing.T) *proxy {
 	t.Helper()
 	target, err := url.Parse(c.Config.Host)
 	must(t, err)

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 // upgrade changes the image and a file at once, which takes two writes and must cause one rollout.
@@ -77,7 +77,7 @@ func testKill(t *testing.T, binary string) {
 			t.Errorf("the standby reconciled %d times beside the leader", n)
 		}
 		leader.kill()
-		clustertest.Eventually(t, func() error { return standby.scrape(t).idleAfter(1) })
+		cluster.Eventually(t, func() error { return standby.scrape(t).idleAfter(1) })
 
 		nodes := &corev1.NodeList{}
 		must(t, c.Client.List(t.Context(), nodes))
@@ -95,7 +95,7 @@ func testKill(t *testing.T, binary string) {
 }
 
 // expectOneRollout checks that upgrade is done, and which children the second process wrote for it.
-func (c *cluster) expectOneRollout(t *testing.T, app *v1.App, second *proxy, wantWrites []string) {
+func (c *installation) expectOneRollout(t *testing.T, app *v1.App, second *proxy, wantWrites []string) {
 	t.Helper()
 	deployment := c.deployment(t, app)
 	if image := deployment.Spec.Template.Spec.Containers[0].Image; image != "web:2" || deployment.Status.UpdatedReplicas != 3 {
@@ -129,7 +129,7 @@ func testRestart(t *testing.T, binary string) {
 	must(t, c.Client.List(t.Context(), all))
 	after := c.proxy(t)
 	second := c.start(t, binary, after.endpoint)
-	clustertest.Eventually(t, func() error { return second.scrape(t).idleAfter(len(all.Items)) })
+	cluster.Eventually(t, func() error { return second.scrape(t).idleAfter(len(all.Items)) })
 	second.stop(t)
 	if sent := after.requests(c.Namespace); len(sent) > 0 {
 		t.Errorf("got %q, want no request", sent)

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 var (
@@ -39,7 +39,7 @@ const (
 
 // fleet is a growing number of Apps with zero replicas. Nine in ten share one namespace.
 type fleet struct {
-	*cluster
+	*installation
 	elsewhere []string // namespaces
 	apps      []*v1.App
 }
@@ -48,9 +48,9 @@ func TestScale(t *testing.T) {
 	if *small < 10 || *large <= *small || *large > 20000 || *churnFor < 10*time.Second || *churnFor > 30*time.Minute {
 		t.Fatalf("-small=%d -large=%d -churn=%v: want 10 <= small < large <= 20000, and a churn from 10s to 30m", *small, *large, *churnFor)
 	}
-	f, binary := &fleet{cluster: install(t)}, build(t)
+	f, binary := &fleet{installation: install(t)}, build(t)
 	for range 5 {
-		f.elsewhere = append(f.elsewhere, clustertest.New(t).Namespace)
+		f.elsewhere = append(f.elsewhere, cluster.New(t).Namespace)
 	}
 	direct := endpoint{f.Config.Host, f.Config.CAData}
 
@@ -86,7 +86,7 @@ func TestScale(t *testing.T) {
 	operator.stop(t)
 }
 
-// await polls until check returns nil. Unlike clustertest.Eventually it is patient, and can be gentle.
+// await polls until check returns nil. Unlike cluster.Eventually it is patient, and can be gentle.
 func await(t *testing.T, interval time.Duration, check func() error) {
 	t.Helper()
 	var last error

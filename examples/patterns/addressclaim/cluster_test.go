@@ -13,10 +13,10 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+func TestMain(m *testing.M) { cluster.Main(m) }
 
 func ipamCRDs() []*apiextensionsv1.CustomResourceDefinition {
 	type schema = apiextensionsv1.JSONSchemaProps
@@ -48,7 +48,7 @@ func ipamCRDs() []*apiextensionsv1.CustomResourceDefinition {
 }
 
 func TestClaimsOnceOnACluster(t *testing.T) {
-	env := clustertest.New(t)
+	env := cluster.New(t)
 	env.InstallCRDs(t, ipamCRDs()...)
 	c := patterntest.Start(t, env, AddToScheme, func(mgr manager.Manager) error { return Setup(mgr, ensure.WithRequeueAfter(100*time.Millisecond)) })
 	a := allocator{T: t, c: c, namespace: env.Namespace}

@@ -13,10 +13,10 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/ensuretest"
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-var must = clustertest.Must
+var must = cluster.Must
 
 type fields = map[string]any
 

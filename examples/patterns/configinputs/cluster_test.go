@@ -9,14 +9,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+func TestMain(m *testing.M) { cluster.Main(m) }
 
 // The controller asks for no requeue, so each step here shows that a watch woke it.
 func TestWakesAndRollsOnACluster(t *testing.T) {
-	env := clustertest.New(t)
+	env := cluster.New(t)
 	c := patterntest.Start(t, env, AddToScheme, Setup)
 	f := fixture{T: t, c: c, namespace: env.Namespace}
 	gateway := f.gateway()
@@ -48,7 +48,7 @@ func TestWakesAndRollsOnACluster(t *testing.T) {
 			continue
 		}
 		rollouts++
-		clustertest.Eventually(t, func() error {
+		cluster.Eventually(t, func() error {
 			var sets appsv1.ReplicaSetList
 			must(t, c.List(t.Context(), &sets, client.InNamespace(env.Namespace)))
 			if f.checksum() == before || len(sets.Items) != rollouts {

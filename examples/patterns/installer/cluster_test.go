@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -22,11 +22,11 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) != "" {
 		main()
 	}
-	clustertest.Main(m)
+	cluster.Main(m)
 }
 
 func TestInstallOnACluster(t *testing.T) {
-	env := clustertest.New(t)
+	env := cluster.New(t)
 	s := settings{namespace: env.Namespace + "-operator"}
 	target := []string{"-kubeconfig", env.Cluster.Kubeconfig, "-namespace", s.namespace}
 	invoke := func(args string, want ...string) string {

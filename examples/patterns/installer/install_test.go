@@ -11,10 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/ensuretest"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-var must = clustertest.Must
+var must = cluster.Must
 
 // terminal calls onWait when the installer first says that it waits.
 type terminal struct {

@@ -13,12 +13,12 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/ensuretest"
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-var must = clustertest.Must
+var must = cluster.Must
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+func TestMain(m *testing.M) { cluster.Main(m) }
 
 // Each case changes a cluster that has the headless Service db and the members a and b.
 var cases = map[string]struct {
@@ -74,16 +74,16 @@ func tier(s *Spec) {
 func runCases(t *testing.T, start func(*testing.T, *Cluster) (c client.Client, settle func(ready string))) {
 	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
-			cluster := &Cluster{Spec: Spec{Headless: true, Port: 5432, Members: []Member{{Name: "a"}, {Name: "b"}}}}
-			if cluster.Name = "db"; test.from != nil {
-				test.from(&cluster.Spec)
+			owner := &Cluster{Spec: Spec{Headless: true, Port: 5432, Members: []Member{{Name: "a"}, {Name: "b"}}}}
+			if owner.Name = "db"; test.from != nil {
+				test.from(&owner.Spec)
 			}
-			c, settle := start(t, cluster)
+			c, settle := start(t, owner)
 			settle("Ready")
 			var before, after corev1.ServiceList
-			must(t, c.List(t.Context(), &before, client.InNamespace(cluster.Namespace)))
+			must(t, c.List(t.Context(), &before, client.InNamespace(owner.Namespace)))
 			if test.to != nil {
-				patterntest.Edit(t, c, cluster, func() { test.to(&cluster.Spec) })
+				patterntest.Edit(t, c, owner, func() { test.to(&owner.Spec) })
 			}
 			if test.failure != "" {
 				settle(test.failure)
@@ -91,11 +91,11 @@ func runCases(t *testing.T, start func(*testing.T, *Cluster) (c client.Client, s
 				settle("Ready")
 			}
 
-			must(t, c.List(t.Context(), &after, client.InNamespace(cluster.Namespace)))
+			must(t, c.List(t.Context(), &after, client.InNamespace(owner.Namespace)))
 			var got []string
 			ips := map[string]string{}
 			for _, s := range after.Items {
-				if metav1.IsControlledBy(&s, cluster) {
+				if metav1.IsControlledBy(&s, owner) {
 					got = append(got, describe(s, before.Items))
 				}
 				if member := s.Spec.Selector[memberLabel]; member != "" {
@@ -105,8 +105,8 @@ func runCases(t *testing.T, start func(*testing.T, *Cluster) (c client.Client, s
 			if diff := cmp.Diff(test.want, got); diff != "" {
 				t.Errorf("Services (-want +got):\n%s", diff)
 			}
-			cluster.Status = Status{}
-			if patterntest.Refresh(t, c, cluster); !maps.Equal(cluster.Status.IPs, ips) {
+			owner.Status = Status{}
+			if patterntest.Refresh(t, c, owner); !maps.Equal(owner.Status.IPs, ips) {
 				t.Errorf("the status has %v, and the Services have %v", cluster.Status.IPs, ips)
 			}
 		})
@@ -127,27 +127,27 @@ func describe(s corev1.Service, before []corev1.Service) string {
 }
 
 func TestReconcile(t *testing.T) {
-	runCases(t, func(t *testing.T, cluster *Cluster) (client.Client, func(string)) {
-		cluster.Namespace = "shop"
-		c := ensuretest.NewClient(t, patterntest.Scheme(t, AddToScheme), cluster)
-		reconcile := patterntest.Reconcile(newReconciler(c), cluster)
+	runCases(t, func(t *testing.T, owner *Cluster) (client.Client, func(string)) {
+		owner.Namespace = "shop"
+		c := ensuretest.NewClient(t, patterntest.Scheme(t, AddToScheme), owner)
+		reconcile := patterntest.Reconcile(newReconciler(c), owner)
 		return c, func(ready string) {
 			if err := reconcile(); (err == nil) != (ready == "Ready") {
 				t.Errorf("the reconcile returned %v", err)
 			} else if err == nil {
 				c.AssertSettled(t, reconcile)
 			}
-			patterntest.Expect(t, c, cluster, ready)
+			patterntest.Expect(t, c, owner, ready)
 		}
 	})
 }
 
 func TestReconcileOnACluster(t *testing.T) {
-	runCases(t, func(t *testing.T, cluster *Cluster) (client.Client, func(string)) {
-		env := clustertest.New(t)
+	runCases(t, func(t *testing.T, owner *Cluster) (client.Client, func(string)) {
+		env := cluster.New(t)
 		c := patterntest.Start(t, env, AddToScheme, Setup)
-		cluster.Namespace = env.Namespace
-		must(t, c.Create(t.Context(), cluster))
-		return c, func(ready string) { patterntest.Await(t, c, cluster, ready) }
+		owner.Namespace = env.Namespace
+		must(t, c.Create(t.Context(), owner))
+		return c, func(ready string) { patterntest.Await(t, c, owner, ready) }
 	})
 }

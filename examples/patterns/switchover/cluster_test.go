@@ -14,13 +14,13 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
-func TestMain(m *testing.M) { clustertest.Main(m) }
+func TestMain(m *testing.M) { cluster.Main(m) }
 
 func TestPodsNeverOverlapOnACluster(t *testing.T) {
-	env := clustertest.New(t)
+	env := cluster.New(t)
 	c := patterntest.Start(t, env, AddToScheme, func(mgr manager.Manager) error { return Setup(mgr, ensure.WithRequeueAfter(200*time.Millisecond)) })
 	var none corev1.PodList
 	must(t, c.List(t.Context(), &none, client.InNamespace(env.Namespace)))
@@ -82,7 +82,7 @@ func TestPodsNeverOverlapOnACluster(t *testing.T) {
 }
 
 func TestTheDatabaseWakesTheControllerOnACluster(t *testing.T) {
-	env := clustertest.New(t)
+	env := cluster.New(t)
 	c := patterntest.Start(t, env, AddToScheme, func(mgr manager.Manager) error { return Setup(mgr, ensure.WithRequeueAfter(0)) })
 	server := &Server{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: "web"}, Spec: Spec{Image: "web:1", Database: "db"}}
 	must(t, c.Create(t.Context(), server))

@@ -23,15 +23,15 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/workloadkit/workloadkit/internal/clustertest"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
 
 // Scheme returns client-go's types and a pattern's.
 func Scheme(t testing.TB, addToScheme func(*runtime.Scheme) error) *runtime.Scheme {
 	t.Helper()
 	scheme := runtime.NewScheme()
-	clustertest.Must(t, clientgoscheme.AddToScheme(scheme))
-	clustertest.Must(t, addToScheme(scheme))
+	cluster.Must(t, clientgoscheme.AddToScheme(scheme))
+	cluster.Must(t, addToScheme(scheme))
 	return scheme
 }
 
@@ -50,7 +50,7 @@ func CRD(gvk schema.GroupVersionKind) *apiextensionsv1.CustomResourceDefinition 
 
 // Start installs a pattern's kinds, and runs its controller in the test's
 // namespace until the test ends. It returns a client without a cache.
-func Start(t testing.TB, env *clustertest.Env, addToScheme func(*runtime.Scheme) error, setup func(manager.Manager) error) client.WithWatch {
+func Start(t testing.TB, env *cluster.Env, addToScheme func(*runtime.Scheme) error, setup func(manager.Manager) error) client.WithWatch {
 	t.Helper()
 	scheme := Scheme(t, addToScheme)
 	var crds []*apiextensionsv1.CustomResourceDefinition
@@ -67,11 +67,11 @@ func Start(t testing.TB, env *clustertest.Env, addToScheme func(*runtime.Scheme)
 		Metrics:    metricsserver.Options{BindAddress: "0"},
 		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
 	})
-	clustertest.Must(t, err)
-	clustertest.Must(t, setup(mgr))
+	cluster.Must(t, err)
+	cluster.Must(t, setup(mgr))
 	stopped := make(chan error, 1)
 	go func() { stopped <- mgr.Start(t.Context()) }()
-	t.Cleanup(func() { clustertest.Must(t, <-stopped) })
+	t.Cleanup(func() { cluster.Must(t, <-stopped) })
 	return env.Direct(t, env.Config, scheme)
 }
 
@@ -86,7 +86,7 @@ func Reconcile(r reconcile.Reconciler, obj client.Object) func() error {
 // Refresh replaces obj by the live object.
 func Refresh(t testing.TB, c client.Reader, obj client.Object) {
 	t.Helper()
-	clustertest.Must(t, c.Get(t.Context(), client.ObjectKeyFromObject(obj), obj))
+	cluster.Must(t, c.Get(t.Context(), client.ObjectKeyFromObject(obj), obj))
 }
 
 // Edit refreshes obj, calls change, and sends the difference.
@@ -95,7 +95,7 @@ func Edit(t testing.TB, c client.Client, obj client.Object, change func()) {
 	Refresh(t, c, obj)
 	patch := client.MergeFrom(obj.DeepCopyObject().(client.Object))
 	change()
-	clustertest.Must(t, c.Patch(t.Context(), obj, patch, client.FieldOwner("kubectl-edit")))
+	cluster.Must(t, c.Patch(t.Context(), obj, patch, client.FieldOwner("kubectl-edit")))
 }
 
 // Ready refreshes obj, and returns its Ready condition as "Reason: message". It
@@ -107,8 +107,8 @@ func Ready(t testing.TB, c client.Reader, obj client.Object) string {
 		Status struct{ Conditions []metav1.Condition }
 	}
 	data, err := json.Marshal(obj)
-	clustertest.Must(t, err)
-	clustertest.Must(t, json.Unmarshal(data, &view))
+	cluster.Must(t, err)
+	cluster.Must(t, json.Unmarshal(data, &view))
 	condition := meta.FindStatusCondition(view.Status.Conditions, "Ready")
 	if condition == nil || condition.ObservedGeneration != obj.GetGeneration() {
 		return ""
@@ -122,7 +122,7 @@ func Ready(t testing.TB, c client.Reader, obj client.Object) string {
 // Await waits until Ready starts with prefix, and returns it whole.
 func Await(t testing.TB, c client.Reader, obj client.Object, prefix string) (ready string) {
 	t.Helper()
-	clustertest.Eventually(t, func() error {
+	cluster.Eventually(t, func() error {
 		if ready = Ready(t, c, obj); !strings.HasPrefix(ready, prefix) {
 			return fmt.Errorf("the condition is %q, want %q", ready, prefix)
 		}

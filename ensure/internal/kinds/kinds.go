@@ -1,0 +1,185 @@
+// Package kinds is what is known about particular kinds, as data.
+//
+// This file has the rules that go by kind. structs.go has those that go by Go
+// type, and so hold wherever the type is embedded. Fields that exclude each
+// other are in package oneof.
+package kinds
+
+import (
+	"reflect"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+)
+
+// Kind is the rules of one kind. The zero value has none.
+type Kind struct {
+	// Normalize rewrites an intent into a form that an apply handles like a create.
+	Normalize func(root *tree.Node)
+	// Aliases are the top-level fields that Normalize folds into others.
+	Aliases map[string]string
+	// FixedDefaults says that a default cannot be renewed when the field that it came from changes.
+	FixedDefaults bool
+	// Confidential maps hold values that may not be digested or shown.
+	Confidential []tree.Path
+	// Kept fields, if left unset, keep their live value, even across a recreate.
+	Kept []tree.Path
+	// Assigned fields are filled in by the cluster. Left unset, they keep their live value.
+	Assigned []tree.Path
+	// Immutable fields cannot be changed by an update.
+	Immutable []Immutable
+	// Exclusive values cannot be held by two objects at once.
+	Exclusive []Exclusive
+	// Unsafe says why a replacement must not be tried although the server would
+	// accept it in a dry run, or returns "". managed is its part that is neither ignored nor inherited.
+	Unsafe func(replacement, managed, live *tree.Node) string
+	// UndoneBy names the managers whose updates of spec.template are a
+	// `kubectl rollout undo`, for kinds where that leaves no other trace.
+	UndoneBy []string
+	// KeepsPods reports whether a replacement can take over the pods of the old object.
+	KeepsPods func(want, live *tree.Node) bool
+	// Data names what would be lost if the object were deleted, or is "".
+	Data func(live *tree.Node) string
+}
+
+// Exclusive is a field whose value a replacement can have only once the old object is gone.
+type Exclusive struct {
+	Path tree.Path
+	// Allowed reports whether an object may have the field at all.
+	Allowed func(object *tree.Node) bool
+}
+
+// Immutable is a field that an update cannot change.
+type Immutable struct {
+	Path tree.Path
+	// When limits the rule to some live objects.
+	When func(live *tree.Node) bool
+	// Exact says that the server adds nothing to the value.
+	Exact bool
+	// Certain, if set, decides in place of the server, whose answer would mislead.
+	Certain func(want, live *tree.Node) bool
+}
+
+// Of returns the rules of a kind.
+func Of(kind schema.GroupKind) Kind { return table[kind] }
+
+// BuiltIn returns the Go type of a kind that is built into Kubernetes, or nil.
+func BuiltIn(gvk schema.GroupVersionKind) reflect.Type {
+	// Programs add their own types to this scheme too.
+	if t := scheme.Scheme.AllKnownTypes()[gvk]; t != nil && strings.HasPrefix(t.PkgPath(), "k8s.io/api/") {
+		return t
+	}
+	return nil
+}
+
+// Bookkeeping annotations are written by the cluster or by kubectl. They are
+// no part of an intent, even if the desired object is a copy of a live one.
+var Bookkeeping = []string{
+	"deployment.kubernetes.io/revision",
+	"deprecated.daemonset.template.generation",
+	"kubectl.kubernetes.io/last-applied-configuration",
+}
+
+// NeverTaken fields stay with their manager when its other fields are taken over.
+var NeverTaken = paths(
+	"metadata.finalizers",
+	"metadata.ownerReferences",
+	`metadata.annotations["deployment.kubernetes.io/revision"]`,
+	`metadata.annotations["deprecated.daemonset.template.generation"]`,
+	restartedAt,
+)
+
+const restartedAt = `spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]`
+
+var (
+	replicas = paths("spec.replicas")
+	selector = exact(nil, "spec.selector")
+	kubectl  = []string{"kubectl", "kubectl.exe", "oc"}
+)
+
+var table = map[schema.GroupKind]Kind{
+	{Group: "apps", Kind: "Deployment"}: {Kept: replicas, Immutable: selector},
+	{Group: "apps", Kind: "ReplicaSet"}: {Kept: replicas, Immutable: selector},
+	{Group: "apps", Kind: "DaemonSet"}:  {Immutable: selector, UndoneBy: kubectl},
+	{Group: "apps", Kind: "StatefulSet"}: {
+		Kept:      paths("spec.replicas", restartedAt), // without the latter, the pods that it keeps would roll
+		Immutable: append(fixed("spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"), selector...),
+		UndoneBy:  kubectl,
+		KeepsPods: podsStillFit,
+		Data:      claimsGoAlong,
+		Unsafe:    claimsHangOnTheCount,
+	},
+	{Group: "batch", Kind: "Job"}: {Immutable: fixed("spec.selector", "spec.template", "spec.completions", "spec.completionMode",
+		"spec.podFailurePolicy", "spec.successPolicy", "spec.backoffLimitPerIndex", "spec.managedBy")},
+	{Kind: "Pod"}:                   {FixedDefaults: true},
+	{Kind: "ReplicationController"}: {Kept: replicas},
+	{Kind: "Service"}: {
+		Assigned: paths("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy"),
+		Exclusive: []Exclusive{
+			{tree.MustParsePath("spec.ports[*].nodePort"), hasNodePorts},
+			{tree.MustParsePath("spec.healthCheckNodePort"), hasHealthCheckPort},
+		},
+		Unsafe: asksForNewAddress,
+		Immutable: []Immutable{
+			{Path: tree.MustParsePath("spec.clusterIP"), Certain: clusterIPChanges},
+			{Path: tree.MustParsePath("spec.ipFamilies"), Certain: primaryFamilyChanges},
+		},
+	},
+	{Kind: "ConfigMap"}: {Immutable: exact(markedImmutable, "data", "binaryData", "immutable")},
+	{Kind: "Secret"}: {
+		Normalize:    foldStringData,
+		Aliases:      map[string]string{"stringData": "data"},
+		Confidential: paths("data[*]", "stringData[*]"),
+		Immutable:    append(exact(markedImmutable, "data", "immutable"), fixed("type")...),
+	},
+	{Kind: "PersistentVolumeClaim"}: {
+		Assigned: paths("spec.volumeName", "spec.storageClassName"),
+		Immutable: fixed("spec.accessModes", "spec.selector", "spec.storageClassName", "spec.volumeMode", "spec.volumeName",
+			"spec.dataSource", "spec.dataSourceRef"),
+		Data: always("the data on its volume"),
+	},
+	{Kind: "PersistentVolume"}: {Assigned: paths("spec.claimRef"), Data: always("the data on the volume")},
+	{Kind: "Namespace"}:        {Data: always("everything in the namespace")},
+
+	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: {Data: always("every resource of its kind")},
+	{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"}:         {Immutable: fixed("roleRef")},
+	{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}:  {Immutable: fixed("roleRef")},
+	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}:               {Immutable: fixed("value", "preemptionPolicy")},
+	{Group: "networking.k8s.io", Kind: "IngressClass"}:                {Immutable: fixed("spec.controller")},
+	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}:                {Immutable: fixed("addressType")},
+	{Group: "node.k8s.io", Kind: "RuntimeClass"}:                      {Immutable: fixed("handler")},
+	{Group: "storage.k8s.io", Kind: "StorageClass"}: {
+		Immutable: append(fixed("provisioner", "reclaimPolicy", "volumeBindingMode"), exact(nil, "parameters")...),
+	},
+}
+
+func paths(texts ...string) []tree.Path {
+	parsed := make([]tree.Path, len(texts))
+	for i, text := range texts {
+		parsed[i] = tree.MustParsePath(text)
+	}
+	return parsed
+}
+
+func fixed(texts ...string) []Immutable {
+	rules := make([]Immutable, len(texts))
+	for i, path := range paths(texts...) {
+		rules[i].Path = path
+	}
+	return rules
+}
+
+func exact(when func(*tree.Node) bool, texts ...string) []Immutable {
+	rules := fixed(texts...)
+	for i := range rules {
+		rules[i].When, rules[i].Exact = when, true
+	}
+	return rules
+}
+
+func always(what string) func(*tree.Node) string { return func(*tree.Node) string { return what } }
+
+func markedImmutable(live *tree.Node) bool { return live.Get("immutable").Value() == "true" }

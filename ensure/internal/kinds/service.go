@@ -1,0 +1,63 @@
+package kinds
+
+import (
+	"slices"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+)
+
+const headless = "None"
+
+// clusterIPChanges also catches a dropped `clusterIP: None`, which the server
+// accepts and then undoes.
+func clusterIPChanges(want, live *tree.Node) bool {
+	wanted, has := clusterIP(want), clusterIP(live)
+	if wanted == "" {
+		return has == headless && hasAddress(want)
+	}
+	return has != "" && wanted != has
+}
+
+// primaryFamilyChanges is a change that the server refuses as if the request were malformed.
+func primaryFamilyChanges(want, live *tree.Node) bool {
+	wanted, has := first(want.Get("spec", "ipFamilies")), first(live.Get("spec", "ipFamilies"))
+	return wanted != "" && has != "" && wanted != has && hasAddress(want) && clusterIP(live) != headless
+}
+
+// asksForNewAddress is a risk because a dry run does not check that an address is free.
+func asksForNewAddress(replacement, _, live *tree.Node) string {
+	spec := replacement.Get("spec")
+	for _, ip := range append(slices.Clone(spec.Get("clusterIPs").Items()), spec.Get("clusterIP")) {
+		held := slices.ContainsFunc(live.Get("spec", "clusterIPs").Items(), func(old *tree.Node) bool { return old.Text == ip.Value() })
+		if ip != nil && ip.Text != headless && !held {
+			return "the server cannot tell beforehand whether its cluster IP is free; call Set.Absent first"
+		}
+	}
+	return ""
+}
+
+func hasNodePorts(service *tree.Node) bool {
+	return slices.Contains([]string{"NodePort", "LoadBalancer"}, service.Get("spec", "type").Value())
+}
+
+func hasHealthCheckPort(service *tree.Node) bool {
+	return service.Get("spec", "type").Value() == "LoadBalancer" && service.Get("spec", "externalTrafficPolicy").Value() == "Local"
+}
+
+func hasAddress(service *tree.Node) bool {
+	return service.Get("spec", "type").Value() != "ExternalName"
+}
+
+func clusterIP(service *tree.Node) string {
+	if ip := service.Get("spec", "clusterIP"); ip != nil {
+		return ip.Text
+	}
+	return first(service.Get("spec", "clusterIPs"))
+}
+
+func first(list *tree.Node) string {
+	if len(list.Items()) == 0 {
+		return ""
+	}
+	return list.Children[0].Text
+}

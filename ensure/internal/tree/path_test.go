@@ -1,0 +1,60 @@
+package tree_test
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+)
+
+func TestPathSelects(t *testing.T) {
+	root, err := tree.FromJSON([]byte(`{"a":{"x.y/z":1,"0":2},"ports":[{"port":53},{"port":53,"protocol":"UDP","name":"a, b]"}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string][]string{
+		`a["x.y/z"]`:                       {"1"},
+		`a[x.y/z]`:                         {"1"},
+		`a["0"]`:                           {"2"},
+		`a[*]`:                             {"2", "1"},
+		`a[0]`:                             nil,
+		`missing.field`:                    nil,
+		`ports[*].port`:                    {"53", "53"},
+		`ports[1].protocol`:                {`"UDP"`},
+		`ports[port=53,protocol=TCP]`:      {`{"port":53}`},
+		`ports[name="a, b]"].protocol`:     {`"UDP"`},
+		`ports[port=53,protocol=SCTP].foo`: nil,
+	} {
+		t.Run(path, func(t *testing.T) {
+			var got []string
+			for _, n := range tree.MustParsePath(path).Select(root) {
+				got = append(got, n.JSON())
+			}
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestMalformedPath(t *testing.T) {
+	for _, text := range []string{"", ".a", "a.", "a..b", "a b", "a/b", "a[", "a[]", "a[-1]", "a[b=]", "a[b=c", "a[b=c,]", "a[b=c,d]", `a["b]`, "a[0]b", "a.[0]"} {
+		if path, err := tree.ParsePath(text); err == nil {
+			t.Errorf("%q was read as %s", text, path)
+		}
+	}
+}
+
+func FuzzPath(f *testing.F) {
+	f.Add(`a.b["c.d"][0][*][name="x y",port=1]`)
+	f.Fuzz(func(t *testing.T, text string) {
+		path, err := tree.ParsePath(text)
+		if err != nil {
+			return
+		}
+		if again, err := tree.ParsePath(path.String()); err != nil || again.String() != path.String() {
+			t.Errorf("%q is written as %s, which is read as %s: %v", text, path, again, err)
+		}
+	})
+}

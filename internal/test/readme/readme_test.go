@@ -1,0 +1,81 @@
+package readme
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
+	"github.com/workloadkit/workloadkit/examples/operator/config"
+	"github.com/workloadkit/workloadkit/examples/operator/controller"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
+)
+
+func TestMain(m *testing.M) { cluster.Main(m) }
+
+var goBlock = regexp.MustCompile("(?s)```go\n(.*?)```")
+
+// build makes a program of the README's code, in an empty module outside the checkout.
+func build(t *testing.T) string {
+	root, err := filepath.Abs("../../..")
+	cluster.Must(t, err)
+	text, err := os.ReadFile(filepath.Join(root, "README.md"))
+	cluster.Must(t, err)
+	blocks := goBlock.FindAllSubmatch(text, -1)
+	if len(blocks) != 2 {
+		t.Fatalf("the README has %d blocks of Go, want the reconciler and the rest", len(blocks))
+	}
+	dir := t.TempDir()
+	sums, err := os.ReadFile(filepath.Join(root, "go.sum")) // which spares the checksum database
+	cluster.Must(t, errors.Join(err,
+		os.WriteFile(filepath.Join(dir, "go.sum"), sums, 0o644),
+		os.WriteFile(filepath.Join(dir, "main.go"), fmt.Appendf(nil, "%s\n%s", blocks[1][1], blocks[0][1]), 0o644)))
+	for _, args := range [][]string{
+		{"mod", "init", "example.com/shop"},
+		{"mod", "edit", "-require", "github.com/workloadkit/workloadkit@v0.0.0", "-replace", "github.com/workloadkit/workloadkit=" + root},
+		{"mod", "tidy"},
+		{"build", "-o", "shop", "."},
+	} {
+		cmd := exec.CommandContext(t.Context(), "go", args...)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off")
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("go %v: %v\n%s", args, err, output)
+		}
+	}
+	return filepath.Join(dir, "shop")
+}
+
+func TestItsCodeIsAWorkingOperator(t *testing.T) {
+	program := build(t)
+	env := cluster.New(t)
+	c := env.Direct(t, env.Config, controller.NewScheme())
+	cluster.Must(t, config.Install(t.Context(), c, "workloadkit.example.com_apps.yaml"))
+	app := &v1.App{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: "web"}, Spec: v1.AppSpec{Image: "web:1"}}
+	cluster.Eventually(t, func() error { return c.Create(t.Context(), app) })
+
+	operator := exec.CommandContext(t.Context(), program)
+	operator.Env = []string{"KUBECONFIG=" + env.Cluster.Kubeconfig}
+	cluster.Must(t, operator.Start())
+	t.Cleanup(func() { _ = operator.Wait() })
+	cluster.Eventually(t, func() error {
+		cluster.Must(t, c.Get(t.Context(), client.ObjectKeyFromObject(app), app))
+		if !meta.IsStatusConditionTrue(app.Status.Conditions, "Ready") {
+			return fmt.Errorf("conditions: %v", app.Status.Conditions)
+		}
+		return nil
+	})
+	deployment := &appsv1.Deployment{}
+	cluster.Must(t, c.Get(t.Context(), client.ObjectKeyFromObject(app), deployment))
+	if deployment.Status.AvailableReplicas != 1 {
+		t.Errorf("the App is ready with %d pods", deployment.Status.AvailableReplicas)
+	}
+}

@@ -7,7 +7,7 @@ NEWEST = GOWORK="$(CURDIR)/hack/newest.work"
 PUBLIC = ensure ensure/ensuretest podtemplate checksum readiness
 TEST = go test -count 1 -timeout 60m
 
-.PHONY: demo test test-newest test-kubernetes test-long bench scale lint generate api-check api-baseline
+.PHONY: demo test test-newest test-kubernetes test-long record bench scale lint generate api-check api-baseline
 
 demo:
 	@$(CLUSTER) go run ./examples/demo $(ARGS)
@@ -27,6 +27,12 @@ test-kubernetes:
 
 test-long:
 	@$(CLUSTER) $(TEST) ./ensure -run TestAnyHistoryConverges -parallel 5 -transitions 10000 $(ARGS)
+
+# These tests' calls cannot be replayed: they fail requests, draw at random, or go round the recording client.
+UNRECORDED = TestEveryRequest|TestAnyHistory|TestManyGoroutines|TestWithoutAnAPIReader|TestTakenName|TestStrippedCopy|TestLostReply
+record:
+	@calls="$(CURDIR)/ensure/internal/plan/testdata" && rm -f "$$calls"/*.jsonl && mkdir -p "$$calls" && \
+		$(CLUSTER) $(TEST) ./ensure -skip '$(UNRECORDED)' -record "$$calls"
 
 bench:
 	@$(CLUSTER) go run -C internal/test/peers ./bench $(ARGS)

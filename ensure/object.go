@@ -86,11 +86,17 @@ func (c *call) buildIntent() (err error) {
 	if _, partial := c.desired.(*metav1.PartialObjectMetadata); partial {
 		return errors.New("PartialObjectMetadata cannot describe a desired object; use its own type, or an unstructured one")
 	}
-	owner, err := c.ownerReference()
+	request, err := c.request()
 	if err != nil {
 		return err
 	}
-	c.intent, err = plan.NewIntent(plan.Request{
+	c.intent, err = plan.NewIntent(request)
+	return err
+}
+
+func (c *call) request() (plan.Request, error) {
+	owner, err := c.ownerReference()
+	return plan.Request{
 		Desired:    c.desired,
 		GVK:        c.gvk,
 		Manager:    c.set.ensurer.manager,
@@ -100,8 +106,7 @@ func (c *call) buildIntent() (err error) {
 		Ignore:     c.ignore,
 		CreateOnly: c.createOnly,
 		TakeOver:   c.takeOver,
-	})
-	return err
+	}, err
 }
 
 // alreadySo decides, without a request, whether a write would change nothing.

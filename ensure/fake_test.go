@@ -137,7 +137,7 @@ func TestBadInput(t *testing.T) {
 		{"owner not in the scheme", good.For(widget()), deployment(inShop), nil, "AddToScheme"},
 		{"no name", good.For(nil), deployment(inShop, named("")), nil, "set metadata.name"},
 		{"a name with a slash", good.For(nil), deployment(inShop, named("a/b")), nil, "may not contain '/'"},
-		{"type not in the scheme", good.For(nil), widget(), nil, "Widget web: *ensure_test.Widget is not in the client's scheme"},
+		{"type not in the scheme", good.For(nil), widget(), nil, "Widget web: *fixture.Widget is not in the client's scheme"},
 		{"no kind", good.For(nil), &unstructured.Unstructured{}, nil, "set apiVersion and kind"},
 		{"only metadata", good.For(nil), partial, nil, "use its own type"},
 		{"content that contains itself", good.For(nil), cyclic, nil, "contains itself"},

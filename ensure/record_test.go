@@ -26,6 +26,7 @@ type recorder struct {
 	desired client.Object // of the call that is under way
 	live    client.Object
 	sent    []fixture.Request
+	resumed bool // a status update overtook the call between two writes, and it started over
 	calls   int
 }
 
@@ -45,7 +46,7 @@ func (r *recorder) wrap(c client.Client) client.Client {
 
 func (r *recorder) begin(desired client.Object) {
 	if r != nil {
-		r.desired, r.live, r.sent = desired, nil, nil
+		r.desired, r.live, r.sent, r.resumed = desired, nil, nil, false
 	}
 }
 
@@ -60,7 +61,7 @@ func (r *recorder) end(w *world, desired client.Object, opts []ensure.Option, re
 	fromMemory := result.Action == ensure.Unchanged && len(r.sent) == 0 && r.calls > 1
 	// Every row of a table starts with a create, and one test has enough of those.
 	routineCreate := result.Action == ensure.Created && !strings.HasPrefix(w.t.Name(), "TestUnchangedObject")
-	if fromMemory || routineCreate || result.Action == ensure.Skipped {
+	if fromMemory || routineCreate || r.resumed || result.Action == ensure.Skipped {
 		return
 	}
 	if err != nil && !refused {
@@ -118,6 +119,7 @@ func (c recordingClient) Get(ctx context.Context, key client.ObjectKey, obj clie
 	isSubject := c.desired != nil && key.Name == c.desired.GetName() && reflect.TypeOf(obj) == reflect.TypeOf(c.desired)
 	deleted := slices.ContainsFunc(c.sent, func(r fixture.Request) bool { return r.Verb == "delete" })
 	if isSubject && !deleted {
+		c.resumed = c.resumed || len(c.sent) > 2
 		c.live, c.sent = nil, nil
 		if err == nil {
 			c.live = with(obj)

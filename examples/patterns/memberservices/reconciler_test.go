@@ -107,7 +107,7 @@ func runCases(t *testing.T, start func(*testing.T, *Cluster) (c client.Client, s
 			}
 			owner.Status = Status{}
 			if patterntest.Refresh(t, c, owner); !maps.Equal(owner.Status.IPs, ips) {
-				t.Errorf("the status has %v, and the Services have %v", cluster.Status.IPs, ips)
+				t.Errorf("the status has %v, and the Services have %v", owner.Status.IPs, ips)
 			}
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -129,7 +130,10 @@ func (s *stage) rolledOut(ctx context.Context, workload client.Object, past int6
 		if workload.GetGeneration() <= past {
 			return errors.New("waiting for the operator")
 		}
-		return readiness.Of(workload).Err()
+		if err := readiness.Of(workload).Err(); err != nil {
+			return err
+		}
+		return s.podsSettled(ctx)
 	})
 	if err != nil {
 		return err
@@ -138,6 +142,44 @@ func (s *stage) rolledOut(ctx context.Context, workload client.Object, past int6
 		return err
 	}
 	return s.until(ctx, func() error { return s.idle(ctx, &v1.App{}, workload) })
+}
+
+// podsSettled returns nil once every ReplicaSet has the pods that it asks for.
+//
+// A Deployment's status alone does not show that. When it is scaled down and at
+// once up again, its controller marks the new generation as observed while it
+// still has the counts from before, and only later learns that pods have gone.
+func (s *stage) podsSettled(ctx context.Context) error {
+	sets := &appsv1.ReplicaSetList{}
+	if err := s.client.List(ctx, sets, client.InNamespace(s.web.Namespace)); err != nil {
+		return err
+	}
+	wanted := 0
+	for _, set := range sets.Items {
+		if set.Status.ObservedGeneration < set.Generation {
+			return errors.New("waiting for the ReplicaSet controller")
+		}
+		wanted += int(*set.Spec.Replicas)
+	}
+	serving, err := s.servingPods(ctx, "ReplicaSet")
+	if err != nil {
+		return err
+	}
+	return expect("ready pods", serving, wanted)
+}
+
+// servingPods counts the pods of a kind of controller that are ready and not being deleted.
+func (s *stage) servingPods(ctx context.Context, controller string) (int, error) {
+	pods := &corev1.PodList{}
+	err := s.client.List(ctx, pods, client.InNamespace(s.web.Namespace))
+	serving := 0
+	for _, pod := range pods.Items {
+		owner := metav1.GetControllerOf(&pod)
+		if owner != nil && owner.Kind == controller && pod.DeletionTimestamp == nil && readiness.Of(&pod).Ready() {
+			serving++
+		}
+	}
+	return serving, err
 }
 
 // idle returns nil if the operator has seen the latest of these objects, and has nothing to do.

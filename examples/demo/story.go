@@ -131,7 +131,7 @@ func (s *stage) rotate(ctx context.Context) error {
 
 func (s *stage) tamper(ctx context.Context) error {
 	// One change is the edit, and one the repair.
-	deployment, rollouts, err := s.rollouts(ctx, 2, func() error {
+	_, rollouts, err := s.rollouts(ctx, 2, func() error {
 		return s.edit(ctx, &appsv1.Deployment{}, `{"spec": {"replicas": 1}}`)
 	})
 	if err != nil {
@@ -142,9 +142,13 @@ func (s *stage) tamper(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.report("Back to %d pods after %s, with %d rollouts. The App's event:", deployment.Status.AvailableReplicas, took, rollouts)
+	serving, err := s.servingPods(ctx, "ReplicaSet")
+	if err != nil {
+		return err
+	}
+	s.report("Back to %d pods after %s, with %d rollouts. The App's event:", serving, took, rollouts)
 	s.report("  %s", events[0].Note)
-	return errors.Join(expect("available pods", int(deployment.Status.AvailableReplicas), replicas), expect("rollouts", rollouts, 0))
+	return errors.Join(expect("available pods", serving, replicas), expect("rollouts", rollouts, 0))
 }
 
 func (s *stage) mistype(ctx context.Context) error {
@@ -156,15 +160,16 @@ func (s *stage) mistype(ctx context.Context) error {
 		return err
 	}
 	took, deployment := since(s.began), &appsv1.Deployment{}
-	if err := s.get(ctx, deployment); err != nil {
+	serving, err := s.servingPods(ctx, "ReplicaSet")
+	if err := errors.Join(err, s.get(ctx, deployment)); err != nil {
 		return err
 	}
-	s.report("Ready=%s after %s, while %d old pods serve. The condition:", condition.Status, took, deployment.Status.AvailableReplicas)
+	s.report("Ready=%s after %s, while %d old pods serve. The condition:", condition.Status, took, serving)
 	s.report("  %s", condition.Message)
 	if !strings.Contains(condition.Message, "web:typo") {
 		return errors.New("the condition does not name the image")
 	}
-	if err := expect("old pods", int(deployment.Status.AvailableReplicas), replicas); err != nil {
+	if err := expect("old pods", serving, replicas); err != nil {
 		return err
 	}
 

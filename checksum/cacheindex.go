@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // Index adds an index of labels to a cache, for &corev1.SecretList{},
@@ -38,7 +40,7 @@ func (t *Tracker) Index(ctx context.Context, indexer client.FieldIndexer, kinds 
 }
 
 func (t *Tracker) index(ctx context.Context, indexer client.FieldIndexer, k kind) error {
-	if isNil(indexer) {
+	if kube.IsNil(indexer) {
 		return errors.New("checksum: the indexer is nil; pass the manager's GetFieldIndexer()")
 	}
 	// The name is this tracker's own, since controllers share a cache and it refuses

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 type kind string
@@ -52,7 +53,7 @@ type object struct {
 }
 
 func viewOf(obj runtime.Object) (object, error) {
-	if isNil(obj) {
+	if kube.IsNil(obj) {
 		return object{}, errors.New("the object is nil; check the error of the call that returned it")
 	}
 	switch o := obj.(type) {
@@ -79,10 +80,4 @@ func viewOfUnstructured(u *unstructured.Unstructured) (object, error) {
 			k, client.ObjectKeyFromObject(u))
 	}
 	return viewOf(typed)
-}
-
-// isNil also sees a nil pointer inside an interface.
-func isNil[T any](v T) bool {
-	value := reflect.ValueOf(v)
-	return !value.IsValid() || (value.Kind() == reflect.Pointer && value.IsNil())
 }

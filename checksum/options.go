@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/podtemplate"
 )
 
@@ -141,7 +142,7 @@ func SelectConfigMaps(selector labels.Selector) Option {
 
 func selectBy(k kind, sel labels.Selector) Option {
 	return func(s *settings) error {
-		if isNil(sel) {
+		if kube.IsNil(sel) {
 			return fmt.Errorf("checksum.Select%ss: the selector is nil; use labels.Nothing() to select none", k)
 		}
 		// labels.Nothing() prints as "", which an API server reads as everything.
@@ -180,7 +181,7 @@ func Track(tracker *Tracker, owner client.Object) Option {
 		switch {
 		case tracker == nil:
 			return errors.New("checksum.Track: the tracker is nil; make one with &checksum.Tracker{}")
-		case isNil(owner) || owner.GetName() == "":
+		case kube.IsNil(owner) || owner.GetName() == "":
 			return errors.New("checksum.Track: the owner is nil or has no name; pass the object being reconciled")
 		case s.tracker != nil:
 			return errors.New("checksum.Track: given twice; a call has one tracker and one owner")

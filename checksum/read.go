@@ -7,11 +7,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 var errNoReader = errors.New("the reader is nil; pass a client")
@@ -50,11 +52,11 @@ func read(ctx context.Context, r client.Reader, namespace string, in inputs, s *
 }
 
 func (s snapshot) get(ctx context.Context, id objectID) error {
-	if isNil(s.reader) {
+	if kube.IsNil(s.reader) {
 		return errNoReader
 	}
 	obj := id.kind.newObject()
-	err := s.reader.Get(discreet(ctx, id.kind), client.ObjectKey{Namespace: s.namespace, Name: id.name}, obj, client.UnsafeDisableDeepCopy)
+	err := s.reader.Get(kube.WithoutSecretLogging(ctx, schema.GroupKind{Kind: string(id.kind)}), client.ObjectKey{Namespace: s.namespace, Name: id.name}, obj, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -62,7 +64,7 @@ func (s snapshot) get(ctx context.Context, id objectID) error {
 }
 
 func (s snapshot) list(ctx context.Context, sel selector, index client.MatchingFields) error {
-	if isNil(s.reader) {
+	if kube.IsNil(s.reader) {
 		return errNoReader
 	}
 	opts := []client.ListOption{
@@ -74,7 +76,7 @@ func (s snapshot) list(ctx context.Context, sel selector, index client.MatchingF
 		opts = append(opts, index)
 	}
 	list := sel.kind.newList()
-	err := s.reader.List(discreet(ctx, sel.kind), list, opts...)
+	err := s.reader.List(kube.WithoutSecretLogging(ctx, schema.GroupKind{Kind: string(sel.kind)}), list, opts...)
 	if index != nil && apierrors.IsBadRequest(err) {
 		return fmt.Errorf("%w; after Tracker.Index, read from the cache that was indexed", err)
 	}
@@ -82,14 +84,6 @@ func (s snapshot) list(ctx context.Context, sel selector, index client.MatchingF
 		return err
 	}
 	return meta.EachListItem(list, s.add)
-}
-
-// discreet keeps Secrets out of the log, where client-go puts every reply at high verbosity.
-func discreet(ctx context.Context, k kind) context.Context {
-	if k != kindSecret {
-		return ctx
-	}
-	return logr.NewContext(ctx, logr.Discard())
 }
 
 func (s snapshot) add(obj runtime.Object) error {

@@ -10,6 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // A Tracker remembers which owners use which inputs, and turns an event on a
@@ -78,7 +80,7 @@ func (t *Tracker) ConfigMaps() handler.EventHandler {
 // that stops matching a selector.
 func (t *Tracker) handler(k kind) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
-		if t == nil || isNil(obj) { // Track reports a nil tracker, where an error can be returned
+		if t == nil || kube.IsNil(obj) { // Track reports a nil tracker, where an error can be returned
 			return nil
 		}
 		var requests []reconcile.Request

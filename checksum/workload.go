@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // baselineAnnotation holds, on a workload itself, the checksum that its pod
@@ -86,7 +88,7 @@ type workload struct {
 }
 
 func workloadOf(obj client.Object) (workload, error) {
-	if isNil(obj) {
+	if kube.IsNil(obj) {
 		return workload{}, errors.New("the workload is nil; pass the desired one")
 	}
 	switch o := obj.(type) {
@@ -128,7 +130,7 @@ func (w workload) String() string {
 }
 
 func (w workload) liveMarks(ctx context.Context, r client.Reader) (m marks, exists bool, err error) {
-	if isNil(r) {
+	if kube.IsNil(r) {
 		return marks{}, false, errNoReader
 	}
 	err = r.Get(ctx, client.ObjectKeyFromObject(w.object), w.blank, client.UnsafeDisableDeepCopy)

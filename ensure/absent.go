@@ -1,6 +1,7 @@
 package ensure
 
 import (
+	"cmp"
 	"context"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -20,24 +21,21 @@ func (c *call) absent(ctx context.Context) (outcome, error) {
 		return outcome{action: Unchanged, status: gone}, nil
 	case err != nil:
 		return outcome{}, err
-	case live == nil && c.foreground && !c.direct && !c.memo.gone:
+	case live == nil && c.foreground && !c.direct && !c.seen.gone:
 		return outcome{}, errReadAgain // a cache that filters by label may not see it
 	case live == nil:
 		return outcome{action: Unchanged, status: gone}, nil
 	}
 
-	if c.firstUID == "" {
-		if c.firstUID = c.desired.GetUID(); c.firstUID == "" {
-			c.firstUID = live.GetUID()
-		}
-	}
+	// A retry must not delete an object that has taken the place of the one that was meant.
+	c.firstUID = cmp.Or(c.firstUID, c.desired.GetUID(), live.GetUID())
 	verdict, err := c.checkOwned(live)
 	switch {
 	case live.GetDeletionTimestamp() != nil:
 		return c.skip(live, readiness.ReasonTerminating, "is being deleted"), nil
 	case err != nil:
 		return outcome{}, err
-	case verdict == outgoing:
+	case verdict == previousOwner:
 		return c.skip(live, readiness.ReasonTerminating, belongsToEarlierOwner), nil
 	case !c.direct:
 		return outcome{}, errReadAgain
@@ -70,13 +68,10 @@ func (c *call) delete(ctx context.Context, live client.Object, propagation metav
 		}
 		return nil, nil
 	}
-	c.rememberDoubt()
+	c.willWrite()
 	target := c.blank()
 	target.SetUID(live.GetUID())
-	pin := client.Preconditions{ResourceVersion: ptr.To(live.GetResourceVersion())}
-	if live.GetUID() != "" {
-		pin.UID = ptr.To(live.GetUID())
-	}
+	pin := client.Preconditions{UID: uidPrecondition(live), ResourceVersion: ptr.To(live.GetResourceVersion())}
 	if err := c.set.ensurer.client.Delete(ctx, target, pin, client.PropagationPolicy(propagation)); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}

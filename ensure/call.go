@@ -5,16 +5,15 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
-	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -30,12 +29,16 @@ type call struct {
 	gvk        schema.GroupVersionKind
 	scopeKnown bool
 
-	memo        memo      // what the Ensurer remembers of the object
-	fingerprint tree.Hash // of the desired object and the options; zero if there is none
-	direct      bool      // reads go past the cache
-	firstUID    types.UID // of the object that Absent is to delete
-	intent      *plan.Intent
-	displaced   []string // the managers whose fields an attempt has taken, which the next cannot see
+	// What the Ensurer remembered of the object at the last read, and what the call has learned since.
+	seen     lastSeen
+	noOp     noOp
+	replaced *replaced
+
+	direct    bool      // reads go past the cache
+	firstUID  types.UID // of the object that Absent is to delete
+	intent    *plan.Intent
+	sources   []runtime.Object // the live objects whose values a request may carry, and an error may echo
+	displaced []string         // the managers whose fields an attempt has taken, which the next cannot see
 }
 
 // outcome is a Result before the object has been judged.
@@ -73,7 +76,7 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 	if out.object == nil {
 		out.object = c.copyOfDesired()
 	}
-	m := member{judged: true, pretended: s.dryRun && out.action == Created}
+	m := member{judged: true, dryRunCreated: s.dryRun && out.action == Created}
 	if out.status != nil {
 		m.status, m.unfinished = *out.status, !out.status.Ready()
 	} else {
@@ -93,7 +96,8 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 // other error is returned, for the controller's own back-off to deal with.
 func (c *call) retry(ctx context.Context, attempt func(*call, context.Context) (outcome, error)) (out outcome, err error) {
 	for range maxAttempts {
-		if out, err = attempt(c, discreet(ctx, c.GroupKind)); err == nil {
+		out, err = attempt(c, kube.WithoutSecretLogging(ctx, c.GroupKind))
+		if err == nil {
 			c.report(ctx, out)
 			return out, nil
 		}
@@ -103,14 +107,6 @@ func (c *call) retry(ctx context.Context, attempt func(*call, context.Context) (
 		c.direct = true
 	}
 	return outcome{}, err
-}
-
-// discreet keeps a Secret out of the log, where client-go puts every request and reply at high verbosity.
-func discreet(ctx context.Context, kind schema.GroupKind) context.Context {
-	if len(kinds.Of(kind).Confidential) == 0 {
-		return ctx
-	}
-	return logr.NewContext(ctx, logr.Discard())
 }
 
 // overtaken reports whether a write failed on its pin to the UID or the resourceVersion.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"sync"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -27,7 +27,7 @@ type Ensurer struct {
 
 	ensurerOptions
 
-	memory     memory
+	memory     *memory
 	namespaced sync.Map // schema.GroupKind to bool
 	indexed    sync.Map // listKind to struct{}
 }
@@ -50,8 +50,9 @@ func New(c client.Client, fieldManager string, opts ...EnsurerOption) *Ensurer {
 	e := &Ensurer{client: c, manager: fieldManager, memory: newMemory(memoryLimit)}
 	e.requeueAfter = defaultRequeueAfter
 	applyOptions(&e.ensurerOptions, opts)
-	switch invalid := metav1validation.ValidateFieldManager(fieldManager, field.NewPath("fieldManager")); {
-	case isNil(c):
+	invalid := metav1validation.ValidateFieldManager(fieldManager, field.NewPath("fieldManager"))
+	switch {
+	case kube.IsNil(c):
 		e.err = errors.New("the client is nil; pass one to ensure.New")
 	case fieldManager == "":
 		e.err = errors.New("the field manager is empty; pass your controller's name to ensure.New")
@@ -72,7 +73,7 @@ type EnsurerOption func(*ensurerOptions)
 // passes a manager's cache unless that is set to hold them too.
 func WithAPIReader(r client.Reader) EnsurerOption {
 	return func(e *ensurerOptions) {
-		if !isNil(r) {
+		if !kube.IsNil(r) {
 			e.apiReader = r
 		}
 	}
@@ -89,7 +90,7 @@ func WithExplain(opts ...readiness.Option) EnsurerOption {
 // is one and otherwise on the object. A repair is a Warning.
 func WithEvents(recorder events.EventRecorder) EnsurerOption {
 	return func(e *ensurerOptions) {
-		if !isNil(recorder) {
+		if !kube.IsNil(recorder) {
 			e.recorder = recorder
 		}
 	}
@@ -116,10 +117,4 @@ func applyOptions[T any, O ~func(*T)](target *T, opts []O) {
 			opt(target)
 		}
 	}
-}
-
-// isNil also sees a nil pointer inside an interface.
-func isNil[T any](value T) bool {
-	v := reflect.ValueOf(value)
-	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
 }

@@ -70,13 +70,14 @@ func (c *call) wrap(err error) error {
 		return err
 	}
 	if c.intent != nil {
-		err = redact(err, c.intent.Confidential())
+		err = redact(err, c.intent.Confidential(c.sources...))
 	}
 	return fmt.Errorf("%s: %w%s", c.identity, err, wayOut(err))
 }
 
 func wayOut(err error) string {
-	switch message := err.Error(); {
+	message := err.Error()
+	switch {
 	case meta.IsNoMatchError(err):
 		return "; install its CustomResourceDefinition"
 	case apierrors.IsForbidden(err) && strings.Contains(message, "blockOwnerDeletion"):
@@ -115,14 +116,16 @@ func redact(err error, values []string) error {
 	replacer := strings.NewReplacer(pairs...)
 	var status *apierrors.StatusError
 	if !errors.As(err, &status) {
-		if clean := replacer.Replace(err.Error()); clean != err.Error() {
+		clean := replacer.Replace(err.Error())
+		if clean != err.Error() {
 			return &redactedError{message: clean, original: err}
 		}
 		return err
 	}
 	clean := &apierrors.StatusError{ErrStatus: *status.ErrStatus.DeepCopy()}
 	clean.ErrStatus.Message = replacer.Replace(err.Error())
-	if details := clean.ErrStatus.Details; details != nil {
+	details := clean.ErrStatus.Details
+	if details != nil {
 		for i := range details.Causes {
 			details.Causes[i].Message = replacer.Replace(details.Causes[i].Message)
 		}

@@ -61,7 +61,8 @@ func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcil
 
 	for _, m := range members {
 		if m.judged {
-			// A gate on a member's own status says less than its explanation does.
+			// The caller may have returned this member's own status as a wait. Drop that
+			// wait: the explained status below says the same, with the cause.
 			statuses = slices.DeleteFunc(statuses, func(wait readiness.Status) bool { return !wait.Ready() && wait == m.status })
 			statuses = append(statuses, s.explained(ctx, m))
 		}
@@ -97,7 +98,8 @@ func separateWaits(err error, waits *[]readiness.Status) error {
 	before := len(*waits)
 	var failures []error
 	for _, branch := range branches {
-		if failure := separateWaits(branch, waits); failure != nil {
+		failure := separateWaits(branch, waits)
+		if failure != nil {
 			failures = append(failures, failure)
 		}
 	}

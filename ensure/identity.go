@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // identity names an object in any API version.
@@ -32,24 +34,15 @@ func (id identity) key() types.NamespacedName {
 	return types.NamespacedName{Namespace: id.namespace, Name: id.name}
 }
 
-func (e *Ensurer) kindOf(obj runtime.Object) (schema.GroupVersionKind, error) {
-	gvk, err := apiutil.GVKForObject(obj, e.client.Scheme())
-	if runtime.IsNotRegisteredError(err) {
-		return gvk, fmt.Errorf("%T is not in the client's scheme; call its package's AddToScheme: %w", obj, err)
-	} else if err != nil {
-		return gvk, fmt.Errorf("cannot tell its kind; set apiVersion and kind: %w", err)
-	}
-	return gvk, nil
-}
-
 // scope reports whether a kind has namespaces. That is not known for a kind
-// that is not installed, nor by a fake client.
+// that the client's RESTMapper lacks, as it does one that is not installed.
 func (e *Ensurer) scope(gvk schema.GroupVersionKind) (namespaced, known bool) {
-	if cached, ok := e.namespaced.Load(gvk.GroupKind()); ok {
+	cached, ok := e.namespaced.Load(gvk.GroupKind())
+	if ok {
 		return cached.(bool), true
 	}
 	mapper := e.client.RESTMapper()
-	if isNil(mapper) {
+	if kube.IsNil(mapper) {
 		return false, false
 	}
 	namespaced, err := apiutil.IsGVKNamespaced(gvk, mapper)
@@ -61,7 +54,7 @@ func (e *Ensurer) scope(gvk schema.GroupVersionKind) (namespaced, known bool) {
 
 // identify fills in which object the call is about. It names it as well as it can, even if it fails.
 func (c *call) identify() (err error) {
-	if isNil(c.desired) {
+	if kube.IsNil(c.desired) {
 		c.Kind = typeName(c.desired)
 		return errors.New("the object is nil")
 	}
@@ -72,18 +65,21 @@ func (c *call) identify() (err error) {
 	if c.set.err != nil {
 		return c.set.err
 	}
-	if c.gvk, err = c.set.ensurer.kindOf(c.desired); err != nil {
+	c.gvk, err = kube.KindOf(c.desired, c.set.ensurer.client.Scheme())
+	if err != nil {
 		return err
 	}
 	c.GroupKind = c.gvk.GroupKind()
 	if c.name == "" {
 		return errors.New("it has no name; set metadata.name, as generateName would make a new object each time")
 	}
-	if problems := path.IsValidPathSegmentName(c.name); len(problems) > 0 {
+	problems := path.IsValidPathSegmentName(c.name)
+	if len(problems) > 0 {
 		return fmt.Errorf("its name %s", strings.Join(problems, " and "))
 	}
 	var namespaced bool
-	switch namespaced, c.scopeKnown = c.set.ensurer.scope(c.gvk); {
+	namespaced, c.scopeKnown = c.set.ensurer.scope(c.gvk)
+	switch {
 	case c.scopeKnown && !namespaced:
 		c.namespace = ""
 	case c.scopeKnown && c.namespace == "":
@@ -102,13 +98,15 @@ func typeName(obj client.Object) string {
 
 // blank returns an object of the caller's Go type that has nothing but the name.
 func (c *call) blank() client.Object {
-	var obj client.Object
-	if _, ok := c.desired.(runtime.Unstructured); ok {
-		obj = &unstructured.Unstructured{}
-	} else {
-		obj = reflect.New(reflect.TypeOf(c.desired).Elem()).Interface().(client.Object)
+	if isUnstructured(c.desired) {
+		return c.named(&unstructured.Unstructured{})
 	}
-	return c.named(obj)
+	return c.named(reflect.New(reflect.TypeOf(c.desired).Elem()).Interface().(client.Object))
+}
+
+func isUnstructured(obj client.Object) bool {
+	_, ok := obj.(runtime.Unstructured)
+	return ok
 }
 
 func (c *call) named(obj client.Object) client.Object {

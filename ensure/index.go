@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // Index makes [Prune] find a set's objects of these kinds at once, where it
@@ -20,7 +22,7 @@ func (e *Ensurer) Index(ctx context.Context, indexer client.FieldIndexer, kinds 
 	if e.err != nil {
 		return e.err
 	}
-	if isNil(indexer) {
+	if kube.IsNil(indexer) {
 		return errors.New("cannot index: the indexer is nil; pass the manager's GetFieldIndexer")
 	}
 	for _, list := range kinds {
@@ -28,7 +30,8 @@ func (e *Ensurer) Index(ctx context.Context, indexer client.FieldIndexer, kinds 
 		if err != nil {
 			return fmt.Errorf("cannot index: %w", err)
 		}
-		if _, done := e.indexed.Load(kind); done {
+		_, done := e.indexed.Load(kind)
+		if done {
 			continue
 		}
 		item, err := kind.newItem()
@@ -47,7 +50,8 @@ func (e *Ensurer) Index(ctx context.Context, indexer client.FieldIndexer, kinds 
 func (e *Ensurer) indexName() string { return SetLabel + "/" + e.manager }
 
 func setOf(obj client.Object) []string {
-	if label, ok := obj.GetLabels()[SetLabel]; ok {
+	label, ok := obj.GetLabels()[SetLabel]
+	if ok {
 		return []string{label}
 	}
 	return nil

@@ -19,7 +19,8 @@ func (c *call) judge(live client.Object) (readiness.Status, client.Object) {
 	}
 	status := readiness.Of(live)
 	// An option of Explain can find fault with an object that looks ready.
-	if e := c.set.ensurer; e.explain && !c.set.dryRun && (!status.Ready() || len(e.explainWith) > 0) {
+	mayHaveFault := !status.Ready() || len(c.set.ensurer.explainWith) > 0
+	if c.set.ensurer.explain && !c.set.dryRun && mayHaveFault {
 		return status, live.DeepCopyObject().(client.Object)
 	}
 	return status, nil

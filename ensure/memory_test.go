@@ -47,16 +47,16 @@ func TestMemoryIsBoundedAndCanBeLost(t *testing.T) {
 			}
 		}
 	}
-	if size := e.memory.memos.Len(); size != 3 {
+	if size := e.memory.entries.Len(); size != 3 {
 		t.Errorf("it remembers %d objects, want 3", size)
 	}
 }
 
 func TestConcurrentCallsCannotRememberAnOlderVersion(t *testing.T) {
-	m, id := newMemory(1), identity{name: "web"}
-	m.replace(id, memo{}, memo{version: "2"})
-	m.replace(id, memo{}, memo{version: "1"})
-	if !m.get(id).doubt {
+	var seen lastSeen
+	seen.advance(lastSeen{}, lastSeen{version: "2"})
+	seen.advance(lastSeen{}, lastSeen{version: "1"})
+	if !seen.writeUnconfirmed {
 		t.Error("the next call would trust a cache at version 1")
 	}
 }

@@ -3,12 +3,17 @@ package ensure
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
+	"slices"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
-	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // ensure is one attempt of Set.Object. docs/design.md describes the steps.
@@ -17,73 +22,46 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	if wait, err := c.mayWrite(ctx, live); wait != nil || err != nil {
-		return waited(wait), err
+	waitFor, err := c.reasonToWait(ctx, live)
+	if err != nil {
+		return outcome{}, err
 	}
-	if c.remembered(live) {
+	if waitFor != "" {
+		return c.skip(live, readiness.ReasonTerminating, waitFor), nil
+	}
+	if live != nil && c.isKnownNoOp(live) {
 		return outcome{action: Unchanged, object: live}, nil
 	}
+
 	if err := c.buildIntent(); err != nil {
 		return outcome{}, err
 	}
 	if live == nil {
-		return c.create(ctx, c.inheritance())
+		return c.create(ctx)
 	}
-	p, err := c.intent.Against(live)
+	c.sources = append(c.sources, live)
+	decision, err := plan.Decide(c.intent, live, c.noOp.recordFor(live))
 	if err != nil {
 		return outcome{}, err
 	}
-	if so, err := c.alreadySo(p, live); err != nil {
-		return outcome{}, err
-	} else if so {
-		c.intent.Release()
-		return outcome{action: Unchanged, object: live}, nil
+	if decision.Verdict == plan.UpToDate {
+		return c.leaveUnchanged(decision, live)
 	}
-	return c.update(ctx, p, live)
+	if c.mayBeStripped(live) {
+		return outcome{}, errReadAgain
+	}
+
+	decision = adaptToFakeClient(decision, live)
+	log.FromContext(ctx).V(1).Info("Object is not as desired", "object", c.String(), "decision", decision.String())
+	if decision.Verdict == plan.Immutable {
+		return c.recreate(ctx, decision, live, decision.Immutable)
+	}
+	return c.update(ctx, decision, live)
 }
 
-func waited(wait *outcome) outcome {
-	if wait == nil {
-		return outcome{}
-	}
-	return *wait
-}
-
-// remembered reports whether neither the live object nor the desired one has
-// changed, apart from status, since they were found to match.
-func (c *call) remembered(live client.Object) bool {
-	h := tree.Hash(0).Text(c.gvk.Version).Number(uint64(c.ignoreHash)).Number(uint64(c.reference)).Flag(c.createOnly).Number(uint64(c.set.hash()))
-	for _, manager := range c.takeOver {
-		h = h.Text(manager)
-	}
-	if h, ok := h.Object(c.desired); ok {
-		c.fingerprint = h
-	}
-	switch {
-	case live == nil || c.fingerprint == 0 || c.memo.fingerprint != c.fingerprint:
-		return false
-	case c.memo.is(live):
-		return true
-	case c.memo.content == 0 || c.memo.content != contentOf(live):
-		return false
-	}
-	known := c.memo
-	known.version = live.GetResourceVersion()
-	c.remember(known)
-	return true
-}
-
-// hash identifies the set and the very owner.
-func (s *Set) hash() tree.Hash {
-	h := tree.Hash(0).Text(s.label)
-	if s.owner != nil {
-		h = h.Text(string(s.owner.GetUID())).Text(s.ownerKind.Version)
-	}
-	return h
-}
-
-func (c *call) buildIntent() (err error) {
-	if _, partial := c.desired.(*metav1.PartialObjectMetadata); partial {
+func (c *call) buildIntent() error {
+	_, isPartial := c.desired.(*metav1.PartialObjectMetadata)
+	if isPartial {
 		return errors.New("PartialObjectMetadata cannot describe a desired object; use its own type, or an unstructured one")
 	}
 	request, err := c.request()
@@ -109,30 +87,77 @@ func (c *call) request() (plan.Request, error) {
 	}, err
 }
 
-// alreadySo decides, without a request, whether a write would change nothing.
-func (c *call) alreadySo(p *plan.Plan, live client.Object) (bool, error) {
-	recall := c.memo.recallFor(live)
-	if p.Matches(recall) {
-		c.rememberMatch(live, recall)
-		return true, nil
+func (c *call) leaveUnchanged(decision plan.Decision, live client.Object) (outcome, error) {
+	unchanged := outcome{action: Unchanged, object: live}
+	if c.direct && decision.Record == nil {
+		// The cache may be one that strips managedFields. Its next copy cannot be judged without a record.
+		return unchanged, c.rememberApplied(live)
 	}
-	if c.createOnly && p.SameDigest() && live.GetLabels()[SetLabel] == c.set.label && c.hasReference(live) {
-		c.rememberMatch(live, nil)
-		return true, nil
+	c.rememberUpToDate(live, decision.Record)
+	return unchanged, nil
+}
+
+// rememberApplied records that live is what an apply of the intent leads to.
+func (c *call) rememberApplied(live client.Object) error {
+	record, err := plan.NewApplyRecord(c.intent, live)
+	if err != nil {
+		return err
 	}
-	if c.needsManagedFields(live) {
-		return false, errReadAgain
+	c.rememberUpToDate(live, record)
+	return nil
+}
+
+// create sends one request, which cannot overwrite: an apply with a wrong
+// resourceVersion creates a missing object, and conflicts with an existing one.
+func (c *call) create(ctx context.Context) (outcome, error) {
+	replaced := c.replacedObject()
+	if replaced != nil {
+		c.sources = append(c.sources, replaced)
 	}
-	settled, err := p.Settled()
-	if !settled {
-		return false, err
+	content, err := c.intent.Create(replaced)
+	if err != nil {
+		return outcome{}, err
 	}
-	// The cache may be one that strips managedFields. Its next copy cannot be judged without this.
-	if recall = nil; c.direct {
-		if recall, err = p.Recall(); err != nil {
-			return false, err
-		}
+	pin := c.blank()
+	pin.SetResourceVersion(strconv.FormatInt(1<<61+rand.Int64N(1<<61), 10))
+
+	created, err := c.patch(ctx, types.ApplyPatchType, content, pin, c.set.dryRun)
+	switch {
+	case c.awaitsDryRunCreate(err):
+		return outcome{action: Created}, nil
+	case err != nil:
+		return outcome{}, err
+	case created == nil:
+		return outcome{action: Created}, nil
 	}
-	c.rememberMatch(live, recall)
-	return true, nil
+	return outcome{action: Created, object: created}, c.rememberApplied(created)
+}
+
+func (c *call) update(ctx context.Context, decision plan.Decision, live client.Object) (outcome, error) {
+	reply, err := c.write(ctx, decision, live)
+	immutable := decision.Refused(causes(err))
+	if len(immutable) > 0 {
+		return c.recreate(ctx, decision, live, immutable)
+	}
+	if err != nil {
+		return outcome{}, err
+	}
+
+	changes, err := decision.Changes(reply)
+	if err != nil {
+		return outcome{}, err
+	}
+	changes.Managers = slices.Compact(slices.Sorted(slices.Values(append(changes.Managers, c.displaced...))))
+	out := outcome{action: Updated, object: live, changes: changes}
+	switch {
+	case len(changes.Paths) == 0:
+		out.action = Unchanged
+	case decision.Drifted && c.ownership(live) != adoptable:
+		out.action = Repaired
+	}
+	if reply == nil {
+		return out, nil
+	}
+	out.object = reply
+	return out, c.rememberApplied(reply)
 }

@@ -13,40 +13,43 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
-	"github.com/workloadkit/workloadkit/readiness"
 )
 
-// standing is whose a live object is. docs/design.md has the table.
-type standing uint8
+// ownership is whose a live object is. docs/design.md has the table.
+type ownership uint8
 
 const (
-	foreign   standing = iota
-	adoptable          // ours only with Adopt
+	foreign   ownership = iota
+	adoptable           // ours only with Adopt
 	ours
-	orphaned // ours, but it has lost its reference to the owner
-	outgoing // an earlier owner of the same name has it
+	orphaned      // ours, but it has lost its reference to the owner
+	previousOwner // an earlier owner of the same name has it
 )
 
-func (c *call) standing(live client.Object) standing {
+func (c *call) ownership(live client.Object) ownership {
 	label, labelled := live.GetLabels()[SetLabel]
 	otherSet := labelled && label != c.set.label
 	controller := metav1.GetControllerOfNoCopy(live)
-	switch {
-	case controller != nil && c.set.refersToOwner(controller, live):
-		if controller.UID != c.set.owner.GetUID() {
-			return outgoing
-		} else if otherSet {
+	if controller != nil && c.set.refersToOwner(controller, live) {
+		switch {
+		case controller.UID != c.set.owner.GetUID():
+			return previousOwner
+		case otherSet:
 			return adoptable
 		}
 		return ours
-	case otherSet, controller != nil && (!labelled || !c.desires(controller)):
+	}
+	// With PlainOwnerReference, the caller may give our object a controller of their choice.
+	controllerIsDesired := controller != nil && labelled && c.desires(controller)
+	switch {
+	case otherSet, controller != nil && !controllerIsDesired:
 		return foreign
 	case !labelled && plan.OurEntry(live.GetManagedFields(), c.set.ensurer.manager) < 0:
 		return adoptable
 	case c.hasReference(live):
 		return ours
 	case slices.ContainsFunc(live.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return c.set.refersToOwner(&r, live) }):
-		return outgoing
+		return previousOwner
 	}
 	return orphaned
 }
@@ -60,7 +63,8 @@ func (s *Set) refersToOwner(reference *metav1.OwnerReference, from client.Object
 	if !hasGroup {
 		group = ""
 	}
-	return group == s.ownerKind.Group && (s.owner.GetNamespace() == "" || s.owner.GetNamespace() == from.GetNamespace())
+	inReach := s.owner.GetNamespace() == "" || s.owner.GetNamespace() == from.GetNamespace()
+	return group == s.ownerKind.Group && inReach
 }
 
 // desires reports whether the caller put this reference on the desired
@@ -73,17 +77,20 @@ func (c *call) wantsReference() bool { return c.set.owner != nil && c.reference 
 
 // hasReference reports whether live refers to the owner, or need not.
 func (c *call) hasReference(live client.Object) bool {
-	return !c.wantsReference() || slices.ContainsFunc(live.GetOwnerReferences(), func(r metav1.OwnerReference) bool {
+	if !c.wantsReference() {
+		return true
+	}
+	return slices.ContainsFunc(live.GetOwnerReferences(), func(r metav1.OwnerReference) bool {
 		return r.UID == c.set.owner.GetUID() && c.set.refersToOwner(&r, live)
 	})
 }
 
-// checkOwned returns live's standing, or an error if the call may not touch it.
-func (c *call) checkOwned(live client.Object) (standing, error) {
-	verdict := c.standing(live)
+// checkOwned returns live's ownership, or an error if the call may not touch it.
+func (c *call) checkOwned(live client.Object) (ownership, error) {
+	verdict := c.ownership(live)
 	label := live.GetLabels()[SetLabel]
 	switch {
-	case verdict == adoptable && label == "" && c.needsManagedFields(live):
+	case verdict == adoptable && label == "" && c.mayBeStripped(live):
 		return verdict, errReadAgain
 	case verdict == foreign, verdict == adoptable && !c.adopt:
 		return verdict, &NotOwnedError{
@@ -93,42 +100,45 @@ func (c *call) checkOwned(live client.Object) (standing, error) {
 	return verdict, nil
 }
 
-// mayWrite returns neither a wait nor an error if the call may write live, or create it if it is nil.
-func (c *call) mayWrite(ctx context.Context, live client.Object) (*outcome, error) {
-	wait := func(message string) (*outcome, error) {
-		return ptr.To(c.skip(live, readiness.ReasonTerminating, message)), nil
-	}
+// reasonToWait returns "" and no error if the call may write live, or create it if it is nil.
+func (c *call) reasonToWait(ctx context.Context, live client.Object) (string, error) {
 	if c.set.ownerTerminating() {
-		return wait("its owner is being deleted")
+		return ownerIsBeingDeleted, nil
 	}
 	if live == nil {
-		return nil, nil
+		return "", nil
 	}
 	verdict, err := c.checkOwned(live)
-	switch {
-	case live.GetDeletionTimestamp() != nil && (err != nil || verdict == outgoing):
-		return wait("another object of this name is being deleted")
-	case err != nil:
-		return nil, err
-	case live.GetDeletionTimestamp() != nil:
-		if err := c.bequeath(live); err != nil {
-			return nil, err
+	if live.GetDeletionTimestamp() != nil {
+		if err != nil || verdict == previousOwner {
+			return "another object of this name is being deleted", nil
 		}
-		return wait("is being deleted, and will be created again once it is gone")
-	case verdict == outgoing:
-		return wait(belongsToEarlierOwner)
-	case verdict == orphaned, verdict == adoptable && !c.hasReference(live):
-		// A deletion with --cascade=orphan removes the references, perhaps before the cache shows it.
-		if leaving, err := c.set.ownerLeaving(ctx); err != nil {
-			return nil, err
-		} else if leaving {
-			return wait("its owner is being deleted")
-		}
+		c.saveForRecreate(live)
+		return willBeCreatedAgain, nil
 	}
-	return nil, nil
+	switch {
+	case err != nil:
+		return "", err
+	case verdict == previousOwner:
+		return belongsToEarlierOwner, nil
+	case c.hasReference(live):
+		return "", nil
+	}
+
+	// We are about to add a reference to the owner. A deletion of the owner with
+	// --cascade=orphan removes those, perhaps before the cache shows that deletion.
+	leaving, err := c.set.ownerLeaving(ctx)
+	if leaving {
+		return ownerIsBeingDeleted, nil
+	}
+	return "", err
 }
 
-const belongsToEarlierOwner = "belongs to an earlier owner of the same name, and has yet to be garbage collected"
+const (
+	ownerIsBeingDeleted   = "its owner is being deleted"
+	willBeCreatedAgain    = "is being deleted, and will be created again once it is gone"
+	belongsToEarlierOwner = "belongs to an earlier owner of the same name, and has yet to be garbage collected"
+)
 
 func (s *Set) ownerTerminating() bool { return s.owner != nil && s.owner.GetDeletionTimestamp() != nil }
 
@@ -141,9 +151,10 @@ func (s *Set) ownerLeaving(ctx context.Context) (bool, error) {
 	owner.SetGroupVersionKind(s.ownerKind)
 	owner.SetNamespace(s.owner.GetNamespace())
 	owner.SetName(s.owner.GetName())
-	switch err := s.ensurer.getDirect(ctx, owner); {
+	err := s.ensurer.getDirect(ctx, owner)
+	switch {
 	case apierrors.IsNotFound(err):
-		return s.owner.GetResourceVersion() != "", nil // a test may never have stored it
+		return !wasNeverStored(s.owner), nil
 	case err != nil:
 		return false, fmt.Errorf("reading its owner: %w", err)
 	}
@@ -178,7 +189,8 @@ func (c *call) ownerReference() (*metav1.OwnerReference, error) {
 	if c.reference == plainReference {
 		return reference, nil
 	}
-	if other := metav1.GetControllerOfNoCopy(c.desired); other != nil && !c.set.refersToOwner(other, c.desired) {
+	other := metav1.GetControllerOfNoCopy(c.desired)
+	if other != nil && !c.set.refersToOwner(other, c.desired) {
 		return nil, fmt.Errorf("the desired object names %s %s as its controller; remove that reference, or use ensure.PlainOwnerReference",
 			other.Kind, other.Name)
 	}

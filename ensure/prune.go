@@ -18,6 +18,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // listKind tells apart the informers that a cache keeps for one kind.
@@ -27,10 +28,10 @@ type listKind struct {
 }
 
 func (e *Ensurer) listKindOf(list client.ObjectList) (listKind, error) {
-	if isNil(list) {
+	if kube.IsNil(list) {
 		return listKind{}, errors.New("a list is nil; pass an empty one, such as &corev1.ServiceList{}")
 	}
-	gvk, err := e.kindOf(list)
+	gvk, err := kube.KindOf(list, e.client.Scheme())
 	gvk.Kind = strings.TrimSuffix(gvk.Kind, "List")
 	return listKind{item: gvk, goType: reflect.TypeOf(list).Elem()}, err
 }
@@ -49,7 +50,7 @@ func (s *Set) deleteUnwanted(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("cannot prune: %w", err)
 		}
-		candidates, err := s.listUnwanted(discreet(ctx, kind.item.GroupKind()), kind)
+		candidates, err := s.listUnwanted(kube.WithoutSecretLogging(ctx, kind.item.GroupKind()), kind)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("listing %s objects to prune: %w%s", kind.item.Kind, err, wayOut(err)))
 		}
@@ -66,19 +67,23 @@ func (s *Set) deleteUnwanted(ctx context.Context) error {
 
 func (s *Set) listUnwanted(ctx context.Context, kind listKind) (unwanted []client.Object, _ error) {
 	var filter client.ListOption = client.MatchingLabels{SetLabel: s.label}
-	if _, indexed := s.ensurer.indexed.Load(kind); indexed {
+	_, indexed := s.ensurer.indexed.Load(kind)
+	if indexed {
 		filter = client.MatchingFields{s.ensurer.indexName(): s.label}
 	}
 	for _, namespace := range s.namespacesToPrune(kind) {
 		list := kind.newList()
-		if err := s.ensurer.client.List(ctx, list, filter, client.InNamespace(namespace)); meta.IsNoMatchError(err) {
+		err := s.ensurer.client.List(ctx, list, filter, client.InNamespace(namespace))
+		if meta.IsNoMatchError(err) {
 			return nil, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return unwanted, err
 		}
-		err := meta.EachListItem(list, func(item runtime.Object) error {
+		err = meta.EachListItem(list, func(item runtime.Object) error {
 			obj := item.(client.Object)
-			if _, wanted := s.member(identity{kind.item.GroupKind(), obj.GetNamespace(), obj.GetName()}); !wanted {
+			_, wanted := s.member(identity{kind.item.GroupKind(), obj.GetNamespace(), obj.GetName()})
+			if !wanted {
 				obj.GetObjectKind().SetGroupVersionKind(kind.item)
 				unwanted = append(unwanted, obj)
 			}
@@ -92,7 +97,8 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind) (unwanted []clien
 }
 
 func (s *Set) namespacesToPrune(kind listKind) []string {
-	switch namespaced, known := s.ensurer.scope(kind.item); {
+	namespaced, known := s.ensurer.scope(kind.item)
+	switch {
 	case known && !namespaced, slices.Contains(s.pruneIn, metav1.NamespaceAll):
 		return []string{metav1.NamespaceAll}
 	case len(s.pruneIn) > 0:
@@ -115,8 +121,9 @@ func (c *call) prune(ctx context.Context) (outcome, error) {
 	if err != nil || live == nil || live.GetUID() != c.desired.GetUID() || !c.prunable(live) {
 		return spared, err
 	}
-	if c.standing(live) == orphaned {
-		if leaving, err := c.set.ownerLeaving(ctx); leaving || err != nil {
+	if c.ownership(live) == orphaned {
+		leaving, err := c.set.ownerLeaving(ctx)
+		if leaving || err != nil {
 			return spared, err
 		}
 	}
@@ -131,14 +138,17 @@ func (c *call) prunable(obj client.Object) bool {
 	if obj.GetDeletionTimestamp() != nil || obj.GetLabels()[SetLabel] != c.set.label {
 		return false
 	}
-	if verdict := c.standing(obj); verdict != ours && verdict != orphaned {
+	verdict := c.ownership(obj)
+	if verdict != ours && verdict != orphaned {
 		return false
 	}
 	// The label alone is no proof: Endpoints, for one, inherit it from their Service.
-	if entries := obj.GetManagedFields(); len(entries) > 0 {
-		return c.set.owner != nil && c.hasReference(obj) || plan.OurEntry(entries, c.set.ensurer.manager) >= 0
+	entries := obj.GetManagedFields()
+	if len(entries) == 0 {
+		return obj.GetAnnotations()[plan.DigestAnnotation] != ""
 	}
-	return obj.GetAnnotations()[plan.DigestAnnotation] != ""
+	refersToOwner := c.set.owner != nil && c.hasReference(obj)
+	return refersToOwner || plan.OurEntry(entries, c.set.ensurer.manager) >= 0
 }
 
 func (c *call) refuseData(ctx context.Context, live client.Object) error {
@@ -146,7 +156,8 @@ func (c *call) refuseData(ctx context.Context, live client.Object) error {
 	if rule == nil {
 		return nil
 	}
-	if _, partial := live.(*metav1.PartialObjectMetadata); partial {
+	_, isPartial := live.(*metav1.PartialObjectMetadata)
+	if isPartial {
 		live = c.named(&unstructured.Unstructured{})
 		if err := c.set.ensurer.getDirect(ctx, live); err != nil {
 			return err
@@ -156,7 +167,8 @@ func (c *call) refuseData(ctx context.Context, live client.Object) error {
 	if err != nil {
 		return err
 	}
-	if data := rule(content); data != "" {
+	data := rule(content)
+	if data != "" {
 		return fmt.Errorf("not pruned, as that would delete %s; call Set.Absent to delete it, or Set.Keep to keep it", data)
 	}
 	return nil

@@ -15,48 +15,45 @@ import (
 // read returns the live object, or nil if there is none. It uses the client's
 // cache unless that is known to be behind.
 func (c *call) read(ctx context.Context) (client.Object, error) {
-	c.memo = c.set.ensurer.memory.get(c.identity)
-	if !c.direct && !c.memo.doubt {
-		live := c.blank()
-		if err := c.set.ensurer.client.Get(ctx, c.key(), live); err != nil {
-			if live = nil; !apierrors.IsNotFound(err) {
-				return nil, c.readError(err)
-			}
-		}
-		if !c.memo.newerThan(live) {
-			return c.withKind(live), nil
+	known := c.set.ensurer.memory.get(c.identity)
+	c.seen, c.noOp, c.replaced = known.seen, known.noOp, known.replaced
+
+	if !c.direct && !c.seen.writeUnconfirmed {
+		cached := c.blank()
+		cached, err := c.found(cached, c.set.ensurer.client.Get(ctx, c.key(), cached))
+		if err != nil || !c.seen.isNewerThan(cached) {
+			return cached, err
 		}
 	}
+
 	c.direct = true
-	live, err := c.readDirect(ctx)
-	if err != nil {
-		return nil, c.readError(err)
-	}
-	c.rememberRead(live)
-	return c.withKind(live), nil
-}
-
-func (c *call) readError(err error) error {
-	if c.set.dryRun && c.awaitsPretended(err) {
-		return nil
-	}
-	return err
-}
-
-func (c *call) withKind(live client.Object) client.Object {
-	if live != nil {
-		live.GetObjectKind().SetGroupVersionKind(c.gvk)
-	}
-	return live
-}
-
-func (c *call) readDirect(ctx context.Context) (client.Object, error) {
 	live := c.blank()
-	err := c.set.ensurer.getDirect(ctx, live)
-	if apierrors.IsNotFound(err) {
+	live, err := c.found(live, c.set.ensurer.getDirect(ctx, live))
+	if err != nil {
+		return nil, err
+	}
+	c.saw(live)
+	if live == nil {
+		c.forgetNoOp()
+	}
+	return live, nil
+}
+
+// found turns the result of a Get into that of read.
+func (c *call) found(obj client.Object, err error) (client.Object, error) {
+	if apierrors.IsNotFound(err) || c.awaitsDryRunCreate(err) {
 		return nil, nil
 	}
-	return live, err
+	if err != nil {
+		return nil, err
+	}
+	return c.withKind(obj), nil
+}
+
+// withKind fills in apiVersion and kind, which a client leaves empty in a typed object.
+func (c *call) withKind(live client.Object) client.Object {
+	live.GetObjectKind().SetGroupVersionKind(c.gvk)
+	return live
 }
 
 // getDirect fills in obj, which has its kind and name, past the cache.
@@ -65,9 +62,10 @@ func (e *Ensurer) getDirect(ctx context.Context, obj client.Object) error {
 	if e.apiReader != nil {
 		return e.apiReader.Get(ctx, key, obj, unobserved{})
 	}
-	if _, ok := obj.(runtime.Unstructured); ok {
+	if isUnstructured(obj) {
 		return e.client.Get(ctx, key, obj, unobserved{})
 	}
+	// A manager's client passes its cache for unstructured objects.
 	content := &unstructured.Unstructured{}
 	content.SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
 	if err := e.client.Get(ctx, key, content, unobserved{}); err != nil {
@@ -79,8 +77,8 @@ func (e *Ensurer) getDirect(ctx context.Context, obj client.Object) error {
 	return nil
 }
 
-// needsManagedFields reports whether the cache may have stripped them.
-func (c *call) needsManagedFields(live client.Object) bool {
+// mayBeStripped reports whether live lacks managedFields that the server may have, as a cache can strip them.
+func (c *call) mayBeStripped(live client.Object) bool {
 	return !c.direct && len(live.GetManagedFields()) == 0
 }
 
@@ -91,7 +89,8 @@ func (c *call) copyOfDesired() client.Object {
 		return c.desired.DeepCopyObject().(client.Object)
 	}
 	clone := &unstructured.Unstructured{}
-	if data, err := json.Marshal(content.UnstructuredContent()); err != nil || clone.UnmarshalJSON(data) != nil {
+	data, err := json.Marshal(content.UnstructuredContent())
+	if err != nil || clone.UnmarshalJSON(data) != nil {
 		return c.blank()
 	}
 	return clone
@@ -109,7 +108,8 @@ func (u unobserved) ApplyToPatch(opts *client.PatchOptions)   { u.apply(reflect.
 func (u unobserved) ApplyToCreate(opts *client.CreateOptions) { u.apply(reflect.ValueOf(opts)) }
 
 func (unobserved) apply(opts reflect.Value) {
-	if field := opts.Elem().FieldByName("DisableReadYourWritesConsistency"); field.Kind() == reflect.Bool {
+	field := opts.Elem().FieldByName("DisableReadYourWritesConsistency")
+	if field.Kind() == reflect.Bool {
 		field.SetBool(true)
 	}
 }

@@ -37,7 +37,8 @@ func (c Change) String() string {
 	if len(c.Changes) > 0 {
 		text += ": " + strings.Join(c.Changes[:min(len(c.Changes), maxListedFields)], ", ")
 	}
-	if more := len(c.Changes) - maxListedFields; more > 0 {
+	more := len(c.Changes) - maxListedFields
+	if more > 0 {
 		text += fmt.Sprintf(" and %d more", more)
 	}
 	if len(c.ChangedBy) > 0 {

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -46,11 +47,11 @@ type setOptions struct {
 
 // member is what Finish needs to know of an object that the set was given.
 type member struct {
-	status     readiness.Status
-	judged     bool          // false for an object that was only kept
-	unfinished bool          // it is not yet as desired, so what it replaces must stay
-	pretended  bool          // a dry run said it would be created
-	explain    client.Object // a copy, if Explain may add to the status
+	status        readiness.Status
+	judged        bool          // false for an object that was only kept
+	unfinished    bool          // it is not yet as desired, so what it replaces must stay
+	dryRunCreated bool          // a dry run said it would be created
+	explain       client.Object // a copy, if Explain may add to the status
 }
 
 // For returns the set of objects that belong to owner. The owner may be nil, as
@@ -68,10 +69,11 @@ func (e *Ensurer) For(owner client.Object, opts ...SetOption) *Set {
 }
 
 func (s *Set) identifyOwner() (err error) {
-	if isNil(s.owner) {
+	if kube.IsNil(s.owner) {
 		return fmt.Errorf("the owner is a nil %T; pass a plain nil to For if there is no owner", s.owner)
 	}
-	if s.ownerKind, err = s.ensurer.kindOf(s.owner); err != nil {
+	s.ownerKind, err = kube.KindOf(s.owner, s.ensurer.client.Scheme())
+	if err != nil {
 		return fmt.Errorf("the owner %q: %w", s.owner.GetName(), err)
 	}
 	if s.owner.GetName() == "" {
@@ -201,10 +203,11 @@ func (s *Set) record(id identity, m member, err error) {
 func (s *Set) member(id identity) (member, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if m := s.members[id]; m != nil {
-		return *m, true
+	m := s.members[id]
+	if m == nil {
+		return member{}, false
 	}
-	return member{}, false
+	return *m, true
 }
 
 var errNoOwnerOrName = errors.New("cannot prune a set with neither an owner nor a name; give it one with ensure.Named before it creates objects")

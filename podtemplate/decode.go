@@ -8,6 +8,8 @@ import (
 
 	yaml "go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // decodePatch splits a patch into an overlay, as Merge takes one, and the edits
@@ -76,9 +78,9 @@ func directive(n *yaml.Node) (string, []entry, error) {
 		switch {
 		case !strings.HasPrefix(e.key, "$"):
 		case e.key != directiveKey:
-			return "", nil, within(nameStep(e.key), problemAt(e.line, "is not supported; use null, $patch: delete or $patch: replace"))
+			return "", nil, within("."+printable(e.key), problemAt(e.line, "is not supported; use null, $patch: delete or $patch: replace"))
 		case e.value.Kind != yaml.ScalarNode || e.value.Value != deleteDirective && e.value.Value != replaceDirective:
-			return "", nil, within(nameStep(e.key), problemAt(e.line, "must be delete or replace; leave it out to merge"))
+			return "", nil, within("."+directiveKey, problemAt(e.line, "must be delete or replace; leave it out to merge"))
 		default:
 			found = e.value.Value
 		}
@@ -236,5 +238,5 @@ func itemStep(s *shape, n *yaml.Node, i int) string {
 			}
 		}
 	}
-	return indexStep(i)
+	return kube.IndexStep(i)
 }

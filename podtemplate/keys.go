@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
+	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // A keyedList says how the items of a list are told apart.
@@ -41,47 +43,59 @@ const (
 	foldRepeats                  // one says as much as two
 )
 
-// keyedLists holds, by item type, what the patchMergeKey tag does not tell.
+// keyedLists holds, by item type, the rules of a merge that go beyond the API's keys.
 var keyedLists = map[reflect.Type]keyedList{
 	reflect.TypeFor[corev1.EnvVar]():               {repeats: keepRepeats, tidy: orderEnv},
 	reflect.TypeFor[corev1.HostAlias]():            {repeats: keepRepeats},
 	reflect.TypeFor[corev1.LocalObjectReference](): {repeats: foldRepeats},
-	reflect.TypeFor[corev1.ResourceClaim]():        {field: "name"},
 	reflect.TypeFor[corev1.EnvFromSource]():        {repeats: foldRepeats, key: keyBy(envFromKey)},
 	reflect.TypeFor[corev1.Toleration](): {
 		repeats: foldRepeats, key: keyBy(tolerationKey), selects: selectBy(selectsToleration),
 	},
 	reflect.TypeFor[corev1.TopologySpreadConstraint](): {
-		key: keyBy(spreadKey), selects: selectBy(selectsSpread), complete: completeSpreads,
+		selects: selectBy(selectsSpread), complete: completeSpreads,
 	},
 	reflect.TypeFor[corev1.ContainerPort](): {
-		repeats: keepRepeats, key: keyBy(portKey), selects: selectBy(selectsPort),
+		repeats: keepRepeats, selects: selectBy(selectsPort),
 		complete: completePorts, pairFirst: pairPortsByName, tidy: dropDisplacedPorts,
 	},
 }
 
 // keyedListOf returns the rules of a list field, or nil if it is replaced whole.
-func keyedListOf(item *shape, tag reflect.StructTag) *keyedList {
+func keyedListOf(item *shape, keys *kube.Keys) *keyedList {
 	k := keyedLists[item.typ]
-	k.field = cmp.Or(k.field, tag.Get("patchMergeKey"))
-	if f, ok := item.byName[k.field]; ok {
-		k.index = f.index
-		if k.key == nil {
-			k.key = func(item reflect.Value) string { return keyText(f.in(item)) }
-		}
-	}
-	if item.form == scalarForm && strings.Contains(tag.Get("patchStrategy"), "merge") {
-		k.key, k.repeats = keyText, foldRepeats
-	}
-	if k.key == nil {
+	switch {
+	case keys == nil && k.key == nil:
 		return nil
+	case keys == nil: // the API replaces it whole, and a merge adds to it
+	case len(keys.Names) == 0:
+		k.key, k.repeats = keyText, foldRepeats
+	default:
+		k.field = keys.Names[0]
+		k.index = item.byName[k.field].field.Index
+		k.key = keyByFields(item, keys.Names)
 	}
 	return &k
 }
 
+func keyByFields(item *shape, names []string) func(reflect.Value) string {
+	first := item.byName[names[0]]
+	return func(v reflect.Value) string {
+		key := keyText(first.in(v))
+		for _, name := range names[1:] {
+			key += "\x00" + cmp.Or(keyText(item.byName[name].in(v)), kube.KeyDefault(name))
+		}
+		return key
+	}
+}
+
 func keyText(v reflect.Value) string {
-	if v = reflect.Indirect(v); v.Kind() == reflect.String {
+	v = reflect.Indirect(v)
+	switch {
+	case v.Kind() == reflect.String:
 		return v.String()
+	case v.CanInt():
+		return strconv.FormatInt(v.Int(), 10)
 	}
 	return fmt.Sprint(v)
 }
@@ -108,7 +122,7 @@ func (k *keyedList) matches(pattern, item reflect.Value) bool {
 // step names the i-th item in a path.
 func (k *keyedList) step(item reflect.Value, i int) string {
 	if k.index == nil || k.lacksKey(item) {
-		return indexStep(i)
+		return kube.IndexStep(i)
 	}
 	return keyStep(k.field, keyText(item.FieldByIndex(k.index)))
 }
@@ -142,10 +156,6 @@ func selectsToleration(pattern, t *corev1.Toleration) bool {
 	// The key is never left open: without one, a toleration is that of every taint.
 	return pattern.Key == t.Key && unsetOr(pattern.Operator, tolerationOperator(t)) &&
 		unsetOr(pattern.Value, t.Value) && unsetOr(pattern.Effect, t.Effect)
-}
-
-func spreadKey(c *corev1.TopologySpreadConstraint) string {
-	return c.TopologyKey + "\x00" + string(c.WhenUnsatisfiable)
 }
 
 func selectsSpread(pattern, c *corev1.TopologySpreadConstraint) bool {

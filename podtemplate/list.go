@@ -3,6 +3,8 @@ package podtemplate
 import (
 	"reflect"
 	"slices"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 func (m Merger) mergeList(s *shape, dst, src reflect.Value, e *edit) error {
@@ -77,7 +79,7 @@ func (m Merger) mergeKeyed(s *shape, dst, src reflect.Value, e *edit) error {
 			if e != nil {
 				line = e.item(i).line
 			}
-			return within(indexStep(i), k.keyMissing(line))
+			return within(kube.IndexStep(i), k.keyMissing(line))
 		}
 	}
 

@@ -72,10 +72,9 @@ func (m Merger) mergeObject(s *shape, dst, src reflect.Value, e *edit) error {
 	for _, sw := range s.switches {
 		dropSwitchedOff(s, sw, dst, src)
 	}
-	memory := memoryOf(src)
 	for _, f := range s.fields {
-		change := e.child(f.name)
-		if change == nil && f.blankIn(memory) {
+		from, change := f.in(src), e.child(f.name)
+		if change == nil && from.IsZero() {
 			continue
 		}
 		if f.twin != nil && (change.drops() || f.isSet(src, e)) && !f.twin.isSet(src, e) {
@@ -83,7 +82,7 @@ func (m Merger) mergeObject(s *shape, dst, src reflect.Value, e *edit) error {
 		}
 		to := f.in(dst)
 		absent := f.form == pointerForm && (to.IsNil() || change.drops())
-		if err := m.merge(f.shape, to, f.in(src), change); err != nil {
+		if err := m.merge(f.shape, to, from, change); err != nil {
 			return within("."+f.name, err)
 		}
 		// "livenessProbe: {}" must not make a probe out of none.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -15,10 +14,6 @@ import (
 
 func portProtocol(p *corev1.ContainerPort) corev1.Protocol {
 	return cmp.Or(p.Protocol, corev1.ProtocolTCP)
-}
-
-func portKey(p *corev1.ContainerPort) string {
-	return strconv.Itoa(int(p.ContainerPort)) + string(portProtocol(p))
 }
 
 func samePort(a, b *corev1.ContainerPort) bool {

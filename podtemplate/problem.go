@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // A problemError is a fault at one place in a template. It may name keys, but
@@ -41,19 +43,20 @@ func within(step string, err error) error {
 	return err
 }
 
-func indexStep(i int) string { return "[" + strconv.Itoa(i) + "]" }
+// keyStep is the step to a list item whose key the input spells.
+func keyStep(field, value string) string {
+	if shown := printable(value); shown != value {
+		return "[" + field + "=" + shown + "]"
+	}
+	return kube.ItemStep(kube.Match{Field: field, Value: value})
+}
 
-func keyStep(field, value string) string { return "[" + field + "=" + printable(value) + "]" }
-
-// nameStep is the step to a field or map key that a patch spells.
+// nameStep is the step to a field or map key that the input spells.
 func nameStep(name string) string {
 	if shown := printable(name); shown != name {
 		return "[" + shown + "]"
 	}
-	if strings.ContainsAny(name, "./") {
-		return "[" + strconv.Quote(name) + "]"
-	}
-	return "." + name
+	return kube.FieldStep(name)
 }
 
 // printable makes a name from the input fit for a message: short, and quoted if

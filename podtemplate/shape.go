@@ -1,23 +1,20 @@
 package podtemplate
 
 import (
-	"bytes"
-	"encoding/json"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
-	"unsafe"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/internal/oneof"
 )
 
-// A shape is what merging and decoding need to know about a Go type. Shapes are
-// derived from the types and their tags, so they cover whichever version of
-// k8s.io/api the program is built with.
+// A shape is a kube.Decl with this package's rules for merging it looked up, so
+// that a merge searches no table. Shapes cover whichever version of k8s.io/api
+// the program is built with.
 type shape struct {
 	form form
 	typ  reflect.Type
@@ -48,32 +45,14 @@ const (
 // A member is a field of an object, or of a struct that the object inlines.
 type member struct {
 	*shape
+	field    kube.Field
 	name     string
-	index    []int
-	offset   uintptr
-	zero     []byte  // as many zero bytes as the field is long
 	required bool    // Go writes it to JSON even when it is zero
 	marker   bool    // {} here means something else than nothing
 	twin     *member // another spelling of the same setting
 }
 
-func (f *member) in(object reflect.Value) reflect.Value {
-	for _, i := range f.index {
-		object = object.Field(i)
-	}
-	return object
-}
-
-// memoryOf returns the bytes of an addressable object, only to be read.
-func memoryOf(object reflect.Value) []byte {
-	return unsafe.Slice((*byte)(object.Addr().UnsafePointer()), object.Type().Size())
-}
-
-// blankIn reports whether f is all zero bytes, as most fields of an overlay are.
-// Finding that out through reflect would take a fifth of a merge.
-func (f *member) blankIn(memory []byte) bool {
-	return bytes.HasPrefix(memory[f.offset:], f.zero)
-}
+func (f *member) in(object reflect.Value) reflect.Value { return f.field.In(object) }
 
 // A union is a oneof.Union with its fields looked up.
 type union [][]*member
@@ -119,39 +98,37 @@ var twins = map[reflect.Type][2]string{
 }
 
 var templateShape = sync.OnceValue(func() *shape {
-	return shapes{}.of(reflect.TypeFor[corev1.PodTemplateSpec]())
+	return shapes{}.of(kube.DeclOf(reflect.TypeFor[corev1.PodTemplateSpec]()))
 })
 
 // shapes holds the objects seen so far, so that a recursive type ends.
 type shapes map[reflect.Type]*shape
 
-func (seen shapes) of(t reflect.Type) *shape {
-	if reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
-		return &shape{form: scalarForm, typ: t}
+func (seen shapes) of(decl *kube.Decl) *shape {
+	s := &shape{form: scalarForm, typ: decl.Type()}
+	switch decl.Class {
+	case kube.Map:
+		s.form, s.elem = mapForm, seen.of(decl.Elem)
+	case kube.List:
+		s.form, s.elem = listForm, seen.of(decl.Elem)
+	case kube.Struct:
+		s = seen.object(decl)
 	}
-	switch t.Kind() {
-	case reflect.Pointer:
-		return &shape{form: pointerForm, typ: t, elem: seen.of(t.Elem())}
-	case reflect.Map:
-		return &shape{form: mapForm, typ: t, elem: seen.of(t.Elem())}
-	case reflect.Slice:
-		if t.Elem().Kind() != reflect.Uint8 {
-			return &shape{form: listForm, typ: t, elem: seen.of(t.Elem())}
-		}
-	case reflect.Struct:
-		return seen.object(t)
+	if decl.Pointer {
+		return &shape{form: pointerForm, typ: reflect.PointerTo(s.typ), elem: s}
 	}
-	return &shape{form: scalarForm, typ: t}
+	return s
 }
 
-func (seen shapes) object(t reflect.Type) *shape {
+func (seen shapes) object(decl *kube.Decl) *shape {
+	t := decl.Type()
 	if s, ok := seen[t]; ok {
 		return s
 	}
 	rules := oneof.Of(t)
 	s := &shape{form: objectForm, typ: t, byName: map[string]*member{}, switches: rules.Switches}
 	seen[t] = s
-	seen.addFields(s, t, nil, 0)
+	seen.addFields(s, decl)
 
 	for _, alternatives := range rules.Unions {
 		u := make(union, len(alternatives))
@@ -173,31 +150,21 @@ func (seen shapes) object(t reflect.Type) *shape {
 	return s
 }
 
-func (seen shapes) addFields(s *shape, t reflect.Type, prefix []int, offset uintptr) {
-	for i := range t.NumField() {
-		f := t.Field(i)
-		index := append(slices.Clone(prefix), i)
-		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if f.Anonymous && name == "" && f.Type.Kind() == reflect.Struct {
-			seen.addFields(s, f.Type, index, offset+f.Offset)
-			continue
-		}
-		if !f.IsExported() || name == "" || name == "-" {
-			continue
-		}
-		m := &member{
-			shape: seen.of(f.Type), name: name, required: !strings.Contains(options, "omit"),
-			index: index, offset: offset + f.Offset, zero: make([]byte, f.Type.Size()),
-		}
+func (seen shapes) addFields(s *shape, decl *kube.Decl) {
+	// In the order of the struct, which is the order in which faults are reported.
+	fields := slices.Clone(decl.Fields)
+	slices.SortFunc(fields, func(a, b kube.Field) int { return slices.Compare(a.Index, b.Index) })
+	for _, f := range fields {
+		m := &member{shape: seen.of(f.Decl), field: f, name: f.Name, required: !f.Optional}
 		switch m.form {
 		case listForm:
-			m.keyed, m.setting = keyedListOf(m.elem, f.Tag), listSettings[fieldID{t, name}]
+			m.keyed, m.setting = keyedListOf(m.elem, f.Keys), listSettings[fieldID{s.typ, f.Name}]
 		case pointerForm:
 			// An empty selector matches everything, and a nil one nothing.
 			m.marker = m.elem.typ == reflect.TypeFor[metav1.LabelSelector]() || m.elem.typ.Size() == 0
 		}
 		s.fields = append(s.fields, m)
-		s.byName[name] = m
+		s.byName[f.Name] = m
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/structured-merge-diff/v6/schema"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // filled returns a template with every field set, at every depth. Those of two
@@ -165,14 +167,14 @@ func TestFieldsOfALaterAPIAreMerged(t *testing.T) {
 	overlay := gadget{On: &struct{}{}, Zones: map[string][]string{"a": {"b"}}, Inside: []gadget{{ID: 3}, {ID: 1, Data: []byte("b")}}}
 	want := gadget{On: &struct{}{}, Zones: map[string][]string{"a": {"b"}}, Inside: []gadget{{ID: 1, Size: "s", Data: []byte("b")}, {ID: 2}, {ID: 3}}}
 
-	err := Merger{}.merge(shapes{}.of(reflect.TypeOf(got)), reflect.ValueOf(&got).Elem(), reflect.ValueOf(&overlay).Elem(), nil)
+	err := Merger{}.merge(shapes{}.of(kube.DeclOf(reflect.TypeOf(got))), reflect.ValueOf(&got).Elem(), reflect.ValueOf(&overlay).Elem(), nil)
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }
 
 // Some keys are only in the API's schema, and in no struct tag. This fails when
-// the API gains such a list, until keyedLists has a row for it.
+// the API gains such a list, until package kube has a row for it.
 func TestListsHaveTheKeysOfTheAPISchema(t *testing.T) {
 	typed, err := applyconfigurations.NewTypeConverter(scheme.Scheme).ObjectToTyped(
 		&corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}})
@@ -180,29 +182,29 @@ func TestListsHaveTheKeysOfTheAPISchema(t *testing.T) {
 		t.Fatal(err)
 	}
 	keyed := 0
-	var walk func(s *shape, of schema.TypeRef, path string)
-	walk = func(s *shape, of schema.TypeRef, path string) {
+	var walk func(s *shape, declared *kube.Keys, of schema.TypeRef, path string)
+	walk = func(s *shape, declared *kube.Keys, of schema.TypeRef, path string) {
 		atom, _ := typed.Schema().Resolve(of)
 		switch s.form {
 		case pointerForm:
-			walk(s.elem, of, path)
+			walk(s.elem, declared, of, path)
 		case objectForm:
 			for _, f := range s.fields {
 				if field, ok := atom.FindField(f.name); ok {
-					walk(f.shape, field.Type, path+"."+f.name)
+					walk(f.shape, f.field.Keys, field.Type, path+"."+f.name)
 				}
 			}
 		case listForm:
 			if keys := atom.Keys; len(keys) > 0 {
 				keyed++
-				if s.keyed == nil || s.keyed.field != keys[0] || len(keys) > 1 && keyedLists[s.elem.typ].key == nil {
+				if s.keyed == nil || !slices.Equal(declared.Names, keys) {
 					t.Errorf("%s is not merged by %v", path, keys)
 				}
 			}
-			walk(s.elem, atom.List.ElementType, path)
+			walk(s.elem, nil, atom.List.ElementType, path)
 		}
 	}
-	walk(templateShape(), typed.TypeRef(), "")
+	walk(templateShape(), nil, typed.TypeRef(), "")
 	if keyed < 20 {
 		t.Errorf("found only %d lists with keys", keyed)
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // An Option changes what [Explain] looks at.
@@ -52,7 +54,7 @@ func newExplainer(r client.Reader, opts []Option) *explainer {
 
 // explain refines plain, which is what Of says about obj.
 func (e *explainer) explain(ctx context.Context, obj client.Object, plain Status) (Status, error) {
-	if isNil(obj) || plain.Ready() && !e.requireEndpoints {
+	if kube.IsNil(obj) || plain.Ready() && !e.requireEndpoints {
 		return plain, nil
 	}
 	switch plain.Reason {
@@ -62,7 +64,7 @@ func (e *explainer) explain(ctx context.Context, obj client.Object, plain Status
 
 	var s Status
 	var err error
-	switch kind, isBuiltIn := kindOf(obj); {
+	switch kind, isBuiltIn := kube.KindWithoutScheme(obj); {
 	case !isBuiltIn:
 		return plain, nil // without TypeMeta, a custom resource named Service has the built-in one's kind
 	case plain.Ready() && kind == serviceKind:
@@ -103,7 +105,7 @@ func inspect[T any](ctx context.Context, obj client.Object, look func(context.Co
 var errNoReader = errors.New("the reader is nil; pass a client")
 
 func (e *explainer) list(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	if isNil(e.reader) {
+	if kube.IsNil(e.reader) {
 		return errNoReader
 	}
 	return e.reader.List(ctx, list, opts...)

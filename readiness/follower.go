@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 const (
@@ -91,7 +93,7 @@ func (f *follower) grace(s Status, readErr error) (left time.Duration, over bool
 // look reads and judges the object. It returns an error, along with a Failed
 // status, only when another read would fail in the same way.
 func (f *follower) look(ctx context.Context) (Status, error) {
-	ctx = discreet(ctx, f.given)
+	ctx = withoutSecretLogging(ctx, f.given)
 	live := blank(f.given)
 	err := f.source.Get(ctx, client.ObjectKeyFromObject(f.given), live)
 	switch status, missing := missingStatus(f.given, err); {
@@ -152,7 +154,7 @@ func (f *follower) judge(ctx context.Context, live client.Object) Status {
 // unexplained tells a missed deadline from a left-over one without the
 // ReplicaSets: it is left over if the reply to the write already had it.
 func (f *follower) unexplained(live client.Object, plain Status) Status {
-	if kind, _ := kindOf(live); kind != deploymentKind || plain.State != Failed {
+	if kind, _ := kube.KindWithoutScheme(live); kind != deploymentKind || plain.State != Failed {
 		return plain
 	}
 	given, givenErr := as[appsv1.Deployment](f.given)

@@ -5,23 +5,24 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // Get reads an object that a reconcile depends on, as r.Get does. If the object
 // or its kind does not exist yet, the error is a [*NotReadyError]: something to
 // wait for, and no failure. Get does not judge the object; [Of] does.
 func Get(ctx context.Context, r client.Reader, key client.ObjectKey, obj client.Object) error {
-	if isNil(r) || isNil(obj) {
+	if kube.IsNil(r) || kube.IsNil(obj) {
 		return errors.New("readiness.Get needs a reader and an object to read into")
 	}
 	wanted := blank(obj)
 	wanted.SetNamespace(key.Namespace)
 	wanted.SetName(key.Name)
-	err := r.Get(discreet(ctx, obj), key, obj)
+	err := r.Get(withoutSecretLogging(ctx, obj), key, obj)
 	if status, missing := missingStatus(wanted, err); missing {
 		return status.Err()
 	} else if err != nil {
@@ -41,10 +42,8 @@ func missingStatus(obj client.Object, err error) (Status, bool) {
 	return Status{}, false
 }
 
-// discreet keeps a Secret out of the log, where client-go puts every reply at high verbosity.
-func discreet(ctx context.Context, obj client.Object) context.Context {
-	if kind, isBuiltIn := kindOf(obj); isBuiltIn && kind == secretKind {
-		return logr.NewContext(ctx, logr.Discard())
-	}
-	return ctx
+// withoutSecretLogging returns the context for requests about obj.
+func withoutSecretLogging(ctx context.Context, obj client.Object) context.Context {
+	kind, _ := kube.KindWithoutScheme(obj)
+	return kube.WithoutSecretLogging(ctx, kind)
 }

@@ -5,6 +5,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // Of judges obj, typed or unstructured, by its own spec and status. It sends no
@@ -26,7 +28,7 @@ func Of(obj client.Object) Status {
 
 // check does what all checks have in common, and leaves the rest to r.
 func check(obj client.Object, r rule) Status {
-	if isNil(obj) {
+	if kube.IsNil(obj) {
 		return Waiting(ReasonNotFound, "the object is nil")
 	}
 	if obj.GetDeletionTimestamp() != nil {
@@ -44,7 +46,6 @@ var (
 	daemonSetKind   = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 	jobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
-	secretKind      = schema.GroupKind{Kind: "Secret"}
 	serviceKind     = schema.GroupKind{Kind: "Service"}
 )
 
@@ -76,12 +77,12 @@ func judge(obj client.Object) Status {
 	case *appsv1.StatefulSet:
 		return statefulSet(o)
 	}
-	kind, isBuiltIn := kindOf(obj)
+	kind, isBuiltIn := kube.KindWithoutScheme(obj)
 	r := customResource
 	switch {
-	case kind == crdKind:
+	case kind == kube.CRDKind:
 		r = definition
-	case kind == apiServiceKind:
+	case kind == kube.APIServiceKind:
 		r = conditionTrue("Available")
 	case isBuiltIn:
 		if r = rules[kind]; r == nil {

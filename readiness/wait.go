@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // Wait is [Waiter.Wait] with the default settings.
@@ -105,9 +107,9 @@ type update struct {
 // readable rejects what no amount of waiting would let r read.
 func readable(r client.Reader, obj client.Object) error {
 	switch {
-	case isNil(obj):
+	case kube.IsNil(obj):
 		return errors.New("cannot wait for a nil object")
-	case isNil(r):
+	case kube.IsNil(r):
 		return fmt.Errorf("waiting for %s: %w", describe(obj), errNoReader)
 	case reflect.TypeOf(obj).Kind() != reflect.Pointer:
 		return fmt.Errorf("waiting for %s: %T cannot be read into; pass a pointer", describe(obj), obj)

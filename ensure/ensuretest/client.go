@@ -65,7 +65,7 @@ func NewClient(t testing.TB, scheme *runtime.Scheme, objs ...client.Object) *Cli
 // IndexField lets List select by a field, as a manager's cache does. It makes the
 // client a client.FieldIndexer.
 func (c *Client) IndexField(_ context.Context, obj client.Object, field string, extractValue client.IndexerFunc) error {
-	gvk, err := kindOf(obj, c.Scheme())
+	gvk, err := identify(obj, c.Scheme())
 	if err == nil && extractValue == nil {
 		err = errors.New("the function is nil")
 	}

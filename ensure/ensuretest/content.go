@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // decode reads an object as the server does: a built-in kind through its Go
@@ -32,7 +34,7 @@ func decode(gvk schema.GroupVersionKind, data []byte, strict bool) (*object, err
 
 func canonicalize(obj *object, strict bool) (err error) {
 	converter := runtime.DefaultUnstructuredConverter
-	if !builtIn().Recognizes(obj.GroupVersionKind()) {
+	if !kube.BuiltIn().Recognizes(obj.GroupVersionKind()) {
 		var partial metav1.PartialObjectMetadata
 		if err := converter.FromUnstructured(obj.Object, &partial); err != nil {
 			return err
@@ -41,7 +43,7 @@ func canonicalize(obj *object, strict bool) (err error) {
 		obj.Object["metadata"], err = converter.ToUnstructured(&partial.ObjectMeta)
 		return err
 	}
-	typed, err := builtIn().New(obj.GroupVersionKind())
+	typed, err := kube.BuiltIn().New(obj.GroupVersionKind())
 	if err != nil {
 		return err
 	}
@@ -99,7 +101,7 @@ func copyField(to, from *object, name string) {
 }
 
 func hasStatus(gvk schema.GroupVersionKind) bool {
-	goType, isBuiltIn := builtIn().AllKnownTypes()[gvk]
+	goType, isBuiltIn := kube.BuiltIn().AllKnownTypes()[gvk]
 	if !isBuiltIn {
 		return true
 	}

@@ -7,6 +7,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 func (s *server) deleteAll(r *request) error {
@@ -146,7 +148,7 @@ func (s *server) contents(obj *object) []*object {
 	switch obj.GroupVersionKind().GroupKind() {
 	case namespaceKind:
 		return s.where(func(other *object) bool { return other.GetNamespace() == obj.GetName() })
-	case crdKind:
+	case kube.CRDKind:
 		return s.where(func(other *object) bool { return other.GroupVersionKind().GroupKind() == definedKind(obj) })
 	}
 	return nil

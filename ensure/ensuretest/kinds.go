@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 var (
@@ -56,7 +58,7 @@ func countsGenerations(gvk schema.GroupVersionKind) bool {
 	if gvk.Group == "" {
 		return gvk.Kind == "Pod" || gvk.Kind == "PodTemplate" || gvk.Kind == "ReplicationController"
 	}
-	return !builtIn().Recognizes(gvk) || slices.Contains(groupsWithGenerations, gvk.Group)
+	return !kube.BuiltIn().Recognizes(gvk) || slices.Contains(groupsWithGenerations, gvk.Group)
 }
 
 func defaultPropagation(gvk schema.GroupVersionKind) metav1.DeletionPropagation {
@@ -72,5 +74,5 @@ func definedKind(crd *object) schema.GroupKind {
 }
 
 func scalable(gvk schema.GroupVersionKind) bool {
-	return builtIn().Recognizes(gvk) && slices.Contains([]string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}, gvk.Kind)
+	return kube.BuiltIn().Recognizes(gvk) && slices.Contains([]string{"Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"}, gvk.Kind)
 }

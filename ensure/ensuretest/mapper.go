@@ -9,26 +9,16 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/kubernetes"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
-
-// builtIn has Kubernetes' own kinds alone. Programs add theirs to client-go's scheme.
-var builtIn = sync.OnceValue(func() *runtime.Scheme {
-	s := runtime.NewScheme()
-	utilruntime.Must(clientgoscheme.AddToScheme(s))
-	return s
-})
-
-var crdKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
 // clusterScoped is read off the clientset, so that it keeps up with client-go:
 // CoreV1().Nodes() takes no namespace, and CoreV1().Pods(namespace) does.
 var clusterScoped = sync.OnceValue(func() map[schema.GroupKind]bool {
-	scoped := map[schema.GroupKind]bool{crdKind: true, {Group: "apiregistration.k8s.io", Kind: "APIService"}: true}
+	scoped := map[schema.GroupKind]bool{kube.CRDKind: true, kube.APIServiceKind: true}
 	clientset := reflect.TypeFor[kubernetes.Interface]()
 	for i := range clientset.NumMethod() {
 		group := clientset.Method(i).Type.Out(0)
@@ -38,7 +28,7 @@ var clusterScoped = sync.OnceValue(func() map[schema.GroupKind]bool {
 				continue
 			}
 			if create, ok := getter.Out(0).MethodByName("Create"); ok {
-				kinds, _, _ := builtIn().ObjectKinds(reflect.New(create.Type.Out(0).Elem()).Interface().(runtime.Object))
+				kinds, _, _ := kube.BuiltIn().ObjectKinds(reflect.New(create.Type.Out(0).Elem()).Interface().(runtime.Object))
 				for _, kind := range kinds {
 					scoped[kind.GroupKind()] = true
 				}
@@ -58,14 +48,14 @@ type mapper struct {
 }
 
 func newMapper(scheme *runtime.Scheme) *mapper {
-	versions := builtIn().PrioritizedVersionsAllGroups()
+	versions := kube.BuiltIn().PrioritizedVersionsAllGroups()
 	for _, version := range scheme.PrioritizedVersionsAllGroups() {
-		if !builtIn().IsVersionRegistered(version) {
+		if !kube.BuiltIn().IsVersionRegistered(version) {
 			versions = append(versions, version)
 		}
 	}
 	known := meta.NewDefaultRESTMapper(versions)
-	for _, s := range []*runtime.Scheme{builtIn(), scheme} {
+	for _, s := range []*runtime.Scheme{kube.BuiltIn(), scheme} {
 		for gvk, goType := range s.AllKnownTypes() {
 			if reflect.PointerTo(goType).Implements(reflect.TypeFor[client.Object]()) {
 				known.Add(gvk, meta.RESTScopeNamespace)
@@ -86,7 +76,7 @@ func (m *mapper) RESTMapping(kind schema.GroupKind, versions ...string) (*meta.R
 func (m *mapper) RESTMappings(kind schema.GroupKind, versions ...string) ([]*meta.RESTMapping, error) {
 	mappings, err := m.RESTMapper.RESTMappings(kind, versions...)
 	if err != nil {
-		if len(versions) == 0 || versions[0] == "" || builtIn().IsGroupRegistered(kind.Group) {
+		if len(versions) == 0 || versions[0] == "" || kube.BuiltIn().IsGroupRegistered(kind.Group) {
 			return nil, err
 		}
 		gvk := kind.WithVersion(versions[0])
@@ -118,13 +108,14 @@ func (m *mapper) setClusterScoped(kind schema.GroupKind) {
 	m.cluster[kind] = true
 }
 
-func kindOf(obj client.Object, scheme *runtime.Scheme) (schema.GroupVersionKind, error) {
-	if v := reflect.ValueOf(obj); !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+// identify returns the kind of an object that a test hands in.
+func identify(obj client.Object, scheme *runtime.Scheme) (schema.GroupVersionKind, error) {
+	if kube.IsNil(obj) {
 		return schema.GroupVersionKind{}, errors.New("the object is nil")
 	}
-	gvk, err := apiutil.GVKForObject(obj, scheme)
+	gvk, err := kube.KindOf(obj, scheme)
 	if err != nil {
-		return gvk, fmt.Errorf("cannot tell the kind of %q; add its type to the scheme, or set apiVersion and kind: %w", obj.GetName(), err)
+		return gvk, fmt.Errorf("%q: %w", obj.GetName(), err)
 	}
 	return gvk, nil
 }

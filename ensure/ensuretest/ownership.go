@@ -14,12 +14,14 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	smdschema "sigs.k8s.io/structured-merge-diff/v6/schema"
 	"sigs.k8s.io/structured-merge-diff/v6/typed"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // fieldManager returns the server's own code for field ownership, set up for a request.
 func (r *request) fieldManager() (*managedfields.FieldManager, error) {
 	converter := builtInTypes()
-	if !builtIn().Recognizes(r.gvk) {
+	if !kube.BuiltIn().Recognizes(r.gvk) {
 		var err error
 		if converter, err = customTypes(); err != nil {
 			return nil, err
@@ -44,7 +46,7 @@ func (r *request) own(live, next *object) (*object, error) {
 	return manager.UpdateNoErrors(live.DeepCopy(), next, r.manager).(*object), nil
 }
 
-var builtInTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(builtIn()) })
+var builtInTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(kube.BuiltIn()) })
 
 // customTypes reads custom resources as the server does those without a schema:
 // metadata is that of any object, and elsewhere maps merge and lists are atomic.
@@ -91,7 +93,7 @@ func (oneVersion) ConvertFieldLabel(schema.GroupVersionKind, string, string) (la
 // blank is what a new object is compared with, to tell which fields its creator set.
 func blank(gvk schema.GroupVersionKind) (_ *object, err error) {
 	obj := &object{}
-	if zero, unknown := builtIn().New(gvk); unknown == nil {
+	if zero, unknown := kube.BuiltIn().New(gvk); unknown == nil {
 		obj.Object, err = runtime.DefaultUnstructuredConverter.ToUnstructured(zero)
 	}
 	obj.SetGroupVersionKind(gvk)

@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // MarkRolledOut gives a Deployment, DaemonSet or StatefulSet the status of a
@@ -48,12 +50,12 @@ func mark(ctx context.Context, c client.Client, workload client.Object, healthy 
 	if c == nil {
 		return fmt.Errorf("the client for the %T is nil", workload)
 	}
-	gvk, err := kindOf(workload, c.Scheme())
+	gvk, err := identify(workload, c.Scheme())
 	if err != nil {
 		return err
 	}
 	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		zero, _ := builtIn().New(gvk)
+		zero, _ := kube.BuiltIn().New(gvk)
 		live, ok := zero.(client.Object)
 		if !ok || !setStatus(live.DeepCopyObject().(client.Object), healthy) {
 			return errNoWorkload

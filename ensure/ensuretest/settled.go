@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // AssertSettled calls reconcile once. It fails the test if that returns an error,
@@ -96,15 +98,11 @@ func differences(path string, before, after any, hideValues bool) (lines []strin
 		names := slices.AppendSeq(slices.Collect(maps.Keys(oldFields)), maps.Keys(newFields))
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {
-			step := "." + name
-			if strings.ContainsAny(name, "./") {
-				step = fmt.Sprintf("[%q]", name)
-			}
-			lines = append(lines, differences(path+step, oldFields[name], newFields[name], hideValues)...)
+			lines = append(lines, differences(path+kube.FieldStep(name), oldFields[name], newFields[name], hideValues)...)
 		}
 	case wasList && isList && len(oldItems) == len(newItems):
 		for i := range oldItems {
-			lines = append(lines, differences(fmt.Sprintf("%s[%d]", path, i), oldItems[i], newItems[i], hideValues)...)
+			lines = append(lines, differences(path+kube.IndexStep(i), oldItems[i], newItems[i], hideValues)...)
 		}
 	case hideValues: // in all of a Secret, as kubectl copies its data into an annotation
 		lines = []string{path[1:] + ": changed"}

@@ -15,16 +15,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // seed stores an object that was there before the test, and fills it in.
 func (s *server) seed(typed client.Object) error {
-	gvk, err := kindOf(typed, s.scheme)
+	gvk, err := identify(typed, s.scheme)
 	if err != nil {
 		return err
 	}
 	r := &request{key: key{gvk, typed.GetNamespace(), typed.GetName()}, manager: "ensuretest"}
-	if r.namespace == "" && !builtIn().Recognizes(gvk) {
+	if r.namespace == "" && !kube.BuiltIn().Recognizes(gvk) {
 		s.mapper.setClusterScoped(gvk.GroupKind())
 	}
 	data, err := json.Marshal(typed)
@@ -101,7 +103,7 @@ func (s *server) insert(r *request, obj *object) (*object, error) {
 	if r.dryRun {
 		return obj, nil
 	}
-	if r.gvk.GroupKind() == crdKind && text(obj, "spec.scope") == "Cluster" {
+	if r.gvk.GroupKind() == kube.CRDKind && text(obj, "spec.scope") == "Cluster" {
 		s.mapper.setClusterScoped(definedKind(obj))
 	}
 	s.commit(nil, obj)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 func validateMetadata(obj *object, namespaced bool) field.ErrorList {
@@ -65,7 +66,7 @@ func validateImmutable(live, next *object) (causes field.ErrorList) {
 	var trees [2]*tree.Node
 	for i, obj := range []*object{live, next} {
 		var err error
-		if trees[i], err = tree.Of(obj, kinds.BuiltIn(gvk)); err != nil {
+		if trees[i], err = tree.Of(obj, kube.BuiltInType(gvk)); err != nil {
 			return field.ErrorList{field.InternalError(field.NewPath("spec"), err)}
 		}
 	}
@@ -73,7 +74,7 @@ func validateImmutable(live, next *object) (causes field.ErrorList) {
 	for _, rule := range rules.Immutable {
 		had := rule.Path.Select(before)
 		switch {
-		case rule.When != nil && !rule.When(before):
+		case !rule.AppliesTo(before):
 		case rule.Certain != nil && !rule.Certain(after, before):
 		case slices.EqualFunc(had, rule.Path.Select(after), tree.Equal):
 		case len(had) == 0 && slices.ContainsFunc(rules.Assigned, func(p tree.Path) bool { return p.String() == rule.Path.String() }):

@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 func (r *request) strict() bool {
@@ -57,7 +59,7 @@ func (s *server) edit(r *request, live *object) (*object, error) {
 		if uid := next.GetUID(); uid != "" && uid != live.GetUID() {
 			return nil, failedPrecondition(r.key, "UID", string(uid), string(live.GetUID()))
 		}
-		if next.GetResourceVersion() == "" && !builtIn().Recognizes(r.gvk) {
+		if next.GetResourceVersion() == "" && !kube.BuiltIn().Recognizes(r.gvk) {
 			return nil, invalid(r.key, field.Invalid(field.NewPath("metadata", "resourceVersion"), 0, "must be specified for an update"))
 		}
 	}
@@ -77,7 +79,7 @@ func (r *request) edited(current *object) (*object, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch goType, unknown := builtIn().New(gvk); {
+	switch goType, unknown := kube.BuiltIn().New(gvk); {
 	case r.patchType == types.MergePatchType:
 		data, err = jsonpatch.MergePatch(data, r.body)
 	case r.patchType == types.StrategicMergePatchType && unknown == nil:

@@ -96,11 +96,12 @@ func (s *scanner) unquote(text string) string {
 // identity returns the list item that a key such as k:{"name":"app"} or
 // v:"finalizer" names: an object of its key fields, or its whole value.
 func identity(key string) *tree.Node {
-	if text, ok := strings.CutPrefix(key, "v:"); ok {
-		if value, err := tree.FromJSON([]byte(text)); err == nil && value != nil {
-			return value
+	if strings.HasPrefix(key, "v:") {
+		value, err := tree.FromJSON([]byte(key[len("v:"):]))
+		if err != nil || value == nil {
+			return tree.Null("")
 		}
-		return tree.Null("")
+		return value
 	}
 	item := &tree.Node{Kind: tree.Object, Children: make([]*tree.Node, 0, 2)}
 	s := scanner{rest: strings.TrimPrefix(key, "k:")}

@@ -26,7 +26,8 @@ func parse(data []byte) (*set, error) {
 func (s *scanner) set(key string) *set {
 	read := &set{key: key}
 	for more := s.open(); more; more = s.more() {
-		if child := s.set(s.unquote(s.key())); child.key == "." {
+		child := s.set(s.unquote(s.key()))
+		if child.key == "." {
 			read.member = true
 		} else {
 			read.children = append(read.children, child)
@@ -36,11 +37,12 @@ func (s *scanner) set(key string) *set {
 	return read
 }
 
-// match calls visit for each child of s that n has. n must have been marked.
+// match calls visit for each child of s that n has.
 func (s *set) match(n *tree.Node, visit func(*set, *tree.Node)) {
 	if n.Kind == tree.Object {
 		for _, child := range s.children {
-			if counterpart := n.Get(strings.TrimPrefix(child.key, "f:")); counterpart != nil {
+			counterpart := n.Get(strings.TrimPrefix(child.key, "f:"))
+			if counterpart != nil {
 				visit(child, counterpart)
 			}
 		}

@@ -18,8 +18,8 @@ func FuzzParse(f *testing.F) {
 	f.Add(`{"f:a":{`)
 	f.Fuzz(func(t *testing.T, text string) {
 		live, _ := tree.FromJSON([]byte(`{"a":{},"l":[{"name":"x"},1]}`))
-		m := marker{scanner: scanner{rest: text}, role: tree.Ours}
-		m.mark(live) // must not panic
+		w := walker{scanner: scanner{rest: text}, visit: func(Field) {}}
+		w.walk(live) // must not panic
 		reference := &fieldpath.Set{}
 		if !json.Valid([]byte(text)) || reference.FromJSON(bytes.NewReader([]byte(text))) != nil {
 			return
@@ -40,38 +40,48 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-func TestMove(t *testing.T) {
+func TestTransfer(t *testing.T) {
 	const live = `{"a":1,"b":{"x":1,"y":2},"ports":[{"name":"<p>","port":80},{"port":81}]}`
 	const ports = `"f:ports":{"k:{\"name\":\"\\u003cp\\u003e\",\"port\":80}":{".":{},"f:port":{}}}`
 	for _, tc := range []struct {
-		name, goes, released string
-		before, after        []string // ours first
+		name, take, release string
+		before, after       []string // ours first
 	}{
-		{name: "an unowned field", goes: "b.y", before: []string{`{"f:a":{}}`}, after: []string{`{"f:a":{},"f:b":{"f:y":{}}}`}},
-		{name: "part of another's", goes: "b.y", before: []string{`{"f:a":{}}`, `{"f:b":{".":{},"f:x":{},"f:y":{}}}`},
+		{name: "an unowned field", take: "b.y", before: []string{`{"f:a":{}}`}, after: []string{`{"f:a":{},"f:b":{"f:y":{}}}`}},
+		{name: "part of another's", take: "b.y", before: []string{`{"f:a":{}}`, `{"f:b":{".":{},"f:x":{},"f:y":{}}}`},
 			after: []string{`{"f:a":{},"f:b":{"f:y":{}}}`, `{"f:b":{".":{},"f:x":{}}}`}},
-		{name: "all of another's", goes: "b", before: []string{`{"f:a":{}}`, `{"f:b":{"f:x":{}}}`},
+		{name: "all of another's", take: "b", before: []string{`{"f:a":{}}`, `{"f:b":{"f:x":{}}}`},
 			after: []string{`{"f:a":{},"f:b":{".":{},"f:x":{},"f:y":{}}}`}},
-		{name: "a list item", goes: "ports[0]", before: []string{`{}`, `{` + ports + `}`},
+		{name: "a list item", take: "ports[0]", before: []string{`{}`, `{` + ports + `}`},
 			after: []string{`{"f:ports":{"k:{\"name\":\"<p>\",\"port\":80}":{".":{},"f:name":{},"f:port":{}}}}`}},
-		{name: "a release", released: "b.x", before: []string{`{"f:a":{},"f:b":{"f:x":{}}}`, `{"f:b":{"f:x":{}}}`},
+		{name: "a release", release: "b.x", before: []string{`{"f:a":{},"f:b":{"f:x":{}}}`, `{"f:b":{"f:x":{}}}`},
 			after: []string{`{"f:a":{}}`, `{"f:b":{"f:x":{}}}`}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			root, _ := tree.FromJSON([]byte(live))
 			entries := make([]metav1.ManagedFieldsEntry, len(tc.before))
+			granular := map[*tree.Node]bool{}
 			for i, fields := range tc.before {
 				if err := json.Unmarshal([]byte(`{"fieldsV1":`+fields+`}`), &entries[i]); err != nil {
 					t.Fatal(err)
 				}
-				if err := Mark(root, entries, i, tree.Updater); err != nil {
+				err := Walk(&entries[i], root, func(f Field) {
+					if f.Granular {
+						granular[f.Node], f.Node.Keys = true, f.Keys
+					}
+				})
+				if err != nil {
 					t.Fatal(err)
 				}
 			}
-			chosen := tree.MustParsePath(tc.goes + tc.released).Select(root)[0]
-			chosen.Goes, chosen.Released = tc.goes != "", tc.released != ""
+			chosen := tree.MustParsePath(tc.take + tc.release).Select(root)[0]
+			transfer := Transfer{
+				Take:     map[*tree.Node]bool{chosen: tc.take != ""},
+				Release:  map[*tree.Node]bool{chosen: tc.release != ""},
+				Granular: func(n *tree.Node) bool { return granular[n] },
+			}
 
-			moved, err := Move(root, entries, 0)
+			moved, err := transfer.Rewrite(root, entries, 0)
 			if err != nil {
 				t.Fatal(err)
 			}

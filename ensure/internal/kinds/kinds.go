@@ -6,11 +6,7 @@
 package kinds
 
 import (
-	"reflect"
-	"strings"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -36,9 +32,9 @@ type Kind struct {
 	// Unsafe says why a replacement must not be tried although the server would
 	// accept it in a dry run, or returns "". managed is its part that is neither ignored nor inherited.
 	Unsafe func(replacement, managed, live *tree.Node) string
-	// UndoneBy names the managers whose updates of spec.template are a
+	// RollbackManagers names the managers whose updates of spec.template are a
 	// `kubectl rollout undo`, for kinds where that leaves no other trace.
-	UndoneBy []string
+	RollbackManagers []string
 	// KeepsPods reports whether a replacement can take over the pods of the old object.
 	KeepsPods func(want, live *tree.Node) bool
 	// Data names what would be lost if the object were deleted, or is "".
@@ -63,17 +59,11 @@ type Immutable struct {
 	Certain func(want, live *tree.Node) bool
 }
 
+// AppliesTo reports whether the field is immutable in this live object.
+func (i Immutable) AppliesTo(live *tree.Node) bool { return i.When == nil || i.When(live) }
+
 // Of returns the rules of a kind.
 func Of(kind schema.GroupKind) Kind { return table[kind] }
-
-// BuiltIn returns the Go type of a kind that is built into Kubernetes, or nil.
-func BuiltIn(gvk schema.GroupVersionKind) reflect.Type {
-	// Programs add their own types to this scheme too.
-	if t := scheme.Scheme.AllKnownTypes()[gvk]; t != nil && strings.HasPrefix(t.PkgPath(), "k8s.io/api/") {
-		return t
-	}
-	return nil
-}
 
 // Bookkeeping annotations are written by the cluster or by kubectl. They are
 // no part of an intent, even if the desired object is a copy of a live one.
@@ -103,14 +93,14 @@ var (
 var table = map[schema.GroupKind]Kind{
 	{Group: "apps", Kind: "Deployment"}: {Kept: replicas, Immutable: selector},
 	{Group: "apps", Kind: "ReplicaSet"}: {Kept: replicas, Immutable: selector},
-	{Group: "apps", Kind: "DaemonSet"}:  {Immutable: selector, UndoneBy: kubectl},
+	{Group: "apps", Kind: "DaemonSet"}:  {Immutable: selector, RollbackManagers: kubectl},
 	{Group: "apps", Kind: "StatefulSet"}: {
-		Kept:      paths("spec.replicas", restartedAt), // without the latter, the pods that it keeps would roll
-		Immutable: append(fixed("spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"), selector...),
-		UndoneBy:  kubectl,
-		KeepsPods: podsStillFit,
-		Data:      claimsGoAlong,
-		Unsafe:    claimsHangOnTheCount,
+		Kept:             paths("spec.replicas", restartedAt), // without the latter, the pods that it keeps would roll
+		Immutable:        append(fixed("spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"), selector...),
+		RollbackManagers: kubectl,
+		KeepsPods:        canAdoptPods,
+		Data:             deletedClaims,
+		Unsafe:           claimsDependOnReplicas,
 	},
 	{Group: "batch", Kind: "Job"}: {Immutable: fixed("spec.selector", "spec.template", "spec.completions", "spec.completionMode",
 		"spec.podFailurePolicy", "spec.successPolicy", "spec.backoffLimitPerIndex", "spec.managedBy")},

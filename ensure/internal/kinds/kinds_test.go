@@ -7,12 +7,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // A mistyped path in a table would make its rule do nothing.
 func TestTablesNameRealFields(t *testing.T) {
 	for kind, rules := range table {
-		goType := BuiltIn(kind.WithVersion("v1"))
+		goType := kube.BuiltInType(kind.WithVersion("v1"))
 		if goType == nil && kind.Kind != "CustomResourceDefinition" {
 			t.Errorf("%s is no built-in kind", kind)
 		}
@@ -24,14 +25,14 @@ func TestTablesNameRealFields(t *testing.T) {
 			paths = append(paths, rule.Path)
 		}
 		for _, path := range paths {
-			if err := path.Check(tree.DeclOf(goType)); err != nil {
+			if err := path.Check(kube.DeclOf(goType)); err != nil {
 				t.Errorf("%s: %v", kind, err)
 			}
 		}
 	}
 	for goType, rules := range defaults {
 		for _, rule := range rules {
-			if decl := tree.DeclOf(goType); rule.Field.Check(decl) != nil || decl.Field(rule.Driver) == nil {
+			if decl := kube.DeclOf(goType); rule.Field.Check(decl) != nil || decl.Field(rule.Driver) == nil {
 				t.Errorf("%s lacks %s or %s", goType, rule.Field, rule.Driver)
 			}
 		}
@@ -39,7 +40,7 @@ func TestTablesNameRealFields(t *testing.T) {
 	for goType, rules := range uniques {
 		for _, rule := range rules {
 			for _, name := range rule.Names {
-				if tree.DeclOf(goType).Field(name) == nil {
+				if kube.DeclOf(goType).Field(name) == nil {
 					t.Errorf("%s lacks %s", goType, name)
 				}
 			}

@@ -20,7 +20,8 @@ func foldStringData(secret *tree.Node) {
 // foldServiceAccount spells the deprecated alias as serviceAccountName, which
 // the server would fill in once and prefer from then on.
 func foldServiceAccount(pod *tree.Node) {
-	if alias := pod.Get("serviceAccount"); alias != nil && pod.Get("serviceAccountName") == nil {
+	alias := pod.Get("serviceAccount")
+	if alias != nil && pod.Get("serviceAccountName") == nil {
 		pod.Put(tree.NewString("serviceAccountName", alias.Text))
 	}
 	pod.Delete("serviceAccount")
@@ -29,7 +30,8 @@ func foldServiceAccount(pod *tree.Node) {
 // Folded returns where a kind's normalizing puts the field at path, or nil if that stays where it is.
 func (k Kind) Folded(path tree.Path) tree.Path {
 	for alias, name := range k.Aliases {
-		if folded := path.Renamed(0, alias, name); folded != nil {
+		folded := path.Renamed(0, alias, name)
+		if folded != nil {
 			return folded
 		}
 	}
@@ -62,7 +64,8 @@ func resolveDuplicateEnv(env *tree.Node) {
 	for _, variable := range env.Children {
 		names = append(names, variable.Get("name").Value())
 	}
-	if slices.Sort(names); len(slices.Compact(names)) == len(env.Children) {
+	slices.Sort(names)
+	if len(slices.Compact(names)) == len(env.Children) {
 		return
 	}
 	last := make(map[string]int, len(env.Children))
@@ -78,7 +81,8 @@ func resolveDuplicateEnv(env *tree.Node) {
 		}
 		later := env.Children[i+1:]
 		readers := later[:1+slices.IndexFunc(later, func(v *tree.Node) bool { return v.Get("name").Value() == name })]
-		if value := variable.Get("value").Value(); variable.Get("valueFrom") == nil && !strings.Contains(value, "$") {
+		value := variable.Get("value").Value()
+		if variable.Get("valueFrom") == nil && !strings.Contains(value, "$") {
 			substitute(readers, name, value)
 			continue
 		}
@@ -101,7 +105,8 @@ func substitute(variables []*tree.Node, name, replacement string) (found bool) {
 	replacer := strings.NewReplacer("$$", "$$", "$("+name+")", replacement) // $$ is an escaped $
 	for _, variable := range variables {
 		value := variable.Get("value")
-		if replaced := replacer.Replace(value.Value()); replaced != value.Value() {
+		replaced := replacer.Replace(value.Value())
+		if replaced != value.Value() {
 			value.Text, found = replaced, true
 			if replaced == "" {
 				variable.Delete("value")

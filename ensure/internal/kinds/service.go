@@ -49,7 +49,8 @@ func hasAddress(service *tree.Node) bool {
 }
 
 func clusterIP(service *tree.Node) string {
-	if ip := service.Get("spec", "clusterIP"); ip != nil {
+	ip := service.Get("spec", "clusterIP")
+	if ip != nil {
 		return ip.Text
 	}
 	return first(service.Get("spec", "clusterIPs"))

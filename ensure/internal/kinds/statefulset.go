@@ -6,9 +6,9 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
-// podsStillFit is false when a claim template is new. The controller would try
+// canAdoptPods is false when a claim template is new. The controller would try
 // to add the volume to the running pods, and get no further when that is refused.
-func podsStillFit(want, live *tree.Node) bool {
+func canAdoptPods(want, live *tree.Node) bool {
 	name := func(claim *tree.Node) string { return claim.Get("metadata", "name").Value() }
 	for _, claim := range want.Get("spec", "volumeClaimTemplates").Items() {
 		if !slices.ContainsFunc(live.Get("spec", "volumeClaimTemplates").Items(), func(old *tree.Node) bool { return name(old) == name(claim) }) {
@@ -23,16 +23,16 @@ func deletesClaims(statefulSet *tree.Node, when string) bool {
 	return spec.Get("volumeClaimTemplates") != nil && spec.Get("persistentVolumeClaimRetentionPolicy", when).Value() == "Delete"
 }
 
-func claimsGoAlong(live *tree.Node) string {
+func deletedClaims(live *tree.Node) string {
 	if deletesClaims(live, "whenDeleted") {
 		return "its volume claims (whenDeleted is Delete)"
 	}
 	return ""
 }
 
-// claimsHangOnTheCount guards against the end of the process between the deletion
+// claimsDependOnReplicas guards against the end of the process between the deletion
 // and the create, after which the inherited replica count is lost.
-func claimsHangOnTheCount(replacement, managed, _ *tree.Node) string {
+func claimsDependOnReplicas(replacement, managed, _ *tree.Node) string {
 	if deletesClaims(replacement, "whenScaled") && managed.Get("spec", "replicas") == nil {
 		return "whenScaled is Delete, so losing the replica count on the way would delete volume claims; set spec.replicas, and do not ignore it"
 	}

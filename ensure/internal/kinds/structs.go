@@ -68,7 +68,8 @@ func dependent(field, driver string, fits func(driver, value *tree.Node) bool) D
 func pullPolicyFits(image, policy *tree.Node) bool {
 	name, _, pinned := strings.Cut(image.Value(), "@")
 	_, tag, tagged := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
-	if tag == "latest" || name != "" && !tagged && !pinned {
+	impliesLatest := name != "" && !tagged && !pinned
+	if tag == "latest" || impliesLatest {
 		return policy.Text == string(corev1.PullAlways)
 	}
 	return policy.Text == string(corev1.PullIfNotPresent)

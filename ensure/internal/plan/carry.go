@@ -11,139 +11,194 @@ import (
 // carries its live value. That is safe, as every apply is pinned to the
 // resourceVersion that the value was read at.
 
-// withoutIgnored returns n itself if nothing in it is ignored, and otherwise a copy.
-func withoutIgnored(n *tree.Node) *tree.Node {
-	switch {
-	case n == nil || n.Ignored:
-		return nil
-	case !n.Shelters:
-		return n
-	}
-	rest := n.Shell()
-	for _, child := range n.Children {
-		if child = withoutIgnored(child); child != nil {
-			rest.Children = append(rest.Children, child)
+// nodeSet is some of the nodes of one tree.
+type nodeSet = map[*tree.Node]bool
+
+// A comparison is an intent set against a live object. It does not change once it is made.
+type comparison struct {
+	intent *Intent
+	live   *liveObject
+
+	// ignored has the live fields that the caller ignores, and those that keep
+	// their value when the intent leaves them out, as replicas does.
+	ignored ignoredFields
+	// released has those of the latter that are ours. An apply that leaves them
+	// out would remove them, so they must first leave our entry.
+	released nodeSet
+	// want is what an apply sends.
+	want *tree.Node
+}
+
+func compare(intent *Intent, live *liveObject) *comparison {
+	kept := intent.unset(slices.Concat(intent.rules.Kept, intent.rules.Assigned)...)
+	c := &comparison{intent: intent, live: live, ignored: intent.findIgnored(live.root, kept...), released: nodeSet{}}
+	for _, path := range kept {
+		for _, n := range path.Select(live.root) {
+			if live.hasOurs(n) {
+				c.released[n] = true
+			}
 		}
 	}
-	if len(rest.Children) == 0 && n.Name != "" {
-		return nil
-	}
-	return rest
+	// Without managedFields it is not known what is ours, so anything may be.
+	c.want = c.withLiveValues(live.lacksManagedFields())
+	return c
 }
 
-// carry returns the intent with the live values of the ignored fields: those
-// that are ours, or with everything, all of them.
-func (i *Intent) carry(live *tree.Node, everything bool) *tree.Node {
-	want := carry(i.full, live, everything)
-	if want == nil {
-		want = i.full.Shell()
+// withLiveValues returns the intent with the live values of the ignored fields:
+// those that are ours or, with all, anyone's.
+func (c *comparison) withLiveValues(all bool) *tree.Node {
+	full := c.intent.full
+	want := c.carry(full, c.live.root, all)
+	switch want {
+	case full:
+		return full
+	case nil:
+		want = full.Shell()
 	}
-	if want != i.full {
-		i.stamp(want)
-	}
-	return want
+	// Ignoring metadata.labels must not lose the set label.
+	return c.intent.stamped(want)
 }
 
-func carry(want, live *tree.Node, everything bool) *tree.Node {
+// carry is withLiveValues for one node. Either side may be absent.
+func (c *comparison) carry(want, live *tree.Node, all bool) *tree.Node {
 	switch {
-	case want != nil && want.Ignored || live != nil && live.Ignored:
-		return ownedPart(live, everything)
+	case c.intent.ignored.is(want) || c.ignored.is(live):
+		return c.ownedPart(live, all)
 	case live == nil:
-		return whenNew(want)
-	case !live.Shelters && (want == nil || !want.Shelters), want != nil && want.Kind != live.Kind:
+		return c.whenNew(want)
+	case !c.intent.ignored.within(want) && !c.ignored.within(live):
 		return want
-	case want == nil && dropsWhole(live, everything):
+	case want != nil && want.Kind != live.Kind:
+		return want
+	case want == nil && c.dropsWhole(live, all):
 		return nil
 	}
-	everything = everything || live.Atomic()
+
+	all = all || c.live.isAtomic(live) // the apply replaces it, with everyone's part
 	result := live.Shell()
-	counterparts := tree.Counterparts(want, live, live.Keys)
-	if live.Kind == tree.List && live.Keys == nil && live.ChosenBy != nil {
-		counterparts = pairChosen(want, live)
-	}
+	counterparts := c.counterparts(want, live)
 	for index, child := range want.Items() {
-		if carried := carry(child, counterparts[index], everything); carried != nil {
+		carried := c.carry(child, counterparts[index], all)
+		if carried != nil {
 			result.Children = append(result.Children, carried)
 		}
 	}
 	for index, child := range live.Children {
 		// An item that is no longer wanted goes, with whatever is ignored in it.
-		if slices.Contains(counterparts, child) || live.Kind == tree.List && !child.Ignored {
+		isDroppedItem := live.Kind == tree.List && !c.ignored.is(child)
+		if isDroppedItem || slices.Contains(counterparts, child) {
 			continue
 		}
-		if carried := carry(nil, child, everything); carried != nil && live.Kind == tree.Object {
+		carried := c.carry(nil, child, all)
+		switch {
+		case carried == nil:
+		case live.Kind == tree.Object:
 			result.Put(carried)
-		} else if carried != nil {
+		default:
 			result.Children = slices.Insert(result.Children, placeAmong(result, live, index), carried)
 		}
 	}
-	if len(result.Children) == 0 && (want == nil || len(want.Children) > 0 && want.Name != "" && !want.Decl.IsUnit()) {
+	if len(result.Children) == 0 && !countsWhenEmpty(want) {
 		return nil
 	}
 	return result
 }
 
-// pairChosen pairs the items of a list without keys by the fields that the
-// caller picks them by. By position, a new item would get its neighbour's values.
-func pairChosen(want, live *tree.Node) []*tree.Node {
-	var counterparts []*tree.Node
-	left := slices.Clone(live.Children)
-	for _, item := range want.Items() {
-		var counterpart *tree.Node
-		if j := slices.IndexFunc(left, func(other *tree.Node) bool { return live.ChosenBy.ID(item) == live.ChosenBy.ID(other) }); j >= 0 {
-			counterpart = left[j]
-			left = slices.Delete(left, j, j+1)
+// countsWhenEmpty reports whether want is still sent once its ignored fields are left out.
+func countsWhenEmpty(want *tree.Node) bool {
+	if want == nil {
+		return false
+	}
+	return len(want.Children) == 0 || want.IsItem() || want.Decl.IsStructPointer()
+}
+
+// counterparts is tree.Counterparts, but it pairs the items of an atomic list by
+// the fields that the caller picks them by, as in tolerations[key=spot]. By
+// position, a new toleration in front would get its neighbour's values.
+func (c *comparison) counterparts(want, live *tree.Node) []*tree.Node {
+	chosenBy := c.ignored[live].chosenBy
+	if live.Kind != tree.List || live.Keys != nil || chosenBy == nil {
+		return tree.Counterparts(want, live, live.Keys)
+	}
+	counterparts := make([]*tree.Node, len(want.Items()))
+	unpaired := slices.Clone(live.Children)
+	for index, item := range want.Items() {
+		j := slices.IndexFunc(unpaired, func(other *tree.Node) bool { return chosenBy.ID(item) == chosenBy.ID(other) })
+		if j >= 0 {
+			counterparts[index] = unpaired[j]
+			unpaired = slices.Delete(unpaired, j, j+1)
 		}
-		counterparts = append(counterparts, counterpart)
 	}
 	return counterparts
 }
 
-// whenNew handles a part of the intent that the live object lacks. A list item
-// or a unit is being created, so its ignored fields are set.
-func whenNew(want *tree.Node) *tree.Node {
-	if want == nil || !want.Shelters {
-		return want
-	}
+// whenNew handles a part of the intent that the live object lacks. A new
+// container or probe is being created, so its ignored fields are set.
+func (c *comparison) whenNew(want *tree.Node) *tree.Node {
 	switch {
-	case withoutIgnored(want) == nil:
+	case !c.intent.ignored.within(want):
+		return want
+	case c.intent.ignored.without(want) == nil:
 		return nil
-	case want.Name == "" || want.Decl.IsUnit():
+	case want.IsItem() || want.Decl.IsStructPointer():
 		return want
 	}
-	return carry(want, want.Shell(), false)
+	return c.carry(want, want.Shell(), false)
 }
 
 // dropsWhole reports whether an ignored field inside live goes along when live
 // is no longer wanted. A probe's timing is invalid without the probe.
-func dropsWhole(live *tree.Node, everything bool) bool {
-	if !everything && live.Under&tree.Ours == 0 {
+func (c *comparison) dropsWhole(live *tree.Node, all bool) bool {
+	if !all && !c.live.hasOurs(live) {
 		return true
 	}
-	return live.Decl.IsUnit() && withoutIgnored(ownedMarks(live, everything)) != nil
+	return live.Decl.IsStructPointer() && c.ownsUnignored(live, all)
 }
 
-// ownedMarks returns the part of n that is ours, with its marks.
-func ownedMarks(n *tree.Node, everything bool) *tree.Node {
-	part := *n
-	if !everything && !n.Atomic() {
-		part.Children = nil
-		for _, child := range n.Children {
-			if child.Under&tree.Ours != 0 && !child.Released {
-				part.Children = append(part.Children, ownedMarks(child, false))
-			}
+// ownsUnignored reports whether our part of n has more than ignored fields.
+func (c *comparison) ownsUnignored(n *tree.Node, all bool) bool {
+	if c.ignored.is(n) {
+		return false
+	}
+	if !c.ignored.within(n) || n.IsItem() {
+		return true
+	}
+	all = all || c.live.isAtomic(n)
+	return slices.ContainsFunc(n.Children, func(child *tree.Node) bool {
+		return c.carries(child, all) && c.ownsUnignored(child, all)
+	})
+}
+
+// carries reports whether an apply must send something of n to keep it.
+func (c *comparison) carries(n *tree.Node, all bool) bool {
+	if all {
+		return true
+	}
+	return c.live.hasOurs(n) && !c.released[n]
+}
+
+// ownedPart returns a copy of what an apply must send to leave live as it is, or nil.
+func (c *comparison) ownedPart(live *tree.Node, all bool) *tree.Node {
+	if live == nil || c.released[live] || !c.carries(live, all) {
+		return nil
+	}
+	part := c.copyOwned(live, all)
+	lostAllChildren := len(part.Children) == 0 && len(live.Children) > 0
+	if lostAllChildren && !c.live.owners(live).include(us) {
+		return nil
+	}
+	return part
+}
+
+func (c *comparison) copyOwned(n *tree.Node, all bool) *tree.Node {
+	if all || c.live.isAtomic(n) {
+		return n.Clone()
+	}
+	part := n.Shell()
+	for _, child := range n.Children {
+		if c.carries(child, false) {
+			part.Children = append(part.Children, c.copyOwned(child, false))
 		}
-	}
-	return &part
-}
-
-func ownedPart(live *tree.Node, everything bool) *tree.Node {
-	if live == nil || live.Released || !everything && live.Under&tree.Ours == 0 {
-		return nil
-	}
-	part := ownedMarks(live, everything).Clone()
-	if len(part.Children) == 0 && len(live.Children) > 0 && live.Own&tree.Ours == 0 {
-		return nil
 	}
 	return part
 }
@@ -153,8 +208,9 @@ func placeAmong(list, live *tree.Node, index int) int {
 	if live.Keys == nil {
 		return min(index, len(list.Children))
 	}
-	if place := slices.IndexFunc(live.Keys.Pair(list.Children, live.Children), func(j int) bool { return j > index }); place >= 0 {
-		return place
+	place := slices.IndexFunc(live.Keys.Pair(list.Children, live.Children), func(j int) bool { return j > index })
+	if place < 0 {
+		return len(list.Children)
 	}
-	return len(list.Children)
+	return place
 }

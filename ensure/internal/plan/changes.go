@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
@@ -14,14 +17,25 @@ type Changes struct {
 	Restarts bool     // one of them is in a pod template
 }
 
-// Content returns the live object's tree.
-func (p *Plan) Content() *tree.Node { return p.live }
+// Changes compares the live object with what it became. If after is nil, it
+// compares with what the write is expected to leave. It must not be called if
+// the object was up to date.
+func (d Decision) Changes(after client.Object) (Changes, error) {
+	before := d.comparison.live
+	if after == nil {
+		return before.changesTo(d.leftovers.predicted()), nil
+	}
+	written, err := d.comparison.intent.read(after)
+	if err != nil {
+		return Changes{}, err
+	}
+	return before.changesTo(written.root), nil
+}
 
-// Changes compares the live object with what it became. The digest annotation
-// is listed only if nothing else changed.
-func (p *Plan) Changes(after *tree.Node) Changes {
-	d := differ{plan: p}
-	d.compare(p.live, after, false)
+// changesTo lists the digest annotation only if nothing else changed.
+func (l *liveObject) changesTo(after *tree.Node) Changes {
+	d := differ{live: l}
+	d.compare(l.root, after, false)
 	if len(d.Paths) > 1 {
 		d.Paths = slices.DeleteFunc(d.Paths, func(path string) bool { return path == digestPath })
 	}
@@ -35,7 +49,7 @@ var digestPath = tree.Path{tree.FieldStep("metadata"), tree.FieldStep("annotatio
 
 type differ struct {
 	Changes
-	plan *Plan
+	live *liveObject
 	path tree.Path
 }
 
@@ -43,20 +57,13 @@ func (d *differ) compare(before, after *tree.Node, inTemplate bool) {
 	if tree.Equal(before, after) {
 		return
 	}
-	either := before
-	if either == nil {
-		either = after
-	}
-	if len(d.path) == 3 && slices.Contains(kinds.Bookkeeping, either.Name) { // metadata.annotations[...]
+	either := cmp.Or(before, after)
+	isAnnotation := len(d.path) == 3 // metadata.annotations[...]
+	if isAnnotation && slices.Contains(kinds.Bookkeeping, either.Name) {
 		return
 	}
 	inTemplate = inTemplate || kinds.StartsPods(either.Decl.Type())
-	both := before != nil && after != nil
-	switch {
-	case len(before.Items())+len(after.Items()) == 0, both && before.Kind != after.Kind,
-		!both && (either.Decl.IsUnit() || either.Name == ""),
-		// An item that is its own key has no path but its value.
-		either.Kind == tree.List && (either.Keys == nil || len(either.Keys.Names) == 0):
+	if changesAsOne(before, after) {
 		d.report(before, inTemplate)
 		return
 	}
@@ -75,6 +82,24 @@ func (d *differ) compare(before, after *tree.Node, inTemplate bool) {
 	}
 }
 
+// changesAsOne reports whether a difference is named by this node's path, and not by those of its children.
+func changesAsOne(before, after *tree.Node) bool {
+	either := cmp.Or(before, after)
+	switch {
+	case len(before.Items())+len(after.Items()) == 0:
+		return true
+	case either.Kind == tree.List && either.Keys == nil:
+		return true
+	case either.Kind == tree.List && len(either.Keys.Names) == 0:
+		// An item of a set has no path but its value.
+		return true
+	case before == nil || after == nil:
+		// A container or a probe comes or goes.
+		return either.IsItem() || either.Decl.IsStructPointer()
+	}
+	return before.Kind != after.Kind
+}
+
 func (d *differ) enter(parent, child, before, after *tree.Node, inTemplate bool) {
 	step := tree.FieldStep(child.Name)
 	if parent.Kind == tree.List {
@@ -88,7 +113,8 @@ func (d *differ) enter(parent, child, before, after *tree.Node, inTemplate bool)
 func (d *differ) report(before *tree.Node, inTemplate bool) {
 	d.Paths = append(d.Paths, d.path.String())
 	d.Restarts = d.Restarts || inTemplate
-	if before != nil && before.By > 0 && before.Under&tree.Ours == 0 {
-		d.Managers = append(d.Managers, d.plan.entries[before.By-1].Manager)
+	manager := d.live.takenBy(before)
+	if manager != "" {
+		d.Managers = append(d.Managers, manager)
 	}
 }

@@ -6,24 +6,24 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
-// Preview returns a JSON merge patch with the effect of Room and Apply together.
-// A dry run needs it, since it cannot send one request that builds on another.
-func (p *Plan) Preview() *tree.Node {
-	patch := mergePatch(p.live, p.Merged())
+// preview returns a JSON merge patch from the live object to the predicted one.
+func (l *leftovers) preview() *tree.Node {
+	patch := mergePatch(l.live.root, l.predicted())
 	if patch == nil {
-		return p.live.Shell()
+		return l.live.root.Shell()
 	}
-	return patch.Clone()
+	return patch
 }
 
-// Merged returns the live object as the write will leave it, before the server fills in defaults.
-func (p *Plan) Merged() *tree.Node { return merged(p.want, p.live) }
+// predicted returns the live object as the write will leave it, before the server fills in defaults.
+func (l *leftovers) predicted() *tree.Node { return l.merge(l.want, l.live.root) }
 
-func merged(want, live *tree.Node) *tree.Node {
+// merge does what the server does with an apply. want is nil for a node that only live has.
+func (l *leftovers) merge(want, live *tree.Node) *tree.Node {
 	switch {
-	case live == nil || live.Goes:
+	case live == nil || l.remove[live]:
 		return want
-	case want != nil && (want.Kind != live.Kind || live.Atomic()):
+	case want != nil && want.Kind != live.Kind, want != nil && l.live.isAtomic(live):
 		return want
 	}
 	result := live.Shell()
@@ -33,14 +33,15 @@ func merged(want, live *tree.Node) *tree.Node {
 	placed := 0
 	placeUpTo := func(end int) {
 		for ; placed < end; placed++ {
-			result.Children = append(result.Children, merged(wanted[placed], counterparts[placed]))
+			result.Children = append(result.Children, l.merge(wanted[placed], counterparts[placed]))
 		}
 	}
 	for _, child := range live.Children {
-		if index := slices.Index(counterparts, child); index >= 0 {
+		index := slices.Index(counterparts, child)
+		if index >= 0 {
 			placeUpTo(index + 1)
-		} else if !child.Goes {
-			result.Children = append(result.Children, merged(nil, child))
+		} else if !l.remove[child] {
+			result.Children = append(result.Children, l.merge(nil, child))
 		}
 	}
 	placeUpTo(len(wanted))
@@ -60,7 +61,8 @@ func mergePatch(before, after *tree.Node) *tree.Node {
 	}
 	patch := after.Shell()
 	for _, child := range after.Children {
-		if changed := mergePatch(before.Get(child.Name), child); changed != nil {
+		changed := mergePatch(before.Get(child.Name), child)
+		if changed != nil {
 			patch.Put(changed)
 		}
 	}

@@ -11,96 +11,106 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
-// yields reports whether an entry's fields, or those in its pod template, become ours.
-func (p *Plan) yields(entry metav1.ManagedFieldsEntry) bool {
-	return p.yieldsAll(&entry) || p.undid(&entry)
-}
+// Other managers' fields normally stay. Those of a manager that is taken over
+// count as ours instead, so they go unless the intent has them.
 
-func (p *Plan) yieldsAll(entry *metav1.ManagedFieldsEntry) bool {
-	if entry.Subresource == "status" || entry.Manager == p.intent.Manager && entry.Operation == metav1.ManagedFieldsOperationApply {
+// takesAll reports whether we take over all of an entry's fields.
+func (i *Intent) takesAll(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
+	isOurs := entry.Manager == i.request.Manager && entry.Operation == metav1.ManagedFieldsOperationApply
+	if isOurs || entry.Subresource == "status" {
 		return false
 	}
-	return slices.Contains(p.intent.TakeOver, entry.Manager) || p.tookDigest(entry)
+	return slices.Contains(i.request.TakeOver, entry.Manager) || tookDigest(live, entry)
 }
 
 var digestKey = []byte(`"f:` + DigestAnnotation + `"`)
 
 // tookDigest reports whether a manager has put an earlier state of the object
-// back, as `kubectl rollout undo` does. One that restored it from a backup has
-// the annotation too, but has not taken it from us.
-func (p *Plan) tookDigest(entry *metav1.ManagedFieldsEntry) bool {
-	return p.ours >= 0 && !bytes.Contains(fieldset.Raw(&p.entries[p.ours]), digestKey) && bytes.Contains(fieldset.Raw(entry), digestKey)
+// back, as `kubectl rollout undo` does with a Deployment. One that restored it
+// from a backup has the annotation too, but has not taken it from us.
+func tookDigest(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
+	if !live.hasOurEntry() || !bytes.Contains(fieldset.Raw(entry), digestKey) {
+		return false
+	}
+	return !bytes.Contains(fieldset.Raw(&live.entries[live.ours]), digestKey)
 }
 
-// undid passes over a rollback from before our last write, and so from before we adopted the object.
-func (p *Plan) undid(entry *metav1.ManagedFieldsEntry) bool {
-	return p.ours >= 0 && entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == "" &&
-		slices.Contains(p.intent.kind.UndoneBy, entry.Manager) && !entry.Time.Before(p.entries[p.ours].Time)
+// takesTemplate reports whether an entry is a `kubectl rollout undo` of a kind
+// where that changes the pod template alone. One from before our last write,
+// and so from before we adopted the object, is history and stays.
+func (i *Intent) takesTemplate(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
+	isUpdate := entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == ""
+	if !isUpdate || !live.hasOurEntry() || !slices.Contains(i.rules.RollbackManagers, entry.Manager) {
+		return false
+	}
+	return !entry.Time.Before(live.entries[live.ours].Time)
 }
 
-func (p *Plan) markOthers() error {
-	// Those that yield only their pod template go first, while the role is theirs alone.
-	if err := p.markEach(tree.Yielding, p.undid); err != nil {
-		return err
-	}
-	if template := p.live.Get("spec", "template"); p.live.Under&tree.Yielding != 0 {
-		for _, n := range slices.Concat(p.live.Children, p.live.Get("spec").Items()) {
-			if n != template && n.Name != "spec" {
-				withhold(n)
-			}
+// readTakenOver reads the entries that we take over, and returns the indexes of the other managers'.
+func (i *Intent) readTakenOver(live *liveObject) (remaining []int, err error) {
+	var templateOnly, whole []int
+	for index := range live.entries {
+		switch entry := &live.entries[index]; {
+		case index == live.ours:
+		case i.takesAll(live, entry):
+			whole = append(whole, index)
+		case i.takesTemplate(live, entry):
+			templateOnly = append(templateOnly, index)
+		default:
+			remaining = append(remaining, index)
 		}
 	}
-	if err := p.markEach(tree.Yielding, p.yieldsAll); err != nil {
-		return err
+	if len(templateOnly)+len(whole) == 0 {
+		return remaining, nil
 	}
-	if p.live.Under&tree.Yielding != 0 {
-		p.withholdPermanent()
-	}
-	for role, operation := range map[tree.Roles]metav1.ManagedFieldsOperationType{
-		tree.Applier: metav1.ManagedFieldsOperationApply,
-		tree.Updater: metav1.ManagedFieldsOperationUpdate,
-	} {
-		err := p.markEach(role, func(entry *metav1.ManagedFieldsEntry) bool { return entry.Operation == operation && !p.yields(*entry) })
-		if err != nil {
-			return err
+
+	// The rollbacks go first, so that sparing what is outside the template spares only theirs.
+	for _, index := range templateOnly {
+		if err := live.readEntry(index, takenOver); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	spec := live.root.Get("spec")
+	for _, n := range slices.Concat(live.root.Children, spec.Items()) {
+		if n != spec && n != spec.Get("template") {
+			live.spare(n)
+		}
+	}
+	for _, index := range whole {
+		if err := live.readEntry(index, takenOver); err != nil {
+			return nil, err
+		}
+	}
+	for _, path := range i.neverTaken(live) {
+		for _, n := range path.Select(live.root) {
+			live.spare(n)
+		}
+	}
+	return remaining, nil
 }
 
-func (p *Plan) markEach(role tree.Roles, chosen func(*metav1.ManagedFieldsEntry) bool) error {
-	for index := range p.entries {
-		if index != p.ours && chosen(&p.entries[index]) {
-			if err := fieldset.Mark(p.live, p.entries, index, role); err != nil {
-				return err
-			}
+// neverTaken lists the fields whose removal would roll pods, release a finalizer or be refused.
+func (i *Intent) neverTaken(live *liveObject) []tree.Path {
+	paths := slices.Clone(kinds.NeverTaken)
+	for _, rule := range i.rules.Immutable {
+		if rule.AppliesTo(live.root) {
+			paths = append(paths, rule.Path)
 		}
 	}
-	return nil
+	return paths
 }
 
-// withholdPermanent spares the fields whose removal would roll pods, release a finalizer or be refused.
-func (p *Plan) withholdPermanent() {
-	spared := slices.Clone(kinds.NeverTaken)
-	for _, rule := range p.intent.kind.Immutable {
-		if rule.When == nil || rule.When(p.live) {
-			spared = append(spared, rule.Path)
+// spare leaves n with the manager that is taken over, as if that were any other.
+func (l *liveObject) spare(n *tree.Node) {
+	spared := func(m managers) managers {
+		if m.include(takenOver) {
+			return m&^takenOver | updater
 		}
+		return m
 	}
-	for _, path := range spared {
-		for _, n := range path.Select(p.live) {
-			withhold(n)
-		}
-	}
-}
-
-// withhold makes a yielding manager's share of n an ordinary foreign one.
-func withhold(n *tree.Node) {
 	n.Walk(func(n *tree.Node) {
-		for _, roles := range []*tree.Roles{&n.Own, &n.Under} {
-			if *roles&tree.Yielding != 0 {
-				*roles = *roles&^tree.Yielding | tree.Updater
-			}
-		}
+		o := l.fields[n]
+		o.owners, o.subtreeOwners = spared(o.owners), spared(o.subtreeOwners)
+		l.fields[n] = o
 	})
 }

@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // Hash is a fast digest for use in memory. It means nothing in another process.
@@ -51,48 +53,59 @@ func (h Hash) Node(n *Node) Hash {
 // whose trees differ get different hashes. It reports false if obj has no tree.
 func (h Hash) Object(obj runtime.Object) (Hash, bool) {
 	w := hasher{}
-	if u, ok := obj.(runtime.Unstructured); ok {
-		h = w.dynamic(h, u.UnstructuredContent(), atRoot, 0)
-	} else {
-		h = w.typed(h, reflect.ValueOf(obj), DeclOf(reflect.TypeOf(obj)), atRoot, 0)
+	switch obj := obj.(type) {
+	case runtime.Unstructured:
+		h = w.unstructured(h, obj.UnstructuredContent(), atRoot, 0)
+	default:
+		h = w.typed(h, reflect.ValueOf(obj), kube.DeclOf(reflect.TypeOf(obj)), atRoot, 0)
 	}
 	return h, !w.failed
 }
 
+// A hasher is written by hand because it runs on every reconcile of every
+// object, where encoding/json would take longer than all the rest.
 type hasher struct{ failed bool }
 
-func (w *hasher) typed(h Hash, v reflect.Value, decl *Decl, at place, depth int) Hash {
+// stops reports whether the walk must end, as it must in a value that contains itself.
+func (w *hasher) stops(depth int) bool {
+	if depth > maxDepth {
+		w.failed = true
+	}
+	return w.failed
+}
+
+func (w *hasher) typed(h Hash, v reflect.Value, decl *kube.Decl, at place, depth int) Hash {
 	for v.Kind() == reflect.Pointer {
 		v = v.Elem()
 	}
-	if w.failed = w.failed || depth > maxDepth; w.failed || !v.IsValid() {
+	if w.stops(depth) || !v.IsValid() {
 		return h.Number(0)
 	}
-	switch decl.class {
-	case classString:
+	switch decl.Class {
+	case kube.String:
 		return h.Text(v.String())
-	case classBool:
+	case kube.Bool:
 		return h.Flag(true).Flag(v.Bool())
-	case classInt:
+	case kube.Int:
 		return h.Flag(true).Number(uint64(v.Int()))
-	case classBytes:
+	case kube.Bytes:
 		return h.Flag(v.IsNil()).Bytes(v.Bytes())
-	case classQuantity:
+	case kube.Quantity:
 		return h.Text(quantityText(v))
-	case classIntOrString:
+	case kube.IntOrString:
 		value, _ := reflect.TypeAssert[intstr.IntOrString](v)
 		return h.Text(value.StrVal).Number(uint64(value.Type)).Number(uint64(value.IntVal))
-	case classDynamic:
-		return w.dynamic(h, v.Interface(), at, depth+1)
-	case classList:
+	case kube.Interface:
+		return w.unstructured(h, v.Interface(), at, depth+1)
+	case kube.List:
 		h = h.Flag(v.IsNil()).Number(uint64(v.Len()))
 		for i := range v.Len() {
-			h = w.typed(h, v.Index(i), decl.elem, inContent, depth+1)
+			h = w.typed(h, v.Index(i), decl.Elem, inContent, depth+1)
 		}
 		return h
-	case classMap:
+	case kube.Map:
 		return h.Flag(v.IsNil()).Number(uint64(w.entries(v, decl, depth)))
-	case classStruct:
+	case kube.Struct:
 		return w.fields(h, v, decl, at, depth)
 	}
 	data, err := marshal(v)
@@ -100,37 +113,31 @@ func (w *hasher) typed(h Hash, v reflect.Value, decl *Decl, at place, depth int)
 	return h.Bytes(data)
 }
 
-func (w *hasher) fields(h Hash, v reflect.Value, decl *Decl, at place, depth int) Hash {
-	here := locate(v)
-	for i := range decl.fields {
-		f := &decl.fields[i]
-		if text, isText := here.text(f); isText && at == inContent {
-			if text != "" {
-				h = h.Number(uint64(i + 2)).Text(text)
-			}
+func (w *hasher) fields(h Hash, v reflect.Value, decl *kube.Decl, at place, depth int) Hash {
+	for i := range decl.Fields {
+		field := &decl.Fields[i]
+		value := field.In(v)
+		if !value.IsValid() || value.IsZero() {
 			continue
 		}
-		if here.unset(f) {
-			continue
-		}
-		inside, counts := at.enter(f.name)
-		if value := f.of(v); counts && value.IsValid() && !value.IsZero() {
-			h = w.typed(h.Number(uint64(i+2)), value, f.decl, inside, depth+1)
+		inside, counts := at.enter(field.Name)
+		if counts {
+			h = w.typed(h.Number(uint64(i+2)), value, field.Decl, inside, depth+1)
 		}
 	}
 	return h.Number(1)
 }
 
 // entries adds up the hashes of a map's entries, so that their order does not matter.
-func (w *hasher) entries(v reflect.Value, decl *Decl, depth int) (sum Hash) {
-	if texts, ok := reflect.TypeAssert[map[string]string](v); ok {
-		for key, text := range texts {
+func (w *hasher) entries(v reflect.Value, decl *kube.Decl, depth int) (sum Hash) {
+	switch entries := v.Interface().(type) {
+	case map[string]string:
+		for key, text := range entries {
 			sum += Hash(0).Text(key).Text(text)
 		}
 		return sum
-	}
-	if quantities, ok := reflect.TypeAssert[corev1.ResourceList](v); ok {
-		for name, quantity := range quantities {
+	case corev1.ResourceList:
+		for name, quantity := range entries {
 			sum += Hash(0).Text(string(name)).Text(quantity.String())
 		}
 		return sum
@@ -139,13 +146,13 @@ func (w *hasher) entries(v reflect.Value, decl *Decl, depth int) (sum Hash) {
 	for entries := v.MapRange(); entries.Next(); {
 		key.SetIterKey(entries)
 		value.SetIterValue(entries)
-		sum += w.typed(Hash(0).Text(key.String()), value, decl.elem, inContent, depth+1)
+		sum += w.typed(Hash(0).Text(key.String()), value, decl.Elem, inContent, depth+1)
 	}
 	return sum
 }
 
-func (w *hasher) dynamic(h Hash, value any, at place, depth int) Hash {
-	if w.failed = w.failed || depth > maxDepth; w.failed {
+func (w *hasher) unstructured(h Hash, value any, at place, depth int) Hash {
+	if w.stops(depth) {
 		return h
 	}
 	switch value := value.(type) {
@@ -160,14 +167,15 @@ func (w *hasher) dynamic(h Hash, value any, at place, depth int) Hash {
 	case []any:
 		h = h.Number(4).Number(uint64(len(value)))
 		for _, item := range value {
-			h = w.dynamic(h, item, inContent, depth+1)
+			h = w.unstructured(h, item, inContent, depth+1)
 		}
 		return h
 	case map[string]any:
 		var sum Hash
 		for name, child := range value {
-			if inside, counts := at.enter(name); counts {
-				sum += w.dynamic(Hash(0).Text(name), child, inside, depth+1)
+			inside, counts := at.enter(name)
+			if counts {
+				sum += w.unstructured(Hash(0).Text(name), child, inside, depth+1)
 			}
 		}
 		return h.Number(5).Number(uint64(sum))

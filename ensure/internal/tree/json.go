@@ -44,7 +44,7 @@ func AppendQuoted(out []byte, s string) []byte {
 	out = append(out, '"')
 	plain := 0
 	for i := 0; i < len(s); {
-		if c := s[i]; c >= ' ' && c < 0x7f && c != '"' && c != '\\' {
+		if isPlain(s[i]) {
 			i++
 			continue
 		}
@@ -55,7 +55,7 @@ func AppendQuoted(out []byte, s string) []byte {
 			out = append(out, '\\', byte(r))
 		case r == '\n':
 			out = append(out, '\\', 'n')
-		case r < 0xa0 || r == 0x2028 || r == 0x2029 || r == 0xfeff || r >= utf8.RuneError && r <= 0xffff:
+		case r < 0xa0, r == 0x2028, r == 0x2029, r == 0xfeff, r >= utf8.RuneError && r <= 0xffff:
 			out = fmt.Appendf(out, `\u%04x`, r)
 		default:
 			out = append(out, s[i:i+size]...)
@@ -65,3 +65,5 @@ func AppendQuoted(out []byte, s string) []byte {
 	}
 	return append(append(out, s[plain:]...), '"')
 }
+
+func isPlain(c byte) bool { return c >= ' ' && c < 0x7f && c != '"' && c != '\\' }

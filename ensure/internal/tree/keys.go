@@ -1,32 +1,21 @@
 package tree
 
-import "strings"
+import (
+	"strings"
 
-// Keys names the fields that identify the items of a list. With no names, an item is its own identity.
-type Keys struct{ Names []string }
+	"github.com/workloadkit/workloadkit/internal/kube"
+)
 
-// secondKeys completes the patchMergeKey tag, which has room for one key only.
-var secondKeys = map[string]string{"containerPort": "protocol", "port": "protocol", "topologyKey": "whenUnsatisfiable"}
+// Keys pairs the items of two lists by the fields that identify them.
+type Keys kube.Keys
 
-// keyDefaults has the key fields that the server fills in.
-var keyDefaults = map[string]string{"protocol": "TCP"}
-
-func keysByTag(mergeKey string) *Keys {
-	if mergeKey == "" {
-		return &Keys{}
-	}
-	if second, ok := secondKeys[mergeKey]; ok {
-		return &Keys{Names: []string{mergeKey, second}}
-	}
-	return &Keys{Names: []string{mergeKey}}
-}
-
-// KeyValue returns the value of one of an item's key fields.
+// KeyValue returns the value of one of an item's key fields, or its default.
 func KeyValue(item *Node, name string) string {
-	if value := item.Get(name); value != nil {
-		return value.Text
+	value := item.Get(name)
+	if value == nil {
+		return kube.KeyDefault(name)
 	}
-	return keyDefaults[name]
+	return value.Text
 }
 
 // ID returns a string that is the same for two items if and only if their keys are.
@@ -48,14 +37,14 @@ func (k *Keys) ID(item *Node) string {
 // or -1. Nil Keys pair by position.
 func (k *Keys) Pair(items, others []*Node) []int {
 	pairs := make([]int, len(items))
-	var byID map[string]int
+	var byID map[string]int // built only if the lists are not in step
 	missed := false
 	for i, item := range items {
 		switch {
-		case i < len(others) && (k == nil || k.ID(item) == k.ID(others[i])):
-			pairs[i] = i
-		case k == nil:
+		case k == nil && i >= len(others):
 			pairs[i] = -1
+		case k == nil, i < len(others) && k.ID(item) == k.ID(others[i]):
+			pairs[i] = i
 		default:
 			if byID == nil {
 				byID = make(map[string]int, len(others))
@@ -83,7 +72,7 @@ func (k *Keys) pairDefaulted(items, others []*Node, pairs []int) {
 		}
 	}
 	for i, item := range items {
-		if pairs[i] >= 0 || item.Decl.builtIn() {
+		if pairs[i] >= 0 || kube.IsBuiltInType(item.Decl.Type()) {
 			continue
 		}
 		set := Keys{}
@@ -102,10 +91,6 @@ func (k *Keys) pairDefaulted(items, others []*Node, pairs []int) {
 			}
 		}
 	}
-}
-
-func (d *Decl) builtIn() bool {
-	return d != nil && strings.HasPrefix(d.reflected.PkgPath(), "k8s.io/api/")
 }
 
 // Counterparts returns, for each child of n, the child of other that stands for

@@ -5,6 +5,8 @@ package tree
 import (
 	"slices"
 	"strings"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // Kind is the JSON form of a Node.
@@ -19,40 +21,13 @@ const (
 
 // Node is a JSON value. A nil *Node is an absent one, and can be read.
 type Node struct {
-	Name     string  // within its object
-	Text     string  // of a String or Literal
-	Children []*Node // an Object's are sorted by name
-	Decl     *Decl   // nil where the Go type is not known
-	Keys     *Keys   // of a List whose items have an identity
+	Name     string     // within its object
+	Text     string     // of a String or Literal
+	Children []*Node    // an Object's are sorted by name
+	Decl     *kube.Decl // nil where the Go type is not known
+	Keys     *Keys      // of a List whose items have an identity
 	Kind     Kind
-	Marks
 }
-
-// Marks are what later passes have learned about a node.
-type Marks struct {
-	ChosenBy *Keys // the fields by which an ignored path picks items of this list
-
-	Own   Roles // who owns the node itself
-	Under Roles // who owns it, or anything in it
-	By    uint8 // one more than the index of a foreign entry in Under
-
-	Granular bool // someone owns a part of it
-	Ignored  bool // it is to be left as it is
-	Shelters bool // something in it is ignored
-	Wanted   bool // the intent has it too
-	Goes     bool // the apply is to remove it
-	Released bool // it is to stay, but no longer as ours
-}
-
-// Roles is a set of kinds of field manager.
-type Roles uint8
-
-const (
-	Ours     Roles = 1 << iota
-	Yielding       // a manager whose fields become ours
-	Applier        // another manager that applies
-	Updater        // another manager that creates, updates or patches
-)
 
 // NewString returns a named string.
 func NewString(name, text string) *Node { return &Node{Name: name, Kind: String, Text: text} }
@@ -60,16 +35,11 @@ func NewString(name, text string) *Node { return &Node{Name: name, Kind: String,
 // Null returns a named JSON null.
 func Null(name string) *Node { return &Node{Name: name, Text: "null"} }
 
-// Atomic reports whether the server is known to replace the node as a whole.
-func (n *Node) Atomic() bool {
-	switch n.Kind {
-	case Object:
-		return n.Under != 0 && !n.Granular
-	case List:
-		return n.Keys == nil
-	}
-	return true
-}
+// IsScalar reports whether the node is neither a list nor an object.
+func (n *Node) IsScalar() bool { return n.Kind == Literal || n.Kind == String }
+
+// IsItem reports whether a node other than the root is an item of a list.
+func (n *Node) IsItem() bool { return n.Name == "" }
 
 // Items returns the children of a node that may be absent.
 func (n *Node) Items() []*Node {
@@ -124,7 +94,8 @@ func (n *Node) Put(child *Node, names ...string) {
 		}
 		n = next
 	}
-	if i, found := n.find(child.Name); found {
+	i, found := n.find(child.Name)
+	if found {
 		n.Children[i] = child
 	} else {
 		n.Children = slices.Insert(n.Children, i, child)
@@ -133,17 +104,18 @@ func (n *Node) Put(child *Node, names ...string) {
 
 // Delete removes a field if it is there.
 func (n *Node) Delete(name string) {
-	if i, found := n.find(name); found {
+	i, found := n.find(name)
+	if found {
 		n.Children = slices.Delete(n.Children, i, i+1)
 	}
 }
 
-// Shell returns a node like n, without children and marks.
+// Shell returns a node like n, without children.
 func (n *Node) Shell() *Node {
 	return &Node{Name: n.Name, Text: n.Text, Decl: n.Decl, Keys: n.Keys, Kind: n.Kind}
 }
 
-// Clone returns a deep copy without marks.
+// Clone returns a deep copy.
 func (n *Node) Clone() *Node {
 	if n == nil {
 		return nil
@@ -157,7 +129,10 @@ func (n *Node) Clone() *Node {
 
 // Any reports whether n or anything in it satisfies test.
 func (n *Node) Any(test func(*Node) bool) bool {
-	return n != nil && (test(n) || slices.ContainsFunc(n.Children, func(c *Node) bool { return c.Any(test) }))
+	if n == nil {
+		return false
+	}
+	return test(n) || slices.ContainsFunc(n.Children, func(c *Node) bool { return c.Any(test) })
 }
 
 // Walk visits n and everything in it, parents first.
@@ -181,22 +156,21 @@ func Equal(a, b *Node) bool {
 	})
 }
 
-// Shows reports whether n is want, give or take fields that the server may have added.
-func (n *Node) Shows(want *Node) bool {
+// Contains reports whether n has all of want, with the same values. It may have
+// more fields, as when the server adds defaults, but no more list items.
+func (n *Node) Contains(want *Node) bool {
 	switch {
 	case want == nil:
 		return true
 	case n == nil || n.Kind != want.Kind:
 		return false
 	case n.Kind == Object:
-		return !slices.ContainsFunc(want.Children, func(c *Node) bool { return !n.Get(c.Name).Shows(c) })
+		return !slices.ContainsFunc(want.Children, func(c *Node) bool { return !n.Get(c.Name).Contains(c) })
 	}
-	return n.Text == want.Text && slices.EqualFunc(n.Children, want.Children, (*Node).Shows)
-}
-
-func sortFields(fields []*Node) {
-	slices.SortFunc(fields, func(a, b *Node) int { return strings.Compare(a.Name, b.Name) })
+	return n.Text == want.Text && slices.EqualFunc(n.Children, want.Children, (*Node).Contains)
 }
 
 // SortFields restores the order of an object's children.
-func (n *Node) SortFields() { sortFields(n.Children) }
+func (n *Node) SortFields() {
+	slices.SortFunc(n.Children, func(a, b *Node) int { return strings.Compare(a.Name, b.Name) })
+}

@@ -3,9 +3,10 @@ package tree
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // Path leads to fields of an object:
@@ -22,7 +23,7 @@ type Step struct {
 	form  form
 	name  string
 	index int
-	match []condition
+	match []kube.Match
 }
 
 type form uint8
@@ -34,8 +35,6 @@ const (
 	everything
 )
 
-type condition struct{ name, value string }
-
 // FieldStep leads to a field of a struct, or a key of a map.
 func FieldStep(name string) Step { return Step{name: name} }
 
@@ -43,51 +42,43 @@ func FieldStep(name string) Step { return Step{name: name} }
 func ItemStep(keys *Keys, item *Node) Step {
 	step := Step{form: byMatch}
 	for _, name := range keys.Names {
-		step.match = append(step.match, condition{name, KeyValue(item, name)})
+		step.match = append(step.match, kube.Match{Field: name, Value: KeyValue(item, name)})
 	}
 	return step
+}
+
+// StepTo leads from parent to its child at index. It holds no value other than
+// a key, so an item of a set goes by its position.
+func StepTo(parent *Node, index int) Step {
+	switch {
+	case parent.Kind == Object:
+		return FieldStep(parent.Children[index].Name)
+	case parent.Keys == nil || len(parent.Keys.Names) == 0:
+		return Step{form: byIndex, index: index}
+	}
+	return ItemStep(parent.Keys, parent.Children[index])
 }
 
 func (p Path) String() string {
 	var out strings.Builder
 	for _, step := range p {
-		switch {
-		case step.form == byIndex:
-			fmt.Fprintf(&out, "[%d]", step.index)
-		case step.form == everything:
+		switch step.form {
+		case byName:
+			out.WriteString(kube.FieldStep(step.name))
+		case byIndex:
+			out.WriteString(kube.IndexStep(step.index))
+		case byMatch:
+			out.WriteString(kube.ItemStep(step.match...))
+		case everything:
 			out.WriteString("[*]")
-		case step.form == byMatch:
-			separator := "["
-			for _, c := range step.match {
-				if !isWord(c.value, "./:") {
-					c.value = strconv.Quote(c.value)
-				}
-				out.WriteString(separator + c.name + "=" + c.value)
-				separator = ","
-			}
-			out.WriteByte(']')
-		case !isWord(step.name, ""):
-			fmt.Fprintf(&out, "[%q]", step.name)
-		case out.Len() > 0:
-			out.WriteString("." + step.name)
-		default:
-			out.WriteString(step.name)
 		}
 	}
-	return out.String()
+	return strings.TrimPrefix(out.String(), ".")
 }
 
-func isWord(s, extra string) bool { return s != "" && wordLength(s, extra) == len(s) }
-
-func wordLength(s, extra string) int {
-	end := strings.IndexFunc(s, func(r rune) bool {
-		alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
-		return !alphanumeric && r != '_' && r != '-' && !strings.ContainsRune(extra, r)
-	})
-	if end < 0 {
-		return len(s)
-	}
-	return end
+// HasPrefix reports whether p leads to or into what prefix leads to, going by their spelling.
+func (p Path) HasPrefix(prefix Path) bool {
+	return len(prefix) <= len(p) && prefix.String() == p[:len(prefix)].String()
 }
 
 // MustParsePath is ParsePath for the tables in this module's source.
@@ -106,8 +97,8 @@ func ParsePath(text string) (Path, error) {
 		var step Step
 		var err error
 		at := len(text) - len(rest)
-		if inside, ok := strings.CutPrefix(rest, "["); ok {
-			step, rest, err = parseBrackets(inside)
+		if strings.HasPrefix(rest, "[") {
+			step, rest, err = parseBrackets(rest[1:])
 		} else {
 			step, rest, err = parseName(rest, path == nil)
 		}
@@ -121,7 +112,7 @@ func ParsePath(text string) (Path, error) {
 
 func parseName(text string, first bool) (Step, string, error) {
 	text, dotted := strings.CutPrefix(text, ".")
-	end := wordLength(text, "")
+	end := kube.NameLength(text)
 	if end == 0 || dotted == first {
 		return Step{}, "", errors.New(`expected a field name; write a key with other characters as ["example.com/key"]`)
 	}
@@ -130,35 +121,50 @@ func parseName(text string, first bool) (Step, string, error) {
 
 var errBrackets = errors.New(`expected [name=value], ["key"], [0] or [*]`)
 
+// parseBrackets reads what follows an opening bracket, and returns the text after the closing one.
 func parseBrackets(text string) (Step, string, error) {
-	if rest, ok := strings.CutPrefix(text, "*]"); ok {
-		return Step{form: everything}, rest, nil
+	if strings.HasPrefix(text, "*]") {
+		return Step{form: everything}, text[2:], nil
 	}
-	word, quoted, text, ok := parseWord(text)
-	if rest, closed := strings.CutPrefix(text, "]"); ok && closed {
-		if index, err := strconv.Atoi(word); err == nil && !quoted {
-			if index < 0 {
-				return Step{}, "", errBrackets
-			}
-			return Step{form: byIndex, index: index}, rest, nil
-		}
-		return FieldStep(word), rest, nil
+	word, quoted, rest, ok := parseWord(text)
+	if !ok {
+		return Step{}, "", errBrackets
 	}
+	if !strings.HasPrefix(rest, "]") {
+		return parseMatches(text)
+	}
+	index, err := strconv.Atoi(word)
+	isIndex := err == nil && !quoted
+	switch {
+	case !isIndex:
+		return FieldStep(word), rest[1:], nil
+	case index < 0:
+		return Step{}, "", errBrackets
+	}
+	return Step{form: byIndex, index: index}, rest[1:], nil
+}
+
+// parseMatches reads "port=53,protocol=UDP]".
+func parseMatches(text string) (Step, string, error) {
 	step := Step{form: byMatch}
-	for ok && strings.HasPrefix(text, "=") {
-		var value string
-		if value, _, text, ok = parseWord(text[1:]); !ok {
-			break
+	for {
+		field, _, rest, ok := parseWord(text)
+		if !ok || !strings.HasPrefix(rest, "=") {
+			return Step{}, "", errBrackets
 		}
-		step.match = append(step.match, condition{word, value})
-		if rest, closed := strings.CutPrefix(text, "]"); closed {
-			return step, rest, nil
+		value, _, rest, ok := parseWord(rest[1:])
+		if !ok {
+			return Step{}, "", errBrackets
 		}
-		if text, ok = strings.CutPrefix(text, ","); ok {
-			word, _, text, ok = parseWord(text)
+		step.match = append(step.match, kube.Match{Field: field, Value: value})
+		if strings.HasPrefix(rest, "]") {
+			return step, rest[1:], nil
 		}
+		if !strings.HasPrefix(rest, ",") {
+			return Step{}, "", errBrackets
+		}
+		text = rest[1:]
 	}
-	return Step{}, "", errBrackets
 }
 
 func parseWord(text string) (word string, quoted bool, rest string, ok bool) {
@@ -170,103 +176,6 @@ func parseWord(text string) (word string, quoted bool, rest string, ok bool) {
 		word, err = strconv.Unquote(literal)
 		return word, true, text[len(literal):], err == nil
 	}
-	end := wordLength(text, "./:")
+	end := kube.ValueLength(text)
 	return text[:end], false, text[end:], end > 0
-}
-
-// Check returns an error if no value of the declared type can have the path.
-// A nil Decl, or a part whose type is not known, allows anything.
-func (p Path) Check(decl *Decl) error {
-	for i, step := range p {
-		if decl == nil || decl.class == classDynamic || decl.class == classMarshaler {
-			return nil
-		}
-		here := p[:i].String()
-		if i == 0 {
-			here = "the object"
-		}
-		switch {
-		case decl.class == classList && step.form == byName:
-			return fmt.Errorf("%s is a list; choose its items with [name=value], [0] or [*]", here)
-		case decl.class == classList:
-			if decl.keys != nil && i+1 < len(p) && slices.Contains(decl.keys.Names, p[i+1].name) {
-				return fmt.Errorf("%s identifies the items of %s; ignore the whole item", p[i+1].name, here)
-			}
-			decl = decl.elem
-			for _, c := range step.match {
-				if decl.IsStruct() && decl.Field(c.name) == nil {
-					return fmt.Errorf("the items of %s have no field %q", here, c.name)
-				}
-			}
-		case decl.class == classMap && (step.form == byName || step.form == everything):
-			decl = decl.elem
-			if decl.class == classString && i+1 < len(p) {
-				return fmt.Errorf(`%s has nothing in it; write a key with dots as ["example.com/key"]`, p[:i+1])
-			}
-		case step.form != byName:
-			return fmt.Errorf("%s is not a list", here)
-		case decl.Field(step.name) == nil:
-			return fmt.Errorf("%s has no field %q", here, step.name)
-		default:
-			decl = decl.Field(step.name)
-		}
-	}
-	return nil
-}
-
-// Renamed returns the path with the field at index called to in place of from, or nil if it is not called from.
-func (p Path) Renamed(index int, from, to string) Path {
-	if index < 0 || p[index].form != byName || p[index].name != from {
-		return nil
-	}
-	renamed := slices.Clone(p)
-	renamed[index].name = to
-	return renamed
-}
-
-// Select returns the nodes that the path leads to from n.
-func (p Path) Select(n *Node) []*Node {
-	var found []*Node
-	p.follow(n, func(n *Node) { found = append(found, n) }, func(*Node, Step, bool) {})
-	return found
-}
-
-// Ignore marks the nodes that the path leads to as Ignored, and those above them as Shelters.
-func (p Path) Ignore(n *Node) {
-	p.follow(n, func(n *Node) { n.Ignored = true }, func(n *Node, step Step, arrived bool) {
-		n.Shelters = n.Shelters || arrived
-		for _, c := range step.match {
-			if n.ChosenBy == nil {
-				n.ChosenBy = &Keys{}
-			}
-			n.ChosenBy.Names = append(n.ChosenBy.Names, c.name)
-		}
-	})
-}
-
-func (p Path) follow(n *Node, arrive func(*Node), pass func(n *Node, step Step, arrived bool)) (arrived bool) {
-	switch {
-	case n == nil:
-		return false
-	case len(p) == 0:
-		arrive(n)
-		return true
-	case p[0].form == byName:
-		arrived = p[1:].follow(n.Get(p[0].name), arrive, pass)
-	case p[0].form == everything || n.Kind == List:
-		for i, child := range n.Children {
-			if p[0].selects(i, child) && p[1:].follow(child, arrive, pass) {
-				arrived = true
-			}
-		}
-	}
-	pass(n, p[0], arrived)
-	return arrived
-}
-
-func (s Step) selects(index int, item *Node) bool {
-	if s.form == byIndex {
-		return s.index == index
-	}
-	return !slices.ContainsFunc(s.match, func(c condition) bool { return KeyValue(item, c.name) != c.value })
 }

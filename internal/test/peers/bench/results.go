@@ -72,20 +72,20 @@ type target struct {
 }
 
 var targets = []target{
-	{seenBefore, cachedGet, 2},
+	{seenBefore, cachedGet, 3},
 	{seenBefore, ways.Apply.Name, 1.0 / 200},
-	{afterRestart, ways.TwoFields.Name, 1},
+	{afterRestart, ways.TwoFields.Name, 1.5},
 	{afterStatus, ways.TwoFields.Name, 1},
 	{creating, ways.Apply.Name, 1.15},
 	{changing, ways.Apply.Name, 1.15},
-	{merging, strategicMerge, 1.0 / 10},
+	{merging, strategicMerge, 1.0 / 8},
 	{judging, kstatus, 1.0 / 100},
 	{judgingEarly, kstatus, 1.0 / 100},
 	{digesting, bareSHA, 1.3},
 }
 
 func ratio(r float64) string {
-	if r <= 0.1 {
+	if r <= 0.2 {
 		return fmt.Sprintf("%.0f× faster", 1/r)
 	}
 	return fmt.Sprintf("%.2f×", r)

@@ -9,20 +9,30 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
-// Move returns entries in which the nodes of live that are marked Goes belong
-// to entries[ours] alone, and those marked Released no longer belong to it.
-func Move(live *tree.Node, entries []metav1.ManagedFieldsEntry, ours int) ([]metav1.ManagedFieldsEntry, error) {
-	var moved []metav1.ManagedFieldsEntry
+// A Transfer is a change of who owns which nodes of a live object.
+type Transfer struct {
+	// Take has the nodes that are to be ours alone, with all that is in them.
+	Take map[*tree.Node]bool
+	// Release has the nodes that are no longer to be ours.
+	Release map[*tree.Node]bool
+	// Granular reports whether some entry names things in a node.
+	Granular func(*tree.Node) bool
+}
+
+// Rewrite returns the entries after the transfer, where entries[ours] is ours.
+// The lists of live must have the keys that [Walk] reported.
+func (t Transfer) Rewrite(live *tree.Node, entries []metav1.ManagedFieldsEntry, ours int) ([]metav1.ManagedFieldsEntry, error) {
+	var rewritten []metav1.ManagedFieldsEntry
 	for i, entry := range entries {
 		root, err := parse(Raw(&entry))
 		if err != nil {
 			return nil, err
 		}
 		if i == ours {
-			root.remove(live, func(n *tree.Node) bool { return n.Released })
-			root.add(live, false)
+			root.remove(live, t.Release)
+			t.add(root, live, false)
 		} else {
-			root.remove(live, func(n *tree.Node) bool { return n.Goes })
+			root.remove(live, t.Take)
 		}
 		// The server reads an empty list of entries as "unchanged", so ours stays even if it is empty.
 		if len(root.children) == 0 && i != ours {
@@ -32,14 +42,14 @@ func Move(live *tree.Node, entries []metav1.ManagedFieldsEntry, ours int) ([]met
 		if err := json.Unmarshal(root.appendJSON(nil), entry.FieldsV1); err != nil {
 			return nil, err
 		}
-		moved = append(moved, entry)
+		rewritten = append(rewritten, entry)
 	}
-	return moved, nil
+	return rewritten, nil
 }
 
-func (s *set) remove(n *tree.Node, chosen func(*tree.Node) bool) {
+func (s *set) remove(n *tree.Node, chosen map[*tree.Node]bool) {
 	s.match(n, func(child *set, counterpart *tree.Node) {
-		if chosen(counterpart) {
+		if chosen[counterpart] {
 			child.member, child.children = false, nil
 		}
 		child.remove(counterpart, chosen)
@@ -47,23 +57,25 @@ func (s *set) remove(n *tree.Node, chosen func(*tree.Node) bool) {
 	s.children = slices.DeleteFunc(s.children, func(child *set) bool { return !child.member && len(child.children) == 0 })
 }
 
-// add makes members of the nodes that go, and of what is in them.
-func (s *set) add(n *tree.Node, going bool) {
-	s.member = s.member || going
-	if going && !n.Granular || n.Kind == tree.List && n.Keys == nil {
+// add puts the nodes to take into s, which stands for n. taken says that n is one of them, or is in one.
+func (t Transfer) add(s *set, n *tree.Node, taken bool) {
+	s.member = s.member || taken
+	takenWhole := taken && !t.Granular(n)
+	isAtomicList := n.Kind == tree.List && n.Keys == nil
+	if takenWhole || isAtomicList {
 		return
 	}
 	existing := map[*tree.Node]*set{}
 	s.match(n, func(child *set, counterpart *tree.Node) { existing[counterpart] = child })
 	for _, child := range n.Children {
-		if !going && !child.Any(func(n *tree.Node) bool { return n.Goes }) {
+		if !taken && !child.Any(func(n *tree.Node) bool { return t.Take[n] }) {
 			continue
 		}
 		if existing[child] == nil {
 			existing[child] = &set{key: keyOf(n, child)}
 			s.children = append(s.children, existing[child])
 		}
-		existing[child].add(child, going || child.Goes)
+		t.add(existing[child], child, taken || t.Take[child])
 	}
 }
 

@@ -1,0 +1,147 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/oneof"
+)
+
+// Some live fields must go whoever owns them, because they conflict with what we
+// want. Each function here applies one table of such rules to one struct or list.
+
+// removeConflicting marks a node for removal, unless we want it or are to leave it alone.
+func (l *leftovers) removeConflicting(n *tree.Node) {
+	if n != nil && !l.wanted[n] && !l.ignored.is(n) {
+		l.remove[n] = true
+	}
+}
+
+// valueAfterApply returns what a field of live will hold after the apply, before defaults, or nil.
+func (l *leftovers) valueAfterApply(want, live *tree.Node, name string) *tree.Node {
+	if want.Get(name) != nil {
+		return want.Get(name)
+	}
+	if l.remove[live.Get(name)] {
+		return nil
+	}
+	return live.Get(name)
+}
+
+// removeExcludedFields applies the rules of package oneof.
+func (l *leftovers) removeExcludedFields(want, live *tree.Node) {
+	rules := oneof.Of(live.Decl.Type())
+	for _, union := range rules.Unions {
+		l.removeOtherVariants(union, want, live)
+	}
+	for _, rule := range rules.Switches {
+		l.removeSwitchedOff(rule, want, live)
+	}
+}
+
+// removeOtherVariants: we want a probe's exec, and someone has given it an httpGet.
+func (l *leftovers) removeOtherVariants(union oneof.Union, want, live *tree.Node) {
+	isWanted := func(name string) bool { return want.Get(name) != nil }
+	chosen := slices.IndexFunc(union, func(names []string) bool { return slices.ContainsFunc(names, isWanted) })
+	if chosen < 0 {
+		return
+	}
+	for index, names := range union {
+		if index == chosen {
+			continue
+		}
+		for _, name := range names {
+			l.removeConflicting(live.Get(name))
+		}
+	}
+}
+
+func (l *leftovers) removeSwitchedOff(rule oneof.Switch, want, live *tree.Node) {
+	setting := func() string {
+		value := l.valueAfterApply(want, live, rule.Field)
+		if value == nil {
+			return rule.Default
+		}
+		return value.Text
+	}
+	// We want rollingUpdate, and someone has set `type: Recreate`. The default type allows it again.
+	for sibling, allowedBy := range rule.Allows {
+		isRefused := want.Get(sibling) != nil && !slices.Contains(allowedBy, setting())
+		if isRefused && slices.Contains(allowedBy, rule.Default) {
+			l.removeConflicting(live.Get(rule.Field))
+		}
+	}
+	// We want `type: Recreate`, and the server once defaulted rollingUpdate.
+	if setting() == live.Get(rule.Field).Value() {
+		return
+	}
+	for sibling, allowedBy := range rule.Allows {
+		if !slices.Contains(allowedBy, setting()) {
+			l.removeConflicting(live.Get(sibling))
+		}
+	}
+}
+
+// removeStaleDefaults: the image goes from web:1 to web:latest, and the
+// imagePullPolicy that the server derived from web:1 would stay.
+func (l *leftovers) removeStaleDefaults(want, live *tree.Node) {
+	// A custom resource's pod template gets no defaults.
+	if !l.intent.isBuiltIn() || l.intent.rules.FixedDefaults {
+		return
+	}
+	for _, rule := range kinds.Defaults(live.Decl.Type()) {
+		before, after := live.Get(rule.Driver), l.valueAfterApply(want, live, rule.Driver)
+		if !l.driverChanges(before, after) {
+			continue
+		}
+		for _, n := range rule.Field.Select(live) {
+			if l.isDefault(rule, before, n) && !rule.Fits(after, n) {
+				l.removeConflicting(n)
+			}
+		}
+	}
+}
+
+func (l *leftovers) driverChanges(before, after *tree.Node) bool {
+	if before == nil || after == nil {
+		return before != after
+	}
+	// Spelling out a value that was defaulted can change what else is defaulted.
+	// But on adoption every field is newly ours, which is no reason to roll pods.
+	newlySet := l.live.hasOurEntry() && l.wanted[before] && !l.live.hasOurs(before)
+	return newlySet || !before.Contains(after)
+}
+
+// isDefault tells a default from a choice. Nobody owns a default after an apply.
+// After a create or an update the sender does, so there only the value tells.
+func (l *leftovers) isDefault(rule kinds.Default, driver, value *tree.Node) bool {
+	owners := l.live.subtreeOwners(value)
+	switch {
+	case owners == 0:
+		return true
+	case owners.include(applier):
+		return false
+	case rule.WasDefault != nil && rule.WasDefault(value):
+		return true
+	}
+	return rule.Fits(driver, value)
+}
+
+// removeClashingItems: the port named http goes from 80 to 8080. Ports are keyed
+// by number, so the old one would stay, and two would have one name.
+func (l *leftovers) removeClashingItems(want, live *tree.Node) {
+	for _, item := range live.Children {
+		if l.wanted[item] {
+			continue
+		}
+		for _, rule := range kinds.Uniques(item.Decl.Type()) {
+			if !rule.EvenUnset && item.Get(rule.Names[0]) == nil {
+				continue
+			}
+			if slices.ContainsFunc(want.Items(), func(wanted *tree.Node) bool { return rule.ID(wanted) == rule.ID(item) }) {
+				l.removeConflicting(item)
+			}
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package plan_test
+
+import (
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+)
+
+// A row is a history of one object, what is desired after it, and what Decide must say.
+type row struct {
+	name     string
+	kind     schema.GroupVersionKind
+	history  []step // see history_test.go
+	desired  string
+	ignore   []string
+	takeOver []string
+
+	decision string
+	changes  []string // the paths that the write is expected to change
+	drifted  bool
+}
+
+var (
+	deployment = appsv1.SchemeGroupVersion.WithKind("Deployment")
+	service    = corev1.SchemeGroupVersion.WithKind("Service")
+	configMap  = corev1.SchemeGroupVersion.WithKind("ConfigMap")
+	secret     = corev1.SchemeGroupVersion.WithKind("Secret")
+)
+
+// app is a workload with one container, which has these fields.
+func app(fields string) string {
+	return `spec: {template: {spec: {containers: [{name: app, ` + fields + `}]}}}`
+}
+
+const (
+	appPath = "spec.template.spec.containers[name=app]"
+
+	unchanged   = "nothing to do: it has our digest, our fields and our values"
+	asRecorded  = "nothing to do: it is as our last apply left it"
+	applies     = "apply: its digest is not that of the desired object"
+	transfersOf = "transfer ownership, then apply: its digest is not that of the desired object; an apply alone would mishandle "
+)
+
+var decisions = []row{
+	{
+		name: "someone adds a key", kind: configMap,
+		history: []step{applied(`data: {a: x}`), patchedBy("editor", `data: {b: x}`)},
+		desired: `data: {a: x}`, decision: unchanged,
+	},
+	{
+		name: "someone changes our key", kind: configMap,
+		history: []step{applied(`data: {a: x, b: x}`), patchedBy("editor", `data: {a: z}`)},
+		desired: `data: {a: x, b: x}`, decision: "apply: data.a differs from what we applied",
+		changes: []string{"data.a"}, drifted: true,
+	},
+	{
+		name: "someone removes our digest", kind: configMap,
+		history: []step{applied(`data: {a: x}`), patchedBy("editor", `metadata: {annotations: null}`)},
+		desired: `data: {a: x}`, decision: applies,
+		changes: []string{`metadata.annotations["workloadkit/digest"]`}, drifted: true,
+	},
+	{
+		name: "we drop a key that is ours alone", kind: configMap,
+		history: []step{applied(`data: {a: x, b: x}`)},
+		desired: `data: {a: x}`, decision: applies, changes: []string{"data.b"},
+	},
+	{
+		name: "we drop a key that an older operator wrote too", kind: configMap,
+		history: []step{patchedBy("old", `data: {a: x, b: x}`), applied(`data: {a: x, b: x}`)},
+		desired: `data: {a: x}`, decision: transfersOf + "data.b", changes: []string{"data.b"},
+	},
+	{
+		name: "we drop a key that another applier wants", kind: configMap,
+		history: []step{applied(`data: {a: x, b: x}`), appliedBy("gitops", `data: {b: x}`)},
+		desired: `data: {a: x}`, decision: applies, changes: []string{`metadata.annotations["workloadkit/digest"]`},
+	},
+	{
+		name: "a manager that we take over adds a key", kind: configMap, takeOver: []string{"editor"},
+		history: []step{applied(`data: {a: x}`), patchedBy("editor", `data: {b: x}`)},
+		desired: `data: {a: x}`, changes: []string{"data.b"}, drifted: true,
+		decision: "transfer ownership, then apply: a manager that we take over has fields that are not desired; an apply alone would mishandle data.b",
+	},
+	{
+		name: "an ignored key differs", kind: configMap, ignore: []string{"data.b"},
+		history: []step{applied(`data: {a: x, b: x}`), patchedBy("editor", `data: {b: z}`)},
+		desired: `data: {a: x, b: w}`, decision: unchanged,
+	},
+	{
+		name: "only a Secret's desired value changes", kind: secret,
+		history: []step{applied(`stringData: {password: old}`)},
+		desired: `stringData: {password: new}`, decision: "apply: data.password differs from what we applied",
+		changes: []string{"data.password"},
+	},
+	{
+		name: "someone changes a Secret's value", kind: secret,
+		history: []step{applied(`stringData: {password: old}`), patchedBy("editor", `data: {password: eA==}`)},
+		desired: `stringData: {password: old}`, decision: "apply: data differs from what we applied",
+		changes: []string{"data.password"}, drifted: true,
+	},
+	{
+		name: "we stop setting replicas", kind: deployment,
+		history: []step{applied(`spec: {replicas: 3, paused: true}`)},
+		desired: `spec: {paused: true}`, decision: transfersOf + "spec.replicas",
+		changes: []string{`metadata.annotations["workloadkit/digest"]`},
+	},
+	{
+		name: "a default excludes what we now want", kind: deployment,
+		history: []step{applied(`spec: {paused: true}`), defaulted(`spec: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1}}}`)},
+		desired: `spec: {paused: true, strategy: {type: Recreate}}`, decision: transfersOf + "spec.strategy.rollingUpdate",
+		changes: []string{"spec.strategy.rollingUpdate", "spec.strategy.type"},
+	},
+	{
+		name: "a default goes stale", kind: deployment,
+		history: []step{applied(app(`image: "web:1"`)), defaulted(app(`image: "web:1", imagePullPolicy: IfNotPresent`))},
+		desired: app(`image: "web:latest"`), decision: transfersOf + appPath + ".imagePullPolicy",
+		changes: []string{appPath + ".image", appPath + ".imagePullPolicy"},
+	},
+	{
+		name: "someone renumbers our named port", kind: service,
+		history: []step{applied(`spec: {ports: [{name: http, port: 80}]}`), patchedBy("editor", `spec: {ports: [{name: http, port: 81}]}`)},
+		desired: `spec: {ports: [{name: http, port: 80}]}`, drifted: true,
+		decision: "transfer ownership, then apply: spec differs from what we applied; an apply alone would mishandle spec.ports[port=81,protocol=TCP]",
+		changes:  []string{"spec.ports[port=80,protocol=TCP]", "spec.ports[port=81,protocol=TCP]"},
+	},
+	{
+		name: "a Service stops being headless", kind: service,
+		history: []step{applied(`spec: {clusterIP: None, ports: [{port: 80}]}`)},
+		desired: `spec: {ports: [{port: 80}]}`, decision: "cannot update: spec.clusterIP cannot change",
+		changes: []string{`metadata.annotations["workloadkit/digest"]`},
+	},
+	{
+		name: "a webhook rewrote our value, and we remember that", kind: deployment,
+		history: []step{applied(app(`image: web`)), defaulted(app(`image: mirror/web`)), recorded(app(`image: web`))},
+		desired: app(`image: web`), decision: asRecorded,
+	},
+	{
+		name: "a webhook rewrote our value, and we have restarted", kind: deployment,
+		history: []step{applied(app(`image: web`)), defaulted(app(`image: mirror/web`))},
+		desired: app(`image: web`), decision: "apply: " + appPath + ".image differs from what we applied",
+		changes: []string{appPath + ".image"}, drifted: true,
+	},
+	{
+		name: "without managedFields, someone adds a key", kind: configMap,
+		history: []step{applied(`data: {a: x}`), recorded(`data: {a: x}`), patchedBy("editor", `data: {b: x}`), stripped},
+		desired: `data: {a: x}`, decision: asRecorded,
+	},
+	{
+		name: "without managedFields, someone changes our key", kind: configMap,
+		history: []step{applied(`data: {a: x}`), recorded(`data: {a: x}`), patchedBy("editor", `data: {a: z}`), stripped},
+		desired: `data: {a: x}`, decision: "apply: its managedFields have no apply entry of ours",
+		changes: []string{"data.a"}, drifted: true,
+	},
+}
+
+func TestDecide(t *testing.T) {
+	for _, row := range decisions {
+		t.Run(row.name, func(t *testing.T) {
+			h := newHistory(t, row)
+			intent := h.intent(row.desired)
+			for range 2 { // as Decide changes none of its arguments
+				decision, err := plan.Decide(intent, h.live, h.record)
+				must(t, err)
+				equal(t, "decision", row.decision, decision.String())
+				equal(t, "Drifted", row.drifted, decision.Drifted)
+				var changes plan.Changes
+				if decision.Verdict != plan.UpToDate {
+					changes, err = decision.Changes(nil)
+					must(t, err)
+				}
+				equal(t, "changes", row.changes, changes.Paths)
+			}
+		})
+	}
+}
+
+func TestConfidentialHasDesiredAndLiveValues(t *testing.T) {
+	h := newHistory(t, row{kind: secret, history: []step{applied(`data: {a: b2xk}`)}})
+	equal(t, "values", []string{"bmV3", "b2xk"}, h.intent(`stringData: {a: new}`).Confidential(h.live))
+}

@@ -1,0 +1,147 @@
+package plan
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+)
+
+// managers is a set of the roles that field managers have towards us.
+type managers uint8
+
+const (
+	us        managers = 1 << iota // our apply entry
+	takenOver                      // a manager whose fields become ours; see takeover.go
+	applier                        // another manager that applies
+	updater                        // another manager that creates, updates or patches
+)
+
+// include reports whether any of others is among m.
+func (m managers) include(others managers) bool { return m&others != 0 }
+
+// ownership is what managedFields say about one node.
+type ownership struct {
+	owners        managers // of the node itself
+	subtreeOwners managers // of the node, or of anything in it
+	granular      bool     // some entry names things in it, so the server merges it
+	otherEntry    uint16   // one more than the index of an entry among subtreeOwners that is not ours
+}
+
+// A liveObject is an object with its managedFields read. It does not change once it is made.
+type liveObject struct {
+	object  client.Object
+	root    *tree.Node // its lists have the keys that managedFields show, where they show any
+	entries []metav1.ManagedFieldsEntry
+	ours    int // the index of our entry, or -1
+	fields  map[*tree.Node]ownership
+}
+
+// OurEntry returns the index of the manager's apply entry, or -1.
+func OurEntry(entries []metav1.ManagedFieldsEntry, manager string) int {
+	return slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
+		return e.Manager == manager && e.Operation == metav1.ManagedFieldsOperationApply && e.Subresource == ""
+	})
+}
+
+// readContent returns obj without the ownership of its fields, which takes as long again to read.
+func (i *Intent) readContent(obj client.Object) (*liveObject, error) {
+	root, err := tree.Of(obj, i.builtIn)
+	if err != nil {
+		return nil, err
+	}
+	entries := obj.GetManagedFields()
+	return &liveObject{object: obj, root: root, entries: entries, ours: OurEntry(entries, i.request.Manager)}, nil
+}
+
+// read does not modify obj.
+func (i *Intent) read(obj client.Object) (*liveObject, error) {
+	live, err := i.readContent(obj)
+	if err != nil {
+		return nil, err
+	}
+	return live, i.readOwnership(live)
+}
+
+func (i *Intent) readOwnership(live *liveObject) error {
+	nodes := 0
+	live.root.Walk(func(*tree.Node) { nodes++ })
+	live.fields = make(map[*tree.Node]ownership, nodes)
+
+	if live.hasOurEntry() {
+		if err := live.readEntry(live.ours, us); err != nil {
+			return err
+		}
+	}
+	remaining, err := i.readTakenOver(live)
+	if err != nil {
+		return err
+	}
+	for _, index := range remaining {
+		role := updater
+		if live.entries[index].Operation == metav1.ManagedFieldsOperationApply {
+			role = applier
+		}
+		if err := live.readEntry(index, role); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *liveObject) readEntry(index int, role managers) error {
+	return fieldset.Walk(&l.entries[index], l.root, func(field fieldset.Field) {
+		o := l.fields[field.Node]
+		o.subtreeOwners |= role
+		if field.Owned {
+			o.owners |= role
+		}
+		if role != us {
+			o.otherEntry = uint16(index + 1)
+		}
+		// The server's schema counts, whatever the Go tags say: a list that is owned whole is atomic.
+		if field.Granular || !o.granular {
+			field.Node.Keys = field.Keys
+		}
+		o.granular = o.granular || field.Granular
+		l.fields[field.Node] = o
+	})
+}
+
+func (l *liveObject) hasOurEntry() bool { return l.ours >= 0 }
+
+// lacksManagedFields is true if a cache has stripped them, or someone has cleared them.
+func (l *liveObject) lacksManagedFields() bool { return len(l.entries) == 0 }
+
+func (l *liveObject) owners(n *tree.Node) managers { return l.fields[n].owners }
+
+func (l *liveObject) subtreeOwners(n *tree.Node) managers { return l.fields[n].subtreeOwners }
+
+// hasOurs reports whether we own n or anything in it.
+func (l *liveObject) hasOurs(n *tree.Node) bool { return l.subtreeOwners(n).include(us) }
+
+func (l *liveObject) isGranular(n *tree.Node) bool { return l.fields[n].granular }
+
+// isAtomic reports whether the server is known to replace n as a whole.
+func (l *liveObject) isAtomic(n *tree.Node) bool {
+	switch n.Kind {
+	case tree.Object:
+		o := l.fields[n]
+		return o.subtreeOwners != 0 && !o.granular
+	case tree.List:
+		return n.Keys == nil
+	}
+	return true
+}
+
+// takenBy names a manager that owns something in n if we own nothing in it, or returns "".
+func (l *liveObject) takenBy(n *tree.Node) string {
+	o := l.fields[n]
+	if o.otherEntry == 0 || o.subtreeOwners.include(us) {
+		return ""
+	}
+	return l.entries[o.otherEntry-1].Manager
+}

@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+)
+
+// Create returns what to send to create the object. If it replaces an earlier
+// one, it gets that one's ignored fields and, if it has none, its replica count.
+func (i *Intent) Create(replaced client.Object) (*tree.Node, error) {
+	if replaced == nil {
+		return i.full, nil
+	}
+	old, err := i.read(replaced)
+	if err != nil {
+		return nil, err
+	}
+	return i.inheritFrom(old), nil
+}
+
+func (i *Intent) inheritFrom(old *liveObject) *tree.Node {
+	if i.request.CreateOnly {
+		return i.full
+	}
+	c := comparison{intent: i, live: old, ignored: i.findIgnored(old.root, i.unset(i.rules.Kept...)...)}
+	return c.withLiveValues(true)
+}
+
+// A Replacement is what deleting the live object and creating it again would take.
+type Replacement struct {
+	// Content is what to create.
+	Content *tree.Node
+	// Probe is Content without the values, such as node ports, that it can have
+	// only once the live object is gone. It is for a dry run.
+	Probe *tree.Node
+	// Data names what deleting the live object would destroy, or is "".
+	Data string
+	// Unsafe says why it must not be tried although a dry run would pass, or is "".
+	Unsafe string
+	// HasPods says that the live object has a pod template.
+	HasPods bool
+	// KeepsPods says that the new object can adopt the live one's pods.
+	KeepsPods bool
+}
+
+// Replacement must not be called if the object was up to date.
+func (d Decision) Replacement() Replacement {
+	intent, live := d.comparison.intent, d.comparison.live.root
+	r := Replacement{Content: intent.inheritFrom(d.comparison.live)}
+	r.Probe = withoutExclusiveValues(intent.rules.Exclusive, r.Content, live)
+	r.HasPods = live.Any(func(n *tree.Node) bool { return kinds.StartsPods(n.Decl.Type()) })
+	if intent.rules.Data != nil {
+		r.Data = intent.rules.Data(live)
+	}
+	if intent.rules.Unsafe != nil {
+		r.Unsafe = intent.rules.Unsafe(r.Content, intent.managed, live)
+	}
+	if intent.rules.KeepsPods != nil {
+		r.KeepsPods = intent.rules.KeepsPods(d.comparison.want, live)
+	}
+	return r
+}
+
+func withoutExclusiveValues(rules []kinds.Exclusive, content, live *tree.Node) *tree.Node {
+	probe := content.Clone()
+	var held []string
+	exclusive := nodeSet{}
+	for _, rule := range rules {
+		for _, n := range rule.Path.Select(live) {
+			held = append(held, n.Text)
+		}
+		// A node port on a headless Service must stay, for the dry run to refuse it.
+		if !rule.Allowed(probe) {
+			continue
+		}
+		for _, n := range rule.Path.Select(probe) {
+			exclusive[n] = true
+		}
+	}
+	probe.Walk(func(n *tree.Node) {
+		n.Children = slices.DeleteFunc(n.Children, func(child *tree.Node) bool {
+			return exclusive[child] && slices.Contains(held, child.Text)
+		})
+	})
+	return probe
+}

@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+)
+
+// An apply removes a field only if that is ours alone, and removes every such
+// field that it leaves out. Where either is not what we want, a patch of
+// managedFields comes first.
+
+// toTransfer returns the paths of the fields that need the patch.
+func (l *leftovers) toTransfer() []string {
+	var paths []string
+	var visit func(n *tree.Node, path tree.Path)
+	visit = func(n *tree.Node, path tree.Path) {
+		needsTaking := l.remove[n] && l.live.subtreeOwners(n) != us
+		needsEmptying := l.emptied[n] && !l.intent.isBuiltIn()
+		if needsTaking || needsEmptying || l.released[n] {
+			paths = append(paths, path.String())
+			return
+		}
+		for index, child := range n.Children {
+			visit(child, append(path, tree.StepTo(n, index)))
+		}
+	}
+	visit(l.live.root, nil)
+	return paths
+}
+
+// An operation is one step of a JSON patch.
+type operation struct {
+	Op    string          `json:"op"`
+	Path  string          `json:"path"`
+	Value json.RawMessage `json:"value"`
+}
+
+// ownershipPatch returns a JSON patch that makes the leftovers ours alone, and
+// gives up the released fields. It fails with a conflict if the object has changed.
+func (l *leftovers) ownershipPatch() ([]byte, error) {
+	entries, ours := l.live.entries, l.live.ours
+	if !l.live.hasOurEntry() {
+		ours = len(entries)
+		entries = append(slices.Clip(entries), metav1.ManagedFieldsEntry{
+			Manager:    l.intent.request.Manager,
+			Operation:  metav1.ManagedFieldsOperationApply,
+			APIVersion: l.intent.request.GVK.GroupVersion().String(),
+			FieldsType: "FieldsV1",
+		})
+	}
+	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, Granular: l.live.isGranular}
+	entries, err := transfer.Rewrite(l.live.root, entries, ours)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(entries)
+	if err != nil {
+		return nil, err
+	}
+
+	patch := []operation{{"replace", "/metadata/resourceVersion", tree.AppendQuoted(nil, l.live.object.GetResourceVersion())}}
+	if l.live.lacksManagedFields() {
+		// Our copy may have been stripped, and then this would erase everyone's entries.
+		patch = append(patch, operation{"test", "/metadata/managedFields", []byte("null")})
+	}
+	patch = append(patch, operation{"add", "/metadata/managedFields", encoded})
+	if !l.intent.isBuiltIn() {
+		patch = l.appendEmptying(patch, l.live.root, "")
+	}
+	return json.Marshal(patch)
+}
+
+// When `securityContext: {runAsUser: 1}` becomes `securityContext: {}`, an apply
+// leaves null, and the next one turns that into {}: two rollouts. For a built-in
+// kind, sending the old fields as null avoids that. A custom resource refuses
+// both nulls, so there the ownership patch empties the struct.
+
+// applyBody returns what the apply sends.
+func (l *leftovers) applyBody() *tree.Node {
+	if len(l.emptied) == 0 || !l.intent.isBuiltIn() {
+		return l.want
+	}
+	body := l.want.Clone()
+	l.addNulls(body, l.live.root)
+	return body
+}
+
+func (l *leftovers) addNulls(want, live *tree.Node) {
+	for index, counterpart := range tree.Counterparts(want, live, live.Keys) {
+		if counterpart != nil {
+			l.addNulls(want.Children[index], counterpart)
+		}
+	}
+	if want.Kind == tree.Object && l.emptied[live] {
+		for _, child := range live.Children {
+			want.Put(tree.Null(child.Name))
+		}
+	}
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+func (l *leftovers) appendEmptying(patch []operation, n *tree.Node, pointer string) []operation {
+	if l.emptied[n] {
+		return append(patch, operation{"replace", pointer, n.Shell().AppendJSON(nil)})
+	}
+	for index, child := range n.Children {
+		step := strconv.Itoa(index)
+		if n.Kind == tree.Object {
+			step = pointerEscapes.Replace(child.Name)
+		}
+		if l.wanted[child] && len(child.Children) > 0 {
+			patch = l.appendEmptying(patch, child, pointer+"/"+step)
+		}
+	}
+	return patch
+}

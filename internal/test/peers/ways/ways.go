@@ -4,19 +4,19 @@ package ways
 import (
 	"context"
 	"encoding/json"
-	"reflect"
+	"slices"
 
 	"github.com/fluxcd/pkg/ssa"
 	"github.com/fluxcd/pkg/ssa/normalize"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 const manager = "operator"
@@ -120,17 +120,32 @@ func flux(name string, cleanup ...ssa.FieldManager) Way {
 
 // manifestOf returns desired as someone would write it by hand, without zero values.
 func manifestOf(c client.Client, desired *appsv1.Deployment, owner client.Object) (*unstructured.Unstructured, error) {
-	content, err := tree.Of(desired, reflect.TypeFor[appsv1.Deployment]())
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(desired)
 	if err != nil {
 		return nil, err
 	}
-	content.Put(tree.NewString("apiVersion", "apps/v1"))
-	content.Put(tree.NewString("kind", "Deployment"))
-	manifest := &unstructured.Unstructured{}
-	if err := manifest.UnmarshalJSON(content.AppendJSON(nil)); err != nil {
-		return nil, err
-	}
+	dropEmptyStructs(content)
+	manifest := &unstructured.Unstructured{Object: content}
+	manifest.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind("Deployment"))
 	manifest.SetNamespace(desired.Namespace)
 	manifest.SetName(desired.Name)
 	return manifest, controllerutil.SetControllerReference(owner, manifest, c.Scheme())
+}
+
+// dropEmptyStructs removes the {} that Go writes for the structs of a Deployment that are not pointers.
+func dropEmptyStructs(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			dropEmptyStructs(item)
+		}
+	case map[string]any:
+		for name, field := range value {
+			fields, isObject := field.(map[string]any)
+			if isObject && len(fields) == 0 && slices.Contains([]string{"status", "strategy", "resources"}, name) {
+				delete(value, name)
+			}
+			dropEmptyStructs(field)
+		}
+	}
 }

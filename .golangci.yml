@@ -28,7 +28,7 @@ linters:
     presets:
       - std-error-handling
     rules:
-      - path: ^(internal|examples)/
+      - path: ^(internal|ensure/internal|examples)/
         linters: [revive]
         text: "^exported:"
 formatters:

@@ -19,9 +19,9 @@ func adaptToFakeClient(decision plan.Decision, live client.Object) plan.Decision
 		return decision
 	}
 	switch {
-	case len(decision.Immutable) > 0:
+	case len(decision.ImmutableFields) > 0:
 		// It refuses nothing, and has no webhooks that could explain a difference.
-		decision.Verdict = plan.Immutable
+		decision.Verdict, decision.Reason = plan.Immutable, "an immutable field differs"
 	case decision.Verdict == plan.TransferThenApply && len(live.GetManagedFields()) == 0:
 		// It hides managedFields by default, so they cannot be rewritten.
 		decision.Verdict = plan.Apply

@@ -54,7 +54,7 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	decision = adaptToFakeClient(decision, live)
 	log.FromContext(ctx).V(1).Info("Object is not as desired", "object", c.String(), "decision", decision.String())
 	if decision.Verdict == plan.Immutable {
-		return c.recreate(ctx, decision, live, decision.Immutable)
+		return c.recreate(ctx, decision, live, decision.ImmutableFields)
 	}
 	return c.update(ctx, decision, live)
 }

@@ -109,8 +109,9 @@ func (c *call) reasonToWait(ctx context.Context, live client.Object) (string, er
 		return "", nil
 	}
 	verdict, err := c.checkOwned(live)
+	isOurs := err == nil && verdict != previousOwner
 	if live.GetDeletionTimestamp() != nil {
-		if err != nil || verdict == previousOwner {
+		if !isOurs {
 			return "another object of this name is being deleted", nil
 		}
 		c.saveForRecreate(live)

@@ -78,9 +78,9 @@ func directive(n *yaml.Node) (string, []entry, error) {
 		switch {
 		case !strings.HasPrefix(e.key, "$"):
 		case e.key != directiveKey:
-			return "", nil, within("."+printable(e.key), problemAt(e.line, "is not supported; use null, $patch: delete or $patch: replace"))
+			return "", nil, within(directiveStep(e.key), problemAt(e.line, "is not supported; use null, $patch: delete or $patch: replace"))
 		case e.value.Kind != yaml.ScalarNode || e.value.Value != deleteDirective && e.value.Value != replaceDirective:
-			return "", nil, within("."+directiveKey, problemAt(e.line, "must be delete or replace; leave it out to merge"))
+			return "", nil, within(directiveStep(e.key), problemAt(e.line, "must be delete or replace; leave it out to merge"))
 		default:
 			found = e.value.Value
 		}

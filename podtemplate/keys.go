@@ -48,6 +48,7 @@ var keyedLists = map[reflect.Type]keyedList{
 	reflect.TypeFor[corev1.EnvVar]():               {repeats: keepRepeats, tidy: orderEnv},
 	reflect.TypeFor[corev1.HostAlias]():            {repeats: keepRepeats},
 	reflect.TypeFor[corev1.LocalObjectReference](): {repeats: foldRepeats},
+	reflect.TypeFor[corev1.ResourceClaim]():        {field: "name"}, // its key is in the API's schema, and in no tag
 	reflect.TypeFor[corev1.EnvFromSource]():        {repeats: foldRepeats, key: keyBy(envFromKey)},
 	reflect.TypeFor[corev1.Toleration](): {
 		repeats: foldRepeats, key: keyBy(tolerationKey), selects: selectBy(selectsToleration),
@@ -64,6 +65,9 @@ var keyedLists = map[reflect.Type]keyedList{
 // keyedListOf returns the rules of a list field, or nil if it is replaced whole.
 func keyedListOf(item *shape, keys *kube.Keys) *keyedList {
 	k := keyedLists[item.typ]
+	if k.field != "" {
+		keys = &kube.Keys{Names: []string{k.field}}
+	}
 	switch {
 	case keys == nil && k.key == nil:
 		return nil

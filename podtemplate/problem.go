@@ -59,6 +59,14 @@ func nameStep(name string) string {
 	return kube.FieldStep(name)
 }
 
+// directiveStep is nameStep for a key that starts with $, which alone needs no quotes.
+func directiveStep(key string) string {
+	if printable(key) == key && kube.NameLength(key[1:]) == len(key[1:]) {
+		return "." + key
+	}
+	return nameStep(key)
+}
+
 // printable makes a name from the input fit for a message: short, and quoted if
 // anything in it could be overlooked.
 func printable(name string) string {

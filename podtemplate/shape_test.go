@@ -174,7 +174,7 @@ func TestFieldsOfALaterAPIAreMerged(t *testing.T) {
 }
 
 // Some keys are only in the API's schema, and in no struct tag. This fails when
-// the API gains such a list, until package kube has a row for it.
+// the API gains such a list, until keyedLists or package kube has a row for it.
 func TestListsHaveTheKeysOfTheAPISchema(t *testing.T) {
 	typed, err := applyconfigurations.NewTypeConverter(scheme.Scheme).ObjectToTyped(
 		&corev1.Pod{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}})
@@ -197,7 +197,7 @@ func TestListsHaveTheKeysOfTheAPISchema(t *testing.T) {
 		case listForm:
 			if keys := atom.Keys; len(keys) > 0 {
 				keyed++
-				if s.keyed == nil || !slices.Equal(declared.Names, keys) {
+				if s.keyed == nil || s.keyed.field != keys[0] || len(keys) > 1 && !slices.Equal(declared.Names, keys) {
 					t.Errorf("%s is not merged by %v", path, keys)
 				}
 			}

@@ -219,7 +219,7 @@ func TestMisuseEndsTheTestWithTheCause(t *testing.T) {
 	for want, misuse := range map[string]func(testing.TB){
 		"give it a finalizer":                    func(t testing.TB) { ensuretest.NewClient(t, nil, dying) },
 		"object 1: the object is nil":            func(t testing.TB) { ensuretest.NewClient(t, nil, (*corev1.Service)(nil)) },
-		"call its package's AddToScheme":             func(t testing.TB) { ensuretest.NewClient(t, runtime.NewScheme(), service("shop")) },
+		"call its package's AddToScheme":         func(t testing.TB) { ensuretest.NewClient(t, runtime.NewScheme(), service("shop")) },
 		"metadata.namespace: Required":           func(t testing.TB) { ensuretest.NewClient(t, nil, service("")) },
 		`object 2: services "web" already`:       func(t testing.TB) { ensuretest.NewClient(t, nil, service("shop"), service("shop")) },
 		"Service shop/web: only a Deployment":    func(t testing.TB) { ensuretest.MarkRolledOut(t, c, service("shop")) },

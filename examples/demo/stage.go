@@ -133,7 +133,7 @@ func (s *stage) rolledOut(ctx context.Context, workload client.Object, past int6
 		if err := readiness.Of(workload).Err(); err != nil {
 			return err
 		}
-		return s.podsSettled(ctx)
+		return s.podsSettled(ctx, workload)
 	})
 	if err != nil {
 		return err
@@ -144,12 +144,16 @@ func (s *stage) rolledOut(ctx context.Context, workload client.Object, past int6
 	return s.until(ctx, func() error { return s.idle(ctx, &v1.App{}, workload) })
 }
 
-// podsSettled returns nil once every ReplicaSet has the pods that it asks for.
+// podsSettled returns nil once a Deployment has the pods that it asks for.
 //
 // A Deployment's status alone does not show that. When it is scaled down and at
 // once up again, its controller marks the new generation as observed while it
 // still has the counts from before, and only later learns that pods have gone.
-func (s *stage) podsSettled(ctx context.Context) error {
+func (s *stage) podsSettled(ctx context.Context, workload client.Object) error {
+	deployment, isDeployment := workload.(*appsv1.Deployment)
+	if !isDeployment {
+		return nil
+	}
 	sets := &appsv1.ReplicaSetList{}
 	if err := s.client.List(ctx, sets, client.InNamespace(s.web.Namespace)); err != nil {
 		return err
@@ -161,21 +165,20 @@ func (s *stage) podsSettled(ctx context.Context) error {
 		}
 		wanted += int(*set.Spec.Replicas)
 	}
-	serving, err := s.servingPods(ctx, "ReplicaSet")
+	serving, err := s.servingPods(ctx)
 	if err != nil {
 		return err
 	}
-	return expect("ready pods", serving, wanted)
+	return errors.Join(expect("requested pods", wanted, int(*deployment.Spec.Replicas)), expect("ready pods", serving, wanted))
 }
 
-// servingPods counts the pods of a kind of controller that are ready and not being deleted.
-func (s *stage) servingPods(ctx context.Context, controller string) (int, error) {
+// servingPods counts the pods that are ready and not being deleted.
+func (s *stage) servingPods(ctx context.Context) (int, error) {
 	pods := &corev1.PodList{}
 	err := s.client.List(ctx, pods, client.InNamespace(s.web.Namespace))
 	serving := 0
 	for _, pod := range pods.Items {
-		owner := metav1.GetControllerOf(&pod)
-		if owner != nil && owner.Kind == controller && pod.DeletionTimestamp == nil && readiness.Of(&pod).Ready() {
+		if pod.DeletionTimestamp == nil && readiness.Of(&pod).Ready() {
 			serving++
 		}
 	}

@@ -142,7 +142,7 @@ func (s *stage) tamper(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	serving, err := s.servingPods(ctx, "ReplicaSet")
+	serving, err := s.servingPods(ctx)
 	if err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func (s *stage) mistype(ctx context.Context) error {
 		return err
 	}
 	took, deployment := since(s.began), &appsv1.Deployment{}
-	serving, err := s.servingPods(ctx, "ReplicaSet")
+	serving, err := s.servingPods(ctx)
 	if err := errors.Join(err, s.get(ctx, deployment)); err != nil {
 		return err
 	}

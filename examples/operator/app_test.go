@@ -13,6 +13,7 @@ import (
 
 	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
 	"github.com/workloadkit/workloadkit/internal/test/cluster"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // Each case starts with an App that is ready, and an operator that has only its generated RBAC.
@@ -27,6 +28,8 @@ func testApps(t *testing.T, binary string) {
 	rolledOut := func(t *testing.T, app *v1.App, n int) {
 		t.Helper()
 		c.awaitCount(t, app, &appsv1.ReplicaSetList{}, n)
+		// A rotation leaves the App's generation as it is, so its condition may be from before.
+		cluster.Eventually(t, func() error { return readiness.Of(c.deployment(t, app)).Err() })
 		c.awaitCondition(t, app, "Ready", "")
 		if got := c.count(t, app, &appsv1.ReplicaSetList{}); got != n {
 			t.Errorf("got %d ReplicaSets, want %d", got, n)

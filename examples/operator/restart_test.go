@@ -77,7 +77,9 @@ func testKill(t *testing.T, binary string) {
 			t.Errorf("the standby reconciled %d times beside the leader", n)
 		}
 		leader.kill()
-		cluster.Eventually(t, func() error { return standby.scrape(t).idleAfter(1) })
+		apps := &v1.AppList{} // those of earlier subtests are reconciled too
+		must(t, c.Client.List(t.Context(), apps))
+		cluster.Eventually(t, func() error { return standby.scrape(t).idleAfter(len(apps.Items)) })
 
 		nodes := &corev1.NodeList{}
 		must(t, c.Client.List(t.Context(), nodes))

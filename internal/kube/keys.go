@@ -18,11 +18,6 @@ var secondKeys = map[string]string{
 	"topologyKey":   "whenUnsatisfiable",
 }
 
-// untaggedKeys has the lists whose key is in the API's schema, and in no tag.
-var untaggedKeys = map[reflect.Type]string{
-	reflect.TypeFor[[]corev1.ResourceClaim](): "name",
-}
-
 // KeyDefault returns what the server fills in for a key that an item leaves out.
 func KeyDefault(name string) string {
 	if name == "protocol" {
@@ -35,8 +30,6 @@ func KeyDefault(name string) string {
 func keysOf(field reflect.StructField) *Keys {
 	first := field.Tag.Get("patchMergeKey")
 	switch {
-	case untaggedKeys[field.Type] != "":
-		return &Keys{Names: []string{untaggedKeys[field.Type]}}
 	case !strings.Contains(field.Tag.Get("patchStrategy"), "merge"):
 		return nil
 	case first == "":

@@ -44,7 +44,6 @@ func TestKeysOfLists(t *testing.T) {
 		"atomic":   {container.Field("args"), nil},
 		"one key":  {container.Field("env"), &kube.Keys{Names: []string{"name"}}},
 		"two keys": {container.Field("ports"), &kube.Keys{Names: []string{"containerPort", "protocol"}}},
-		"no tag":   {container.Field("resources").Field("claims"), &kube.Keys{Names: []string{"name"}}},
 		"a set":    {kube.DeclOf(reflect.TypeFor[corev1.Pod]()).Field("metadata").Field("finalizers"), &kube.Keys{}},
 	} {
 		if diff := cmp.Diff(tc.want, tc.list.Keys); diff != "" {

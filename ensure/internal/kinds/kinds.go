@@ -154,6 +154,7 @@ func paths(texts ...string) []tree.Path {
 	return parsed
 }
 
+// fixed is for immutable fields in which the server may fill in defaults.
 func fixed(texts ...string) []Immutable {
 	rules := make([]Immutable, len(texts))
 	for i, path := range paths(texts...) {
@@ -162,6 +163,7 @@ func fixed(texts ...string) []Immutable {
 	return rules
 }
 
+// exact is for immutable fields to which the server adds nothing, so that a key which we leave out is a change.
 func exact(when func(*tree.Node) bool, texts ...string) []Immutable {
 	rules := fixed(texts...)
 	for i := range rules {

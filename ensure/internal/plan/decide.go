@@ -38,10 +38,10 @@ type Decision struct {
 	// Preview is a JSON merge patch with the effect of both. A dry run needs it,
 	// since it cannot send one request that builds on another.
 	Preview *tree.Node
-	// Immutable lists the immutable fields that differ from the intent. Unless the
+	// ImmutableFields lists the immutable fields that differ from the intent. Unless the
 	// verdict is Immutable, a webhook may be the cause, so only the server can
 	// tell; see [Decision.Refused].
-	Immutable []string
+	ImmutableFields []string
 
 	comparison *comparison
 	leftovers  *leftovers
@@ -83,9 +83,9 @@ func Decide(intent *Intent, obj client.Object, record *ApplyRecord) (Decision, e
 		leftovers:  leftovers,
 	}
 	var certain []string
-	d.Immutable, certain = leftovers.immutableFields()
+	d.ImmutableFields, certain = leftovers.immutableFields()
 	if len(certain) > 0 {
-		d.Verdict, d.Immutable = Immutable, certain
+		d.Verdict, d.ImmutableFields = Immutable, certain
 		d.Reason = strings.Join(certain, ", ") + " cannot change"
 		return d, nil
 	}

@@ -19,9 +19,10 @@ type row struct {
 	ignore   []string
 	takeOver []string
 
-	decision string
-	changes  []string // the paths that the write is expected to change
-	drifted  bool
+	decision  string
+	changes   []string // the paths that the write is expected to change
+	drifted   bool
+	immutable []string // the immutable fields that differ
 }
 
 var (
@@ -129,8 +130,19 @@ var decisions = []row{
 	{
 		name: "a Service stops being headless", kind: service,
 		history: []step{applied(`spec: {clusterIP: None, ports: [{port: 80}]}`)},
-		desired: `spec: {ports: [{port: 80}]}`, decision: "cannot update: spec.clusterIP cannot change",
+		desired: `spec: {ports: [{port: 80}]}`, decision: "cannot update: spec.clusterIP cannot change", immutable: []string{"spec.clusterIP"},
 		changes: []string{`metadata.annotations["workloadkit/digest"]`},
+	},
+	{
+		name: "an immutable field differs, which is for the server to refuse", kind: deployment,
+		history: []step{applied(`spec: {selector: {matchLabels: {app: a}}}`)},
+		desired: `spec: {selector: {matchLabels: {app: b}}}`, decision: applies, immutable: []string{"spec.selector"},
+		changes: []string{"spec.selector.matchLabels.app"},
+	},
+	{
+		name: "someone removes an ignored owner reference", kind: configMap, ignore: []string{"metadata.ownerReferences"},
+		history: []step{applied(`metadata: {ownerReferences: [{uid: a}]}`), patchedBy("editor", `metadata: {ownerReferences: null}`)},
+		desired: `metadata: {ownerReferences: [{uid: a}]}`, decision: unchanged,
 	},
 	{
 		name: "a webhook rewrote our value, and we remember that", kind: deployment,
@@ -166,6 +178,7 @@ func TestDecide(t *testing.T) {
 				must(t, err)
 				equal(t, "decision", row.decision, decision.String())
 				equal(t, "Drifted", row.drifted, decision.Drifted)
+				equal(t, "immutable fields", row.immutable, decision.ImmutableFields)
 				var changes plan.Changes
 				if decision.Verdict != plan.UpToDate {
 					changes, err = decision.Changes(nil)

@@ -61,8 +61,8 @@ func (d Decision) Refused(causes []metav1.StatusCause) []string {
 		return nil
 	}
 	// The server often blames no more than "spec".
-	if len(d.Immutable) > 0 {
-		return d.Immutable
+	if len(d.ImmutableFields) > 0 {
+		return d.ImmutableFields
 	}
 	slices.Sort(named)
 	return slices.Compact(named)

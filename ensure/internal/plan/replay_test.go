@@ -84,7 +84,7 @@ func replay(t *testing.T, call fixture.Call) {
 // expectUpdate returns the fields that turned out to be immutable, and the requests after the update's.
 func expectUpdate(t *testing.T, decision plan.Decision, sent []fixture.Request) (immutable []string, rest []fixture.Request) {
 	if decision.Verdict == plan.Immutable {
-		return decision.Immutable, sent
+		return decision.ImmutableFields, sent
 	}
 	if len(sent) == 0 || decision.Verdict == plan.UpToDate {
 		t.Fatalf("%d requests were sent", len(sent))

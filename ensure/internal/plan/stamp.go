@@ -53,20 +53,21 @@ func (i *Intent) stamp(root *tree.Node) {
 	root.Put(tree.NewString(SetLabel, i.request.Set), "metadata", "labels")
 	root.Put(tree.NewString(DigestAnnotation, i.digest), "metadata", "annotations")
 
-	references := &tree.Node{Name: "ownerReferences", Kind: tree.List, Keys: byUID}
-	for _, reference := range root.Get("metadata", references.Name).Items() {
-		if !i.isOwner(reference) && !i.isDisowned(reference) {
-			references.Children = append(references.Children, reference)
-		}
+	// An existing list is changed in place, as ignoredFields go by node.
+	references := root.Get("metadata", "ownerReferences")
+	if references == nil {
+		references = &tree.Node{Name: "ownerReferences", Kind: tree.List, Keys: byUID}
+		root.Put(references, "metadata")
 	}
+	references.Children = slices.DeleteFunc(references.Children, func(reference *tree.Node) bool {
+		return i.isOwner(reference) || i.isDisowned(reference)
+	})
 	if i.request.Owner != nil {
 		references.Children = append(references.Children, referenceTo(i.request.Owner))
 	}
 	if len(references.Children) == 0 {
 		root.Get("metadata").Delete(references.Name)
-		return
 	}
-	root.Put(references, "metadata")
 }
 
 var byUID = &tree.Keys{Names: []string{"uid"}}

@@ -50,7 +50,8 @@ func (i *Intent) takesTemplate(live *liveObject, entry *metav1.ManagedFieldsEntr
 func (i *Intent) readTakenOver(live *liveObject) (remaining []int, err error) {
 	var templateOnly, whole []int
 	for index := range live.entries {
-		switch entry := &live.entries[index]; {
+		entry := &live.entries[index]
+		switch {
 		case index == live.ours:
 		case i.takesAll(live, entry):
 			whole = append(whole, index)

@@ -44,6 +44,7 @@ type customSpec struct {
 	Big     int64                `json:"big,omitempty,string"`
 	Raw     runtime.RawExtension `json:"raw,omitempty"`
 	Next    *customSpec          `json:"next,omitempty"`
+	Bytes   []byte               `json:"bytes"`
 	Skipped string               `json:"-"`
 }
 

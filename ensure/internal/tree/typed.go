@@ -104,6 +104,11 @@ func (b *builder) typedField(parent reflect.Value, field *kube.Field, at place) 
 	if !counts || !v.IsValid() {
 		return nil
 	}
+	// A nil []byte is null, although an empty one is "".
+	isCollection := v.Kind() == reflect.Slice || v.Kind() == reflect.Map
+	if isCollection && v.IsNil() {
+		return nil
+	}
 	// A zero struct of a custom resource can hold required fields, which are sent although they are zero.
 	sentEvenIfZero := field.Class == kube.Struct && !b.builtIn && !field.OmitZero
 	if field.Optional && !sentEvenIfZero && v.IsZero() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
 	"github.com/workloadkit/workloadkit/internal/test/cluster"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -57,5 +58,11 @@ func TestWakesAndRollsOnACluster(t *testing.T) {
 			return nil
 		})
 	}
+	// A rotation leaves the Gateway's generation as it is, so its condition may be from before.
+	cluster.Eventually(t, func() error {
+		var deployments appsv1.DeploymentList
+		must(t, c.List(t.Context(), &deployments, client.InNamespace(env.Namespace)))
+		return readiness.Of(&deployments.Items[0]).Err()
+	})
 	patterntest.Await(t, c, gateway, "Ready")
 }

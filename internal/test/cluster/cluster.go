@@ -28,14 +28,19 @@ type Cluster struct {
 	// Kubeconfig is the path of a file that holds the same credentials.
 	Kubeconfig string
 
-	dir   string
-	env   *envtest.Environment
-	stops []func() error
+	dualStack bool
+	dir       string
+	env       *envtest.Environment
+	stops     []func() error
 }
 
-// Start returns once the control plane serves. It runs until Stop, or until
-// this process ends in any way. ctx bounds only the start.
-func Start(ctx context.Context) (_ *Cluster, err error) {
+// Start returns once a dual-stack control plane serves. It runs until Stop, or
+// until this process ends in any way. ctx bounds only the start.
+func Start(ctx context.Context) (*Cluster, error) {
+	return start(ctx, true)
+}
+
+func start(ctx context.Context, dualStack bool) (_ *Cluster, err error) {
 	binaries, err := Binaries()
 	if err != nil {
 		return nil, err
@@ -44,7 +49,7 @@ func Start(ctx context.Context) (_ *Cluster, err error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	c := &Cluster{dualStack: dualStack, dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig")}
 	defer func() {
 		if err != nil {
 			err = errors.Join(fmt.Errorf("starting the local control plane: %w", err), c.Stop())
@@ -56,8 +61,8 @@ func Start(ctx context.Context) (_ *Cluster, err error) {
 		return nil, err
 	}
 	c.stops = append(c.stops, stopWatchdog)
-	for _, start := range []func(context.Context) error{c.startAPIServer, c.startControllerManager, c.startNodes} {
-		if err := errors.Join(ctx.Err(), start(ctx)); err != nil {
+	for _, step := range []func(context.Context) error{c.startAPIServer, c.startControllerManager, c.startNodes} {
+		if err := errors.Join(ctx.Err(), step(ctx)); err != nil {
 			return nil, err
 		}
 	}
@@ -70,11 +75,17 @@ func (c *Cluster) startAPIServer(context.Context) error {
 	if err := errors.Join(os.Mkdir(etcd.DataDir, 0o700), os.Mkdir(server.CertDir, 0o700)); err != nil {
 		return err
 	}
+	serviceRanges := "10.96.0.0/16"
+	if c.dualStack {
+		serviceRanges += ",fd00:10:96::/112"
+	}
 	server.Configure().
 		// Without these two the server looks for a default route.
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
-		Set("service-cluster-ip-range", "10.96.0.0/16,fd00:10:96::/112").
+		Set("service-cluster-ip-range", serviceRanges).
+		// envtest uses this flag to turn off ServiceAccount admission.
+		Disable("disable-admission-plugins").
 		// Real clusters often have it, and it decides which RBAC an owner reference needs.
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		// Otherwise open watches hold up a stop for a minute.
@@ -98,7 +109,7 @@ func (c *Cluster) startAPIServer(context.Context) error {
 func (c *Cluster) startNodes(ctx context.Context) error {
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, cancel)()
-	wait, err := node.Start(running, c.Config)
+	wait, err := node.Start(running, c.Config, c.dualStack)
 	if err != nil {
 		cancel()
 		return err

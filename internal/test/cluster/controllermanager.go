@@ -15,19 +15,32 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 )
 
-// The node lifecycle controller is left out, as it would evict the pods of the stand-in nodes.
-const controllers = "deployment,replicaset,daemonset,statefulset,job,cronjob,disruption,garbagecollector," +
-	"endpoint,endpointslice,resourcequota,namespace,serviceaccount,pvc-protection,pv-protection"
-
+// startControllerManager runs every default controller. Those that need a cloud
+// provider (load balancers, routes, cloud node lifecycle) or a pod network to
+// divide (node IPAM) turn themselves off. There is no metrics server, so the
+// autoscaler only keeps replicas between its minimum and maximum.
 func (c *Cluster) startControllerManager(ctx context.Context) error {
 	log, err := os.Create(filepath.Join(c.dir, controllerManagerBinary+".log"))
 	if err != nil {
 		return err
 	}
 	defer log.Close()
+	// envtest made this self-signed pair for the API server to sign tokens with.
+	signerCert := filepath.Join(c.env.ControlPlane.APIServer.CertDir, "sa-signer.crt")
+	signerKey := filepath.Join(c.env.ControlPlane.APIServer.CertDir, "sa-signer.key")
 	cmd := exec.Command(filepath.Join(c.dir, controllerManagerBinary),
 		"--kubeconfig="+c.Kubeconfig,
-		"--controllers="+controllers,
+		"--controllers=*",
+		// Without keys, the token controller and the certificate signer do not start.
+		// The API server accepts the tokens, but does not trust the certificates.
+		"--service-account-private-key-file="+signerKey,
+		"--cluster-signing-cert-file="+signerCert,
+		"--cluster-signing-key-file="+signerKey,
+		// A busy machine or an API server restart can hold up the nodes' leases for
+		// longer than the default of under a minute. Every pod would turn unready.
+		"--node-monitor-grace-period=24h",
+		// The volume controllers create this directory, by default under /usr/libexec.
+		"--flex-volume-plugin-dir="+filepath.Join(c.dir, "volume-plugins"),
 		"--secure-port=0",
 		"--leader-elect=false",
 		"--kube-api-qps=1000",

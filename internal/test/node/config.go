@@ -119,10 +119,6 @@ func (s *standIn) mountError(ctx context.Context, pod *corev1.Pod) (string, erro
 func volumeNeeds(volume corev1.Volume) []need {
 	var needs []need
 	add := func(kind, name string, items []corev1.KeyToPath, optional *bool) {
-		// The service account volume refers to this one, and its publisher need not run.
-		if name == "kube-root-ca.crt" {
-			return
-		}
 		n := need{kind: kind, name: name, optional: optional}
 		for _, item := range items {
 			n.keys = append(n.keys, item.Key)

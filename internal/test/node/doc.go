@@ -1,6 +1,7 @@
 // Package node stands in for the scheduler and the kubelets of a control plane
 // that has none. It runs no containers. It binds pods to two Nodes, reports them
 // with the reasons and messages of a real kubelet, and finishes their deletion.
+// It also renews the Nodes' leases.
 //
 // A pod chooses its own fate. By a word in the image tag of any container, init
 // containers included:

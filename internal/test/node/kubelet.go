@@ -77,9 +77,9 @@ func (p *pass) mount(ctx context.Context) error {
 	if message == "" {
 		n := p.ips.Add(1)
 		p.box.started = map[string]time.Time{}
-		p.box.ips = []corev1.PodIP{
-			{IP: fmt.Sprintf("10.%d.%d.%d", 128+n>>16&0x7f, n>>8&0xff, n&0xff)},
-			{IP: fmt.Sprintf("fd00:244::%x:%x", 1+n>>16, n&0xffff)},
+		p.box.ips = []corev1.PodIP{{IP: fmt.Sprintf("10.%d.%d.%d", 128+n>>16&0x7f, n>>8&0xff, n&0xff)}}
+		if p.dualStack {
+			p.box.ips = append(p.box.ips, corev1.PodIP{IP: fmt.Sprintf("fd00:244::%x:%x", 1+n>>16, n&0xffff)})
 		}
 		return nil
 	}

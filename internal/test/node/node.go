@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	coordinationv1client "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
@@ -31,6 +32,8 @@ const (
 var nodeNames = []string{"node-1", "node-2"}
 
 type standIn struct {
+	dualStack bool
+
 	api   corev1client.CoreV1Interface
 	queue workqueue.TypedDelayingInterface[types.NamespacedName]
 	bound atomic.Uint32 // counts bindings, to spread pods over the nodes
@@ -48,7 +51,8 @@ type tracked struct {
 
 // Start registers the Nodes and serves pods until ctx ends, also across restarts
 // of the API server. The function it returns blocks until all work has stopped.
-func Start(ctx context.Context, cfg *rest.Config) (wait func(), err error) {
+// Pods get an IPv4 address and, if dualStack is set, an IPv6 address too.
+func Start(ctx context.Context, cfg *rest.Config, dualStack bool) (wait func(), err error) {
 	ctx = logr.NewContext(ctx, logr.Discard())
 	cfg = rest.CopyConfig(cfg)
 	cfg.QPS, cfg.RateLimiter = -1, nil
@@ -59,13 +63,21 @@ func Start(ctx context.Context, cfg *rest.Config) (wait func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("stand-in nodes: %w", err)
 	}
+	coordination, err := coordinationv1client.NewForConfig(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("stand-in nodes: %w", err)
+	}
 	for _, name := range nodeNames {
 		if err := register(ctx, api.Nodes(), name); err != nil {
 			return nil, fmt.Errorf("registering Node %s: %w", name, err)
 		}
 	}
 
-	s := &standIn{api: api, queue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[types.NamespacedName]{})}
+	s := &standIn{
+		dualStack: dualStack,
+		api:       api,
+		queue:     workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[types.NamespacedName]{}),
+	}
 	var running sync.WaitGroup
 	running.Go(func() {
 		defer s.queue.ShutDown()
@@ -73,6 +85,9 @@ func Start(ctx context.Context, cfg *rest.Config) (wait func(), err error) {
 	})
 	for range workers {
 		running.Go(func() { s.work(ctx) })
+	}
+	for _, name := range nodeNames {
+		running.Go(func() { renewLease(ctx, coordination.Leases(corev1.NamespaceNodeLease), name) })
 	}
 	return running.Wait, nil
 }
@@ -95,8 +110,8 @@ func register(ctx context.Context, nodes corev1client.NodeInterface, name string
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
-	// Admission taints a new Node as not ready, and the node lifecycle
-	// controller, which would lift that, does not run.
+	// Admission taints a new Node as not ready. The node lifecycle controller lifts
+	// that too, but perhaps only after the first test has created a DaemonSet.
 	_, err = nodes.Patch(ctx, name, types.MergePatchType, []byte(`{"spec":{"taints":null}}`), metav1.PatchOptions{})
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -141,6 +142,22 @@ func TestAPodStartsWhenItsConfigAppears(t *testing.T) {
 	cluster.Must(t, env.Client.Update(t.Context(), secret))
 	reaches(t, env, byEnv, serving)
 	reaches(t, env, byVolume, serving)
+}
+
+func TestNodesRenewTheirLeases(t *testing.T) {
+	env := cluster.New(t)
+	for _, name := range []string{"node-1", "node-2"} {
+		cluster.Eventually(t, func() error {
+			lease := &coordinationv1.Lease{}
+			if err := env.Client.Get(t.Context(), client.ObjectKey{Namespace: corev1.NamespaceNodeLease, Name: name}, lease); err != nil {
+				return err
+			}
+			if lease.Spec.RenewTime.Sub(lease.CreationTimestamp.Time) < 5*time.Second {
+				return fmt.Errorf("the lease of %s has not been renewed", name)
+			}
+			return nil
+		})
+	}
 }
 
 func TestPodsAreServedAfterAnAPIServerRestart(t *testing.T) {

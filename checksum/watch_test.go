@@ -123,7 +123,7 @@ func TestIndex(t *testing.T) {
 		"a=shared,app=N,z=shared": 1,
 		"a=shared,only-N":         1,
 		"app in (N,0)":            owners,
-		"app notin (N)":           owners,
+		"app notin (N)":           owners + 1, // every ConfigMap, so kube-root-ca.crt too
 	} {
 		t.Run(text, func(t *testing.T) {
 			for i := range owners {

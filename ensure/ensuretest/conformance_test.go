@@ -131,6 +131,13 @@ func (w world) state(obj client.Object) string {
 	return "there"
 }
 
+// needsIPv6 skips the row on a single-stack cluster. The fakes stand for a dual-stack one.
+func (w world) needsIPv6() {
+	if w.env != nil && !w.env.DualStack {
+		w.Skip("the cluster has no IPv6")
+	}
+}
+
 func (w world) installWidgets() {
 	if w.env == nil {
 		return

@@ -150,6 +150,7 @@ var apiRows = []row{
 		return yes(string(s.Data["a"]) == "b")
 	}},
 	{name: "Cluster IPs of a plain, an IPv6, a dual-stack and a headless Service", server: "4 6 4+6 None", plain: "unset unset unset unset", ask: func(w world) string {
+		w.needsIPv6()
 		var answers []string
 		for i, spec := range []corev1.ServiceSpec{
 			{},

@@ -87,6 +87,7 @@ var ensureRows = []row{
 		return w.ensure(d) + " " + w.ensure(d, ensure.Recreate())
 	}},
 	{name: "ensure: a Service moves to IPv6 with Recreate", server: "Recreated", plain: "Updated", ask: func(w world) string {
+		w.needsIPv6()
 		s := service(w.ns)
 		w.ensure(s)
 		s.Spec.IPFamilies = []corev1.IPFamily{corev1.IPv6Protocol}

@@ -22,7 +22,8 @@ func TestMain(m *testing.M) { cluster.Main(m) }
 
 // Each case changes a cluster that has the headless Service db and the members a and b.
 var cases = map[string]struct {
-	from, to func(*Spec)
+	from, to  func(*Spec)
+	needsIPv6 bool
 	// want has each Service that the cluster controls: whether it was kept, its
 	// family, its port, and the "tier" in its selector, labels and annotations.
 	want    []string
@@ -44,16 +45,19 @@ var cases = map[string]struct {
 		want: []string{"db kept headless 5432", "db-a kept IPv4 5432", "db-b kept IPv4 5432"},
 	},
 	"IPv6 recreates the members' Services": {
-		to:   func(s *Spec) { s.IPv6, s.Port = true, 6432 },
-		want: []string{"db kept headless6 5432", "db-a new IPv6 5432", "db-b new IPv6 5432"},
+		needsIPv6: true,
+		to:        func(s *Spec) { s.IPv6, s.Port = true, 6432 },
+		want:      []string{"db kept headless6 5432", "db-a new IPv6 5432", "db-b new IPv6 5432"},
 	},
 	"leaving IPv6 recreates nothing": {
-		from: func(s *Spec) { s.IPv6 = true }, to: func(s *Spec) { s.IPv6 = false },
+		needsIPv6: true,
+		from:      func(s *Spec) { s.IPv6 = true }, to: func(s *Spec) { s.IPv6 = false },
 		want: []string{"db kept headless6 5432", "db-a kept IPv6 5432", "db-b kept IPv6 5432"},
 	},
 	"a member that is being drained is left alone": {
-		to:   func(s *Spec) { tier(s); s.IPv6, s.Members[0].Draining = true, true },
-		want: []string{"db kept headless6 5432 sla", "db-a kept IPv4 5432", "db-b new IPv6 5432 sla"},
+		needsIPv6: true,
+		to:        func(s *Spec) { tier(s); s.IPv6, s.Members[0].Draining = true, true },
+		want:      []string{"db kept headless6 5432 sla", "db-a kept IPv4 5432", "db-b new IPv6 5432 sla"},
 	},
 	"a removed member is pruned": {
 		to:   func(s *Spec) { s.Members = s.Members[1:] },
@@ -71,9 +75,12 @@ func tier(s *Spec) {
 }
 
 // runCases runs each case on what start returns. Its settle function returns once the condition starts with ready.
-func runCases(t *testing.T, start func(*testing.T, *Cluster) (c client.Client, settle func(ready string))) {
+func runCases(t *testing.T, dualStack bool, start func(*testing.T, *Cluster) (c client.Client, settle func(ready string))) {
 	for name, test := range cases {
 		t.Run(name, func(t *testing.T) {
+			if test.needsIPv6 && !dualStack {
+				t.Skip("the cluster has no IPv6")
+			}
 			owner := &Cluster{Spec: Spec{Headless: true, Port: 5432, Members: []Member{{Name: "a"}, {Name: "b"}}}}
 			if owner.Name = "db"; test.from != nil {
 				test.from(&owner.Spec)
@@ -127,7 +134,7 @@ func describe(s corev1.Service, before []corev1.Service) string {
 }
 
 func TestReconcile(t *testing.T) {
-	runCases(t, func(t *testing.T, owner *Cluster) (client.Client, func(string)) {
+	runCases(t, true, func(t *testing.T, owner *Cluster) (client.Client, func(string)) {
 		owner.Namespace = "shop"
 		c := ensuretest.NewClient(t, patterntest.Scheme(t, AddToScheme), owner)
 		reconcile := patterntest.Reconcile(newReconciler(c), owner)
@@ -143,7 +150,7 @@ func TestReconcile(t *testing.T) {
 }
 
 func TestReconcileOnACluster(t *testing.T) {
-	runCases(t, func(t *testing.T, owner *Cluster) (client.Client, func(string)) {
+	runCases(t, cluster.New(t).DualStack, func(t *testing.T, owner *Cluster) (client.Client, func(string)) {
 		env := cluster.New(t)
 		c := patterntest.Start(t, env, AddToScheme, Setup)
 		owner.Namespace = env.Namespace

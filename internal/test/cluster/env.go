@@ -87,9 +87,6 @@ func Main(m *testing.M) {
 	os.Exit(code)
 }
 
-// RootCA names the ConfigMap that the control plane keeps in every namespace.
-const RootCA = "kube-root-ca.crt"
-
 // Env is one test's view of the control plane.
 type Env struct {
 	Cluster   *Cluster
@@ -140,7 +137,7 @@ func (s *shared) newEnv(t testing.TB) *Env {
 		return env.Client.Get(t.Context(), client.ObjectKey{Namespace: env.Namespace, Name: "default"}, &corev1.ServiceAccount{})
 	})
 	Eventually(t, func() error {
-		return env.Client.Get(t.Context(), client.ObjectKey{Namespace: env.Namespace, Name: RootCA}, &corev1.ConfigMap{})
+		return env.Client.Get(t.Context(), client.ObjectKey{Namespace: env.Namespace, Name: "kube-root-ca.crt"}, &corev1.ConfigMap{})
 	})
 	return env
 }

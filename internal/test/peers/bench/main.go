@@ -63,7 +63,7 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer cluster.Stop() //nolint:errcheck // The figures are in by then.
+	defer controlPlane.Stop() //nolint:errcheck // The figures are in by then.
 	rig, err := newRig(ctx, controlPlane.Config)
 	if err != nil {
 		return err

@@ -7,7 +7,7 @@ NEWEST = GOWORK="$(CURDIR)/hack/newest.work"
 PUBLIC = ensure ensure/ensuretest podtemplate checksum readiness
 TEST = go test -count 1 -timeout 60m
 
-.PHONY: demo test test-newest test-kubernetes test-long record bench scale lint generate api-check api-baseline
+.PHONY: demo test test-newest test-kubernetes test-single-stack test-long record bench scale lint generate api-check api-baseline
 
 demo:
 	@$(CLUSTER) go run ./examples/demo $(ARGS)
@@ -25,11 +25,14 @@ test-kubernetes:
 		KUBEBUILDER_ASSETS="$$assets" WORKLOADKIT_REQUIRE_CLUSTER=1 $(TEST) ./...; \
 	done
 
+test-single-stack:
+	@$(CLUSTER) WORKLOADKIT_SINGLE_STACK=1 $(TEST) ./...
+
 test-long:
-	@$(CLUSTER) $(TEST) ./ensure -run TestAnyHistoryConverges -parallel 5 -transitions 10000 $(ARGS)
+	@$(CLUSTER) $(TEST) ./ensure -run 'TestAnyHistoryConverges|TestNothingIsLost' -parallel 6 -transitions 10000 $(ARGS)
 
 # These tests' calls cannot be replayed: they fail requests, draw at random, or go round the recording client.
-UNRECORDED = TestEveryRequest|TestAnyHistory|TestManyGoroutines|TestWithoutAnAPIReader|TestTakenName|TestStrippedCopy|TestLostReply
+UNRECORDED = TestEveryRequest|TestEveryDeletion|TestAnyHistory|TestNothingIsLost|TestFailingDiscovery|TestCacheThatAlters|TestRetained|TestManyGoroutines|TestWithoutAnAPIReader|TestTakenName|TestStrippedCopy|TestLostReply
 record:
 	@calls="$(CURDIR)/ensure/internal/plan/testdata" && rm -f "$$calls"/*.jsonl && mkdir -p "$$calls" && \
 		$(CLUSTER) $(TEST) ./ensure -skip '$(UNRECORDED)' -record "$$calls"

@@ -8,11 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/podtemplate"
 )
 
-// Annotation is the pod template annotation that holds the checksum.
-const Annotation = "workloadkit/checksum"
+// Annotation is the pod template annotation that holds the checksum, "workloadkit/checksum".
+const Annotation = kube.ChecksumAnnotation
 
 // Stamp sets [Annotation] on t to a checksum of the Secrets and ConfigMaps in
 // namespace that t refers to, or removes it if there are no inputs. Call it on

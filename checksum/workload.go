@@ -16,10 +16,6 @@ import (
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
-// baselineAnnotation holds, on a workload itself, the checksum that its pod
-// template stands for while it has no Annotation.
-const baselineAnnotation = "workloadkit/checksum-baseline"
-
 // StampWorkload is [Stamp] for workloads that may already run without a checksum.
 // It keeps the first checksum that it sees in the workload's own annotation
 // "workloadkit/checksum-baseline", which restarts nothing, and stamps the pod
@@ -144,7 +140,7 @@ func (w workload) liveMarks(ctx context.Context, r client.Reader) (m marks, exis
 	if err != nil {
 		return marks{}, false, err
 	}
-	return marks{baseline: live.meta.Annotations[baselineAnnotation], stamp: live.template.Annotations[Annotation]}, true, nil
+	return marks{baseline: live.meta.Annotations[kube.BaselineAnnotation], stamp: live.template.Annotations[Annotation]}, true, nil
 }
 
 func (w workload) mark(m marks) error {
@@ -158,6 +154,6 @@ func (w workload) mark(m marks) error {
 		}
 	}
 	w.template.Annotations = onTemplate
-	w.object.SetAnnotations(withAnnotation(w.meta.Annotations, baselineAnnotation, m.baseline))
+	w.object.SetAnnotations(withAnnotation(w.meta.Annotations, kube.BaselineAnnotation, m.baseline))
 	return nil
 }

@@ -3,28 +3,28 @@ package ensure
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // absent is one attempt of Set.Absent.
 func (c *call) absent(ctx context.Context) (outcome, error) {
-	gone := &readiness.Status{State: readiness.Ready, Reason: readiness.ReasonReady}
 	live, err := c.read(ctx)
 	switch {
-	case meta.IsNoMatchError(err):
-		return outcome{action: Unchanged, status: gone}, nil
+	case isNotServed(err):
+		return c.absentInAnotherVersion(ctx, err)
 	case err != nil:
 		return outcome{}, err
 	case live == nil && c.foreground && !c.direct && !c.seen.gone:
 		return outcome{}, errReadAgain // a cache that filters by label may not see it
 	case live == nil:
-		return outcome{action: Unchanged, status: gone}, nil
+		c.set.ensurer.replacements.put(c.identity, replaced{})
+		return outcome{action: Unchanged, status: goneStatus()}, nil
 	}
 
 	// A retry must not delete an object that has taken the place of the one that was meant.
@@ -42,38 +42,33 @@ func (c *call) absent(ctx context.Context) (outcome, error) {
 	case live.GetUID() != c.firstUID:
 		return c.skip(live, readiness.ReasonPending, "was not deleted, as it has been replaced since it was read"), nil
 	}
-
-	remains, err := c.delete(ctx, live, c.propagation())
-	if remains == nil {
-		return outcome{action: Deleted, object: live, status: gone}, err
-	}
-	out := c.skip(remains, readiness.ReasonTerminating, "is being deleted")
-	out.action = Deleted
-	return out, nil
+	return c.delete(ctx, deletion{live: live, why: isAbsent})
 }
 
-// propagation is always sent, since the default for a Job is to orphan its pods.
-func (c *call) propagation() metav1.DeletionPropagation {
-	if c.foreground {
-		return metav1.DeletePropagationForeground
+// absentInAnotherVersion is for a caller who names policy/v1beta1 on a cluster that
+// has only policy/v1. The object is gone for certain only if no version is served.
+func (c *call) absentInAnotherVersion(ctx context.Context, cause error) (outcome, error) {
+	c.unserved = append(c.unserved, c.gvk.Version)
+	versions, err := c.set.ensurer.servedVersions(c.GroupKind, apierrors.IsNotFound(cause))
+	if err != nil {
+		return outcome{}, err
 	}
-	return metav1.DeletePropagationBackground
-}
+	if len(versions) == 0 {
+		return outcome{action: Unchanged, status: goneStatus()}, nil
+	}
+	next := slices.IndexFunc(versions, func(version string) bool { return !slices.Contains(c.unserved, version) })
+	if next < 0 {
+		return outcome{}, fmt.Errorf("its kind is installed, but cannot be read in any version: %w", cause)
+	}
 
-// delete deletes the very version of live, and returns what remains of it, if anything.
-func (c *call) delete(ctx context.Context, live client.Object, propagation metav1.DeletionPropagation) (client.Object, error) {
-	if c.set.dryRun {
-		if propagation != metav1.DeletePropagationBackground || len(live.GetFinalizers()) > 0 {
-			return live, nil
-		}
-		return nil, nil
+	c.gvk.Version = versions[next]
+	renamed := c.named(&unstructured.Unstructured{})
+	renamed.SetUID(c.desired.GetUID())
+	c.desired, c.direct = renamed, true
+	if err := c.identify(); err != nil {
+		return outcome{}, err
 	}
-	c.willWrite()
-	target := c.blank()
-	target.SetUID(live.GetUID())
-	pin := client.Preconditions{UID: uidPrecondition(live), ResourceVersion: ptr.To(live.GetResourceVersion())}
-	if err := c.set.ensurer.client.Delete(ctx, target, pin, client.PropagationPolicy(propagation)); client.IgnoreNotFound(err) != nil {
-		return nil, err
-	}
-	return c.read(ctx)
+	out, err := c.absent(ctx)
+	out.object = nil // the caller expects its own Go type
+	return out, err
 }

@@ -7,7 +7,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,15 +29,24 @@ type call struct {
 	scopeKnown bool
 
 	// What the Ensurer remembered of the object at the last read, and what the call has learned since.
-	seen     lastSeen
-	noOp     noOp
-	replaced *replaced
+	seen lastSeen
+	noOp noOp
 
-	direct    bool      // reads go past the cache
-	firstUID  types.UID // of the object that Absent is to delete
-	intent    *plan.Intent
-	sources   []runtime.Object // the live objects whose values a request may carry, and an error may echo
-	displaced []string         // the managers whose fields an attempt has taken, which the next cannot see
+	callerContext context.Context // has the logger that requests about Secrets go without
+	direct        bool            // reads go past the cache
+	sources       []client.Object // the live objects that were read, whose values an error may echo
+	unreported    *outcome        // a deletion that has happened, whatever becomes of the call
+
+	// Of Object.
+	intent           *plan.Intent
+	observed         plan.Observed
+	noFreshBecause   error    // why the server refused a dry run of a create
+	displaced        []string // the managers whose fields an attempt has taken, which the next cannot see
+	podsReferToOwner bool
+
+	// Of Absent.
+	firstUID types.UID // of the object to delete
+	unserved []string  // the API versions that have been tried
 }
 
 // outcome is a Result before the object has been judged.
@@ -74,7 +82,7 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 	}
 
 	if out.object == nil {
-		out.object = c.copyOfDesired()
+		out.object = copyOf(obj)
 	}
 	m := member{judged: true, dryRunCreated: s.dryRun && out.action == Created}
 	if out.status != nil {
@@ -82,7 +90,10 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 	} else {
 		m.status, m.explain = c.judge(out.object)
 	}
-	s.record(c.identity, m, nil)
+	if len(s.prune) > 0 {
+		m.uid, m.rollout = out.object.GetUID(), rolloutOf(c.GroupKind, out.object)
+	}
+	s.record(c.memberIdentity(), m, nil)
 	return Result[client.Object]{
 		Action:   out.action,
 		Object:   out.object,
@@ -95,11 +106,17 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 // retry starts over when the object turns out not to be what was read. Any
 // other error is returned, for the controller's own back-off to deal with.
 func (c *call) retry(ctx context.Context, attempt func(*call, context.Context) (outcome, error)) (out outcome, err error) {
+	c.callerContext = ctx
 	for range maxAttempts {
 		out, err = attempt(c, kube.WithoutSecretLogging(ctx, c.GroupKind))
 		if err == nil {
+			c.unreported = nil // the outcome tells of it
 			c.report(ctx, out)
 			return out, nil
+		}
+		if c.unreported != nil {
+			c.report(ctx, *c.unreported)
+			c.unreported = nil
 		}
 		if !errors.Is(err, errReadAgain) && !overtaken(err) {
 			break

@@ -206,7 +206,8 @@ func TestPruneRefusesData(t *testing.T) {
 		w.ensure(obj, ensure.Created)
 	}
 	_, _, err := w.set(ensure.Prune(&corev1.PersistentVolumeClaimList{}, &appsv1.StatefulSetList{}, &batchv1.CronJobList{})).Finish(w.ctx, nil)
-	mentions(t, err, "PersistentVolumeClaim "+w.Namespace+"/data", "StatefulSet "+w.Namespace+"/web", "Set.Absent")
+	mentions(t, err, "PersistentVolumeClaim "+w.Namespace+"/data", "StatefulSet "+w.Namespace+"/web", "Set.Keep")
+	advisesNoLoss(t, err)
 	w.settled(volumeClaim())
 	w.settled(takesClaims)
 	if w.live(cronJob()) != nil {

@@ -27,9 +27,11 @@ type Ensurer struct {
 
 	ensurerOptions
 
-	memory     *memory
-	namespaced sync.Map // schema.GroupKind to bool
-	indexed    sync.Map // listKind to struct{}
+	memory        *memory
+	replacements  replacements
+	missingRights sync.Map // string to struct{}
+	namespaced    sync.Map // schema.GroupKind to bool
+	indexed       sync.Map // listKind to struct{}
 }
 
 type ensurerOptions struct {

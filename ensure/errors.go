@@ -1,11 +1,11 @@
 package ensure
 
 import (
-	"encoding/base64"
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -44,22 +44,35 @@ func (e *NotOwnedError) Error() string {
 // ImmutableError says that the desired object differs from the live one in
 // fields that an update cannot change. The live object was left as it is.
 type ImmutableError struct {
-	Kind   schema.GroupKind
-	Key    types.NamespacedName
+	Kind schema.GroupKind
+	Key  types.NamespacedName
+	// Fields are the immutable fields, such as "spec.volumeClaimTemplates".
 	Fields []string
+	// Paths are the places in them that differ, in the syntax of [Ignore], such as
+	// "spec.volumeClaimTemplates[name=data].spec.storageClassName".
+	Paths []string
 
-	wayOut string
+	serverSaid, wayOut string
 }
 
 func (e *ImmutableError) Error() string {
-	verb, wayOut := "is", e.wayOut
+	verb := "is"
 	if len(e.Fields) > 1 {
 		verb = "are"
 	}
-	if wayOut == "" {
-		wayOut = "use ensure.Recreate to replace the object"
+	message := fmt.Sprintf("%s: %s %s immutable", identity{e.Kind, e.Key.Namespace, e.Key.Name}, strings.Join(e.Fields, ", "), verb)
+	if len(e.Paths) > 0 && !slices.Equal(e.Paths, e.Fields) {
+		message += ", and differs at " + listFields(e.Paths)
 	}
-	return fmt.Sprintf("%s: %s %s immutable; %s", identity{e.Kind, e.Key.Namespace, e.Key.Name}, strings.Join(e.Fields, ", "), verb, wayOut)
+	if e.serverSaid != "" {
+		message += " (the server said: " + e.serverSaid + ")"
+	}
+	return message + "; " + cmp.Or(e.wayOut, "use ensure.Recreate to replace the object")
+}
+
+func (e *ImmutableError) withData(data string) *ImmutableError {
+	e.wayOut = "it is not replaced, as that would delete " + data + "; undo the change, or give the new object another name"
+	return e
 }
 
 // wrap makes an error name the object and, where the server's message does not, the way out.
@@ -69,9 +82,7 @@ func (c *call) wrap(err error) error {
 	if err == nil || errors.As(err, &notOwned) || errors.As(err, &immutable) {
 		return err
 	}
-	if c.intent != nil {
-		err = redact(err, c.intent.Confidential(c.sources...))
-	}
+	err = newRedactor(c.confidential()).redactError(err)
 	return fmt.Errorf("%s: %w%s", c.identity, err, wayOut(err))
 }
 
@@ -82,7 +93,7 @@ func wayOut(err error) string {
 		return "; install its CustomResourceDefinition"
 	case apierrors.IsForbidden(err) && strings.Contains(message, "blockOwnerDeletion"):
 		return "; grant update on the owner's finalizers, or use ensure.NonBlockingOwnerReference"
-	case apierrors.IsForbidden(err) && strings.Contains(message, " cannot "):
+	case isMissingRight(err):
 		return "; grant it in the controller's role"
 	case strings.Contains(message, "failed to create typed patch object"):
 		// An unknown field or a repeated list key is answered with a 500, although no retry can help.
@@ -91,57 +102,6 @@ func wayOut(err error) string {
 	return ""
 }
 
-// minSecretLength is the shortest value to be struck out. Shorter ones occur in
-// any message, and striking them out would show what they are.
-const minSecretLength = 4
-
-// redact strikes values out of an error, as the server and its webhooks echo what they refuse.
-func redact(err error, values []string) error {
-	var forms []string
-	for _, value := range values {
-		decoded, _ := base64.StdEncoding.DecodeString(value)
-		quoted := strconv.Quote(string(decoded))
-		forms = append(forms, value, string(decoded), strings.TrimSpace(string(decoded)), quoted[1:len(quoted)-1])
-	}
-	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, form := range forms {
-		if len(form) >= minSecretLength {
-			pairs = append(pairs, form, "<redacted>")
-		}
-	}
-	if len(pairs) == 0 {
-		return err
-	}
-	replacer := strings.NewReplacer(pairs...)
-	var status *apierrors.StatusError
-	if !errors.As(err, &status) {
-		clean := replacer.Replace(err.Error())
-		if clean != err.Error() {
-			return &redactedError{message: clean, original: err}
-		}
-		return err
-	}
-	clean := &apierrors.StatusError{ErrStatus: *status.ErrStatus.DeepCopy()}
-	clean.ErrStatus.Message = replacer.Replace(err.Error())
-	details := clean.ErrStatus.Details
-	if details != nil {
-		for i := range details.Causes {
-			details.Causes[i].Message = replacer.Replace(details.Causes[i].Message)
-		}
-	}
-	return clean
-}
-
-// redactedError matches what its original matches, but does not hand it out.
-type redactedError struct {
-	message  string
-	original error
-}
-
-func (e *redactedError) Error() string        { return e.message }
-func (e *redactedError) Is(target error) bool { return errors.Is(e.original, target) }
-
 // causes returns why the server called a request invalid.
 func causes(err error) []metav1.StatusCause {
 	var status apierrors.APIStatus
@@ -149,4 +109,25 @@ func causes(err error) []metav1.StatusCause {
 		return nil
 	}
 	return status.Status().Details.Causes
+}
+
+var rbacDenial = regexp.MustCompile(`User "[^"]*" cannot \w+ resource`)
+
+// isMissingRight tells a denial by RBAC from one by a policy, which no right would lift.
+func isMissingRight(err error) bool {
+	return apierrors.IsForbidden(err) && rbacDenial.MatchString(err.Error())
+}
+
+// isRefusal reports whether the server has turned a request down for what it is. Then it had no effect.
+func isRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+}
+
+// isNotServed reports whether the server lacks an API version of a kind, rather than one object.
+// It answers 404 for both, if the client's RESTMapper still remembers the version.
+func isNotServed(err error) bool {
+	if apierrors.IsNotFound(err) {
+		return strings.Contains(err.Error(), "the server could not find the requested resource")
+	}
+	return meta.IsNoMatchError(err)
 }

@@ -18,6 +18,8 @@ func adaptToFakeClient(decision plan.Decision, live client.Object) plan.Decision
 	if !isFake(live) {
 		return decision
 	}
+	// It has no defaults or webhooks that a dry run could show.
+	decision.NeedsFresh = false
 	switch {
 	case len(decision.ImmutableFields) > 0:
 		// It refuses nothing, and has no webhooks that could explain a difference.
@@ -37,6 +39,9 @@ func uidPrecondition(live client.Object) *types.UID {
 	uid := live.GetUID()
 	return &uid
 }
+
+// canOwn is false for an object without a UID, which no owner reference can name.
+func canOwn(obj client.Object) bool { return !isFake(obj) }
 
 // wasNeverStored reports whether a test has made up an owner, and has not put it
 // into the client. That it cannot be read then does not mean that it was deleted.

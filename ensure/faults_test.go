@@ -95,6 +95,15 @@ func flows() []flow {
 		fromTransition(transition{name: "take over", from: cronJob(), edit: addEnv("X", "1"), opts: []ensure.Option{ensure.TakeOverFrom(editor)}}),
 		fromTransition(transition{name: "release replicas", from: deployment(), to: deployment(replicas(nil), image("web:2")), stays: scaled(0)}),
 		fromTransition(transition{name: "recreate", from: deployment(), to: deployment(otherSelector), opts: []ensure.Option{ensure.Recreate()}}),
+		fromTransition(transition{name: "recreate a Secret", from: secret(), to: secret(secretType("example.com/token")), opts: []ensure.Option{ensure.Recreate()}}),
+		{"label a Pod that the server has added to", func(w *world) (client.Object, func() error, func()) {
+			obj := barePod(freshName(), spreadsBy("app"), tolerations("a"), pod(func(p *corev1.PodSpec) { p.NodeSelector = map[string]string{"pool": "none"} }))
+			old := w.ensure(obj, ensure.Created).Object
+			return obj, func() error {
+				_, err := w.try(with(obj, label("a", "b"), image("web:2")), ensure.Recreate())
+				return err
+			}, func() { w.isStill(old) }
+		}},
 		{"create", func(w *world) (client.Object, func() error, func()) {
 			obj := cronJob(freshName())
 			return obj, func() error { _, err := w.try(obj); return err }, func() { w.equalsFreshCreate(obj) }

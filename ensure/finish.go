@@ -33,7 +33,8 @@ const (
 // returned with a zero Result. While the status is not ready, the Result asks
 // for a requeue; see [WithRequeueAfter].
 //
-// It prunes only if there was neither an error nor a wait. A set that was given
+// It prunes only if there was neither an error nor a wait, and asks for a requeue
+// if an object cannot be pruned yet. A set that was given
 // no object is not ready.
 func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcile.Result, error) {
 	s.mu.Lock()
@@ -47,12 +48,13 @@ func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcil
 			failure = errors.Join(failure, own)
 		}
 	}
+	prunePending := false
 	if failure == nil && len(s.prune) > 0 {
 		waiting := len(statuses) > 0 || s.ownerTerminating() || slices.ContainsFunc(members, func(m *member) bool { return m.unfinished })
 		if s.owner == nil && s.name == "" {
 			failure = errNoOwnerOrName
 		} else if !waiting {
-			failure = s.deleteUnwanted(ctx)
+			prunePending, failure = s.deleteUnwanted(ctx)
 		}
 	}
 	if failure != nil {
@@ -68,7 +70,7 @@ func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcil
 		}
 	}
 	status := readiness.All(statuses...)
-	if status.Ready() {
+	if status.Ready() && !prunePending {
 		return status, reconcile.Result{}, nil
 	}
 	return status, reconcile.Result{RequeueAfter: s.ensurer.requeueAfter}, nil

@@ -260,6 +260,7 @@ func TestServiceKeepsWhatWasAllocated(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, rename := w.sub(t), freshName()
+			w.needsFamiliesOf(tc.from)
 			before := w.ensure(with(tc.from, rename), ensure.Created).Object.(*corev1.Service).Spec
 			after := w.ensure(with(tc.to, rename), ensure.Updated).Object.(*corev1.Service).Spec
 			equal(t, "addresses", before.ClusterIPs, after.ClusterIPs)

@@ -7,12 +7,9 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/validation/path"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
@@ -32,24 +29,6 @@ func (id identity) String() string {
 
 func (id identity) key() types.NamespacedName {
 	return types.NamespacedName{Namespace: id.namespace, Name: id.name}
-}
-
-// scope reports whether a kind has namespaces. That is not known for a kind
-// that the client's RESTMapper lacks, as it does one that is not installed.
-func (e *Ensurer) scope(gvk schema.GroupVersionKind) (namespaced, known bool) {
-	cached, ok := e.namespaced.Load(gvk.GroupKind())
-	if ok {
-		return cached.(bool), true
-	}
-	mapper := e.client.RESTMapper()
-	if kube.IsNil(mapper) {
-		return false, false
-	}
-	namespaced, err := apiutil.IsGVKNamespaced(gvk, mapper)
-	if err == nil {
-		e.namespaced.Store(gvk.GroupKind(), namespaced)
-	}
-	return namespaced, err == nil
 }
 
 // identify fills in which object the call is about. It names it as well as it can, even if it fails.
@@ -78,14 +57,27 @@ func (c *call) identify() (err error) {
 		return fmt.Errorf("its name %s", strings.Join(problems, " and "))
 	}
 	var namespaced bool
-	namespaced, c.scopeKnown = c.set.ensurer.scope(c.gvk)
+	namespaced, c.scopeKnown, err = c.set.ensurer.scope(c.gvk)
 	switch {
+	case err != nil:
+		return err
 	case c.scopeKnown && !namespaced:
 		c.namespace = ""
 	case c.scopeKnown && c.namespace == "":
 		return errors.New("it has no namespace; set metadata.namespace")
 	}
 	return nil
+}
+
+// anyNamespace stands in for the namespace of a set's object if it is not known whether its kind has any.
+const anyNamespace = "*"
+
+// memberIdentity is the name under which the set spares the object from pruning.
+func (c *call) memberIdentity() identity {
+	if c.scopeKnown || c.namespace != "" {
+		return c.identity
+	}
+	return identity{c.GroupKind, anyNamespace, c.name}
 }
 
 func typeName(obj client.Object) string {
@@ -97,17 +89,7 @@ func typeName(obj client.Object) string {
 }
 
 // blank returns an object of the caller's Go type that has nothing but the name.
-func (c *call) blank() client.Object {
-	if isUnstructured(c.desired) {
-		return c.named(&unstructured.Unstructured{})
-	}
-	return c.named(reflect.New(reflect.TypeOf(c.desired).Elem()).Interface().(client.Object))
-}
-
-func isUnstructured(obj client.Object) bool {
-	_, ok := obj.(runtime.Unstructured)
-	return ok
-}
+func (c *call) blank() client.Object { return c.named(blankLike(c.desired)) }
 
 func (c *call) named(obj client.Object) client.Object {
 	obj.GetObjectKind().SetGroupVersionKind(c.gvk)

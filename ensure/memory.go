@@ -19,9 +19,10 @@ type memory struct {
 
 // A cacheEntry has one part for each job. No job reads another's part.
 type cacheEntry struct {
-	seen     lastSeen  // notices a stale cache; see stalecache.go
-	noOp     noOp      // spares the work of finding an object unchanged; see noop.go
-	replaced *replaced // carries fields over a Recreate; see replaced.go
+	seen      lastSeen      // notices a stale cache; see stalecache.go
+	noOp      noOp          // spares the work of finding an object unchanged; see noop.go
+	postponed *postponement // spaces out the checks of whether pods still need it; see inuse.go
+	asOwner   *ownerVersion // see owner.go
 }
 
 func newMemory(limit int) *memory { return &memory{entries: lru.New(limit)} }

@@ -19,6 +19,7 @@ type noOp struct {
 	uid     tree.Hash
 	version string
 	content tree.Hash         // of that version, apart from its status
+	values  int               // see countValues
 	record  *plan.ApplyRecord // the outcome of the last apply, if that is known
 }
 
@@ -56,9 +57,10 @@ func (c *call) rememberUpToDate(live client.Object, record *plan.ApplyRecord) {
 		uid:     uidOf(live),
 		version: live.GetResourceVersion(),
 		content: contentHash(live),
+		values:  countValues(live),
 		record:  record,
 	}
-	c.remember(func(entry *cacheEntry) { entry.noOp, entry.replaced = c.noOp, nil })
+	c.remember(func(entry *cacheEntry) { entry.noOp, entry.postponed = c.noOp, nil })
 	c.saw(live)
 }
 

@@ -18,6 +18,8 @@ import (
 
 // ensure is one attempt of Set.Object. docs/design.md describes the steps.
 func (c *call) ensure(ctx context.Context) (outcome, error) {
+	// What an earlier attempt was told may be about another version of the object.
+	c.observed, c.noFreshBecause = plan.Observed{RefusedRepeats: c.observed.RefusedRepeats, Survivors: c.observed.Survivors}, nil
 	live, err := c.read(ctx)
 	if err != nil {
 		return outcome{}, err
@@ -29,41 +31,74 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	if waitFor != "" {
 		return c.skip(live, readiness.ReasonTerminating, waitFor), nil
 	}
-	if live != nil && c.isKnownNoOp(live) {
-		return outcome{action: Unchanged, object: live}, nil
-	}
-
-	if err := c.buildIntent(); err != nil {
-		return outcome{}, err
-	}
 	if live == nil {
 		return c.create(ctx)
 	}
-	c.sources = append(c.sources, live)
-	decision, err := plan.Decide(c.intent, live, c.noOp.recordFor(live))
+	if err := c.finishReplacement(ctx, live); err != nil {
+		return outcome{}, err
+	}
+	if c.mayLackData(live) {
+		return outcome{}, errReadAgain
+	}
+	if c.isKnownNoOp(live) {
+		return outcome{action: Unchanged, object: live}, nil
+	}
+
+	decision, err := c.decide(ctx, live)
 	if err != nil {
 		return outcome{}, err
 	}
+	return c.carryOut(ctx, decision, live)
+}
+
+// decide asks the server for whatever more the decision needs.
+func (c *call) decide(ctx context.Context, live client.Object) (plan.Decision, error) {
+	if err := c.buildIntent(live); err != nil {
+		return plan.Decision{}, err
+	}
+	decision, err := plan.Decide(c.intent, live, c.noOp.recordFor(live))
+	if err != nil {
+		return plan.Decision{}, err
+	}
+	if c.mustConfirm(decision, live) {
+		return plan.Decision{}, errReadAgain
+	}
+	decision = adaptToFakeClient(decision, live)
+	if !decision.NeedsFresh {
+		return decision, nil
+	}
+	if err := c.askForFresh(ctx, live); err != nil {
+		return plan.Decision{}, err
+	}
+	return c.decide(ctx, live)
+}
+
+func (c *call) carryOut(ctx context.Context, decision plan.Decision, live client.Object) (outcome, error) {
 	if decision.Verdict == plan.UpToDate {
 		return c.leaveUnchanged(decision, live)
 	}
-	if c.mayBeStripped(live) {
-		return outcome{}, errReadAgain
-	}
-
-	decision = adaptToFakeClient(decision, live)
-	log.FromContext(ctx).V(1).Info("Object is not as desired", "object", c.String(), "decision", decision.String())
+	log.FromContext(c.callerContext).V(1).Info("Object is not as desired", "object", c.String(), "decision", decision.String())
 	if decision.Verdict == plan.Immutable {
-		return c.recreate(ctx, decision, live, decision.ImmutableFields)
+		return c.recreate(ctx, decision, live, c.immutableError(decision, plan.Refusal{}))
 	}
-	return c.update(ctx, decision, live)
+	reply, err := c.write(ctx, decision, live)
+	if err != nil {
+		return c.afterRefusal(ctx, decision, live, err)
+	}
+	reply, err = c.removeSurvivors(ctx, decision, reply)
+	if err != nil {
+		return outcome{}, err
+	}
+	return c.updated(decision, live, reply)
 }
 
-func (c *call) buildIntent() error {
+// buildIntent takes the live object, the one that is being replaced, or nil.
+func (c *call) buildIntent(live client.Object) error {
 	_, isPartial := c.desired.(*metav1.PartialObjectMetadata)
 	if isPartial {
 		return errors.New("PartialObjectMetadata cannot describe a desired object; use its own type, or an unstructured one")
 	}
+	c.observed.Live = live
 	request, err := c.request()
 	if err != nil {
 		return err
@@ -84,6 +119,7 @@ func (c *call) request() (plan.Request, error) {
 		Ignore:     c.ignore,
 		CreateOnly: c.createOnly,
 		TakeOver:   c.takeOver,
+		Observed:   c.observed,
 	}, err
 }
 
@@ -111,8 +147,14 @@ func (c *call) rememberApplied(live client.Object) error {
 // resourceVersion creates a missing object, and conflicts with an existing one.
 func (c *call) create(ctx context.Context) (outcome, error) {
 	replaced := c.replacedObject()
-	if replaced != nil {
-		c.sources = append(c.sources, replaced)
+	if err := c.buildIntent(replaced); err != nil {
+		return outcome{}, err
+	}
+	if c.intent.HasUncheckedNulls() {
+		if err := c.askForFresh(ctx, nil); err != nil {
+			return outcome{}, err
+		}
+		return c.create(ctx)
 	}
 	content, err := c.intent.Create(replaced)
 	if err != nil {
@@ -125,24 +167,19 @@ func (c *call) create(ctx context.Context) (outcome, error) {
 	switch {
 	case c.awaitsDryRunCreate(err):
 		return outcome{action: Created}, nil
+	case c.learnFromRepeats(err):
+		return c.create(ctx)
 	case err != nil:
 		return outcome{}, err
 	case created == nil:
 		return outcome{action: Created}, nil
 	}
+	c.forgetReplacedObject()
 	return outcome{action: Created, object: created}, c.rememberApplied(created)
 }
 
-func (c *call) update(ctx context.Context, decision plan.Decision, live client.Object) (outcome, error) {
-	reply, err := c.write(ctx, decision, live)
-	immutable := decision.Refused(causes(err))
-	if len(immutable) > 0 {
-		return c.recreate(ctx, decision, live, immutable)
-	}
-	if err != nil {
-		return outcome{}, err
-	}
-
+// updated is the outcome of a write. reply is nil if a dry run got none.
+func (c *call) updated(decision plan.Decision, live, reply client.Object) (outcome, error) {
 	changes, err := decision.Changes(reply)
 	if err != nil {
 		return outcome{}, err

@@ -24,7 +24,18 @@ func with[T client.Object](obj T, changes ...change) T {
 
 func on[T client.Object](f func(T)) change { return func(obj client.Object) { f(obj.(T)) } }
 
-func pod(f func(*corev1.PodSpec)) change { return func(obj client.Object) { f(&templateOf(obj).Spec) } }
+func pod(f func(*corev1.PodSpec)) change { return func(obj client.Object) { f(podSpecOf(obj)) } }
+
+// podSpecOf returns nil for an object without one.
+func podSpecOf(obj client.Object) *corev1.PodSpec {
+	if p, isPod := obj.(*corev1.Pod); isPod {
+		return &p.Spec
+	}
+	if template := templateOf(obj); template != nil {
+		return &template.Spec
+	}
+	return nil
+}
 
 func app(f func(*corev1.Container)) change {
 	return pod(func(p *corev1.PodSpec) {
@@ -105,6 +116,10 @@ func cronJob(changes ...change) *batchv1.CronJob {
 	return with(&batchv1.CronJob{ObjectMeta: web, Spec: batchv1.CronJobSpec{
 		Schedule: "0 0 29 2 *", JobTemplate: batchv1.JobTemplateSpec{Spec: job().Spec},
 	}}, changes...)
+}
+
+func barePod(changes ...change) *corev1.Pod {
+	return with(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "web", Labels: template().Labels}, Spec: template().Spec}, changes...)
 }
 
 func service(changes ...change) *corev1.Service {
@@ -321,4 +336,33 @@ func data(key, value string) change {
 			o.Data[key] = []byte(value)
 		}
 	}
+}
+
+func claimSpec(f func(*corev1.PersistentVolumeClaimSpec)) change {
+	return on(func(s *appsv1.StatefulSet) { f(&s.Spec.VolumeClaimTemplates[0].Spec) })
+}
+
+func claimSize(size string) change {
+	return claimSpec(func(s *corev1.PersistentVolumeClaimSpec) { s.Resources.Requests["storage"] = resource.MustParse(size) })
+}
+
+func whenDeleted(policy appsv1.PersistentVolumeClaimRetentionPolicyType) change {
+	return on(func(s *appsv1.StatefulSet) {
+		s.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenDeleted: policy}
+	})
+}
+
+var parallel = on(func(s *appsv1.StatefulSet) { s.Spec.PodManagementPolicy = appsv1.ParallelPodManagement })
+
+func secretType(name corev1.SecretType) change { return on(func(s *corev1.Secret) { s.Type = name }) }
+
+// spreadsBy has a part that the server writes into a Pod on create, from the Pod's own labels.
+func spreadsBy(keys ...string) change {
+	return pod(func(p *corev1.PodSpec) {
+		p.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
+				TopologyKey: "zone", LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"role": "db"}}, MatchLabelKeys: keys,
+			}},
+		}}
+	})
 }

@@ -39,6 +39,10 @@ const (
 // Adopt takes an existing object that nobody controls, or one that the owner
 // controls under another set name or field manager. Fields that it has beyond
 // the desired ones stay; see [TakeOverFrom].
+//
+// What is adopted can be deleted. Given to [Set.Absent], Adopt deletes such an
+// object although this set never wrote it, whoever made it. With [Recreate], it
+// replaces one whose immutable fields differ.
 func Adopt() Option { return func(o *options) { o.adopt = true } }
 
 // TakeOverFrom makes the fields of these field managers ours, so that those
@@ -87,7 +91,9 @@ func CreateOnly() Option { return func(o *options) { o.createOnly = true } }
 // count. What others had added to it is lost. A StatefulSet keeps its pods,
 // unless its selector changes, it gains a claim template, or [Foreground] is given.
 //
-// It refuses to delete data, as [Prune] does.
+// A field counts as immutable if the API server's own validation says so, or a
+// custom resource's webhook names it and uses that word. A refusal by an admission
+// policy is returned as it is. Recreate refuses to delete data, as [Prune] does.
 func Recreate() Option {
 	return RecreateIf(func(client.Object, []string) bool { return true })
 }

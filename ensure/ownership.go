@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -114,8 +112,7 @@ func (c *call) reasonToWait(ctx context.Context, live client.Object) (string, er
 		if !isOurs {
 			return "another object of this name is being deleted", nil
 		}
-		c.saveForRecreate(live)
-		return willBeCreatedAgain, nil
+		return willBeCreatedAgain, c.resumeReplacement(live)
 	}
 	switch {
 	case err != nil:
@@ -128,7 +125,7 @@ func (c *call) reasonToWait(ctx context.Context, live client.Object) (string, er
 
 	// We are about to add a reference to the owner. A deletion of the owner with
 	// --cascade=orphan removes those, perhaps before the cache shows that deletion.
-	leaving, err := c.set.ownerLeaving(ctx)
+	leaving, err := c.set.isOwnerLeaving(ctx)
 	if leaving {
 		return ownerIsBeingDeleted, nil
 	}
@@ -140,27 +137,6 @@ const (
 	willBeCreatedAgain    = "is being deleted, and will be created again once it is gone"
 	belongsToEarlierOwner = "belongs to an earlier owner of the same name, and has yet to be garbage collected"
 )
-
-func (s *Set) ownerTerminating() bool { return s.owner != nil && s.owner.GetDeletionTimestamp() != nil }
-
-// ownerLeaving asks the server whether the owner is being deleted, or has been.
-func (s *Set) ownerLeaving(ctx context.Context) (bool, error) {
-	if s.owner == nil {
-		return false, nil
-	}
-	owner := &unstructured.Unstructured{}
-	owner.SetGroupVersionKind(s.ownerKind)
-	owner.SetNamespace(s.owner.GetNamespace())
-	owner.SetName(s.owner.GetName())
-	err := s.ensurer.getDirect(ctx, owner)
-	switch {
-	case apierrors.IsNotFound(err):
-		return !wasNeverStored(s.owner), nil
-	case err != nil:
-		return false, fmt.Errorf("reading its owner: %w", err)
-	}
-	return owner.GetDeletionTimestamp() != nil || owner.GetUID() != s.owner.GetUID(), nil
-}
 
 func (s *Set) plainReference() *metav1.OwnerReference {
 	return &metav1.OwnerReference{
@@ -184,7 +160,7 @@ func (c *call) ownerReference() (*metav1.OwnerReference, error) {
 	owner := c.set.owner
 	if owner.GetNamespace() != "" && owner.GetNamespace() != c.namespace {
 		return nil, fmt.Errorf("cannot refer to its owner %s, as it is not in that namespace; use ensure.NoOwnerReference to track it by label alone",
-			identity{c.set.ownerKind.GroupKind(), owner.GetNamespace(), owner.GetName()})
+			c.set.ownerIdentity())
 	}
 	reference := c.set.plainReference()
 	if c.reference == plainReference {

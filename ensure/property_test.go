@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	transitions = flag.Int("transitions", 400, "number of transitions in the convergence property test")
-	seed        = flag.Uint64("seed", 1, "seed of the convergence property test")
+	transitions = flag.Int("transitions", 400, "number of transitions in each property test")
+	seed        = flag.Uint64("seed", 1, "seed of the property tests")
 )
 
 const stepsPerHistory = 20

@@ -7,17 +7,16 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
-	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
@@ -42,27 +41,52 @@ func (k listKind) newList() client.ObjectList {
 	return list
 }
 
-// deleteUnwanted carries out Prune. One object that cannot be deleted does not stop the others.
-func (s *Set) deleteUnwanted(ctx context.Context) error {
+// deleteUnwanted carries out Prune. One object that cannot be deleted does not stop
+// the others. pending says that some must wait for a later reconcile.
+func (s *Set) deleteUnwanted(ctx context.Context) (pending bool, _ error) {
 	var errs []error
 	for _, list := range s.prune {
 		kind, err := s.ensurer.listKindOf(list)
 		if err != nil {
-			return fmt.Errorf("cannot prune: %w", err)
+			return false, fmt.Errorf("cannot prune: %w", err)
 		}
 		candidates, err := s.listUnwanted(kube.WithoutSecretLogging(ctx, kind.item.GroupKind()), kind)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("listing %s objects to prune: %w%s", kind.item.Kind, err, wayOut(err)))
 		}
 		for _, candidate := range candidates {
+			var out outcome
 			c, err := s.newCall(candidate, nil)
 			if err == nil {
-				_, err = c.retry(ctx, (*call).prune)
+				out, err = c.retry(ctx, (*call).prune)
 			}
 			errs = append(errs, c.wrap(err))
+			pending = pending || out.action == Skipped || out.action == Updated
 		}
 	}
-	return errors.Join(errs...)
+	return pending, errors.Join(errs...)
+}
+
+// wants reports whether the set was given a listed object. It errs towards yes.
+func (s *Set) wants(kind schema.GroupKind, obj client.Object) bool {
+	// Where discovery did not know the kind, the caller's namespace may have been a stray one, or missing.
+	for _, namespace := range []string{obj.GetNamespace(), anyNamespace} {
+		_, wanted := s.member(identity{kind, namespace, obj.GetName()})
+		if wanted {
+			return true
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, m := range s.members {
+		// One object can be served in two API groups, as an Event is.
+		isSameObject := m.uid != "" && m.uid == obj.GetUID()
+		hadStrayNamespace := obj.GetNamespace() == "" && id.GroupKind == kind && id.name == obj.GetName()
+		if isSameObject || hadStrayNamespace {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Set) listUnwanted(ctx context.Context, kind listKind) (unwanted []client.Object, _ error) {
@@ -71,7 +95,11 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind) (unwanted []clien
 	if indexed {
 		filter = client.MatchingFields{s.ensurer.indexName(): s.label}
 	}
-	for _, namespace := range s.namespacesToPrune(kind) {
+	namespaces, err := s.namespacesToPrune(kind)
+	if err != nil {
+		return nil, err
+	}
+	for _, namespace := range namespaces {
 		list := kind.newList()
 		err := s.ensurer.client.List(ctx, list, filter, client.InNamespace(namespace))
 		if meta.IsNoMatchError(err) {
@@ -82,10 +110,8 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind) (unwanted []clien
 		}
 		err = meta.EachListItem(list, func(item runtime.Object) error {
 			obj := item.(client.Object)
-			_, wanted := s.member(identity{kind.item.GroupKind(), obj.GetNamespace(), obj.GetName()})
-			if !wanted {
-				obj.GetObjectKind().SetGroupVersionKind(kind.item)
-				unwanted = append(unwanted, obj)
+			if !s.wants(kind.item.GroupKind(), obj) {
+				unwanted = append(unwanted, withKind(obj, kind.item))
 			}
 			return nil
 		})
@@ -96,17 +122,19 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind) (unwanted []clien
 	return unwanted, nil
 }
 
-func (s *Set) namespacesToPrune(kind listKind) []string {
-	namespaced, known := s.ensurer.scope(kind.item)
+func (s *Set) namespacesToPrune(kind listKind) ([]string, error) {
+	namespaced, known, err := s.ensurer.scope(kind.item)
 	switch {
+	case err != nil:
+		return nil, err
 	case known && !namespaced, slices.Contains(s.pruneIn, metav1.NamespaceAll):
-		return []string{metav1.NamespaceAll}
+		return []string{metav1.NamespaceAll}, nil
 	case len(s.pruneIn) > 0:
-		return s.pruneIn
+		return s.pruneIn, nil
 	case s.owner != nil:
-		return []string{s.owner.GetNamespace()}
+		return []string{s.owner.GetNamespace()}, nil
 	}
-	return []string{metav1.NamespaceAll}
+	return []string{metav1.NamespaceAll}, nil
 }
 
 // prune is one attempt to delete the listed object in c.desired.
@@ -116,22 +144,24 @@ func (c *call) prune(ctx context.Context) (outcome, error) {
 	if !c.prunable(c.desired) {
 		return spared, nil
 	}
+	circumstances := c.set.circumstances()
+	if c.set.ensurer.memory.get(c.identity).postponed.holds(time.Now(), circumstances) {
+		return outcome{action: Skipped}, nil
+	}
+
 	c.direct = true
 	live, err := c.read(ctx)
 	if err != nil || live == nil || live.GetUID() != c.desired.GetUID() || !c.prunable(live) {
 		return spared, err
 	}
-	if c.ownership(live) == orphaned {
-		leaving, err := c.set.ownerLeaving(ctx)
-		if leaving || err != nil {
-			return spared, err
-		}
+	out, err := c.delete(ctx, deletion{live: live, why: isUnwanted})
+	if out.action == Skipped && neededByPods.Has(c.GroupKind) {
+		c.postpone(circumstances)
 	}
-	if err := c.refuseData(ctx, live); err != nil {
-		return spared, err
+	if out.action == Skipped {
+		log.FromContext(c.callerContext).V(1).Info("Not pruning an object yet", "reason", out.status.Message)
 	}
-	_, err = c.delete(ctx, live, metav1.DeletePropagationBackground)
-	return outcome{action: Deleted, object: live}, err
+	return out, err
 }
 
 func (c *call) prunable(obj client.Object) bool {
@@ -149,27 +179,4 @@ func (c *call) prunable(obj client.Object) bool {
 	}
 	refersToOwner := c.set.owner != nil && c.hasReference(obj)
 	return refersToOwner || plan.OurEntry(entries, c.set.ensurer.manager) >= 0
-}
-
-func (c *call) refuseData(ctx context.Context, live client.Object) error {
-	rule := kinds.Of(c.GroupKind).Data
-	if rule == nil {
-		return nil
-	}
-	_, isPartial := live.(*metav1.PartialObjectMetadata)
-	if isPartial {
-		live = c.named(&unstructured.Unstructured{})
-		if err := c.set.ensurer.getDirect(ctx, live); err != nil {
-			return err
-		}
-	}
-	content, err := tree.Of(live, nil)
-	if err != nil {
-		return err
-	}
-	data := rule(content)
-	if data != "" {
-		return fmt.Errorf("not pruned, as that would delete %s; call Set.Absent to delete it, or Set.Keep to keep it", data)
-	}
-	return nil
 }

@@ -141,7 +141,7 @@ func TestValuesThatTheServerRewritesSettle(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, obj := w.sub(t), with(obj, freshName())
 			w.ensure(obj, ensure.Created)
-			w.settlesOncePerProcess(obj)
+			w.settled(obj)
 		})
 	}
 }
@@ -161,17 +161,6 @@ func (w *world) withGatedField() client.Object {
 	}
 	w.t.Fatal("this server drops none of the fields; add one whose gate is off")
 	return nil
-}
-
-func (w *world) settlesOncePerProcess(obj client.Object) {
-	w.t.Helper()
-	w.awaitReady(obj) // so that no status update collides with the one request
-	w.quiet(obj, 0)
-	w.restart()
-	w.quiet(obj, 1)
-	w.quiet(obj, 0)
-	w.edit(editor, obj, label("theirs", "1"))
-	w.quiet(obj, 0)
 }
 
 // frozen is a client whose cache has stopped at one version of an object, or before it existed.

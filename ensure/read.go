@@ -1,22 +1,25 @@
 package ensure
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // read returns the live object, or nil if there is none. It uses the client's
 // cache unless that is known to be behind.
 func (c *call) read(ctx context.Context) (client.Object, error) {
 	known := c.set.ensurer.memory.get(c.identity)
-	c.seen, c.noOp, c.replaced = known.seen, known.noOp, known.replaced
+	c.seen, c.noOp = known.seen, known.noOp
 
 	if !c.direct && !c.seen.writeUnconfirmed {
 		cached := c.blank()
@@ -41,19 +44,24 @@ func (c *call) read(ctx context.Context) (client.Object, error) {
 
 // found turns the result of a Get into that of read.
 func (c *call) found(obj client.Object, err error) (client.Object, error) {
-	if apierrors.IsNotFound(err) || c.awaitsDryRunCreate(err) {
+	isMissing := apierrors.IsNotFound(err) && !isNotServed(err)
+	if isMissing || c.awaitsDryRunCreate(err) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return c.withKind(obj), nil
+	c.sources = append(c.sources, obj)
+	return withKind(obj, c.gvk), nil
 }
 
-// withKind fills in apiVersion and kind, which a client leaves empty in a typed object.
-func (c *call) withKind(live client.Object) client.Object {
-	live.GetObjectKind().SetGroupVersionKind(c.gvk)
-	return live
+// withKind fills in apiVersion and kind, which a client leaves empty in a typed object. An
+// unstructured one has them, and its map may be the cache's own, which must not be written to.
+func withKind(obj client.Object, gvk schema.GroupVersionKind) client.Object {
+	if !isUnstructured(obj) {
+		obj.GetObjectKind().SetGroupVersionKind(gvk)
+	}
+	return obj
 }
 
 // getDirect fills in obj, which has its kind and name, past the cache.
@@ -77,23 +85,22 @@ func (e *Ensurer) getDirect(ctx context.Context, obj client.Object) error {
 	return nil
 }
 
-// mayBeStripped reports whether live lacks managedFields that the server may have, as a cache can strip them.
-func (c *call) mayBeStripped(live client.Object) bool {
-	return !c.direct && len(live.GetManagedFields()) == 0
-}
-
-// copyOfDesired avoids DeepCopy for unstructured content, where an int or a []string makes that panic.
-func (c *call) copyOfDesired() client.Object {
-	content, ok := c.desired.(runtime.Unstructured)
-	if !ok {
-		return c.desired.DeepCopyObject().(client.Object)
+// listDirect fills in a list of a built-in kind, past the cache.
+func (e *Ensurer) listDirect(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	gvk, err := kube.KindOf(list, kube.BuiltIn())
+	if err != nil {
+		return err
 	}
-	clone := &unstructured.Unstructured{}
-	data, err := json.Marshal(content.UnstructuredContent())
-	if err != nil || clone.UnmarshalJSON(data) != nil {
-		return c.blank()
+	opts = append(opts, unobserved{})
+	if e.apiReader != nil && e.client.Scheme().Recognizes(gvk) {
+		return e.apiReader.List(ctx, list, opts...)
 	}
-	return clone
+	content := &unstructured.UnstructuredList{}
+	content.SetGroupVersionKind(gvk)
+	if err := cmp.Or[client.Reader](e.apiReader, e.client).List(ctx, content, opts...); err != nil {
+		return err
+	}
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(content.UnstructuredContent(), list)
 }
 
 // unobserved marks a request that no cache will see the effect of.
@@ -104,6 +111,7 @@ func (c *call) copyOfDesired() client.Object {
 type unobserved struct{}
 
 func (u unobserved) ApplyToGet(opts *client.GetOptions)       { u.apply(reflect.ValueOf(opts)) }
+func (u unobserved) ApplyToList(opts *client.ListOptions)     { u.apply(reflect.ValueOf(opts)) }
 func (u unobserved) ApplyToPatch(opts *client.PatchOptions)   { u.apply(reflect.ValueOf(opts)) }
 func (u unobserved) ApplyToCreate(opts *client.CreateOptions) { u.apply(reflect.ValueOf(opts)) }
 

@@ -13,6 +13,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -59,8 +60,8 @@ func (r *recorder) end(w *world, desired client.Object, opts []ensure.Option, re
 	var immutable *ensure.ImmutableError
 	refused := errors.As(err, &immutable)
 	fromMemory := result.Action == ensure.Unchanged && len(r.sent) == 0 && r.calls > 1
-	// Every row of a table starts with a create, and one test has enough of those.
-	routineCreate := result.Action == ensure.Created && !strings.HasPrefix(w.t.Name(), "TestUnchangedObject")
+	// Every row of a table starts with a create, and two tests have enough of those.
+	routineCreate := result.Action == ensure.Created && !strings.HasPrefix(w.t.Name(), "TestUnchangedObject") && !strings.HasPrefix(w.t.Name(), "TestFreeForm")
 	if fromMemory || routineCreate || r.resumed || result.Action == ensure.Skipped {
 		return
 	}
@@ -113,13 +114,17 @@ type recordingClient struct {
 	*recorder
 }
 
+func (r *recorder) isAbout(obj client.Object) bool {
+	return r.desired != nil && obj.GetName() == r.desired.GetName() && reflect.TypeOf(obj) == reflect.TypeOf(r.desired)
+}
+
 // Get starts the record afresh, as a call reads again only if it starts over or has deleted the object.
 func (c recordingClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	isSubject := c.isAbout(obj)
 	err := c.Client.Get(ctx, key, obj, opts...)
-	isSubject := c.desired != nil && key.Name == c.desired.GetName() && reflect.TypeOf(obj) == reflect.TypeOf(c.desired)
 	deleted := slices.ContainsFunc(c.sent, func(r fixture.Request) bool { return r.Verb == "delete" })
 	if isSubject && !deleted {
-		c.resumed = c.resumed || len(c.sent) > 2
+		c.resumed = c.resumed || slices.ContainsFunc(c.sent, func(r fixture.Request) bool { return r.Verb == string(types.JSONPatchType) })
 		c.live, c.sent = nil, nil
 		if err == nil {
 			c.live = with(obj)
@@ -129,6 +134,9 @@ func (c recordingClient) Get(ctx context.Context, key client.ObjectKey, obj clie
 }
 
 func (c recordingClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+	if !c.isAbout(obj) {
+		return c.Client.Patch(ctx, obj, patch, opts...)
+	}
 	body, err := patch.Data(obj)
 	if err != nil {
 		return err
@@ -142,7 +150,14 @@ func (c recordingClient) Create(ctx context.Context, obj client.Object, opts ...
 	if err != nil {
 		return err
 	}
-	return c.note(fixture.Request{Verb: "create", DryRun: true, Body: body}, c.Client.Create(ctx, obj, opts...))
+	request := fixture.Request{Verb: "create", DryRun: true, Body: body}
+	err = c.Client.Create(ctx, obj, opts...)
+	if err == nil {
+		created := with(obj)
+		created.SetManagedFields(nil)
+		request.Created, err = json.Marshal(created)
+	}
+	return c.note(request, err)
 }
 
 func (c recordingClient) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
@@ -155,8 +170,8 @@ func (c recordingClient) Delete(ctx context.Context, obj client.Object, opts ...
 
 func (r *recorder) note(request fixture.Request, err error) error {
 	var status *apierrors.StatusError
-	if errors.As(err, &status) && apierrors.IsInvalid(err) && status.ErrStatus.Details != nil {
-		request.Causes = status.ErrStatus.Details.Causes
+	if errors.As(err, &status) && !apierrors.IsAlreadyExists(err) {
+		request.Refusal = &status.ErrStatus
 	}
 	if r.desired != nil {
 		r.sent = append(r.sent, request)

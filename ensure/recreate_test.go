@@ -57,6 +57,7 @@ func TestImmutableChange(t *testing.T) {
 	for _, tc := range immutableChanges() {
 		t.Run(tc.name, func(t *testing.T) {
 			w, rename := w.sub(t), freshName()
+			w.needsFamiliesOf(tc.to)
 			from, to := with(tc.from, rename), with(tc.to, rename)
 			old := w.ensure(from, ensure.Created).Object
 
@@ -205,6 +206,7 @@ func TestNothingIsInheritedFromAnEarlierOwner(t *testing.T) {
 func TestRecreatedServiceKeepsItsNodePort(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
+	w.needsFamiliesOf(service(families("IPv6")))
 	opts := []ensure.Option{ensure.Recreate(), ensure.Ignore("spec.ports")}
 	old := w.ensure(service(serviceType("NodePort")), ensure.Created, opts...).Object.(*corev1.Service)
 	replacement := w.ensure(service(serviceType("NodePort"), families("IPv6")), ensure.Recreated, opts...).Object.(*corev1.Service)
@@ -231,7 +233,7 @@ func TestRecreateLeavesTheOldObject(t *testing.T) {
 		{"its claims hang on an inherited count", statefulSet(claimTemplate), statefulSet(claimTemplate, otherSelector, replicas(nil), on(func(s *appsv1.StatefulSet) {
 			s.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenScaled: "Delete"}
 		})), "set spec.replicas"},
-		{"it is a claim", volumeClaim(), with(volumeClaim(), on(func(c *corev1.PersistentVolumeClaim) { c.Spec.AccessModes[0] = "ReadWriteMany" })), "Set.Absent"},
+		{"it is a claim", volumeClaim(), with(volumeClaim(), on(func(c *corev1.PersistentVolumeClaim) { c.Spec.AccessModes[0] = "ReadWriteMany" })), "would delete the data on its volume"},
 		{"it takes claims along", statefulSet(claimTemplate, takesClaims), statefulSet(claimTemplate, takesClaims, otherSelector), "its volume claims"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -243,6 +245,7 @@ func TestRecreateLeavesTheOldObject(t *testing.T) {
 			}
 			_, err := w.try(with(tc.to, rename), opts...)
 			mentions(t, err, tc.says)
+			advisesNoLoss(t, err)
 			if live := w.live(old); live == nil || live.GetUID() != old.GetUID() || live.GetDeletionTimestamp() != nil {
 				t.Error("the old object was deleted")
 			}

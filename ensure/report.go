@@ -10,7 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 )
 
 // Change describes a write, for the function given to [WithHook]. It holds no field values.
@@ -35,17 +38,21 @@ const maxListedFields = 5
 func (c Change) String() string {
 	text := fmt.Sprintf("%s %s", c.Action, identity{c.Kind, c.Key.Namespace, c.Key.Name})
 	if len(c.Changes) > 0 {
-		text += ": " + strings.Join(c.Changes[:min(len(c.Changes), maxListedFields)], ", ")
-	}
-	more := len(c.Changes) - maxListedFields
-	if more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
+		text += ": " + listFields(c.Changes)
 	}
 	if len(c.ChangedBy) > 0 {
 		text += " (changed by " + strings.Join(c.ChangedBy, ", ") + ")"
 	}
 	if c.DryRun {
 		text += " (dry run)"
+	}
+	return text
+}
+
+func listFields(paths []string) string {
+	text := strings.Join(paths[:min(len(paths), maxListedFields)], ", ")
+	if len(paths) > maxListedFields {
+		text += fmt.Sprintf(" and %d more", len(paths)-maxListedFields)
 	}
 	return text
 }
@@ -57,6 +64,7 @@ func (c *call) report(ctx context.Context, out outcome) {
 	if out.action == Unchanged || out.action == Skipped {
 		return
 	}
+	c.set.rememberOwner()
 	e := c.set.ensurer
 	change := Change{
 		Action: out.action, Kind: c.GroupKind, Key: c.key(),
@@ -70,14 +78,40 @@ func (c *call) report(ctx context.Context, out outcome) {
 	log.FromContext(ctx).Info(note, "action", change.Action, "object", c.String(), "changes", change.Changes, "restarts", change.Restarts)
 
 	if e.recorder != nil && !c.set.dryRun {
-		var regarding, related runtime.Object = out.object, nil
+		object := out.object
+		if object == nil {
+			object = c.blank()
+		}
+		var regarding, related runtime.Object = forEvent(object, c.GroupKind), nil
 		if c.set.owner != nil {
-			regarding, related = c.set.owner, out.object
+			regarding, related = forEvent(c.set.owner, c.set.ownerKind.GroupKind()), regarding
 		}
 		note = strings.ToValidUTF8(note[:min(len(note), maxEventNote)], "")
 		e.recorder.Eventf(regarding, related, eventType, string(out.action), "Ensure", "%s", note)
 	}
 	for _, hook := range e.hooks {
 		hook(ctx, change)
+	}
+}
+
+// forEvent leaves of a Secret only what refers to it, as a recorder logs the objects of an event that it cannot record.
+func forEvent(obj client.Object, kind schema.GroupKind) client.Object {
+	if len(kinds.Of(kind).Confidential) == 0 {
+		return obj
+	}
+	reference := blankLike(obj)
+	reference.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
+	reference.SetNamespace(obj.GetNamespace())
+	reference.SetName(obj.GetName())
+	reference.SetUID(obj.GetUID())
+	reference.SetResourceVersion(obj.GetResourceVersion())
+	return reference
+}
+
+// logMissingRight says, once per Ensurer, that a check is done without.
+func (c *call) logMissingRight(verbs, resource, purpose string) {
+	_, logged := c.set.ensurer.missingRights.LoadOrStore(verbs+" "+resource, struct{}{})
+	if !logged {
+		log.FromContext(c.callerContext).Info("A right is missing for a safety check", "verbs", verbs, "resource", resource, "neededTo", purpose, "object", c.String())
 	}
 }

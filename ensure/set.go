@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
@@ -36,6 +37,8 @@ type Set struct {
 	mu      sync.Mutex
 	members map[identity]*member
 	errs    []error
+
+	podLists sync.Map // see podsIn
 }
 
 type setOptions struct {
@@ -52,6 +55,10 @@ type member struct {
 	unfinished    bool          // it is not yet as desired, so what it replaces must stay
 	dryRunCreated bool          // a dry run said it would be created
 	explain       client.Object // a copy, if Explain may add to the status
+
+	// Only if the set prunes.
+	uid     types.UID
+	rollout rollout
 }
 
 // For returns the set of objects that belong to owner. The owner may be nil, as
@@ -109,8 +116,9 @@ func Named(name string) SetOption { return func(s *setOptions) { s.name = name }
 // all namespaces if there is none. The lists only name kinds, and are not modified.
 //
 // It refuses to delete data: a PersistentVolumeClaim, a PersistentVolume, a
-// Namespace, a CustomResourceDefinition, or a StatefulSet that takes its claims
-// along. Use [Set.Absent] for those.
+// Namespace, a CustomResourceDefinition, or a StatefulSet or custom resource that
+// takes claims along. It waits while the owner has changed since it was read, and
+// keeps a ConfigMap, Secret or ServiceAccount for as long as a pod may need it.
 func Prune(kinds ...client.ObjectList) SetOption {
 	return func(s *setOptions) { s.prune = append(s.prune, kinds...) }
 }
@@ -168,7 +176,12 @@ func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option)
 // Absent deletes the object of obj's kind and name, and its dependents. The
 // status is Ready once it is gone; see [Foreground]. It is no error if the
 // object or its kind does not exist, and a [*NotOwnedError] if it is not the set's.
-// If obj has a UID, an object with another UID is not deleted.
+// If obj has a UID, an object with another UID is not deleted. Nothing is deleted
+// while the owner has changed since it was read.
+//
+// Unlike [Prune] and [Recreate], it deletes data: a claim, a Namespace, or the claims
+// of a StatefulSet whose policy says so. With [Adopt], it also deletes an object that
+// someone else made, if that has no controller and is in no other set.
 func (s *Set) Absent(ctx context.Context, obj client.Object, opts ...Option) (Result[client.Object], error) {
 	return s.run(ctx, obj, opts, (*call).absent)
 }
@@ -178,11 +191,7 @@ func (s *Set) Absent(ctx context.Context, obj client.Object, opts ...Option) (Re
 // does not identify an object, [Set.Finish] returns an error and prunes nothing.
 func (s *Set) Keep(obj client.Object) {
 	c, err := s.newCall(obj, nil)
-	if err == nil && c.namespace == "" && !c.scopeKnown && s.owner != nil {
-		// Nothing tells whether the kind has namespaces, so spare it either way.
-		s.record(identity{c.GroupKind, s.owner.GetNamespace(), c.name}, member{}, nil)
-	}
-	s.record(c.identity, member{}, c.wrap(err))
+	s.record(c.memberIdentity(), member{}, c.wrap(err))
 }
 
 func (s *Set) record(id identity, m member, err error) {

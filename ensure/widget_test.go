@@ -51,7 +51,11 @@ spec:
         properties:
           spec:
             type: object
+            x-kubernetes-validations:
+            - {rule: "!has(oldSelf.serial) || has(self.serial)", message: serial is immutable, fieldPath: .serial}
             properties:
+              serial: {type: string}
+              values: {type: object, x-kubernetes-preserve-unknown-fields: true}
               id:
                 type: string
                 x-kubernetes-validations: [{rule: self == oldSelf, message: id is immutable}]
@@ -92,8 +96,9 @@ func widgetCRD(t *testing.T) *apiextensionsv1.CustomResourceDefinition {
 	return crd
 }
 
-var widgetsInstalled sync.Once
+var widgetsInstalled sync.Map // *cluster.Cluster to *sync.Once
 
 func installWidgets(t *testing.T, env *cluster.Env) {
-	widgetsInstalled.Do(func() { env.InstallCRDs(t, widgetCRD(t)) })
+	once, _ := widgetsInstalled.LoadOrStore(env.Cluster, &sync.Once{})
+	once.(*sync.Once).Do(func() { env.InstallCRDs(t, widgetCRD(t)) })
 }

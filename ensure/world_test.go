@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -60,31 +61,52 @@ func newWorld(t *testing.T) *world { return newWorldWith(t, cache.Options{}) }
 
 func newWorldWith(t *testing.T, options cache.Options) *world {
 	t.Helper()
-	w := &world{Env: cluster.New(t), t: t, ctx: t.Context()}
+	return newWorldIn(t, cluster.New(t), options)
+}
+
+func newWorldIn(t *testing.T, env *cluster.Env, options cache.Options) *world {
+	t.Helper()
+	w := &world{Env: env, t: t, ctx: t.Context()}
 	installWidgets(t, w.Env)
 	w.admin = w.Direct(t, w.Config, testScheme)
 	w.owner = w.newOwner("owner")
 
+	options.Scheme = testScheme
+	w.cache = w.Cache(t, w.Config, options)
+	w.connect(w.Config)
+	return w
+}
+
+// connect restarts the operator with these credentials.
+func (w *world) connect(credentials *rest.Config) {
+	w.t.Helper()
+	env := *w.Env
+	env.Config = credentials
 	var config *rest.Config
-	config, w.requests = w.Counted()
+	config, w.requests = env.Counted()
 	config = cluster.Intercept(config, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if w.intercept != nil {
 			return w.intercept(r, next)
 		}
 		return next.RoundTrip(r)
 	})
-	options.Scheme = testScheme
-	w.cache = w.Cache(t, w.Config, options)
 	var err error
 	w.client, err = client.New(config, client.Options{
 		Scheme: testScheme,
 		Mapper: w.admin.RESTMapper(),
 		Cache:  &client.CacheOptions{Reader: w.cache, Unstructured: true},
 	})
-	must(t, err)
-	w.reader = w.Direct(t, config, testScheme)
+	must(w.t, err)
+	w.reader = w.Direct(w.t, config, testScheme)
 	w.restart()
-	return w
+}
+
+// needsFamiliesOf skips a test of an IPv6 Service under `make test-single-stack`.
+func (w *world) needsFamiliesOf(obj client.Object) {
+	s, isService := obj.(*corev1.Service)
+	if isService && !w.DualStack && slices.Contains(s.Spec.IPFamilies, corev1.IPv6Protocol) {
+		w.t.Skip("the cluster has no IPv6")
+	}
 }
 
 func (w *world) newOwner(name string) *corev1.ConfigMap {

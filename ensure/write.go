@@ -69,13 +69,13 @@ func (c *call) patch(ctx context.Context, patchType types.PatchType, content *tr
 		return c.document(content, pin.GetUID(), version)
 	}}
 	err := c.set.ensurer.client.Patch(ctx, reply, patch, opts...)
-	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
-		c.rememberSeen(before) // these are certain to have had no effect
+	if isRefusal(err) {
+		c.rememberSeen(before)
 	}
 	if err != nil || !patch.sent {
 		return nil, err
 	}
-	return c.withKind(reply), nil
+	return withKind(reply, c.gvk), nil
 }
 
 // document returns content as the JSON of the call's object.

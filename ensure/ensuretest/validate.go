@@ -74,7 +74,8 @@ func validateImmutable(live, next *object) (causes field.ErrorList) {
 	for _, rule := range rules.Immutable {
 		had := rule.Path.Select(before)
 		switch {
-		case !rule.AppliesTo(before):
+		case !rule.AppliesTo(after, before):
+		case slices.ContainsFunc(rules.Mutable, func(p tree.Path) bool { return p.IsWithin(rule.Path) }): // it takes a real server to tell which parts of a Pod can change
 		case rule.Certain != nil && !rule.Certain(after, before):
 		case slices.EqualFunc(had, rule.Path.Select(after), tree.Equal):
 		case len(had) == 0 && slices.ContainsFunc(rules.Assigned, func(p tree.Path) bool { return p.String() == rule.Path.String() }):

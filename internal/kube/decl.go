@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"encoding"
 	"encoding/json"
 	"reflect"
@@ -36,8 +35,9 @@ type GoType struct {
 // A Field is a field of a struct, under its JSON name.
 type Field struct {
 	*Decl
-	Name  string
-	Index []int // as for reflect.Value.FieldByIndex
+	Name   string
+	Index  []int // as for reflect.Value.FieldByIndex
+	tagged bool  // the name is from its tag
 }
 
 // Class says how a type becomes JSON.
@@ -135,12 +135,7 @@ func (seen goTypes) declare(t reflect.Type) *Decl {
 
 	switch decl.Class {
 	case Struct:
-		fields := seen.fieldsOf(t, nil)
-		// Of two fields with one name, the less deeply inlined one wins.
-		slices.SortStableFunc(fields, func(a, b Field) int {
-			return cmp.Or(strings.Compare(a.Name, b.Name), len(a.Index)-len(b.Index))
-		})
-		decl.Fields = slices.CompactFunc(fields, func(a, b Field) bool { return a.Name == b.Name })
+		decl.Fields = withoutHidden(seen.fieldsOf(t, nil))
 	case List, Map:
 		decl.Elem = seen.declare(t.Elem())
 	}
@@ -156,8 +151,7 @@ func classify(t reflect.Type) Class {
 	case reflect.TypeFor[json.Number]():
 		return Marshaler
 	}
-	pointer := reflect.PointerTo(t)
-	if pointer.Implements(reflect.TypeFor[json.Marshaler]()) || pointer.Implements(reflect.TypeFor[encoding.TextMarshaler]()) {
+	if hasOwnEncoding(t) {
 		return Marshaler
 	}
 	switch t.Kind() {
@@ -172,7 +166,7 @@ func classify(t reflect.Type) Class {
 	case reflect.Interface:
 		return Interface
 	case reflect.Slice:
-		if t.Elem().Kind() == reflect.Uint8 {
+		if t.Elem().Kind() == reflect.Uint8 && !hasOwnEncoding(t.Elem()) {
 			return Bytes
 		}
 		return List
@@ -184,41 +178,7 @@ func classify(t reflect.Type) Class {
 	return Marshaler
 }
 
-// maxInlining ends the walk of a struct that inlines a pointer to itself.
-const maxInlining = 16
-
-func (seen goTypes) fieldsOf(t reflect.Type, prefix []int) []Field {
-	var fields []Field
-	for i := range t.NumField() {
-		f := t.Field(i)
-		index := append(slices.Clone(prefix), i)
-		tag := f.Tag.Get("json")
-		if tag == "-" || len(index) > maxInlining {
-			continue
-		}
-		words := strings.Split(tag, ",")
-		name, options := words[0], words[1:]
-
-		embedded := f.Type
-		if embedded.Kind() == reflect.Pointer {
-			embedded = embedded.Elem()
-		}
-		if f.Anonymous && name == "" && embedded.Kind() == reflect.Struct {
-			fields = append(fields, seen.fieldsOf(embedded, index)...)
-			continue
-		}
-		if !f.IsExported() {
-			continue
-		}
-
-		decl := seen.declare(f.Type)
-		decl.OmitZero = slices.Contains(options, "omitzero")
-		decl.Optional = decl.OmitZero || slices.Contains(options, "omitempty")
-		decl.Quoted = slices.Contains(options, "string")
-		if decl.Class == List {
-			decl.Keys = keysOf(f)
-		}
-		fields = append(fields, Field{Decl: decl, Name: cmp.Or(name, f.Name), Index: index})
-	}
-	return fields
+func hasOwnEncoding(t reflect.Type) bool {
+	pointer := reflect.PointerTo(t)
+	return pointer.Implements(reflect.TypeFor[json.Marshaler]()) || pointer.Implements(reflect.TypeFor[encoding.TextMarshaler]())
 }

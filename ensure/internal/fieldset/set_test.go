@@ -66,7 +66,7 @@ func TestTransfer(t *testing.T) {
 					t.Fatal(err)
 				}
 				err := Walk(&entries[i], root, func(f Field) {
-					if f.Granular {
+					if f.Node != nil && f.Granular {
 						granular[f.Node], f.Node.Keys = true, f.Keys
 					}
 				})

@@ -15,6 +15,8 @@ type Transfer struct {
 	Take map[*tree.Node]bool
 	// Release has the nodes that are no longer to be ours.
 	Release map[*tree.Node]bool
+	// ReleaseNodeOnly has the nodes that are no longer to be ours, although what is in them stays so.
+	ReleaseNodeOnly map[*tree.Node]bool
 	// Granular reports whether some entry names things in a node.
 	Granular func(*tree.Node) bool
 }
@@ -29,10 +31,10 @@ func (t Transfer) Rewrite(live *tree.Node, entries []metav1.ManagedFieldsEntry, 
 			return nil, err
 		}
 		if i == ours {
-			root.remove(live, t.Release)
+			root.remove(live, t.Release, t.ReleaseNodeOnly)
 			t.add(root, live, false)
 		} else {
-			root.remove(live, t.Take)
+			root.remove(live, t.Take, nil)
 		}
 		// The server reads an empty list of entries as "unchanged", so ours stays even if it is empty.
 		if len(root.children) == 0 && i != ours {
@@ -47,12 +49,15 @@ func (t Transfer) Rewrite(live *tree.Node, entries []metav1.ManagedFieldsEntry, 
 	return rewritten, nil
 }
 
-func (s *set) remove(n *tree.Node, chosen map[*tree.Node]bool) {
+func (s *set) remove(n *tree.Node, whole, nodeOnly map[*tree.Node]bool) {
 	s.match(n, func(child *set, counterpart *tree.Node) {
-		if chosen[counterpart] {
+		if nodeOnly[counterpart] {
+			child.member = false
+		}
+		if whole[counterpart] {
 			child.member, child.children = false, nil
 		}
-		child.remove(counterpart, chosen)
+		child.remove(counterpart, whole, nodeOnly)
 	})
 	s.children = slices.DeleteFunc(s.children, func(child *set) bool { return !child.member && len(child.children) == 0 })
 }

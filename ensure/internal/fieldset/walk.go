@@ -20,6 +20,7 @@ func Raw(entry *metav1.ManagedFieldsEntry) []byte {
 
 // A Field is a node of a live object that an entry mentions.
 type Field struct {
+	// Node is nil if the object lacks what the entry mentions.
 	Node *tree.Node
 	// Owned says that the entry owns the node itself, and not only things in it.
 	Owned bool
@@ -29,8 +30,7 @@ type Field struct {
 	Keys *tree.Keys
 }
 
-// Walk visits each node of live that the entry mentions, children first. It
-// passes over fields that live does not have.
+// Walk visits each node of live that the entry mentions, children first.
 func Walk(entry *metav1.ManagedFieldsEntry, live *tree.Node, visit func(Field)) error {
 	w := walker{scanner: scanner{rest: string(Raw(entry))}, root: live, visit: visit}
 	w.walk(live)
@@ -56,7 +56,7 @@ func (w *walker) walk(n *tree.Node) {
 		switch {
 		case key == ".":
 			field.Owned = true
-			w.walk(nil)
+			w.open() // its value is always {}
 			continue
 		case n == nil:
 			w.walk(nil)
@@ -69,7 +69,6 @@ func (w *walker) walk(n *tree.Node) {
 	}
 	switch {
 	case n == nil:
-		return
 	case n == w.root: // an empty entry owns nothing
 		field.Owned, field.Granular = false, true
 	case !field.Granular:

@@ -19,7 +19,7 @@ type Kind struct {
 	Aliases map[string]string
 	// FixedDefaults says that a default cannot be renewed when the field that it came from changes.
 	FixedDefaults bool
-	// Confidential maps hold values that may not be digested or shown.
+	// Confidential maps hold values that may not be digested or shown. Only a Secret has any.
 	Confidential []tree.Path
 	// Kept fields, if left unset, keep their live value, even across a recreate.
 	Kept []tree.Path
@@ -27,6 +27,8 @@ type Kind struct {
 	Assigned []tree.Path
 	// Immutable fields cannot be changed by an update.
 	Immutable []Immutable
+	// Mutable fields can. They are listed where the server refuses a change of any other as one of "spec".
+	Mutable []tree.Path
 	// Exclusive values cannot be held by two objects at once.
 	Exclusive []Exclusive
 	// Unsafe says why a replacement must not be tried although the server would
@@ -37,7 +39,7 @@ type Kind struct {
 	RollbackManagers []string
 	// KeepsPods reports whether a replacement can take over the pods of the old object.
 	KeepsPods func(want, live *tree.Node) bool
-	// Data names what would be lost if the object were deleted, or is "".
+	// Data names what would be lost if the object were deleted with its dependents, or is "".
 	Data func(live *tree.Node) string
 }
 
@@ -51,16 +53,16 @@ type Exclusive struct {
 // Immutable is a field that an update cannot change.
 type Immutable struct {
 	Path tree.Path
-	// When limits the rule to some live objects.
-	When func(live *tree.Node) bool
+	// When limits the rule to some objects.
+	When func(want, live *tree.Node) bool
 	// Exact says that the server adds nothing to the value.
 	Exact bool
 	// Certain, if set, decides in place of the server, whose answer would mislead.
 	Certain func(want, live *tree.Node) bool
 }
 
-// AppliesTo reports whether the field is immutable in this live object.
-func (i Immutable) AppliesTo(live *tree.Node) bool { return i.When == nil || i.When(live) }
+// AppliesTo reports whether the field is immutable in an update of live to want.
+func (i Immutable) AppliesTo(want, live *tree.Node) bool { return i.When == nil || i.When(want, live) }
 
 // Of returns the rules of a kind.
 func Of(kind schema.GroupKind) Kind { return table[kind] }
@@ -98,13 +100,21 @@ var table = map[schema.GroupKind]Kind{
 		Kept:             paths("spec.replicas", restartedAt), // without the latter, the pods that it keeps would roll
 		Immutable:        append(fixed("spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"), selector...),
 		RollbackManagers: kubectl,
-		KeepsPods:        canAdoptPods,
-		Data:             deletedClaims,
-		Unsafe:           claimsDependOnReplicas,
+		Mutable: paths("spec.replicas", "spec.ordinals", "spec.template", "spec.updateStrategy",
+			"spec.persistentVolumeClaimRetentionPolicy", "spec.minReadySeconds"),
+		KeepsPods: canAdoptPods,
+		Data:      deletedClaims,
+		Unsafe:    claimsDependOnReplicas,
 	},
 	{Group: "batch", Kind: "Job"}: {Immutable: fixed("spec.selector", "spec.template", "spec.completions", "spec.completionMode",
 		"spec.podFailurePolicy", "spec.successPolicy", "spec.backoffLimitPerIndex", "spec.managedBy")},
-	{Kind: "Pod"}:                   {FixedDefaults: true},
+	{Kind: "Pod"}: {
+		FixedDefaults: true,
+		Immutable:     fixed("spec"),
+		Mutable: paths("spec.containers[*].image", "spec.initContainers[*].image", "spec.activeDeadlineSeconds",
+			"spec.tolerations", "spec.schedulingGates"),
+	},
+	{Kind: "ResourceQuota"}:         {Immutable: exact(nil, "spec.scopes")},
 	{Kind: "ReplicationController"}: {Kept: replicas},
 	{Kind: "Service"}: {
 		Assigned: paths("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy"),
@@ -116,6 +126,8 @@ var table = map[schema.GroupKind]Kind{
 		Immutable: []Immutable{
 			{Path: tree.MustParsePath("spec.clusterIP"), Certain: clusterIPChanges},
 			{Path: tree.MustParsePath("spec.ipFamilies"), Certain: primaryFamilyChanges},
+			{Path: tree.MustParsePath("spec.loadBalancerClass"), When: staysLoadBalancer},
+			{Path: tree.MustParsePath("spec.healthCheckNodePort"), When: keepsHealthCheckPort},
 		},
 	},
 	{Kind: "ConfigMap"}: {Immutable: exact(markedImmutable, "data", "binaryData", "immutable")},
@@ -141,6 +153,7 @@ var table = map[schema.GroupKind]Kind{
 	{Group: "networking.k8s.io", Kind: "IngressClass"}:                {Immutable: fixed("spec.controller")},
 	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}:                {Immutable: fixed("addressType")},
 	{Group: "node.k8s.io", Kind: "RuntimeClass"}:                      {Immutable: fixed("handler")},
+	{Group: "storage.k8s.io", Kind: "CSIDriver"}:                      {Immutable: fixed("spec.attachRequired", "spec.volumeLifecycleModes")},
 	{Group: "storage.k8s.io", Kind: "StorageClass"}: {
 		Immutable: append(fixed("provisioner", "reclaimPolicy", "volumeBindingMode"), exact(nil, "parameters")...),
 	},
@@ -164,7 +177,7 @@ func fixed(texts ...string) []Immutable {
 }
 
 // exact is for immutable fields to which the server adds nothing, so that a key which we leave out is a change.
-func exact(when func(*tree.Node) bool, texts ...string) []Immutable {
+func exact(when func(want, live *tree.Node) bool, texts ...string) []Immutable {
 	rules := fixed(texts...)
 	for i := range rules {
 		rules[i].When, rules[i].Exact = when, true
@@ -174,4 +187,4 @@ func exact(when func(*tree.Node) bool, texts ...string) []Immutable {
 
 func always(what string) func(*tree.Node) string { return func(*tree.Node) string { return what } }
 
-func markedImmutable(live *tree.Node) bool { return live.Get("immutable").Value() == "true" }
+func markedImmutable(_, live *tree.Node) bool { return live.Get("immutable").Value() == "true" }

@@ -1,7 +1,9 @@
 package kinds
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -14,10 +16,10 @@ import (
 func TestTablesNameRealFields(t *testing.T) {
 	for kind, rules := range table {
 		goType := kube.BuiltInType(kind.WithVersion("v1"))
-		if goType == nil && kind.Kind != "CustomResourceDefinition" {
+		if goType == nil && kind != kube.CRDKind {
 			t.Errorf("%s is no built-in kind", kind)
 		}
-		paths := slices.Concat(rules.Confidential, rules.Kept, rules.Assigned)
+		paths := slices.Concat(rules.Confidential, rules.Kept, rules.Assigned, rules.Mutable)
 		for _, rule := range rules.Exclusive {
 			paths = append(paths, rule.Path)
 		}
@@ -74,9 +76,34 @@ func TestResolveDuplicateEnv(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			resolveDuplicateEnv(env)
+			if err := resolveDuplicateEnv(env); err != nil {
+				t.Fatal(err)
+			}
 			if diff := cmp.Diff(tc.want, env.JSON()); diff != "" {
 				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestRepeatedEnvThatCannotBeResolved(t *testing.T) {
+	const optional = `{"name":"A","valueFrom":{"configMapKeyRef":{"name":"c","key":"k","optional":true}}}`
+	for _, tc := range []struct{ name, env, says string }{
+		{"a value doubles forty times", `{"name":"A","value":"x"}` + strings.Repeat(`,{"name":"A","value":"$(A)$(A)"}`, 40), "more than 4 MiB"},
+		{"a reference is shadowed without end", `{"name":"A","valueFrom":{}}` + strings.Repeat(`,{"name":"A","value":"$(A)"}`, 5000), "more than 4 MiB"},
+		{"an optional key follows a default", `{"name":"A","value":"info"},` + optional, "optional key"},
+		{"it follows a required one", `{"name":"A","valueFrom":{"secretKeyRef":{"name":"s","key":"k"}}},` + optional, "optional key"},
+		{"it follows itself", optional + "," + optional, ""},
+		{"a value follows it", optional + `,{"name":"A","value":"info"}`, ""},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			env, err := tree.FromJSON([]byte("[" + tc.env + "]"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			err = resolveDuplicateEnv(env)
+			if (err == nil) != (tc.says == "") || !strings.Contains(fmt.Sprint(err), tc.says) {
+				t.Errorf("error = %v, want one that mentions %q", err, tc.says)
 			}
 		})
 	}

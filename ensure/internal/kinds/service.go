@@ -30,7 +30,7 @@ func asksForNewAddress(replacement, _, live *tree.Node) string {
 	for _, ip := range append(slices.Clone(spec.Get("clusterIPs").Items()), spec.Get("clusterIP")) {
 		held := slices.ContainsFunc(live.Get("spec", "clusterIPs").Items(), func(old *tree.Node) bool { return old.Text == ip.Value() })
 		if ip != nil && ip.Text != headless && !held {
-			return "the server cannot tell beforehand whether its cluster IP is free; call Set.Absent first"
+			return "the server cannot tell beforehand whether its cluster IP is free; leave clusterIP unset, or give the new Service another name"
 		}
 	}
 	return ""
@@ -42,6 +42,15 @@ func hasNodePorts(service *tree.Node) bool {
 
 func hasHealthCheckPort(service *tree.Node) bool {
 	return service.Get("spec", "type").Value() == "LoadBalancer" && service.Get("spec", "externalTrafficPolicy").Value() == "Local"
+}
+
+func staysLoadBalancer(want, live *tree.Node) bool {
+	return want.Get("spec", "type").Value() == "LoadBalancer" && live.Get("spec", "type").Value() == "LoadBalancer"
+}
+
+// keepsHealthCheckPort is false if want names no port, as the server then keeps the one that it allocated.
+func keepsHealthCheckPort(want, live *tree.Node) bool {
+	return hasHealthCheckPort(want) && hasHealthCheckPort(live) && want.Get("spec", "healthCheckNodePort") != nil
 }
 
 func hasAddress(service *tree.Node) bool {

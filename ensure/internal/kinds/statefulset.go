@@ -25,7 +25,7 @@ func deletesClaims(statefulSet *tree.Node, when string) bool {
 
 func deletedClaims(live *tree.Node) string {
 	if deletesClaims(live, "whenDeleted") {
-		return "its volume claims (whenDeleted is Delete)"
+		return "its volume claims, until whenDeleted is Retain"
 	}
 	return ""
 }

@@ -97,7 +97,7 @@ func unique(evenUnset bool, names ...string) Unique {
 
 // Normalizer returns what rewrites a struct type into a form that an apply
 // handles like a create, or nil. builtIn tells whether it is in a built-in kind.
-func Normalizer(t reflect.Type, builtIn bool) func(*tree.Node) {
+func Normalizer(t reflect.Type, builtIn bool) func(*tree.Node) error {
 	switch {
 	case t == reflect.TypeFor[[]corev1.EnvVar]():
 		return resolveDuplicateEnv

@@ -25,7 +25,7 @@ type comparison struct {
 	// released has those of the latter that are ours. An apply that leaves them
 	// out would remove them, so they must first leave our entry.
 	released nodeSet
-	// want is what an apply sends.
+	// want is the intent with the live values of the ignored fields.
 	want *tree.Node
 }
 
@@ -56,7 +56,19 @@ func (c *comparison) withLiveValues(all bool) *tree.Node {
 		want = full.Shell()
 	}
 	// Ignoring metadata.labels must not lose the set label.
-	return c.intent.stamped(want)
+	return c.intent.stamped(want, c.intent.digestFor(c.ignoresInAtomic()))
+}
+
+func (c *comparison) ignoresInAtomic() bool {
+	if len(c.intent.request.Ignore) == 0 {
+		return false
+	}
+	for n := range c.ignored {
+		if c.ignored.within(n) && c.live.isAtomic(n) {
+			return true
+		}
+	}
+	return false
 }
 
 // carry is withLiveValues for one node. Either side may be absent.

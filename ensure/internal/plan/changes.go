@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
@@ -35,51 +36,105 @@ func (d Decision) Changes(after client.Object) (Changes, error) {
 // changesTo lists the digest annotation only if nothing else changed.
 func (l *liveObject) changesTo(after *tree.Node) Changes {
 	d := differ{live: l}
-	d.compare(l.root, after, false)
-	if len(d.Paths) > 1 {
-		d.Paths = slices.DeleteFunc(d.Paths, func(path string) bool { return path == digestPath })
+	d.compare(l.root, after, change{})
+
+	var changes Changes
+	for _, change := range d.found {
+		changes.Paths = append(changes.Paths, change.path.String())
+		changes.Restarts = changes.Restarts || change.inTemplate
+		manager := l.takenBy(change.before)
+		if manager != "" {
+			changes.Managers = append(changes.Managers, manager)
+		}
 	}
-	slices.Sort(d.Paths)
-	slices.Sort(d.Managers)
-	d.Paths, d.Managers = slices.Compact(d.Paths), slices.Compact(d.Managers)
-	return d.Changes
+	if len(changes.Paths) > 1 {
+		changes.Paths = slices.DeleteFunc(changes.Paths, func(path string) bool { return path == digestPath })
+	}
+	changes.Paths, changes.Managers = sortedSet(changes.Paths), sortedSet(changes.Managers)
+	return changes
 }
+
+func sortedSet(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
 var digestPath = tree.Path{tree.FieldStep("metadata"), tree.FieldStep("annotations"), tree.FieldStep(DigestAnnotation)}.String()
 
-type differ struct {
-	Changes
-	live *liveObject
-	path tree.Path
+// A change is one place where two trees differ. Either side may be absent.
+type change struct {
+	path          tree.Path
+	before, after *tree.Node
+	inTemplate    bool
+	inAtomic      bool // it is a part of a value that the server replaces whole
 }
 
-func (d *differ) compare(before, after *tree.Node, inTemplate bool) {
+type differ struct {
+	live *liveObject // which the older tree is of
+	// exact makes it look into atomic lists too.
+	exact bool
+	found []change
+}
+
+// compare takes where it is from at.
+func (d *differ) compare(before, after *tree.Node, at change) {
 	if tree.Equal(before, after) {
 		return
 	}
 	either := cmp.Or(before, after)
-	isAnnotation := len(d.path) == 3 // metadata.annotations[...]
+	isAnnotation := len(at.path) == 3 // metadata.annotations[...]
 	if isAnnotation && slices.Contains(kinds.Bookkeeping, either.Name) {
 		return
 	}
-	inTemplate = inTemplate || kinds.StartsPods(either.Decl.Type())
-	if changesAsOne(before, after) {
-		d.report(before, inTemplate)
+	at.before, at.after = before, after
+	at.inTemplate = at.inTemplate || kinds.StartsPods(either.Decl.Type())
+
+	keys, canPair := either.Keys, false
+	if d.exact && keys == nil {
+		keys, canPair = pairAtomicItems(before, after)
+	}
+	if !canPair && changesAsOne(before, after) {
+		d.found = append(d.found, at)
 		return
 	}
+	if either.Kind == tree.List && !tree.InOrder(keys.Pair(before.Items(), after.Items())) {
+		d.found = append(d.found, at)
+	}
 
-	if either.Kind == tree.List && !tree.InOrder(either.Keys.Pair(before.Items(), after.Items())) {
-		d.report(before, inTemplate)
+	enter := func(parent *tree.Node, index int, childBefore, childAfter *tree.Node) {
+		inside := at
+		if before != nil && d.live.isAtomic(before) {
+			inside.inAtomic = true
+		}
+		inside.path = append(slices.Clip(at.path), tree.StepBy(keys, parent, index))
+		d.compare(childBefore, childAfter, inside)
 	}
-	counterparts := tree.Counterparts(before, after, either.Keys)
-	for index, child := range before.Items() {
-		d.enter(either, child, child, counterparts[index], inTemplate)
-	}
-	for index, counterpart := range tree.Counterparts(after, before, either.Keys) {
-		if counterpart == nil {
-			d.enter(either, after.Children[index], nil, after.Children[index], inTemplate)
+	for index, counterpart := range tree.Counterparts(before, after, keys) {
+		if !tree.Equal(before.Children[index], counterpart) {
+			enter(before, index, before.Children[index], counterpart)
 		}
 	}
+	for index, counterpart := range tree.Counterparts(after, before, keys) {
+		if counterpart == nil {
+			enter(after, index, nil, after.Children[index])
+		}
+	}
+}
+
+// pairAtomicItems pairs the items of two lists without keys by name if each has its own, or else by position.
+func pairAtomicItems(before, after *tree.Node) (keys *tree.Keys, ok bool) {
+	if before == nil || after == nil || before.Kind != tree.List || after.Kind != tree.List {
+		return nil, false
+	}
+	if hasDistinctNames(before) && hasDistinctNames(after) {
+		return &tree.Keys{Names: []string{"name"}}, true
+	}
+	return nil, len(before.Children) == len(after.Children)
+}
+
+func hasDistinctNames(list *tree.Node) bool {
+	names := sets.New("")
+	for _, item := range list.Children {
+		names.Insert(tree.KeyValue(item, "name"))
+	}
+	return names.Len() == len(list.Children)+1
 }
 
 // changesAsOne reports whether a difference is named by this node's path, and not by those of its children.
@@ -98,23 +153,4 @@ func changesAsOne(before, after *tree.Node) bool {
 		return either.IsItem() || either.Decl.IsStructPointer()
 	}
 	return before.Kind != after.Kind
-}
-
-func (d *differ) enter(parent, child, before, after *tree.Node, inTemplate bool) {
-	step := tree.FieldStep(child.Name)
-	if parent.Kind == tree.List {
-		step = tree.ItemStep(parent.Keys, child)
-	}
-	d.path = append(d.path, step)
-	d.compare(before, after, inTemplate)
-	d.path = d.path[:len(d.path)-1]
-}
-
-func (d *differ) report(before *tree.Node, inTemplate bool) {
-	d.Paths = append(d.Paths, d.path.String())
-	d.Restarts = d.Restarts || inTemplate
-	manager := d.live.takenBy(before)
-	if manager != "" {
-		d.Managers = append(d.Managers, manager)
-	}
 }

@@ -18,6 +18,14 @@ func (l *leftovers) removeConflicting(n *tree.Node) {
 	}
 }
 
+// displacesOurs says when the rules hold in what only looks like a pod. There
+// nothing of other people's goes, unless they have put it in the place of ours:
+// the intent is unchanged, live has a pod's exact form, and a field or item of ours is gone.
+func (l *leftovers) displacesOurs(want, live *tree.Node) bool {
+	isGone := func(counterpart *tree.Node) bool { return counterpart == nil }
+	return slices.ContainsFunc(tree.Counterparts(want, live, live.Keys), isGone) && l.sameDigest() && live.FitsDecl()
+}
+
 // valueAfterApply returns what a field of live will hold after the apply, before defaults, or nil.
 func (l *leftovers) valueAfterApply(want, live *tree.Node, name string) *tree.Node {
 	if want.Get(name) != nil {
@@ -46,6 +54,9 @@ func (l *leftovers) removeOtherVariants(union oneof.Union, want, live *tree.Node
 	chosen := slices.IndexFunc(union, func(names []string) bool { return slices.ContainsFunc(names, isWanted) })
 	if chosen < 0 {
 		return
+	}
+	if live.Guessed && live.Get(union[chosen][0]) != nil {
+		return // the two stand side by side, so here they do not exclude each other
 	}
 	for index, names := range union {
 		if index == chosen {

@@ -5,6 +5,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
@@ -40,7 +42,7 @@ func app(fields string) string {
 const (
 	appPath = "spec.template.spec.containers[name=app]"
 
-	unchanged   = "nothing to do: it has our digest, our fields and our values"
+	unchanged   = "nothing to do: it has our digest, and our fields are still ours"
 	asRecorded  = "nothing to do: it is as our last apply left it"
 	applies     = "apply: its digest is not that of the desired object"
 	transfersOf = "transfer ownership, then apply: its digest is not that of the desired object; an apply alone would mishandle "
@@ -152,8 +154,36 @@ var decisions = []row{
 	{
 		name: "a webhook rewrote our value, and we have restarted", kind: deployment,
 		history: []step{applied(app(`image: web`)), defaulted(app(`image: mirror/web`))},
-		desired: app(`image: web`), decision: "apply: " + appPath + ".image differs from what we applied",
-		changes: []string{appPath + ".image"}, drifted: true,
+		desired: app(`image: web`), decision: unchanged,
+	},
+	{
+		name: "a webhook rewrote our image on create, and we add a label", kind: deployment,
+		history: []step{applied(app(`image: web`)), defaulted(app(`image: mirror/web`))},
+		desired: "metadata: {labels: {a: b}}\n" + app(`image: web`), decision: applies, changes: []string{"metadata.labels.a"},
+	},
+	{
+		name: "a webhook added to our atomic map on create, and we change the image", kind: deployment,
+		history: []step{
+			applied(`spec: {template: {spec: {nodeSelector: {disk: ssd}, containers: [{name: app, image: a}]}}}`),
+			defaulted(`spec: {template: {spec: {nodeSelector: {os: linux}}}}`),
+		},
+		desired:  `spec: {template: {spec: {nodeSelector: {disk: ssd}, containers: [{name: app, image: b}]}}}`,
+		decision: applies, changes: []string{appPath + ".image"},
+	},
+	{
+		name: "the server does not store a field of ours", kind: deployment,
+		history: []step{applied(app(`image: web, workingDir: /`)), defaulted(app(`image: web`))},
+		desired: app(`image: web, workingDir: /`), decision: unchanged,
+	},
+	{
+		name: "we had scaled it down to delete it, and want it again", kind: deployment,
+		history: []step{
+			applied(`spec: {paused: true}`),
+			patchedBy(manager, `{metadata: {annotations: {workloadkit/deleting: "3"}}, spec: {replicas: 0}}`),
+		},
+		desired: `spec: {paused: true}`, drifted: true,
+		decision: `transfer ownership, then apply: we had begun to delete it; an apply alone would mishandle metadata.annotations["workloadkit/deleting"]`,
+		changes:  []string{`metadata.annotations["workloadkit/deleting"]`, "spec.replicas"},
 	},
 	{
 		name: "without managedFields, someone adds a key", kind: configMap,
@@ -192,5 +222,38 @@ func TestDecide(t *testing.T) {
 
 func TestConfidentialHasDesiredAndLiveValues(t *testing.T) {
 	h := newHistory(t, row{kind: secret, history: []step{applied(`data: {a: b2xk}`)}})
-	equal(t, "values", []string{"bmV3", "b2xk"}, h.intent(`stringData: {a: new}`).Confidential(h.live))
+	equal(t, "values", []string{"bmV3", "b2xk"}, plan.Confidential(secret, h.object(`data: {a: bmV3}`), h.live))
+}
+
+func TestReadRefusal(t *testing.T) {
+	const (
+		byServer  = `Deployment.apps "web" is invalid: ...`
+		byWebhook = `admission webhook "example.com" denied the request: Widget "web" is invalid: ...`
+		byPolicy  = `deployments.apps "web" is forbidden: ValidatingAdmissionPolicy 'freeze' denied request: ...`
+	)
+	widget := schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"}
+	for _, tc := range []struct {
+		kind                  schema.GroupVersionKind
+		message, field, cause string
+		words                 string // "" if it is not about immutable fields
+	}{
+		{deployment, byServer, "spec.selector", `Invalid value: {"matchLabels":0xc000}: field is immutable`, "spec.selector: field is immutable"},
+		{deployment, byServer, "spec", "Forbidden: pod updates may not change fields\n- a diff", "spec: Forbidden: pod updates may not change fields"},
+		{deployment, byServer, "spec.name", `Invalid value: "immutable_": must be a label`, ""},
+		{deployment, byServer, "metadata.uid", `Invalid value: "1": field is immutable`, ""},
+		{deployment, byPolicy, "", "cannot be changed during the freeze", ""},
+		{deployment, byWebhook, "spec.replicas", "field is immutable", ""},
+		{widget, byServer, "spec.id", "id cannot be changed", "spec.id: id cannot be changed"},
+		{widget, byWebhook, "spec.id", "field is immutable", "spec.id: field is immutable"},
+		{widget, byWebhook, "spec.id", "cannot be changed during the freeze", ""},
+		{widget, byPolicy, "", "spec.id is immutable", ""},
+	} {
+		intent, err := plan.NewIntent(plan.Request{Desired: &unstructured.Unstructured{}, GVK: tc.kind})
+		must(t, err)
+		refusal, _ := intent.ReadRefusal(metav1.Status{
+			Reason: metav1.StatusReasonInvalid, Message: tc.message,
+			Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Field: tc.field, Message: tc.cause}}},
+		})
+		equal(t, tc.message+" "+tc.cause, tc.words, refusal.Words())
+	}
 }

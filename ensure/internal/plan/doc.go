@@ -9,6 +9,7 @@
 //	ignoredFields  ignore.go     which fields are to be left as they are
 //	comparison     carry.go      what an apply would send
 //	               uptodate.go   whether that would change anything
+//	rewrites       rewrites.go   which differences the server itself has made
 //	leftovers      leftovers.go  which live fields must go
 //	               transfer.go   which of those must first become ours
 //

@@ -110,7 +110,7 @@ func (h *history) merged(text string) client.Object {
 
 func (h *history) intent(text string) *plan.Intent {
 	intent, err := plan.NewIntent(plan.Request{
-		Desired: h.object(text), GVK: h.row.kind, Manager: manager, Set: "set",
+		Desired: h.object(text), GVK: h.row.kind, Manager: manager, Set: "set", Observed: plan.Observed{Live: h.live},
 		Ignore: paths(h.row.ignore), TakeOver: h.row.takeOver,
 	})
 	must(h.t, err)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // ignoredFields says which nodes of one tree are to be left as they are. The nil one has none.
@@ -71,5 +72,18 @@ func (f ignoredFields) without(n *tree.Node) *tree.Node {
 
 // ignores reports whether the caller ignores the field at path, or something around it.
 func (i *Intent) ignores(path tree.Path) bool {
-	return i.request.CreateOnly || slices.ContainsFunc(i.request.Ignore, path.HasPrefix)
+	return i.request.CreateOnly || slices.ContainsFunc(i.request.Ignore, path.IsWithin)
+}
+
+// mayIgnoreInAtomic reports whether a create may put an ignored field into an
+// atomic value. Until there are managedFields, any map in the spec may be one.
+func (i *Intent) mayIgnoreInAtomic() bool {
+	if len(i.request.Ignore) == 0 {
+		return false
+	}
+	return i.full.Get("spec").Any(func(n *tree.Node) bool {
+		isAtomicList := n.Kind == tree.List && n.Keys == nil
+		mayBeAtomic := isAtomicList || n.Decl == nil || n.Decl.Is(kube.Map)
+		return mayBeAtomic && i.ignored.within(n)
+	})
 }

@@ -1,20 +1,17 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
-	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 // immutableFields returns the immutable fields that differ from the intent, and
 // those of them that the write is certain to change.
-func (l *leftovers) immutableFields() (differing, certain []string) {
-	for _, rule := range l.intent.rules.Immutable {
-		if !rule.AppliesTo(l.live.root) || !l.differs(rule) {
+func (d Decision) immutableFields() (differing, certain []string) {
+	for _, rule := range d.comparison.intent.rules.Immutable {
+		if len(d.breaches(rule)) == 0 {
 			continue
 		}
 		differing = append(differing, rule.Path.String())
@@ -25,45 +22,80 @@ func (l *leftovers) immutableFields() (differing, certain []string) {
 	return differing, certain
 }
 
-func (l *leftovers) differs(rule kinds.Immutable) bool {
-	if rule.Certain != nil {
-		return !l.intent.ignores(rule.Path) && rule.Certain(l.intent.managed, l.live.root)
-	}
-	want, live := rule.Path.First(l.want), rule.Path.First(l.live.root)
-	if l.removesAny(live) || !live.Contains(want) {
-		return true
-	}
-	if want == nil || !rule.Exact {
-		return false
-	}
-	// A selector that loses a label: the apply replaces it whole, so no single field is marked for removal.
-	isReplaced := l.live.isAtomic(live) || l.live.lacksManagedFields()
-	return isReplaced && !want.Contains(live)
-}
-
-var (
-	// The ways in which the API server's validation says so.
-	immutability = regexp.MustCompile(`(?i)immutable|may not (change|be changed|be updated)|cannot (change|be changed)|updates to .* are forbidden`)
-	quotedValue  = regexp.MustCompile(`"(\\.|[^"\\])*"`)
-)
-
-// Refused returns the immutable fields among the causes for which the server
-// called the write invalid. It returns none if it is invalid for other reasons only.
-func (d Decision) Refused(causes []metav1.StatusCause) []string {
-	var named []string
-	for _, cause := range causes {
-		// A pin to the UID of an object that has been replaced is refused in the same words.
-		if !strings.HasPrefix(cause.Field, "metadata.") && immutability.MatchString(quotedValue.ReplaceAllString(cause.Message, "")) {
-			named = append(named, cause.Field)
-		}
-	}
-	if len(named) == 0 {
+// breaches returns the exact paths at which the write would change an immutable field.
+func (d Decision) breaches(rule kinds.Immutable) []string {
+	c := d.comparison
+	if !rule.AppliesTo(c.want, c.live.root) {
 		return nil
 	}
-	// The server often blames no more than "spec".
-	if len(d.ImmutableFields) > 0 {
-		return d.ImmutableFields
+	if rule.Certain != nil {
+		if c.intent.ignores(rule.Path) || !rule.Certain(c.intent.managed, c.live.root) {
+			return nil
+		}
+		return []string{rule.Path.String()}
 	}
-	slices.Sort(named)
-	return slices.Compact(named)
+
+	want, live := rule.Path.First(c.want), rule.Path.First(c.live.root)
+	after := want
+	isReplacedWhole := rule.Exact && want != nil && c.live.lacksManagedFields()
+	if !isReplacedWhole {
+		after = d.leftovers.merge(want, live)
+	}
+	return d.exactChanges(rule.Path, live, after, func(change change) bool { return rule.Exact || !d.mayBeDefault(change) })
+}
+
+// exactChanges returns the paths of the changes that count, apart from those of fields that are known to be mutable.
+func (d Decision) exactChanges(path tree.Path, before, after *tree.Node, counts func(change) bool) (paths []string) {
+	differ := differ{live: d.comparison.live, exact: true}
+	differ.compare(before, after, change{path: path})
+	for _, change := range differ.found {
+		if counts(change) && !slices.ContainsFunc(d.comparison.intent.rules.Mutable, change.path.IsWithin) {
+			paths = append(paths, change.path.String())
+		}
+	}
+	return paths
+}
+
+// mayBeDefault reports whether a field that we leave out of an atomic value may
+// come back by itself, as the volumeMode of a claim template does.
+func (d Decision) mayBeDefault(change change) bool {
+	if change.after != nil || !change.inAtomic || change.before.IsItem() {
+		return false
+	}
+	return d.fresh == nil || tree.Equal(change.path.First(d.fresh), change.before)
+}
+
+// Blame returns the immutable fields that the write would change, and the exact
+// paths within them. refusal is the zero value if the verdict is Immutable.
+//
+// It returns none if we change nothing that the server names, as when a webhook
+// adds to an immutable field on updates. A new object would be no cure for that.
+func (d Decision) Blame(refusal Refusal) (fields, paths []string) {
+	// The table comes first, as the server often names no more than "spec".
+	for _, rule := range d.comparison.intent.rules.Immutable {
+		if slices.Contains(d.ImmutableFields, rule.Path.String()) {
+			paths = append(paths, d.breaches(rule)...)
+		}
+	}
+	if len(paths) > 0 {
+		return d.ImmutableFields, sortedSet(paths)
+	}
+
+	before, after := d.comparison.live.root, d.leftovers.predicted()
+	// The server's name for a field is not always its path, and a rule on the whole object has none.
+	named := slices.DeleteFunc(refusal.paths(), func(path tree.Path) bool { return path.First(before) == nil && path.First(after) == nil })
+	isNamed := func(changed tree.Path) bool {
+		if len(named) == 0 && !refusal.byWebhook {
+			return !changed.IsWithin(tree.Path{tree.FieldStep("metadata")})
+		}
+		return slices.ContainsFunc(named, func(path tree.Path) bool { return changed.IsWithin(path) || path.IsWithin(changed) })
+	}
+	paths = sortedSet(d.exactChanges(nil, before, after, func(change change) bool { return isNamed(change.path) && !d.mayBeDefault(change) }))
+	if len(paths) == 0 || len(refusal.paths()) == 0 {
+		return paths, paths
+	}
+	for _, cause := range refusal.causes {
+		fields = append(fields, cause.Field)
+	}
+	return sortedSet(fields), paths
 }

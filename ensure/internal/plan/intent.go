@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
@@ -25,6 +26,25 @@ type Request struct {
 	Ignore     []tree.Path
 	CreateOnly bool
 	TakeOver   []string
+
+	Observed
+}
+
+// Observed is what the cluster has shown so far. A call starts with Live alone,
+// and makes a new intent whenever it has learned more.
+type Observed struct {
+	// Live is the live object, the one that is being replaced, or nil.
+	Live client.Object
+	// AskedForFresh says that a dry run of a create has been tried. Fresh is its
+	// result, or nil if the server refused it.
+	AskedForFresh bool
+	Fresh         client.Object
+	// Refused is why the server has refused an update, if that was over immutable fields.
+	Refused Refusal
+	// Survivors are fields that we have just dropped, and that stayed; see [Decision.Survivors].
+	Survivors []tree.Path
+	// RefusedRepeats says that the server has refused two list items with one key.
+	RefusedRepeats bool
 }
 
 // Intent is what the author of a desired object set. It does not change once it is made.
@@ -37,18 +57,42 @@ type Intent struct {
 	ignored ignoredFields // of full
 	managed *tree.Node    // full without the ignored fields
 	digest  string
+
+	hasGuessedRepeats bool       // see normalizeGuessed
+	withNulls         *tree.Node // see nulls.go
+	droppedNulls      []string
 }
 
 // NewIntent returns an error if the desired object has no JSON form, or an ignored path cannot be in it.
 func NewIntent(r Request) (*Intent, error) {
+	i, err := newIntent(r)
+	if err != nil || !i.hasGuessedRepeats || r.Live == nil {
+		return i, err
+	}
+	// The live object may have been stored without the repeats. Putting them back could roll its pods.
+	r.RefusedRepeats = true
+	without, err := newIntent(r)
+	if err == nil && without.digest == parseDigest(r.Live).content {
+		return without, nil
+	}
+	return i, nil
+}
+
+func newIntent(r Request) (*Intent, error) {
 	i := &Intent{request: r, rules: kinds.Of(r.GVK.GroupKind()), builtIn: kube.BuiltInType(r.GVK)}
 	var err error
 	i.full, err = tree.Of(r.Desired, i.builtIn)
+	if err == nil {
+		err = i.normalize()
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the desired object cannot be sent: %w", err)
 	}
-	i.normalize()
-	i.dropCopiedMetadata()
+	i.dropCopiedMetadata(i.full)
+	i.keepBaseline()
+	if err := i.dropUnstoredNulls(); err != nil {
+		return nil, err
+	}
 
 	for _, path := range r.Ignore {
 		if err := path.Check(i.full.Decl); err != nil {
@@ -69,55 +113,26 @@ func NewIntent(r Request) (*Intent, error) {
 	if i.managed == nil {
 		i.managed = i.full.Shell()
 	}
-	i.digest = i.computeDigest()
-	i.stamp(i.full)
+	i.digest = i.computeDigest(i.managed)
+	i.stamp(i.full, i.digestFor(i.mayIgnoreInAtomic()))
 	if i.managed != i.full {
-		i.stamp(i.managed)
+		i.stamp(i.managed, i.digest)
 	}
 	return i, nil
 }
 
 func (i *Intent) isBuiltIn() bool { return i.builtIn != nil }
 
-// normalize rewrites what a create accepts and an apply handles otherwise, such as two env vars of one name.
-func (i *Intent) normalize() {
-	if i.rules.Normalize != nil {
-		i.rules.Normalize(i.full)
-	}
-	i.full.Walk(func(n *tree.Node) {
-		if len(n.Children) == 0 {
-			return
-		}
-		normalize := kinds.Normalizer(n.Decl.Type(), i.isBuiltIn())
-		switch {
-		case normalize != nil:
-			normalize(n)
-		case n.Keys != nil && len(n.Children) > 1:
-			dropRepeats(n)
-		}
-	})
-}
-
-// dropRepeats removes exact repeats from a keyed list. A create accepts some of them, and an apply none.
-func dropRepeats(list *tree.Node) {
-	var distinct []*tree.Node
-	for _, item := range list.Children {
-		if !slices.ContainsFunc(distinct, func(other *tree.Node) bool { return tree.Equal(item, other) }) {
-			distinct = append(distinct, item)
-		}
-	}
-	list.Children = distinct
-}
-
 // dropCopiedMetadata is for a caller who reads the live object, edits it and
 // passes it in. What we and the cluster wrote on it is not that caller's intent.
-func (i *Intent) dropCopiedMetadata() {
-	metadata := i.full.Get("metadata")
+func (i *Intent) dropCopiedMetadata(root *tree.Node) {
+	metadata := root.Get("metadata")
 	if metadata == nil {
 		return
 	}
 	metadata.Get("labels").Delete(SetLabel)
 	metadata.Get("annotations").Delete(DigestAnnotation)
+	metadata.Get("annotations").Delete(DeletionAnnotation)
 	for _, name := range kinds.Bookkeeping {
 		metadata.Get("annotations").Delete(name)
 	}
@@ -129,7 +144,7 @@ func (i *Intent) dropCopiedMetadata() {
 		return !n.IsScalar() && len(n.Children) == 0
 	})
 	if len(metadata.Children) == 0 {
-		i.full.Delete("metadata")
+		root.Delete("metadata")
 	}
 }
 
@@ -142,26 +157,4 @@ func (i *Intent) unset(paths ...tree.Path) []tree.Path {
 		}
 	}
 	return unset
-}
-
-// Confidential returns the values that no message may show, as they are sent:
-// the desired ones, and those of any live objects that a request may have carried over.
-func (i *Intent) Confidential(live ...runtime.Object) []string {
-	if len(i.rules.Confidential) == 0 {
-		return nil
-	}
-	roots := []*tree.Node{i.full}
-	for _, obj := range live {
-		root, _ := tree.Of(obj, i.builtIn) // without a tree, nothing was sent from it
-		roots = append(roots, root)
-	}
-	var values []string
-	for _, root := range roots {
-		for _, path := range i.rules.Confidential {
-			for _, value := range path.Select(root) {
-				value.Walk(func(n *tree.Node) { values = append(values, n.Text) })
-			}
-		}
-	}
-	return values
 }

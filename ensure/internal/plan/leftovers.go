@@ -3,8 +3,11 @@ package plan
 import (
 	"slices"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/oneof"
 )
 
 // leftovers are the live fields that a fresh create would not have, apart from
@@ -14,18 +17,22 @@ type leftovers struct {
 	wanted  nodeSet // the live nodes that the apply sends too
 	remove  nodeSet // the live nodes that must go, each with all that is in it
 	emptied nodeSet // the live structs and maps that lose all their fields, but stay
+	shared  nodeSet // the live maps that we own and drop, and that stay for other people's entries
 }
 
 // removable are the managers whose fields go when the intent does not have them.
 const removable = us | takenOver
 
 func findLeftovers(c *comparison) *leftovers {
-	l := &leftovers{comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}}
+	l := &leftovers{comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{}}
 	l.visitWanted(c.want, c.live.root)
 	for _, reference := range c.live.root.Get("metadata", "ownerReferences").Items() {
 		if c.intent.isDisowned(reference) {
 			l.remove[reference] = true
 		}
+	}
+	if c.live.isMarkedForDeletion() {
+		l.remove[c.live.deletionMark()] = true
 	}
 	return l
 }
@@ -56,6 +63,7 @@ func (l *leftovers) visitOtherChildren(want, live *tree.Node) {
 		}
 	}
 	switch {
+	case live.Guessed && !l.displacesOurs(want, live):
 	case live.Kind == tree.List:
 		l.removeClashingItems(want, live)
 	case live.Decl.Is(kube.Struct):
@@ -75,26 +83,35 @@ func (l *leftovers) visitDropped(n *tree.Node, isItem bool) {
 	}
 	// A map, a list or a group of fields, which can hold other people's entries.
 	l.visitOtherChildren(nil, n)
-	if len(n.Children) == 0 || l.removesAllChildren(n) {
+	switch {
+	case len(n.Children) == 0 || l.removesAllChildren(n):
 		l.remove[n] = true
+	case n.Kind == tree.Object && l.live.owners(n).include(us):
+		// In free-form content we own each map itself, and the server would remove it with all that is in it.
+		l.shared[n] = true
 	}
 }
 
 // goesWhole reports whether a dropped node goes with all that is in it, whoever wrote that.
 func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	owners, subtreeOwners := l.live.owners(n), l.live.subtreeOwners(n)
+	isStructPointer := n.Decl.IsStructPointer()
+	if n.Guessed {
+		// Other people's fields go only with what has the exact form of a choice of variants, as a probe has.
+		isStructPointer = isStructPointer && n.FitsDecl() && len(oneof.Of(n.Decl.Type()).Unions) > 0
+	}
 	switch {
 	case l.live.isAtomic(n):
 		return true
 	case isItem && owners.include(removable):
 		// We drop a container in which someone has set a limit.
 		return true
-	case n.Decl.IsStructPointer() && subtreeOwners.include(us):
+	case isStructPointer && subtreeOwners.include(us):
 		// We drop a probe whose timing someone has tuned. The timing would be invalid alone.
 		return true
 	case l.ignored.within(n):
 		return false
-	case n.Decl.IsStructPointer() && owners.include(takenOver):
+	case isStructPointer && owners.include(takenOver):
 		return true
 	}
 	// If nobody else has a part in it, the server removes it whole, with its defaults.
@@ -119,4 +136,37 @@ func (l *leftovers) anotherApplierWants(n *tree.Node) bool {
 	return !n.Any(func(n *tree.Node) bool {
 		return l.live.owners(n).include(removable) && !l.live.subtreeOwners(n).include(applier)
 	})
+}
+
+// Removes reports whether the write is to remove any live field.
+func (d Decision) Removes() bool { return len(d.leftovers.remove) > 0 }
+
+// Survivors returns the fields that the apply was to remove, and that its reply
+// still has because an updater owns them too. That happens when a cache has hidden
+// the updater's entry in managedFields.
+func (d Decision) Survivors(reply client.Object) ([]tree.Path, error) {
+	if !d.Removes() {
+		return nil, nil
+	}
+	after, err := d.comparison.intent.read(reply)
+	if err != nil {
+		return nil, err
+	}
+	var survivors []tree.Path
+	var visit func(n *tree.Node, path tree.Path)
+	visit = func(n *tree.Node, path tree.Path) {
+		if d.leftovers.remove[n] {
+			// Only what was ours before counts. Anything else in its place is new.
+			survivor := path.First(after.root)
+			if after.subtreeOwners(survivor) == updater && n.Contains(survivor) {
+				survivors = append(survivors, path)
+			}
+			return
+		}
+		for index, child := range n.Children {
+			visit(child, append(slices.Clip(path), tree.StepTo(n, index)))
+		}
+	}
+	visit(d.comparison.live.root, nil)
+	return survivors, nil
 }

@@ -38,6 +38,9 @@ type liveObject struct {
 	entries []metav1.ManagedFieldsEntry
 	ours    int // the index of our entry, or -1
 	fields  map[*tree.Node]ownership
+	// lacksOurs says that our entry names a field which the object does not have.
+	// The server may not store it, or a cache's transform may have removed it.
+	lacksOurs bool
 }
 
 // OurEntry returns the index of the manager's apply entry, or -1.
@@ -89,11 +92,18 @@ func (i *Intent) readOwnership(live *liveObject) error {
 			return err
 		}
 	}
+	for _, path := range i.request.Survivors {
+		live.takeOver(path)
+	}
 	return nil
 }
 
 func (l *liveObject) readEntry(index int, role managers) error {
 	return fieldset.Walk(&l.entries[index], l.root, func(field fieldset.Field) {
+		if field.Node == nil {
+			l.lacksOurs = l.lacksOurs || role == us
+			return
+		}
 		o := l.fields[field.Node]
 		o.subtreeOwners |= role
 		if field.Owned {

@@ -11,10 +11,11 @@ import (
 )
 
 // An ApplyRecord is the outcome of an apply, reduced to a few hashes. It shows
-// that an object is up to date where the object alone cannot: when a webhook or
-// the server rewrote one of our values, or the cache strips managedFields.
+// that an object is up to date where the object alone cannot: when the cache strips
+// managedFields, or a webhook has rewritten a value of a Secret.
 type ApplyRecord struct {
-	intent  tree.Hash
+	content tree.Hash // the intent
+	options tree.Hash
 	ours    tree.Hash // the live values at the intent's fields
 	whole   tree.Hash // all live values
 	entries tree.Hash // our entry, and those that we take over
@@ -35,7 +36,8 @@ func NewApplyRecord(intent *Intent, obj client.Object) (*ApplyRecord, error) {
 		live.writeLayout(&layout, intent.managed, live.root)
 	}
 	return &ApplyRecord{
-		intent:  intent.hash(),
+		content: intent.contentHash(),
+		options: intent.optionsHash(),
 		ours:    hashOurValues(layout.String(), intent, live),
 		whole:   tree.Hash(0).Node(live.root),
 		entries: hashEntries(intent, live),
@@ -45,7 +47,7 @@ func NewApplyRecord(intent *Intent, obj client.Object) (*ApplyRecord, error) {
 
 // matches reports whether the intent, and all that matters of live, are as recorded.
 func (r *ApplyRecord) matches(intent *Intent, live *liveObject) bool {
-	if r == nil || r.intent != intent.hash() {
+	if r == nil || r.content != intent.contentHash() || r.options != intent.optionsHash() {
 		return false
 	}
 	if !live.lacksManagedFields() && r.entries != hashEntries(intent, live) {
@@ -59,8 +61,12 @@ func (r *ApplyRecord) matches(intent *Intent, live *liveObject) bool {
 	return r.ours == hashOurValues(r.layout.Value(), intent, live)
 }
 
-func (i *Intent) hash() tree.Hash {
-	h := tree.Hash(0).Node(i.managed).Text(i.request.GVK.Version).Flag(i.request.CreateOnly)
+func (i *Intent) contentHash() tree.Hash {
+	return tree.Hash(0).Node(i.managed).Text(i.request.GVK.Version)
+}
+
+func (i *Intent) optionsHash() tree.Hash {
+	h := tree.Hash(0).Flag(i.request.CreateOnly)
 	for _, path := range i.request.Ignore {
 		h = h.Text(path.String())
 	}

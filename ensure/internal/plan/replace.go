@@ -27,7 +27,26 @@ func (i *Intent) inheritFrom(old *liveObject) *tree.Node {
 		return i.full
 	}
 	c := comparison{intent: i, live: old, ignored: i.findIgnored(old.root, i.unset(i.rules.Kept...)...)}
-	return c.withLiveValues(true)
+	content := c.withReplicasRestored(c.withLiveValues(true)).Clone()
+	content.Get("metadata", "annotations").Delete(DeletionAnnotation)
+	return content
+}
+
+// Probe returns what to create in a dry run, to get Observed.Fresh. It has every
+// null, and no value, such as a node port, that the live object holds alone.
+func (i *Intent) Probe() (*tree.Node, error) {
+	content := i.full
+	if i.withNulls != nil {
+		content = i.stamped(i.withNulls, i.digest)
+	}
+	if i.request.Live == nil {
+		return content, nil
+	}
+	live, err := tree.Of(i.request.Live, i.builtIn)
+	if err != nil {
+		return nil, err
+	}
+	return withoutExclusiveValues(i.rules.Exclusive, content, live), nil
 }
 
 // A Replacement is what deleting the live object and creating it again would take.
@@ -37,8 +56,6 @@ type Replacement struct {
 	// Probe is Content without the values, such as node ports, that it can have
 	// only once the live object is gone. It is for a dry run.
 	Probe *tree.Node
-	// Data names what deleting the live object would destroy, or is "".
-	Data string
 	// Unsafe says why it must not be tried although a dry run would pass, or is "".
 	Unsafe string
 	// HasPods says that the live object has a pod template.
@@ -53,9 +70,6 @@ func (d Decision) Replacement() Replacement {
 	r := Replacement{Content: intent.inheritFrom(d.comparison.live)}
 	r.Probe = withoutExclusiveValues(intent.rules.Exclusive, r.Content, live)
 	r.HasPods = live.Any(func(n *tree.Node) bool { return kinds.StartsPods(n.Decl.Type()) })
-	if intent.rules.Data != nil {
-		r.Data = intent.rules.Data(live)
-	}
 	if intent.rules.Unsafe != nil {
 		r.Unsafe = intent.rules.Unsafe(r.Content, intent.managed, live)
 	}

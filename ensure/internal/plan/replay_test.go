@@ -32,85 +32,153 @@ func TestRecordedCalls(t *testing.T) {
 		for decoder := json.NewDecoder(file); decoder.More(); {
 			var call fixture.Call
 			must(t, decoder.Decode(&call))
-			t.Run(call.Test, func(t *testing.T) { replay(t, call) })
+			t.Run(call.Test, func(t *testing.T) { replayCall(t, call) })
 		}
 		must(t, file.Close())
 	}
 }
 
-func replay(t *testing.T, call fixture.Call) {
+// A replay goes through a call's requests as package ensure does.
+type replay struct {
+	t       *testing.T
+	request plan.Request
+	intent  *plan.Intent
+	sent    []fixture.Request // those that are still to come
+}
+
+func replayCall(t *testing.T, call fixture.Call) {
 	desired := decode(t, call.Desired, call.Unstructured)
-	intent, err := plan.NewIntent(plan.Request{
+	r := &replay{t: t, sent: call.Sent, request: plan.Request{
 		Desired: desired, GVK: desired.GetObjectKind().GroupVersionKind(),
 		Manager: call.Manager, Set: call.Set, Owner: call.Owner, Disown: call.Disown,
 		Ignore: paths(call.Ignore), CreateOnly: call.CreateOnly, TakeOver: call.TakeOver,
-	})
-	must(t, err)
+	}}
 	if call.Live == nil {
-		content, err := intent.Create(nil)
-		must(t, err)
-		expectBody(t, "create", call.Sent[0], content)
+		r.buildIntent()
+		if r.intent.HasUncheckedNulls() {
+			r.askForFresh()
+			r.buildIntent()
+		}
+		r.expectCreate(r.next())
 		return
 	}
 
-	live := decode(t, call.Live, call.Unstructured)
-	decision, err := plan.Decide(intent, live, nil)
-	must(t, err)
-	t.Log(decision)
-	equal(t, "the live object afterwards", decode(t, call.Live, call.Unstructured), live)
+	r.request.Live = decode(t, call.Live, call.Unstructured)
+	decision := r.decide()
+	equal(t, "the live object afterwards", decode(t, call.Live, call.Unstructured), r.request.Live)
 	if call.Action == "Unchanged" && len(call.Sent) == 0 {
 		equal(t, "verdict", plan.UpToDate, decision.Verdict)
 		return
 	}
 
-	immutable, rest := expectUpdate(t, decision, call.Sent)
-	switch {
-	case call.Immutable != nil:
-		equal(t, "immutable fields", call.Immutable, immutable)
-	case call.Reply == nil:
-		equal(t, "immutable fields", call.Changes, immutable)
-		expectReplacement(t, decision.Replacement(), rest)
-		if call.Action == "Recreated" {
-			content, err := intent.Create(live)
-			must(t, err)
-			expectBody(t, "create", rest[len(rest)-1], content)
+	refusal, isRefused := r.write(decision)
+	if isRefused {
+		r.request.Refused = refusal
+		r.askForFresh()
+		first := decision
+		if decision = r.decide(); !decision.SendsTheSameAs(first) {
+			refusal, _ = r.write(decision)
 		}
-	default:
-		equal(t, "further requests", nil, rest)
-		expectOutcome(t, intent, decision, call)
+	}
+	switch {
+	case call.Reply != nil:
+		equal(t, "further requests", nil, r.sent)
+		expectOutcome(t, r.intent, decision, call)
+	case call.Immutable != nil:
+		fields, _ := decision.Blame(refusal)
+		equal(t, "immutable fields", call.Immutable, fields)
+	case call.Action != "Updated": // which is a scale-down, ahead of a deletion
+		fields, _ := decision.Blame(refusal)
+		equal(t, "immutable fields", call.Changes, fields)
+		expectReplacement(t, decision.Replacement(), r.sent)
+		if call.Action == "Recreated" {
+			r.expectCreate(r.sent[len(r.sent)-1])
+		}
 	}
 }
 
-// expectUpdate returns the fields that turned out to be immutable, and the requests after the update's.
-func expectUpdate(t *testing.T, decision plan.Decision, sent []fixture.Request) (immutable []string, rest []fixture.Request) {
-	if decision.Verdict == plan.Immutable {
-		return decision.ImmutableFields, sent
+func (r *replay) next() fixture.Request {
+	r.t.Helper()
+	if len(r.sent) == 0 {
+		r.t.Fatal("no such request was sent")
 	}
-	if len(sent) == 0 || decision.Verdict == plan.UpToDate {
-		t.Fatalf("%d requests were sent", len(sent))
+	request := r.sent[0]
+	r.sent = r.sent[1:]
+	return request
+}
+
+func (r *replay) buildIntent() {
+	var err error
+	r.intent, err = plan.NewIntent(r.request)
+	must(r.t, err)
+}
+
+func (r *replay) decide() plan.Decision {
+	r.buildIntent()
+	decision, err := plan.Decide(r.intent, r.request.Live, nil)
+	must(r.t, err)
+	r.t.Log(decision)
+	if !decision.NeedsFresh {
+		return decision
 	}
-	transfers := sent[0].Verb == string(types.MergePatchType)
-	if transfers != (decision.Verdict == plan.TransferThenApply) {
-		t.Fatalf("the first request was %s", sent[0].Verb)
+	r.askForFresh()
+	return r.decide()
+}
+
+func (r *replay) askForFresh() {
+	if r.request.AskedForFresh {
+		return
 	}
-	if transfers {
-		expectBody(t, "preview", sent[0], decision.Preview)
-		if sent[0].Causes != nil {
-			return decision.Refused(sent[0].Causes), sent[1:]
+	probe, err := r.intent.Probe()
+	must(r.t, err)
+	sent := r.next()
+	expectBody(r.t, "dry run of a create", sent, probe)
+	r.request.AskedForFresh = true
+	if sent.Created != nil {
+		r.request.Fresh = decode(r.t, sent.Created, true)
+	}
+}
+
+func (r *replay) write(decision plan.Decision) (plan.Refusal, bool) {
+	var last fixture.Request
+	switch decision.Verdict {
+	case plan.UpToDate:
+		r.t.Fatal("requests were sent")
+	case plan.Immutable:
+		return plan.Refusal{}, false
+	case plan.TransferThenApply:
+		last = r.next()
+		expectBody(r.t, "preview", last, decision.Preview)
+		if last.Refusal != nil {
+			break
 		}
-		equal(t, "ownership patch", parse(t, sent[1].Body), parse(t, decision.OwnershipPatch))
-		sent = sent[2:]
+		equal(r.t, "ownership patch", parse(r.t, r.next().Body), parse(r.t, decision.OwnershipPatch))
+		fallthrough
+	case plan.Apply:
+		last = r.next()
+		equal(r.t, "request", string(types.ApplyPatchType), last.Verb)
+		expectBody(r.t, "apply", last, decision.Apply)
 	}
-	expectBody(t, "apply", sent[0], decision.Apply)
-	return decision.Refused(sent[0].Causes), sent[1:]
+	if last.Refusal == nil {
+		return plan.Refusal{}, false
+	}
+	return r.intent.ReadRefusal(*last.Refusal)
+}
+
+func (r *replay) expectCreate(sent fixture.Request) {
+	content, err := r.intent.Create(r.request.Live)
+	must(r.t, err)
+	expectBody(r.t, "create", sent, content)
 }
 
 func expectReplacement(t *testing.T, replacement plan.Replacement, sent []fixture.Request) {
-	equal(t, "objections", "", replacement.Data+replacement.Unsafe)
+	equal(t, "objections", "", replacement.Unsafe)
 	probe := slices.IndexFunc(sent, func(r fixture.Request) bool { return r.Verb == "create" })
 	expectBody(t, "probe", sent[probe], replacement.Probe)
 	deletion := slices.IndexFunc(sent, func(r fixture.Request) bool { return r.Verb == "delete" })
-	equal(t, "KeepsPods", string(sent[deletion].Body) == `"Orphan"`, replacement.KeepsPods)
+	if replacement.KeepsPods {
+		equal(t, "propagation", `"Orphan"`, string(sent[deletion].Body))
+	}
 }
 
 func expectOutcome(t *testing.T, intent *plan.Intent, decision plan.Decision, call fixture.Call) {

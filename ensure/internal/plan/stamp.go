@@ -4,33 +4,35 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
-// What is stored on objects. Later releases must understand both.
+// What is stored on objects. Later releases must understand them.
 const (
 	SetLabel         = "workloadkit/set"
 	DigestAnnotation = "workloadkit/digest"
+	// DeletionAnnotation is on an object that we are about to delete, where that takes
+	// more than one step. Its value is empty, or the replica count that the object had.
+	DeletionAnnotation = "workloadkit/deleting"
 
 	digestVersion = "1-"
 )
 
 // computeDigest is a stored format. It leaves out the set and the owner's
 // identity, so that it survives a restore from backup.
-func (i *Intent) computeDigest() string {
-	content := i.managed
+func (i *Intent) computeDigest(content *tree.Node) string {
 	if len(i.rules.Confidential) > 0 {
 		// Anyone who may list metadata could otherwise guess at a weak password.
 		content = content.Clone()
-		for _, path := range i.rules.Confidential {
-			for _, value := range path.Select(content) {
-				*value = *tree.NewString(value.Name, "")
-			}
+		for value := range i.confidential(content) {
+			*value = *tree.NewString(value.Name, "")
 		}
 	}
 	data := content.AppendJSON(make([]byte, 0, 2048))
@@ -44,14 +46,49 @@ func (i *Intent) computeDigest() string {
 			data = append(data, " blocking"...)
 		}
 	}
+	for _, path := range i.droppedNulls {
+		data = append(data, "\nnull "+path...)
+	}
 	sum := sha256.Sum256(data)
 	return digestVersion + hex.EncodeToString(sum[:16])
 }
 
+// A storedDigest is the value of DigestAnnotation.
+type storedDigest struct {
+	content string
+	// ignored is a hash of the ignored paths, or "". It follows a "+" when an apply
+	// has carried an ignored part of an atomic value, such as one toleration. That
+	// part is ours from then on, so nothing else shows that it must go once it is no
+	// longer ignored.
+	ignored string
+}
+
+func parseDigest(obj client.Object) (d storedDigest) {
+	d.content, d.ignored, _ = strings.Cut(obj.GetAnnotations()[DigestAnnotation], "+")
+	return d
+}
+
+func (i *Intent) digestFor(ignoresInAtomic bool) string {
+	if !ignoresInAtomic {
+		return i.digest
+	}
+	return i.digest + "+" + i.ignoreDigest()
+}
+
+func (i *Intent) ignoreDigest() string {
+	paths := make([]string, len(i.request.Ignore))
+	for index, path := range i.request.Ignore {
+		paths[index] = path.String()
+	}
+	slices.Sort(paths)
+	sum := sha256.Sum256([]byte(strings.Join(slices.Compact(paths), "\n")))
+	return hex.EncodeToString(sum[:4])
+}
+
 // stamp adds the set label, the digest and the owner reference.
-func (i *Intent) stamp(root *tree.Node) {
+func (i *Intent) stamp(root *tree.Node, digest string) {
 	root.Put(tree.NewString(SetLabel, i.request.Set), "metadata", "labels")
-	root.Put(tree.NewString(DigestAnnotation, i.digest), "metadata", "annotations")
+	root.Put(tree.NewString(DigestAnnotation, digest), "metadata", "annotations")
 
 	// An existing list is changed in place, as ignoredFields go by node.
 	references := root.Get("metadata", "ownerReferences")
@@ -73,14 +110,14 @@ func (i *Intent) stamp(root *tree.Node) {
 var byUID = &tree.Keys{Names: []string{"uid"}}
 
 // stamped is stamp for a tree that shares nodes with the intent, which must not change.
-func (i *Intent) stamped(root *tree.Node) *tree.Node {
+func (i *Intent) stamped(root *tree.Node, digest string) *tree.Node {
 	result := root.Shell()
 	result.Children = slices.Clone(root.Children)
 	metadata := root.Get("metadata")
 	if metadata != nil {
 		result.Put(metadata.Clone())
 	}
-	i.stamp(result)
+	i.stamp(result, digest)
 	return result
 }
 
@@ -121,7 +158,7 @@ func (l *liveObject) digest() *tree.Node {
 
 // isStampedOn reports whether live has all that stamp adds.
 func (i *Intent) isStampedOn(live *liveObject) bool {
-	if live.digest().Value() != i.digest || live.object.GetLabels()[SetLabel] != i.request.Set {
+	if parseDigest(live.object).content != i.digest || live.object.GetLabels()[SetLabel] != i.request.Set {
 		return false
 	}
 	if i.request.Owner == nil {

@@ -92,9 +92,10 @@ func (i *Intent) readTakenOver(live *liveObject) (remaining []int, err error) {
 
 // neverTaken lists the fields whose removal would roll pods, release a finalizer or be refused.
 func (i *Intent) neverTaken(live *liveObject) []tree.Path {
-	paths := slices.Clone(kinds.NeverTaken)
+	// Not every immutable field is in the table. Those of a custom resource never are.
+	paths := slices.Concat(kinds.NeverTaken, i.request.Refused.paths())
 	for _, rule := range i.rules.Immutable {
-		if rule.AppliesTo(live.root) {
+		if rule.AppliesTo(i.full, live.root) {
 			paths = append(paths, rule.Path)
 		}
 	}
@@ -113,5 +114,24 @@ func (l *liveObject) spare(n *tree.Node) {
 		o := l.fields[n]
 		o.owners, o.subtreeOwners = spared(o.owners), spared(o.subtreeOwners)
 		l.fields[n] = o
+	})
+}
+
+// takeOver makes the fields at path count as ours, whoever has written them.
+func (l *liveObject) takeOver(path tree.Path) {
+	path.Follow(l.root, func(visit tree.Visit) {
+		if visit.HasTarget {
+			o := l.fields[visit.Node]
+			o.subtreeOwners |= takenOver
+			l.fields[visit.Node] = o
+		}
+		if !visit.IsTarget {
+			return
+		}
+		visit.Node.Walk(func(n *tree.Node) {
+			o := l.fields[n]
+			o.owners, o.subtreeOwners = o.owners|takenOver, o.subtreeOwners|takenOver
+			l.fields[n] = o
+		})
 	})
 }

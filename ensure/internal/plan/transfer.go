@@ -23,7 +23,7 @@ func (l *leftovers) toTransfer() []string {
 	visit = func(n *tree.Node, path tree.Path) {
 		needsTaking := l.remove[n] && l.live.subtreeOwners(n) != us
 		needsEmptying := l.emptied[n] && !l.intent.isBuiltIn()
-		if needsTaking || needsEmptying || l.released[n] {
+		if needsTaking || needsEmptying || l.released[n] || l.shared[n] {
 			paths = append(paths, path.String())
 			return
 		}
@@ -55,7 +55,7 @@ func (l *leftovers) ownershipPatch() ([]byte, error) {
 			FieldsType: "FieldsV1",
 		})
 	}
-	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, Granular: l.live.isGranular}
+	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, ReleaseNodeOnly: l.shared, Granular: l.live.isGranular}
 	entries, err := transfer.Rewrite(l.live.root, entries, ours)
 	if err != nil {
 		return nil, err

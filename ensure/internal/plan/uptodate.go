@@ -3,49 +3,76 @@ package plan
 import (
 	"slices"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
-// reasonToApply returns "" if an apply is certain to change nothing: the digest
-// matches, our entry has the intent's fields and no others, and the live
-// object has our values in our order.
-func (c *comparison) reasonToApply() string {
+// reasonToApply returns "" if nobody has changed what we last applied, and that is
+// still the intent: the digest matches, and our entry has the intent's fields, in
+// our order, and no others.
+//
+// Our values need not be there. Whoever changes or removes a field takes it out of
+// our entry, so one that is still in it is as the server and its webhooks made it.
+// altered reports that there is such a field.
+func (c *comparison) reasonToApply() (reason string, altered bool) {
 	live := c.live
 	switch {
+	case live.isMarkedForDeletion():
+		return "we had begun to delete it", false
 	case !c.sameDigest():
-		return "its digest is not that of the desired object"
+		return "its digest is not that of the desired object", false
+	case !c.sameIgnoredPaths():
+		return "it has values that were ignored when we last applied it", false
 	case !live.hasOurEntry():
-		return "its managedFields have no apply entry of ours"
+		return "its managedFields have no apply entry of ours", false
 	case live.entries[live.ours].APIVersion != c.intent.request.GVK.GroupVersion().String():
-		return "we last applied it in another API version"
+		return "we last applied it in another API version", false
 	}
-	path, found := c.firstDifference(c.want, live.root)
+
+	check := ownershipCheck{comparison: c, confidential: c.intent.confidential(c.want), altered: live.lacksOurs}
+	path, found := check.firstDifference(c.want, live.root)
 	switch {
 	case found && len(path) == 0:
-		return "our entry has fields that are not desired"
+		return "our entry has fields that are not desired", false
 	case found:
-		return path.String() + " differs from what we applied"
+		return path.String() + " differs from what we applied", false
 	}
 	if live.subtreeOwners(live.root).include(takenOver) && len(findLeftovers(c).remove) > 0 {
-		return "a manager that we take over has fields that are not desired"
+		return "a manager that we take over has fields that are not desired", false
 	}
-	return ""
+	return "", check.altered
 }
 
 // sameDigest reports whether the intent is the one last applied, apart from confidential values.
-func (c *comparison) sameDigest() bool { return c.live.digest().Value() == c.intent.digest }
+func (c *comparison) sameDigest() bool { return parseDigest(c.live.object).content == c.intent.digest }
 
-// firstDifference finds where live is not what an apply of want leaves. Whoever
-// changes or removes a field takes it out of our entry, so that shows too.
-func (c *comparison) firstDifference(want, live *tree.Node) (path tree.Path, found bool) {
-	if live == nil || live.Kind != want.Kind {
-		return nil, true
-	}
-	if !c.live.hasOurs(live) {
+func (c *comparison) sameIgnoredPaths() bool {
+	stored := parseDigest(c.live.object).ignored
+	return stored == "" || stored == c.intent.ignoreDigest()
+}
+
+// An ownershipCheck walks the intent and the live object side by side.
+type ownershipCheck struct {
+	*comparison
+	confidential nodeSet // of want
+	inOurEntry   nodeSet // of want; nil until it is needed
+	altered      bool
+}
+
+// firstDifference finds where live is not what an apply of want leaves.
+func (c *ownershipCheck) firstDifference(want, live *tree.Node) (path tree.Path, found bool) {
+	switch {
+	case live == nil:
+		return nil, !c.isNotStored(want)
+	case !c.live.hasOurs(live):
 		return nil, !onlyEmptyLists(want) || !live.Contains(want)
-	}
-	if c.live.isAtomic(live) {
-		return nil, !live.Contains(want)
+	case c.confidential[want]:
+		return nil, !tree.Equal(want, live)
+	case live.Kind != want.Kind || c.live.isAtomic(live):
+		if !live.Contains(want) && live != c.live.digest() {
+			c.altered = true
+		}
+		return nil, false
 	}
 
 	var pairs []int
@@ -84,6 +111,30 @@ func (c *comparison) firstDifference(want, live *tree.Node) (path tree.Path, fou
 	return nil, ours != wantedAndOurs
 }
 
+// isNotStored reports whether the server itself has dropped a field that we applied:
+// a `false` that its own type leaves out, or a field whose feature gate is off.
+// A custom resource may also have lost it to an older schema, so there it is sent again.
+func (c *ownershipCheck) isNotStored(want *tree.Node) bool {
+	if !c.live.lacksOurs || want.Any(func(n *tree.Node) bool { return c.confidential[n] }) {
+		return false
+	}
+	if !c.intent.isBuiltIn() && !isZero(want) {
+		return false
+	}
+	if c.inOurEntry == nil {
+		c.inOurEntry = nodeSet{}
+		// The entry has been read without an error before.
+		_ = fieldset.Walk(&c.live.entries[c.live.ours], c.want, func(f fieldset.Field) { c.inOurEntry[f.Node] = true })
+	}
+	return c.inOurEntry[want]
+}
+
+func isZero(n *tree.Node) bool {
+	return !n.Any(func(n *tree.Node) bool {
+		return n.IsScalar() && !slices.Contains([]string{"", "0", "false"}, n.Text)
+	})
+}
+
 // onlyEmptyLists reports whether n leaves no trace in managedFields, as an empty keyed list does not.
 func onlyEmptyLists(n *tree.Node) bool {
 	if n.Kind == tree.Object && len(n.Children) > 0 {
@@ -95,7 +146,7 @@ func onlyEmptyLists(n *tree.Node) bool {
 // drifted tells a repair from an update: it reports whether the intent is the one last applied.
 func (c *comparison) drifted(record *ApplyRecord) bool {
 	if record != nil {
-		return record.intent == c.intent.hash()
+		return record.content == c.intent.contentHash()
 	}
 	if !c.sameDigest() {
 		// Another digest that is still ours is that of an earlier intent. Otherwise
@@ -104,13 +155,11 @@ func (c *comparison) drifted(record *ApplyRecord) bool {
 	}
 	// The digest does not cover a Secret's values. If one differs and is still
 	// ours, then it is the desired value that has changed.
-	for _, path := range c.intent.rules.Confidential {
-		for _, value := range path.Select(c.live.root) {
-			wanted := c.want.Get("data", value.Name)
-			mayBeOurs := c.live.lacksManagedFields() || c.live.hasOurs(value)
-			if wanted != nil && mayBeOurs && !tree.Equal(wanted, value) {
-				return false
-			}
+	for value := range c.intent.confidential(c.live.root) {
+		wanted := c.want.Get("data", value.Name)
+		mayBeOurs := c.live.lacksManagedFields() || c.live.hasOurs(value)
+		if wanted != nil && mayBeOurs && !tree.Equal(wanted, value) {
+			return false
 		}
 	}
 	return true

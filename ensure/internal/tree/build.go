@@ -17,8 +17,8 @@ const maxDepth = 200
 var errTooDeep = errors.New("it is nested too deeply, or contains itself")
 
 // Of returns what the author of obj set. That leaves out status, the metadata
-// that names the object or that the server sets, nulls, and the zero values of
-// optional fields that are not pointers.
+// that names the object or that the server sets, the zero values of optional
+// fields that are not pointers, and nulls outside free-form content.
 //
 // builtIn is the Go type of obj's kind if that is built into Kubernetes, and
 // otherwise nil. It makes an unstructured object give the same tree as a typed one.
@@ -40,7 +40,7 @@ func Of(obj runtime.Object, builtIn reflect.Type) (*Node, error) {
 	return root, nil
 }
 
-// FromJSON parses a JSON value. Nulls in objects are left out.
+// FromJSON parses a JSON value.
 func FromJSON(data []byte) (*Node, error) {
 	var b builder
 	n := b.json(data, nil, inContent)
@@ -71,9 +71,10 @@ func (p place) enter(name string) (inside place, counts bool) {
 
 // A builder makes one tree. After an error it adds no more lists or objects.
 type builder struct {
-	builtIn bool // the object is of a built-in kind
-	depth   int
-	err     error
+	builtIn  bool // the object is of a built-in kind
+	guessing bool // it is inside what looks like a pod
+	depth    int
+	err      error
 }
 
 // descend reports whether the builder may go a level deeper. If so, call ascend afterwards.

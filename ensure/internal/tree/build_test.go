@@ -78,9 +78,9 @@ func TestOf(t *testing.T) {
 			Common: &Common{Zone: "a"}, Ratio: 0.5, Big: 7, Raw: runtime.RawExtension{Raw: []byte(`{"a": [1]}`)}, Skipped: "x",
 			Next: &customSpec{Every: metav1.Duration{Duration: 1e9}},
 		}}, `{"spec":{"big":"7","next":{"every":"1s"},"ratio":0.5,"raw":{"a":[1]},"zone":"a"}}`},
-		{"an unstructured custom resource is as written, without nulls", &unstructured.Unstructured{Object: map[string]any{
+		{"an unstructured custom resource is as written", &unstructured.Unstructured{Object: map[string]any{
 			"metadata": map[string]any{"labels": map[string]any{}}, "spec": map[string]any{"on": false, "none": nil, "size": 3.0},
-		}}, `{"metadata":{},"spec":{"on":false,"size":3}}`},
+		}}, `{"metadata":{},"spec":{"none":null,"on":false,"size":3}}`},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			var builtIn reflect.Type
@@ -93,6 +93,77 @@ func TestOf(t *testing.T) {
 			}
 			if diff := cmp.Diff(tc.want, got.JSON()); diff != "" {
 				t.Error(diff)
+			}
+		})
+	}
+}
+
+type (
+	hidden struct {
+		Size int `json:"size"`
+	}
+	left struct {
+		Tied   string
+		Winner string
+	}
+	right struct {
+		Tied   string
+		Tagged string `json:"Winner"`
+	}
+	level      uint8
+	emptyIfOne struct{ N int }
+)
+
+func (l level) MarshalText() ([]byte, error) { return []byte("level"), nil }
+func (e emptyIfOne) IsZero() bool            { return e.N == 1 }
+
+type holder[T any] struct {
+	metav1.TypeMeta `json:",inline"`
+
+	Spec T `json:"spec"`
+}
+
+func (h *holder[T]) DeepCopyObject() runtime.Object { return h }
+
+func holding[T any](spec T) runtime.Object { return &holder[T]{Spec: spec} }
+
+//nolint:govet,staticcheck // Odd tags are what is tested.
+func TestOfSendsWhatEncodingJSONWould(t *testing.T) {
+	for name, obj := range map[string]runtime.Object{
+		"an unexported embedded struct with a name": holding(struct {
+			hidden `json:"inner"`
+		}{hidden{1}}),
+		"a pointer to one": holding(struct {
+			*hidden `json:"inner"`
+		}{&hidden{1}}),
+		"fields that share a name": holding(struct {
+			left
+			right
+		}{left{"a", "b"}, right{"c", "d"}}),
+		"odd names": holding(struct {
+			Dash    string `json:"-,"`
+			Invalid string `json:"a\\b"`
+		}{"a", "b"}),
+		"the string option": holding(struct {
+			Text  string `json:"text,string"`
+			List  []int  `json:"list,string"`
+			Level level  `json:"level,string"`
+		}{"a", []int{1}, 1}),
+		"bytes with their own encoding": holding(struct{ Levels []level }{[]level{1}}),
+		"omitzero with a method": holding(struct {
+			A, B emptyIfOne `json:",omitzero"`
+		}{emptyIfOne{1}, emptyIfOne{2}}),
+		"nulls in a map": holding(map[string]any{"affinity": nil, "deep": map[string]any{"a": nil}}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			data, err := json.Marshal(obj)
+			if err != nil {
+				t.Fatal(err)
+			}
+			want, _ := tree.FromJSON(data)
+			got, err := tree.Of(obj, nil)
+			if diff := cmp.Diff(want.JSON(), got.JSON()); err != nil || diff != "" {
+				t.Errorf("%v (-want +got):\n%s", err, diff)
 			}
 		})
 	}

@@ -1,7 +1,10 @@
 package tree
 
 import (
+	"reflect"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
@@ -12,10 +15,18 @@ type Keys kube.Keys
 // KeyValue returns the value of one of an item's key fields, or its default.
 func KeyValue(item *Node, name string) string {
 	value := item.Get(name)
+	if value == nil && name == "name" && IsNamedByMetadata(item.Decl) {
+		value = item.Get("metadata", "name")
+	}
 	if value == nil {
 		return kube.KeyDefault(name)
 	}
 	return value.Text
+}
+
+// IsNamedByMetadata reports whether list items of a type go by metadata.name, as claim templates do.
+func IsNamedByMetadata(item *kube.Decl) bool {
+	return item.Type() == reflect.TypeFor[corev1.PersistentVolumeClaim]()
 }
 
 // ID returns a string that is the same for two items if and only if their keys are.

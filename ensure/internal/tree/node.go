@@ -27,6 +27,9 @@ type Node struct {
 	Decl     *kube.Decl // nil where the Go type is not known
 	Keys     *Keys      // of a List whose items have an identity
 	Kind     Kind
+	// Guessed says that Decl is not known, but suggested by the content: it is part
+	// of what looks like a pod in a custom resource. Nothing may be lost over it.
+	Guessed bool
 }
 
 // NewString returns a named string.
@@ -37,6 +40,26 @@ func Null(name string) *Node { return &Node{Name: name, Text: "null"} }
 
 // IsScalar reports whether the node is neither a list nor an object.
 func (n *Node) IsScalar() bool { return n.Kind == Literal || n.Kind == String }
+
+// IsNull is false for an absent node.
+func (n *Node) IsNull() bool { return n != nil && n.Kind == Literal && n.Text == "null" }
+
+// FitsDecl reports whether n, and all in it, is what its Decl can hold.
+func (n *Node) FitsDecl() bool {
+	return !n.Any(func(n *Node) bool {
+		switch {
+		case n.Decl == nil:
+			return true
+		case n.Decl.Is(kube.Struct), n.Decl.Is(kube.Map):
+			return n.Kind != Object
+		case n.Decl.Is(kube.List):
+			return n.Kind != List
+		case n.Decl.Is(kube.String):
+			return n.Kind != String
+		}
+		return !n.IsScalar()
+	})
+}
 
 // IsItem reports whether a node other than the root is an item of a list.
 func (n *Node) IsItem() bool { return n.Name == "" }
@@ -112,7 +135,7 @@ func (n *Node) Delete(name string) {
 
 // Shell returns a node like n, without children.
 func (n *Node) Shell() *Node {
-	return &Node{Name: n.Name, Text: n.Text, Decl: n.Decl, Keys: n.Keys, Kind: n.Kind}
+	return &Node{Name: n.Name, Text: n.Text, Decl: n.Decl, Keys: n.Keys, Kind: n.Kind, Guessed: n.Guessed}
 }
 
 // Clone returns a deep copy.

@@ -3,6 +3,8 @@ package tree
 import (
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,25 +40,24 @@ const (
 // FieldStep leads to a field of a struct, or a key of a map.
 func FieldStep(name string) Step { return Step{name: name} }
 
-// ItemStep leads to the item of a list that has item's keys.
-func ItemStep(keys *Keys, item *Node) Step {
-	step := Step{form: byMatch}
-	for _, name := range keys.Names {
-		step.match = append(step.match, kube.Match{Field: name, Value: KeyValue(item, name)})
-	}
-	return step
-}
-
 // StepTo leads from parent to its child at index. It holds no value other than
 // a key, so an item of a set goes by its position.
-func StepTo(parent *Node, index int) Step {
+func StepTo(parent *Node, index int) Step { return StepBy(parent.Keys, parent, index) }
+
+// StepBy is StepTo for a list with other keys than its own.
+func StepBy(keys *Keys, parent *Node, index int) Step {
+	child := parent.Children[index]
 	switch {
 	case parent.Kind == Object:
-		return FieldStep(parent.Children[index].Name)
-	case parent.Keys == nil || len(parent.Keys.Names) == 0:
+		return FieldStep(child.Name)
+	case keys == nil || len(keys.Names) == 0:
 		return Step{form: byIndex, index: index}
 	}
-	return ItemStep(parent.Keys, parent.Children[index])
+	step := Step{form: byMatch}
+	for _, name := range keys.Names {
+		step.match = append(step.match, kube.Match{Field: name, Value: KeyValue(child, name)})
+	}
+	return step
 }
 
 func (p Path) String() string {
@@ -76,9 +77,14 @@ func (p Path) String() string {
 	return strings.TrimPrefix(out.String(), ".")
 }
 
-// HasPrefix reports whether p leads to or into what prefix leads to, going by their spelling.
-func (p Path) HasPrefix(prefix Path) bool {
-	return len(prefix) <= len(p) && prefix.String() == p[:len(prefix)].String()
+// IsWithin reports whether p leads to or into what outer leads to, going by their steps alone.
+func (p Path) IsWithin(outer Path) bool {
+	if len(p) < len(outer) {
+		return false
+	}
+	return slices.EqualFunc(outer, p[:len(outer)], func(a, b Step) bool {
+		return a.form == everything || reflect.DeepEqual(a, b)
+	})
 }
 
 // MustParsePath is ParsePath for the tables in this module's source.

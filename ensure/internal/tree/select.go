@@ -108,6 +108,9 @@ func (p Path) checkStep(i int, decl *kube.Decl) (*kube.Decl, error) {
 			return nil, fmt.Errorf("%s identifies the items of %s; ignore the whole item", p[i+1].name, here)
 		}
 		for _, match := range step.match {
+			if match.Field == "name" && IsNamedByMetadata(decl.Elem) {
+				continue
+			}
 			if decl.Elem.Is(kube.Struct) && decl.Elem.Field(match.Field) == nil {
 				return nil, fmt.Errorf("the items of %s have no field %q", here, match.Field)
 			}

@@ -3,6 +3,7 @@ package tree
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"strconv"
 
@@ -76,7 +77,11 @@ func (b *builder) typedMap(v reflect.Value, decl *kube.Decl) *Node {
 	for entries := v.MapRange(); entries.Next(); {
 		key.SetIterKey(entries)
 		value.SetIterValue(entries)
-		object.appendField(key.String(), b.typed(value, decl.Elem, inContent))
+		n := b.typed(value, decl.Elem, inContent)
+		if n == nil && !b.builtIn {
+			n = Null("") // as in Helm values, where it removes a default
+		}
+		object.appendField(key.String(), n)
 	}
 	object.SortFields()
 	return object
@@ -114,9 +119,12 @@ func (b *builder) typedField(parent reflect.Value, field *kube.Field, at place) 
 	if field.Optional && !sentEvenIfZero && v.IsZero() {
 		return nil
 	}
+	if field.OmitZero && callsItselfZero(v) {
+		return nil
+	}
 	n := b.typed(v, field.Decl, inside)
-	if n != nil && field.Quoted && n.Kind == Literal {
-		n.Kind = String
+	if n != nil && field.Quoted && n.IsScalar() && !field.Is(kube.Bytes) && !field.Is(kube.Interface) {
+		n.Kind, n.Text = String, n.JSON()
 	}
 	// A custom resource's schema often requires a spec, and hangs its defaults on it.
 	isCustomSpec := at == atRoot && field.Name == "spec" && !b.builtIn
@@ -126,15 +134,33 @@ func (b *builder) typedField(parent reflect.Value, field *kube.Field, at place) 
 	return n
 }
 
+type zeroer interface{ IsZero() bool }
+
+// callsItselfZero reports whether v has an IsZero method that says so, which omitzero heeds.
+func callsItselfZero(v reflect.Value) bool {
+	v = reflect.Indirect(v)
+	if !v.IsValid() || !v.CanInterface() || !reflect.PointerTo(v.Type()).Implements(reflect.TypeFor[zeroer]()) {
+		return false
+	}
+	return addressable(v).Interface().(zeroer).IsZero()
+}
+
 // quantityText works on a copy, as String stores its result in the quantity.
 func quantityText(v reflect.Value) string {
 	quantity, _ := reflect.TypeAssert[resource.Quantity](v)
 	return quantity.String()
 }
 
-// marshal works on an addressable copy, as MarshalJSON may be a method of the pointer.
 func marshal(v reflect.Value) ([]byte, error) {
-	addressable := reflect.New(v.Type())
-	addressable.Elem().Set(v)
-	return json.Marshal(addressable.Interface())
+	if !v.CanInterface() {
+		return nil, fmt.Errorf("the embedded %s has its own encoding and is not exported", v.Type())
+	}
+	return json.Marshal(addressable(v).Interface())
+}
+
+// addressable returns a pointer to a copy of v, as a method may be the pointer's.
+func addressable(v reflect.Value) reflect.Value {
+	pointer := reflect.New(v.Type())
+	pointer.Elem().Set(v)
+	return pointer
 }

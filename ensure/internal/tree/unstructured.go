@@ -15,7 +15,7 @@ import (
 
 // unstructured converts JSON-like maps. decl is their Go type, if that is known.
 func (b *builder) unstructured(value any, decl *kube.Decl, at place) *Node {
-	n := &Node{Kind: Literal, Decl: decl}
+	n := &Node{Kind: Literal, Decl: decl, Guessed: b.guessing}
 	switch value := value.(type) {
 	case nil:
 		return nil
@@ -40,7 +40,7 @@ func (b *builder) unstructured(value any, decl *kube.Decl, at place) *Node {
 		return b.json(data, decl, at)
 	}
 	// The server stores `cpu: 1000m` and `cpu: 1` as "1".
-	if b.builtIn && decl.Is(kube.Quantity) {
+	if !b.guessing && decl.Is(kube.Quantity) {
 		quantity, err := resource.ParseQuantity(n.Text)
 		if err == nil {
 			n.Kind, n.Text = String, quantity.String()
@@ -55,6 +55,9 @@ func (b *builder) unstructuredList(items []any, decl *kube.Decl) *Node {
 	}
 	defer b.ascend()
 	list := newList(decl, len(items))
+	if b.guessing {
+		list.Guessed, list.Keys = true, nil // only managedFields can tell
+	}
 	for _, item := range items {
 		list.appendItem(b.unstructured(item, decl.Item(), inContent))
 	}
@@ -70,14 +73,18 @@ func (b *builder) unstructuredObject(fields map[string]any, decl *kube.Decl, at 
 	switch {
 	case at == inMetadata:
 		decl = kube.DeclOf(reflect.TypeFor[metav1.ObjectMeta]())
-	case at == inContent && decl == nil && hasContainers: // so that a pod's rules hold in a custom resource too
+	case at == inContent && decl == nil && hasContainers && !b.guessing:
 		decl = kube.DeclOf(reflect.TypeFor[corev1.PodSpec]())
+		b.guessing = true
+		defer func() { b.guessing = false }()
 	}
 	// In a custom resource, a zero that someone wrote out may override a default.
-	serverHasType := b.builtIn || at == inMetadata
-	dropsZeros := serverHasType && decl.Is(kube.Struct)
+	typeIsKnown := decl != nil && !b.guessing
+	dropsZeros := typeIsKnown && decl.Is(kube.Struct)
+	isFreeForm := !typeIsKnown || decl.Is(kube.Marshaler)
+	keepsNulls := isFreeForm && at == inContent
 
-	object := &Node{Kind: Object, Decl: decl, Children: make([]*Node, 0, len(fields))}
+	object := &Node{Kind: Object, Decl: decl, Guessed: b.guessing, Children: make([]*Node, 0, len(fields))}
 	for name, value := range fields {
 		inside, counts := at.enter(name)
 		if !counts {
@@ -87,6 +94,9 @@ func (b *builder) unstructuredObject(fields map[string]any, decl *kube.Decl, at 
 		n := b.unstructured(value, field, inside)
 		if dropsZeros && field != nil && b.meansUnset(n, field) {
 			continue
+		}
+		if n == nil && keepsNulls {
+			n = Null("")
 		}
 		object.appendField(name, n)
 	}

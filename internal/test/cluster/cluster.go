@@ -4,10 +4,12 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -91,6 +93,15 @@ func (c *Cluster) startAPIServer(context.Context) error {
 		// Otherwise open watches hold up a stop for a minute.
 		Set("shutdown-watch-termination-grace-period", "1s").
 		Set("shutdown-send-retry-after", "true")
+	version, err := exec.Command(server.Path, "--version").Output()
+	if err != nil {
+		return fmt.Errorf("%s --version: %w", apiServerBinary, err)
+	}
+	if bytes.Contains(version, []byte("v1.29.")) { // where admission policies are still in beta
+		server.Configure().
+			Set("feature-gates", "ValidatingAdmissionPolicy=true").
+			Set("runtime-config", "admissionregistration.k8s.io/v1beta1=true")
+	}
 	c.env = &envtest.Environment{
 		ControlPlane:             envtest.ControlPlane{APIServer: server, Etcd: etcd},
 		UseExistingCluster:       ptr.To(false), // whatever USE_EXISTING_CLUSTER says

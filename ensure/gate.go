@@ -1,0 +1,78 @@
+package ensure
+
+import (
+	"errors"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+)
+
+// Every deletion passes the gate in this file. docs/deletions.md has its rules as a table.
+
+// why is the reason for a deletion.
+type why string
+
+const (
+	isAbsent       why = "the caller passed it to Absent"
+	isUnwanted     why = "the set no longer has it"
+	mustBeReplaced why = "an immutable field must change"
+)
+
+// A deletion is what Absent, Prune or Recreate asks for.
+type deletion struct {
+	live      client.Object
+	why       why
+	keepsPods bool         // its dependents are to stay, for its replacement to adopt
+	changes   plan.Changes // to report along with it
+}
+
+// evidence is what has been established about a deletion. In each field, the zero value closes the gate.
+type evidence struct {
+	why           why
+	readPastCache bool
+	ownership     ownership
+	owner         ownerState
+	loss          loss
+}
+
+// A loss is what would go, or break, along with the object.
+type loss struct {
+	checked bool
+	data    string // such as "the data on its volume"
+	usedBy  string // a pod or a workload that may still need the object
+}
+
+// A dataError is the gate's refusal to delete data. It does not mention Absent, as no error should advise a loss.
+type dataError struct{ data string }
+
+func (e *dataError) Error() string {
+	return "not deleted, as that would delete " + e.data + "; call Set.Keep to keep it"
+}
+
+// gate returns "" and no error if the object may be deleted. waitFor is a reason that can pass by itself.
+func gate(e evidence) (waitFor string, err error) {
+	switch {
+	case !e.readPastCache:
+		return "", errReadAgain
+	case e.why == "", e.owner == ownerUnchecked, !e.loss.checked:
+		return "", errors.New("not deleted, as the evidence for that is incomplete")
+	case e.ownership != ours && e.ownership != orphaned:
+		return "", errors.New("not deleted, as it is not this set's")
+	case e.owner == ownerOutOfDate:
+		return "is not deleted yet, as its owner has changed since it was read", nil
+	}
+	// A caller who names an object means it: also to lose its data, and also from a finalizer.
+	if e.why == isAbsent {
+		return "", nil
+	}
+	switch {
+	case e.owner == ownerLeaving:
+		return ownerIsBeingDeleted, nil
+	case e.loss.data != "":
+		return "", &dataError{e.loss.data}
+	case e.loss.usedBy != "":
+		return "is not deleted yet, as " + e.loss.usedBy + " may need it", nil
+	}
+	return "", nil
+}

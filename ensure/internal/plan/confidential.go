@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
+)
+
+// Confidential returns the values in objects of a kind that no message may show, as they are sent.
+func Confidential(gvk schema.GroupVersionKind, objects ...client.Object) []string {
+	paths := kinds.Of(gvk.GroupKind()).Confidential
+	if len(paths) == 0 {
+		return nil
+	}
+	var values []string
+	for _, obj := range objects {
+		// What has no tree was not sent. kubectl keeps a copy of older values in an annotation.
+		content, _ := tree.Of(obj, kube.BuiltInType(gvk))
+		lastApplied, _ := tree.FromJSON([]byte(obj.GetAnnotations()[corev1.LastAppliedConfigAnnotation]))
+		for _, path := range paths {
+			for _, value := range slices.Concat(path.Select(content), path.Select(lastApplied)) {
+				value.Walk(func(n *tree.Node) { values = append(values, n.Text) })
+			}
+		}
+	}
+	return values
+}
+
+// confidential returns the nodes of root whose values the digest does not cover.
+func (i *Intent) confidential(root *tree.Node) nodeSet {
+	var nodes nodeSet
+	for _, path := range i.rules.Confidential {
+		for _, n := range path.Select(root) {
+			if nodes == nil {
+				nodes = nodeSet{}
+			}
+			nodes[n] = true
+		}
+	}
+	return nodes
+}

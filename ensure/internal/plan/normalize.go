@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
+)
+
+// normalize rewrites what a create accepts and an apply handles otherwise, such as two env vars of one name.
+func (i *Intent) normalize() (err error) {
+	if i.rules.Normalize != nil {
+		i.rules.Normalize(i.full)
+	}
+	i.full.Walk(func(n *tree.Node) {
+		switch {
+		case err != nil || len(n.Children) == 0:
+		case n.Guessed:
+			err = i.normalizeGuessed(n)
+		default:
+			err = i.normalizeKnown(n)
+		}
+	})
+	return err
+}
+
+func (i *Intent) normalizeKnown(n *tree.Node) error {
+	normalize := kinds.Normalizer(n.Decl.Type(), i.isBuiltIn())
+	if normalize != nil {
+		return normalize(n)
+	}
+	if n.Decl.Is(kube.List) && n.Decl.Keys != nil && len(n.Children) > 1 {
+		dropRepeats(n)
+	}
+	return nil
+}
+
+// normalizeGuessed leaves alone what only looks like a pod: two items of one name
+// may be just what its author means. The exception is a list that has a pod's
+// exact form, once the server has shown that it takes each key only once.
+func (i *Intent) normalizeGuessed(n *tree.Node) error {
+	if n.Kind != tree.List || len(n.Children) < 2 || !n.FitsDecl() {
+		return nil
+	}
+	if i.request.RefusedRepeats {
+		return i.normalizeKnown(n)
+	}
+	normalized := n.Clone()
+	err := i.normalizeKnown(normalized)
+	i.hasGuessedRepeats = i.hasGuessedRepeats || err != nil || !tree.Equal(n, normalized)
+	return nil
+}
+
+// CanDropRepeats reports whether Observed.RefusedRepeats would change the intent.
+func (i *Intent) CanDropRepeats() bool { return i.hasGuessedRepeats }
+
+// dropRepeats removes exact repeats from a keyed list. A create accepts some of them, and an apply none.
+func dropRepeats(list *tree.Node) {
+	seen := make(map[tree.Hash]*tree.Node, len(list.Children))
+	list.Children = slices.DeleteFunc(list.Children, func(item *tree.Node) bool {
+		hash := tree.Hash(0).Node(item)
+		isRepeat := tree.Equal(seen[hash], item)
+		seen[hash] = item
+		return isRepeat
+	})
+}
+
+// keepBaseline is for a StatefulSet whose pods run without a checksum, which its
+// baseline annotation stands in for. While it is being replaced,
+// checksum.StampWorkload finds no workload, and stamps the template as for a new
+// one. That would roll the pods, although their inputs are as they were.
+func (i *Intent) keepBaseline() {
+	if i.request.Live == nil {
+		return
+	}
+	baseline := i.request.Live.GetAnnotations()[kube.BaselineAnnotation]
+	metadata := i.full.Get("spec", "template", "metadata")
+	annotations := metadata.Get("annotations")
+	if baseline == "" || annotations.Get(kube.ChecksumAnnotation).Value() != baseline {
+		return
+	}
+	live, err := tree.Of(i.request.Live, i.builtIn)
+	if err != nil || live.Get("spec", "template", "metadata", "annotations", kube.ChecksumAnnotation) != nil {
+		return
+	}
+	annotations.Delete(kube.ChecksumAnnotation)
+	if len(annotations.Children) == 0 {
+		metadata.Delete("annotations")
+	}
+	i.full.Put(tree.NewString(kube.BaselineAnnotation, baseline), "metadata", "annotations")
+}

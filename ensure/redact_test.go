@@ -1,0 +1,42 @@
+package ensure
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/url"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestRedact(t *testing.T) {
+	asJSON := func(text string) string {
+		data, _ := json.Marshal(text)
+		return string(data[1 : len(data)-1])
+	}
+	spellings := map[string]func(string) string{
+		"as it is":             func(text string) string { return text },
+		"trimmed":              strings.TrimSpace,
+		"as JSON":              asJSON,
+		"as JSON within JSON":  func(text string) string { return asJSON(asJSON(text)) },
+		"as PHP writes JSON":   func(text string) string { return strings.ReplaceAll(asJSON(text), "/", `\/`) },
+		"quoted by Go":         func(text string) string { return strings.Trim(strconv.QuoteToASCII(text+"."), `".`) },
+		"in a URL":             url.QueryEscape,
+		"as HTML":              html.EscapeString,
+		"in base64":            func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) },
+		"in hex":               func(text string) string { return hex.EncodeToString([]byte(text)) },
+		"as Go prints a slice": func(text string) string { return strings.Trim(fmt.Sprint([]byte(text)), "[]") },
+		"cut short":            func(text string) string { return text[:min(len(text), 14)] },
+	}
+	for _, value := range []string{`p<a>&"s`, "é/😀\\n%41+ x", "hunter2\n", "-----BEGIN KEY-----\nMIIEvQIBADANBg/kqhk\n"} {
+		r := newRedactor([]string{base64.StdEncoding.EncodeToString([]byte(value))})
+		for name, spell := range spellings {
+			if got := r.redact("denied [" + spell(value) + "]: too weak"); got != "denied [<redacted>]: too weak" {
+				t.Errorf("%q %s: got %q", value, name, got)
+			}
+		}
+	}
+}

@@ -1,0 +1,251 @@
+package ensure_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	admissionreviewv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure"
+)
+
+func TestAdmissionMakesNoFieldImmutable(t *testing.T) {
+	t.Parallel()
+	invalid := func(path, message string) func(*world, client.Object) {
+		return func(w *world, kind client.Object) {
+			w.webhookOn(admissionreviewv1.Update, kind, func(obj client.Object) error {
+				if obj.GetLabels()["new"] == "" {
+					return nil
+				}
+				return apierrors.NewInvalid(schema.GroupKind{Kind: "Object"}, "web", field.ErrorList{field.Forbidden(field.NewPath(path), message)})
+			})
+		}
+	}
+	red := widget(func(s *WidgetSpec) { s.Color = "red" })
+	for _, tc := range []struct {
+		name     string
+		from, to client.Object
+		refuse   func(*world, client.Object)
+		says     string
+	}{
+		{"a policy", deployment(), deployment(image("web:2")), (*world).freeze, freezeMessage},
+		{"a policy, where ownership must move", deployment(), deployment(strategy("Recreate")), (*world).freeze, freezeMessage},
+		{"a policy on a custom resource", widget(), red, (*world).freeze, freezeMessage},
+		{"a webhook that answers as the server does", deployment(), deployment(scaled(1)), invalid("spec.replicas", "field is immutable"), "field is immutable"},
+		{"a custom resource's webhook, for a while", widget(), red, invalid("spec.color", "cannot be changed today"), "cannot be changed today"},
+		{"one that names a field which stays", widget(), red, invalid("spec.enabled", "field is immutable"), "field is immutable"},
+		{"a webhook that itself changes an immutable field", statefulSet(), statefulSet(image("web:2")), func(w *world, kind client.Object) {
+			w.webhookOn(admissionreviewv1.Update, kind, func(obj client.Object) error {
+				if obj.GetLabels()["new"] != "" {
+					parallel(obj)
+				}
+				return nil
+			})
+		}, "spec"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			old := w.ensure(with(tc.from, duringFreeze), ensure.Created).Object
+			tc.refuse(w, tc.from)
+			_, err := w.try(with(tc.to, duringFreeze, label("new", "1")), ensure.Recreate())
+			mentions(t, err, tc.says)
+			if immutable := (*ensure.ImmutableError)(nil); errors.As(err, &immutable) || !apierrors.IsInvalid(err) {
+				t.Errorf("error = %v, want the server's", err)
+			}
+			w.isStill(old)
+		})
+	}
+
+	t.Run("but a custom resource's webhook can say that a field is", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t)
+		w.ensure(widget(), ensure.Created)
+		invalid("spec.color", "field is immutable")(w, red)
+		w.ensure(with(red, label("new", "1")), ensure.Recreated, ensure.Recreate())
+	})
+}
+
+// isStill expects that the very object is there, and is not being deleted.
+func (w *world) isStill(old client.Object) {
+	w.t.Helper()
+	if live := w.live(old); live == nil || live.GetUID() != old.GetUID() || live.GetDeletionTimestamp() != nil {
+		w.t.Fatalf("%s was deleted", old.GetName())
+	}
+}
+
+func TestWhatWasRewrittenOnCreateIsNoDifference(t *testing.T) {
+	t.Parallel()
+	var resolved atomic.Int64
+	pinsDigest := app(func(c *corev1.Container) { c.Image = fmt.Sprint("web:build-", resolved.Add(1)) })
+	mirrors := app(func(c *corev1.Container) { c.Image = "mirror/" + strings.TrimPrefix(c.Image, "mirror/") })
+	dropsLimits := app(func(c *corev1.Container) { c.Resources.Limits = nil })
+	addsToleration := pod(func(p *corev1.PodSpec) {
+		p.Tolerations = append(p.Tolerations, corev1.Toleration{Key: "gpu", Operator: "Exists"})
+	})
+	rewriteID := on(func(w *Widget) { w.Spec.ID = strings.ToUpper(w.Spec.ID) })
+	newLabel := label("tier", "front")
+
+	for _, tc := range []struct {
+		name     string
+		obj      client.Object
+		webhook  change // nil where the server itself does it
+		later    change
+		changes  []string
+		requests int // after a restart
+	}{
+		{name: "a Job's image", obj: job(), webhook: mirrors},
+		{name: "a Job's image, differently each time", obj: job(), webhook: pinsDigest},
+		{name: "a Job's limits are removed", obj: job(limit("cpu", "1")), webhook: dropsLimits},
+		{name: "a Deployment's image", obj: deployment(), webhook: pinsDigest},
+		{name: "a Deployment's tolerations", obj: deployment(tolerations("a")), webhook: addsToleration},
+		{name: "a Deployment's image, and its env changes", obj: deployment(env("A", "1")), webhook: mirrors,
+			later: env("A", "2"), changes: []string{appPath + ".env[name=A].value"}},
+		{name: "a claim template's size", obj: statefulSet(claimTemplate), webhook: claimSize("5Gi")},
+		{name: "a custom resource's immutable field", obj: widget(func(s *WidgetSpec) { s.ID = "a" }), webhook: rewriteID},
+		{name: "an immutable Secret's value", obj: secret(on(func(s *corev1.Secret) { s.Immutable = ptr.To(true) })), webhook: data("password", "from-the-vault"), requests: 5},
+		{name: "a Pod's matchLabelKeys", obj: barePod(spreadsBy("app"))},
+		{name: "a Pod gains a label among its matchLabelKeys", obj: barePod(spreadsBy("app", "tier"))},
+		{name: "a Pod's matchLabelKeys and tolerations, and its image changes", obj: barePod(spreadsBy("app"), tolerations("a")),
+			later: image("web:2"), changes: []string{"spec.containers[name=app].image"}},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			if tc.webhook != nil {
+				w.webhookOn(admissionreviewv1.Create, tc.obj, func(obj client.Object) error { tc.webhook(obj); return nil })
+			}
+			if tc.later == nil {
+				tc.later, tc.changes = newLabel, []string{"metadata.labels.tier"}
+			}
+			old := w.ensure(tc.obj, ensure.Created, ensure.Recreate()).Object
+			if podSpecOf(old) != nil {
+				w.awaitReady(old)
+			}
+			w.restart()
+			w.quiet(tc.obj, tc.requests, ensure.Recreate())
+			w.restart()
+			equal(t, "changes", tc.changes, w.ensure(with(tc.obj, tc.later), ensure.Updated, ensure.Recreate()).Changes)
+			w.restart()
+			w.ensure(with(tc.obj, tc.later), ensure.Unchanged, ensure.Recreate())
+			w.isStill(old)
+		})
+	}
+
+	t.Run("an adopted Job and Deployment stay as they are, and a real change still replaces the Job", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t)
+		for _, obj := range []client.Object{deployment(), job()} {
+			w.webhookOn(admissionreviewv1.Create, obj, func(obj client.Object) error { mirrors(obj); return nil })
+			old := w.createAs("old-operator", obj, w.owner)
+			equal(t, "Restarts", false, w.ensure(obj, ensure.Updated, ensure.Recreate()).Restarts)
+			w.isStill(old)
+		}
+		w.ensure(job(image("web:2")), ensure.Recreated, ensure.Recreate())
+	})
+}
+
+func TestImmutableFieldsAreNamedExactly(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	class := func(name *string) change {
+		return claimSpec(func(s *corev1.PersistentVolumeClaimSpec) { s.StorageClassName = name })
+	}
+	const classPath = "spec.volumeClaimTemplates[name=data].spec.storageClassName"
+	for _, tc := range []struct {
+		name     string
+		from, to client.Object
+		paths    []string
+	}{
+		{"a class changes", statefulSet(claimTemplate, class(ptr.To("a"))), statefulSet(claimTemplate, class(ptr.To("b")), image("web:2")), []string{classPath}},
+		{"a class is dropped", statefulSet(claimTemplate, class(ptr.To("a"))), statefulSet(claimTemplate), []string{classPath}},
+		{"a selector", deployment(), deployment(otherSelector), []string{"spec.selector.matchLabels.tier"}},
+		{"a Job's image", job(), job(image("web:2")), []string{appPath + ".image"}},
+		{"a Pod's env, beside its image", barePod(), barePod(image("web:2"), env("A", "1")), []string{"spec.containers[name=app].env[name=A]"}},
+		{"a Pod gains a container", barePod(), barePod(container("proxy")), []string{"spec.containers[name=proxy]"}},
+		{"a custom resource's field", widget(func(s *WidgetSpec) { s.ID = "a" }), widget(func(s *WidgetSpec) { s.ID, s.Color = "b", "red" }), []string{"spec.id"}},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			w, rename := w.sub(t), freshName()
+			w.ensure(with(tc.from, rename), ensure.Created)
+			_, err := w.try(with(tc.to, rename))
+			var immutable *ensure.ImmutableError
+			if !errors.As(err, &immutable) {
+				t.Fatalf("error = %v, want an ImmutableError", err)
+			}
+			equal(t, "paths", tc.paths, immutable.Paths)
+			mentions(t, err, tc.paths[0], "the server said: spec")
+			if _, err = w.try(with(tc.to, rename), ensure.Ignore(tc.paths...)); err != nil && !strings.Contains(tc.name, "selector") {
+				t.Errorf("with those paths ignored: %v", err)
+			}
+		})
+	}
+}
+
+func TestTakeOverFromSparesEveryImmutableField(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	balancer := service(serviceType("LoadBalancer"))
+	quota := &corev1.ResourceQuota{ObjectMeta: web}
+	for name, tc := range map[string]struct {
+		desired client.Object
+		theirs  change
+	}{
+		"loadBalancerClass": {balancer, serviceSpec(func(s *corev1.ServiceSpec) { s.LoadBalancerClass = ptr.To("example.com/lb") })},
+		"a Pod's env":       {barePod(), env("A", "1")},
+		"a quota's scopes":  {quota, on(func(q *corev1.ResourceQuota) { q.Spec.Scopes = []corev1.ResourceQuotaScope{"BestEffort"} })},
+		"one that only a custom resource's schema knows": {widget(), on(func(w *Widget) { w.Spec.Serial = "1" })},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, desired := w.sub(t), with(tc.desired, freshName())
+			old := w.createAs("creator", with(desired, tc.theirs, annotation("theirs", "1")), nil)
+			before := content(t, old)
+			result := w.ensure(desired, ensure.Updated, ensure.Adopt(), ensure.TakeOverFrom("creator"), ensure.Recreate())
+			w.isStill(old)
+			equal(t, "their annotation", "", result.Object.GetAnnotations()["theirs"])
+			if _, isPod := old.(*corev1.Pod); !isPod { // which gets a node meanwhile
+				equal(t, "spec", before["spec"], content(t, result.Object)["spec"])
+			}
+		})
+	}
+}
+
+func TestLiftedIgnoreIsNotTakenForARewrite(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	version := serviceSpec(func(s *corev1.ServiceSpec) { s.Selector["version"] = "blue" })
+	for _, tc := range []struct {
+		path   string
+		obj    client.Object
+		theirs change
+	}{
+		{"spec.template.spec.tolerations[key=spot]", deployment(tolerations("a")), tolerations("a", "spot")},
+		{"spec.selector.version", service(), version},
+	} {
+		for _, restart := range []bool{false, true} {
+			t.Run(fmt.Sprint(tc.path, restart), func(t *testing.T) {
+				w, obj := w.sub(t), with(tc.obj, freshName())
+				w.ensure(obj, ensure.Created, ensure.Ignore(tc.path))
+				w.edit(editor, obj, tc.theirs)
+				w.converge(obj, ensure.Ignore(tc.path))
+				w.equalsFreshCreate(with(obj, tc.theirs))
+				w.settled(obj, ensure.Ignore(tc.path))
+				if restart {
+					w.restart()
+				}
+				w.ensure(obj, ensure.Repaired)
+				w.equalsFreshCreate(obj)
+				w.settled(obj)
+			})
+		}
+	}
+}

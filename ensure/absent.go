@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/workloadkit/workloadkit/readiness"
@@ -14,6 +13,10 @@ import (
 
 // absent is one attempt of Set.Absent.
 func (c *call) absent(ctx context.Context) (outcome, error) {
+	c.deletes = true
+	if c.set.ensurer.isKnownUninstalled(c.gvk) {
+		return outcome{action: Unchanged, status: goneStatus()}, nil
+	}
 	live, err := c.read(ctx)
 	switch {
 	case isNotServed(err):
@@ -49,7 +52,7 @@ func (c *call) absent(ctx context.Context) (outcome, error) {
 // has only policy/v1. The object is gone for certain only if no version is served.
 func (c *call) absentInAnotherVersion(ctx context.Context, cause error) (outcome, error) {
 	c.unserved = append(c.unserved, c.gvk.Version)
-	versions, err := c.set.ensurer.servedVersions(c.GroupKind, apierrors.IsNotFound(cause))
+	versions, err := c.set.ensurer.noteNotServed(c.gvk, cause)
 	if err != nil {
 		return outcome{}, err
 	}

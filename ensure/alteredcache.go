@@ -1,7 +1,7 @@
 package ensure
 
 import (
-	"context"
+	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 // A cache can have a transform that strips managedFields, or that empties Secrets
@@ -28,22 +29,49 @@ func (c *call) mustConfirm(decision plan.Decision, live client.Object) bool {
 	return decision.UsesLiveValues || c.mayBeStripped(live)
 }
 
-// removeSurvivors finishes an apply that was decided on a copy with only some of
-// its managedFields. A read beforehand would cost every other cache a request.
-func (c *call) removeSurvivors(ctx context.Context, decision plan.Decision, reply client.Object) (client.Object, error) {
-	if c.direct || c.set.dryRun {
-		return reply, nil
+// Someone clears an object's managedFields. From then on nothing says which fields
+// are ours, and one that we drop would stay. So an apply must regain them at once.
+// But a cache that strips managedFields shows every object that way.
+
+// mayHaveLostManagedFields reports whether a new version without managedFields needs a read past the cache.
+func (c *call) mayHaveLostManagedFields(live client.Object) bool {
+	if c.direct {
+		return false
 	}
-	survivors, err := decision.Survivors(reply)
-	if err != nil || len(survivors) == 0 {
-		return reply, err
+	_, cacheShowsThem := c.set.ensurer.kindsWithManagedFields.Load(c.GroupKind)
+	if len(live.GetManagedFields()) > 0 {
+		if !cacheShowsThem {
+			c.set.ensurer.kindsWithManagedFields.Store(c.GroupKind, struct{}{})
+		}
+		return false
 	}
-	c.direct, c.observed.Survivors, c.noOp = true, survivors, noOp{}
-	second, err := c.decide(ctx, reply)
-	if err != nil || second.Verdict == plan.UpToDate {
-		return reply, err
+	if c.noOp.version == live.GetResourceVersion() || isFake(live) {
+		return false
 	}
-	return c.write(ctx, second, reply)
+	// If nothing else has changed since our write, it was the managedFields that did.
+	isAllElseTheSame := c.noOp.allButManagedFields != 0 && c.noOp.allButManagedFields == hashAllButManagedFields(live)
+	return cacheShowsThem || isAllElseTheSame
+}
+
+func (c *call) rememberAllButManagedFields(live client.Object) {
+	hash := hashAllButManagedFields(live)
+	c.remember(func(entry *cacheEntry) { entry.noOp.allButManagedFields = hash })
+}
+
+func hashAllButManagedFields(live client.Object) tree.Hash {
+	bare := copyOf(live)
+	bare.SetManagedFields(nil)
+	bare.SetResourceVersion("")
+	data, _ := json.Marshal(bare) // it came from the server
+	return tree.Hash(0).Bytes(data)
+}
+
+// recordFor returns the record of the last apply, unless that would hide the loss of managedFields.
+func (c *call) recordFor(live client.Object) *plan.ApplyRecord {
+	if c.direct && len(live.GetManagedFields()) == 0 && !isFake(live) {
+		return nil
+	}
+	return c.noOp.recordFor(live)
 }
 
 // mayBeStripped reports whether live lacks managedFields that the server may have.

@@ -33,18 +33,27 @@ type call struct {
 	noOp noOp
 
 	callerContext context.Context // has the logger that requests about Secrets go without
+	inCache       bool            // the client's cache has shown the object
 	direct        bool            // reads go past the cache
 	sources       []client.Object // the live objects that were read, whose values an error may echo
 	unreported    *outcome        // a deletion that has happened, whatever becomes of the call
 
 	// Of Object.
-	intent           *plan.Intent
-	observed         plan.Observed
-	noFreshBecause   error    // why the server refused a dry run of a create
-	displaced        []string // the managers whose fields an attempt has taken, which the next cannot see
-	podsReferToOwner bool
+	intent            *plan.Intent
+	observed          plan.Observed
+	noFreshBecause    error    // why the server refused a dry run of a create
+	displaced         []string // the managers whose fields an attempt has taken, which the next cannot see
+	podsReferToOwner  bool
+	changedFirst      bool          // see changeFirst
+	halfWritten       plan.Changes  // see noteHalfWritten
+	lastLive          client.Object // what the last attempt read
+	overtakenByStatus int           // see busy.go
+
+	// Of Prune.
+	wanted *wanted
 
 	// Of Absent.
+	deletes  bool
 	firstUID types.UID // of the object to delete
 	unserved []string  // the API versions that have been tried
 }
@@ -77,21 +86,26 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 	}
 	if err != nil {
 		err = c.wrap(err)
-		s.record(c.identity, member{}, err)
+		s.record(c.memberIdentity(), member{}, err)
 		return Result[client.Object]{Status: statusOf(err)}, err
 	}
 
 	if out.object == nil {
 		out.object = copyOf(obj)
 	}
-	m := member{judged: true, dryRunCreated: s.dryRun && out.action == Created}
+	if s.dryRun && out.action == Created {
+		s.mu.Lock()
+		s.dryRunCreated = append(s.dryRunCreated, c.identity)
+		s.mu.Unlock()
+	}
+	m := member{judged: true}
 	if out.status != nil {
 		m.status, m.unfinished = *out.status, !out.status.Ready()
 	} else {
 		m.status, m.explain = c.judge(out.object)
 	}
-	if len(s.prune) > 0 {
-		m.uid, m.rollout = out.object.GetUID(), rolloutOf(c.GroupKind, out.object)
+	if len(s.prune) > 0 && !c.deletes {
+		m.object = out.object
 	}
 	s.record(c.memberIdentity(), m, nil)
 	return Result[client.Object]{
@@ -111,6 +125,7 @@ func (c *call) retry(ctx context.Context, attempt func(*call, context.Context) (
 		out, err = attempt(c, kube.WithoutSecretLogging(ctx, c.GroupKind))
 		if err == nil {
 			c.unreported = nil // the outcome tells of it
+			out = c.withHalfWritten(out)
 			c.report(ctx, out)
 			return out, nil
 		}
@@ -123,7 +138,21 @@ func (c *call) retry(ctx context.Context, attempt func(*call, context.Context) (
 		}
 		c.direct = true
 	}
+	if len(c.halfWritten.Paths) > 0 {
+		c.report(ctx, outcome{action: Updated, object: c.lastLive, changes: c.halfWritten})
+	}
 	return outcome{}, err
+}
+
+func (c *call) withHalfWritten(out outcome) outcome {
+	if len(c.halfWritten.Paths) == 0 {
+		return out
+	}
+	if out.action == Unchanged {
+		out.action = Updated
+	}
+	out.changes = mergeChanges(out.changes, c.halfWritten)
+	return out
 }
 
 // overtaken reports whether a write failed on its pin to the UID or the resourceVersion.

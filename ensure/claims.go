@@ -8,8 +8,6 @@ import (
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,7 +17,6 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
-	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -65,11 +62,11 @@ func (c *call) findLoss(ctx context.Context, d deletion, claims ownedClaims) (lo
 	return found, err
 }
 
-// findClaims looks at StatefulSets, and at custom resources, which may be databases.
+// findClaims passes over a Pod, whose claims are ephemeral volumes and are meant to go with it.
 func (c *call) findClaims(ctx context.Context, d deletion) (ownedClaims, error) {
 	isStatefulSet := c.GroupKind == statefulSetKind
-	isGuardedCustomResource := kube.BuiltInType(c.gvk) == nil && d.why != isAbsent
-	if !isStatefulSet && !isGuardedCustomResource {
+	mayLoseData := d.why == isAbsent && !isStatefulSet
+	if mayLoseData || c.GroupKind == (schema.GroupKind{Kind: "Pod"}) {
 		return ownedClaims{}, nil
 	}
 	data, err := c.knownData(d)
@@ -77,9 +74,8 @@ func (c *call) findClaims(ctx context.Context, d deletion) (ownedClaims, error) 
 		return ownedClaims{}, err
 	}
 
-	var list corev1.PersistentVolumeClaimList
-	err = c.set.ensurer.listDirect(ctx, &list, client.InNamespace(c.namespace))
-	if apierrors.IsForbidden(err) {
+	list, err := c.claimsInNamespace(ctx)
+	if cannotList(err) {
 		c.logMissingRight("list", "persistentvolumeclaims", "see whether claims would be deleted along with the object")
 		return c.claimsWithoutListing(d)
 	}
@@ -87,7 +83,7 @@ func (c *call) findClaims(ctx context.Context, d deletion) (ownedClaims, error) 
 		return ownedClaims{}, fmt.Errorf("not deleted, as its volume claims could not be listed: %w", err)
 	}
 	var claims ownedClaims
-	for _, claim := range list.Items {
+	for _, claim := range list {
 		if hasOwner(&claim, d.live.GetUID()) && claim.DeletionTimestamp == nil {
 			claims.names = append(claims.names, claim.Name)
 		}
@@ -105,7 +101,17 @@ func (c *call) claimsWithoutListing(d deletion) (ownedClaims, error) {
 		return ownedClaims{}, err
 	}
 	// In its first generation it has never had another policy.
-	return ownedClaims{wouldGoAgainstPolicy: len(set.Spec.VolumeClaimTemplates) > 0 && set.Generation > 1}, nil
+	mayOwnClaims := len(set.Spec.VolumeClaimTemplates) > 0 && set.Generation > 1
+	// A caller of Absent, as in a finalizer, may not call again after a scale-down.
+	takesTooLong := d.why == isAbsent && ptr.Deref(set.Spec.Replicas, 1) > 0
+	hasCarefulWay := !takesTooLong && !isScaleDownBlocked(set)
+	return ownedClaims{wouldGoAgainstPolicy: mayOwnClaims && hasCarefulWay}, nil
+}
+
+// isScaleDownBlocked reports whether the controller may never remove the pods. It
+// removes them from the highest ordinal down, but no unready one while a lower one is unready.
+func isScaleDownBlocked(set *appsv1.StatefulSet) bool {
+	return set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && set.Status.Replicas-set.Status.ReadyReplicas > 1
 }
 
 func hasOwner(obj client.Object, uid types.UID) bool {
@@ -134,6 +140,9 @@ func (c *call) deleteWithoutClaims(ctx context.Context, d deletion, claims owned
 	switch {
 	case c.set.dryRun, replicas == 0 && !mayHavePods:
 		return c.sendDelete(ctx, d, metav1.DeletePropagationOrphan)
+	case isScaleDownBlocked(set):
+		return outcome{}, fmt.Errorf("not deleted, as claim %s would go with it although its policy is to retain that, "+
+			"and its unready pods keep it from being scaled down first; remove the owner reference from its claims", claims.names[0])
 	case replicas == 0:
 		return c.skip(d.live, readiness.ReasonTerminating, waitingForPods), nil
 	}

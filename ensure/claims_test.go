@@ -9,9 +9,11 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -113,12 +115,15 @@ func TestRetainedClaimsStay(t *testing.T) {
 				}
 				return nil
 			})
-			w.equalsFreshCreate(with(desired, replicas(obj.Spec.Replicas)))
+			w.equalsFreshCreate(with(desired, scaled(max(*obj.Spec.Replicas, 1)))) // our own 0 gives way
 		},
 	}
 	for way, remove := range ways {
 		for _, role := range []string{"every right", "no right on claims"} {
 			for _, count := range []int32{0, 1} {
+				if way == "Absent" && role != "every right" && count > 0 {
+					continue // it deletes at once, as its callers rely on
+				}
 				t.Run(fmt.Sprintf("%s, %s, %d pods", way, role, count), func(t *testing.T) {
 					t.Parallel()
 					w := newWorld(t)
@@ -136,6 +141,36 @@ func TestRetainedClaimsStay(t *testing.T) {
 		}
 	}
 
+	t.Run("one that a policy protects is not scaled down", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t)
+		obj := w.leaveStaleReferences(1)
+		w.webhookOn("DELETE", obj, func(client.Object) error { return errors.New("it is protected") })
+		w.sync(obj)
+		_, _, err := w.set(ensure.Prune(&appsv1.StatefulSetList{})).Finish(w.ctx, nil)
+		mentions(t, err, "it is protected")
+		w.equalsFreshCreate(obj)
+	})
+	t.Run("unready pods do not hold up a role without the right to list claims", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t)
+		obj := statefulSet(claimTemplate, scaled(2))
+		w.withRightsOn(obj, w.owner)
+		w.ensure(obj, ensure.Created)
+		w.awaitReady(obj)
+		w.ensure(with(obj, whenDeleted("Retain"), strategy("OnDelete")), ensure.Updated)
+		for _, name := range []string{"web-0", "web-1"} {
+			w.edit(editor, barePod(named(name)), image("web:unready"))
+		}
+		cluster.Eventually(t, func() error {
+			if ready := w.live(obj).(*appsv1.StatefulSet).Status.ReadyReplicas; ready > 0 {
+				return fmt.Errorf("%d pods are ready", ready)
+			}
+			return nil
+		})
+		w.prune(obj, &appsv1.StatefulSetList{})
+		w.awaitPods(0)
+	})
 	t.Run("one that is wanted again gets its replicas back", func(t *testing.T) {
 		t.Parallel()
 		w := newWorld(t)
@@ -149,21 +184,29 @@ func TestRetainedClaimsStay(t *testing.T) {
 	})
 }
 
-func TestCustomResourceThatOwnsAClaimIsNotDeleted(t *testing.T) {
+func TestWhatOwnsAClaimIsNotDeleted(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
 	id := func(id string) client.Object { return widget(func(s *WidgetSpec) { s.ID = id }) }
-	database := w.ensure(id("a"), ensure.Created).Object
-	w.createAs("its-operator", with(volumeClaim(), func(o client.Object) {
-		o.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(database, database.GetObjectKind().GroupVersionKind())})
-	}), nil)
-	_, _, pruneErr := w.set(ensure.Prune(&WidgetList{})).Finish(w.ctx, nil)
-	_, recreateErr := w.try(id("b"), ensure.Recreate())
-	for _, err := range []error{pruneErr, recreateErr} {
-		mentions(t, err, "the volume claims that it owns, such as data")
-		advisesNoLoss(t, err)
+	for _, tc := range []struct {
+		from, to client.Object
+		list     client.ObjectList
+	}{
+		{id("a"), id("b"), &WidgetList{}},
+		{deployment(), deployment(otherSelector), &appsv1.DeploymentList{}},
+	} {
+		w := newWorld(t)
+		database := w.ensure(tc.from, ensure.Created).Object
+		w.createAs("its-operator", with(volumeClaim(), func(o client.Object) {
+			o.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(database, database.GetObjectKind().GroupVersionKind())})
+		}), nil)
+		_, _, pruneErr := w.set(ensure.Prune(tc.list)).Finish(w.ctx, nil)
+		_, recreateErr := w.try(tc.to, ensure.Recreate())
+		for _, err := range []error{pruneErr, recreateErr} {
+			mentions(t, err, "the volume claims that it owns, such as data")
+			advisesNoLoss(t, err)
+		}
+		w.isStill(database)
 	}
-	w.isStill(database)
 }
 
 func TestStatefulSetThatDeletesItsClaimsIsRecreatedOverThem(t *testing.T) {
@@ -224,6 +267,20 @@ func TestPodsOfARecreatedStatefulSet(t *testing.T) {
 		w.quiet(after, 0, ensure.Recreate())
 		must(t, w.admin.Delete(w.ctx, w.here(after)))
 		w.awaitPods(0)
+	})
+	t.Run("do not hold it up if a policy refuses their updates", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t)
+		w.ensure(before, ensure.Created)
+		w.awaitReady(before)
+		w.webhookOn("UPDATE", barePod(), func(obj client.Object) error {
+			if len(obj.GetOwnerReferences()) > 1 {
+				return apierrors.NewInvalid(schema.GroupKind{Kind: "Pod"}, obj.GetName(), nil)
+			}
+			return nil
+		})
+		w.converge(after, ensure.Recreate())
+		w.equalsFreshCreate(after)
 	})
 	t.Run("go when it is pruned, also after a restart in between", func(t *testing.T) {
 		w := deleted(t)

@@ -22,9 +22,6 @@ import (
 // delete gathers the evidence, and deletes the very version of d.live if the gate
 // lets it. The outcome's status is Ready only if the object is gone.
 func (c *call) delete(ctx context.Context, d deletion) (outcome, error) {
-	if !c.direct {
-		return outcome{}, errReadAgain
-	}
 	e := evidence{why: d.why, readPastCache: c.direct, ownership: c.ownership(d.live)}
 	if e.ownership == adoptable && c.adopt {
 		e.ownership = ours
@@ -54,6 +51,14 @@ func (c *call) delete(ctx context.Context, d deletion) (outcome, error) {
 	}
 	if waitFor != "" {
 		return c.skip(d.live, readiness.ReasonPending, waitFor), nil
+	}
+	// Whatever leads up to a deletion must not be done for one that a policy will refuse.
+	hasPreparation := claims.wouldGoAgainstPolicy || d.why == mustBeReplaced
+	if hasPreparation && !c.set.dryRun {
+		err := c.set.ensurer.client.Delete(ctx, c.blank(), client.PropagationPolicy(c.propagation(d)), client.DryRunAll, unobserved{})
+		if err != nil {
+			return outcome{}, readAgainIfGone(err)
+		}
 	}
 	if claims.wouldGoAgainstPolicy {
 		return c.deleteWithoutClaims(ctx, d, claims)
@@ -119,7 +124,12 @@ func (c *call) sendDelete(ctx context.Context, d deletion, propagation metav1.De
 	target := c.blank()
 	target.SetUID(live.GetUID())
 	pin := client.Preconditions{UID: uidPrecondition(live), ResourceVersion: ptr.To(live.GetResourceVersion())}
-	deleteErr := client.IgnoreNotFound(c.set.ensurer.client.Delete(ctx, target, pin, client.PropagationPolicy(propagation)))
+	opts := []client.DeleteOption{pin, client.PropagationPolicy(propagation)}
+	if !c.inCache {
+		// A client that reads its own writes would wait for ever for a cache that filters the object out.
+		opts = append(opts, unobserved{})
+	}
+	deleteErr := client.IgnoreNotFound(c.set.ensurer.client.Delete(ctx, target, opts...))
 	if isRefusal(deleteErr) || overtaken(deleteErr) {
 		c.forgetReplacedObject()
 		return outcome{}, deleteErr

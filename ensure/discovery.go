@@ -2,7 +2,12 @@ package ensure
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -19,7 +24,7 @@ func (e *Ensurer) scope(gvk schema.GroupVersionKind) (namespaced, known bool, er
 		return cached.(bool), true, nil
 	}
 	mapper := e.client.RESTMapper()
-	if kube.IsNil(mapper) {
+	if kube.IsNil(mapper) || e.isKnownUnserved(gvk) {
 		return false, false, nil
 	}
 	namespaced, err = apiutil.IsGVKNamespaced(gvk, mapper)
@@ -31,6 +36,72 @@ func (e *Ensurer) scope(gvk schema.GroupVersionKind) (namespaced, known bool, er
 	}
 	e.namespaced.Store(gvk.GroupKind(), namespaced)
 	return namespaced, true, nil
+}
+
+// lookUpEvery is how long a kind is taken for not installed. Each look-up is a request or two.
+const lookUpEvery = time.Minute
+
+// unservedKinds has the kinds that the server was found not to have, so that an optional one costs nothing in most reconciles.
+type unservedKinds struct {
+	mu    sync.Mutex
+	kinds map[schema.GroupVersionKind]unservedKind
+}
+
+type unservedKind struct {
+	lookedUp        time.Time
+	hasOtherVersion bool
+}
+
+func (u *unservedKinds) forget(gvk schema.GroupVersionKind) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	maps.DeleteFunc(u.kinds, func(known schema.GroupVersionKind, _ unservedKind) bool { return known.GroupKind() == gvk.GroupKind() })
+}
+
+// unservedKind looks a kind up again if that is due.
+func (e *Ensurer) unservedKind(gvk schema.GroupVersionKind) (unservedKind, bool) {
+	e.unserved.mu.Lock()
+	known, isUnserved := e.unserved.kinds[gvk]
+	isDue := isUnserved && time.Since(known.lookedUp) >= lookUpEvery
+	if isDue {
+		known.lookedUp = time.Now()
+		e.unserved.kinds[gvk] = known
+	}
+	e.unserved.mu.Unlock()
+	if !isDue {
+		return known, isUnserved
+	}
+	_, err := e.client.RESTMapper().RESTMapping(gvk.GroupKind(), gvk.Version)
+	if meta.IsNoMatchError(err) {
+		return known, true
+	}
+	e.unserved.forget(gvk)
+	return unservedKind{}, false
+}
+
+func (e *Ensurer) isKnownUnserved(gvk schema.GroupVersionKind) bool {
+	_, isUnserved := e.unservedKind(gvk)
+	return isUnserved
+}
+
+func (e *Ensurer) isKnownUninstalled(gvk schema.GroupVersionKind) bool {
+	known, isUnserved := e.unservedKind(gvk)
+	return isUnserved && !known.hasOtherVersion
+}
+
+// noteNotServed takes an error for which isNotServed is true, and returns the versions that are served.
+func (e *Ensurer) noteNotServed(gvk schema.GroupVersionKind, cause error) ([]string, error) {
+	versions, err := e.servedVersions(gvk.GroupKind(), apierrors.IsNotFound(cause))
+	if err != nil || kube.IsNil(e.client.RESTMapper()) || slices.Contains(versions, gvk.Version) {
+		return versions, err
+	}
+	e.unserved.mu.Lock()
+	defer e.unserved.mu.Unlock()
+	if e.unserved.kinds == nil {
+		e.unserved.kinds = map[schema.GroupVersionKind]unservedKind{}
+	}
+	e.unserved.kinds[gvk] = unservedKind{lookedUp: time.Now(), hasOtherVersion: len(versions) > 0}
+	return versions, nil
 }
 
 // servedVersions returns none if a kind is not installed. outdated says that the

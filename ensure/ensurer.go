@@ -8,6 +8,7 @@ import (
 	"time"
 
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,11 +28,16 @@ type Ensurer struct {
 
 	ensurerOptions
 
-	memory        *memory
-	replacements  replacements
-	missingRights sync.Map // string to struct{}
-	namespaced    sync.Map // schema.GroupKind to bool
-	indexed       sync.Map // listKind to struct{}
+	memory                 *memory
+	replacements           replacements
+	unserved               unservedKinds
+	recentWrites           *cache.LRUExpireCache // see recent.go
+	kindsWithManagedFields sync.Map              // schema.GroupKind to struct{}, if the cache has shown any
+	probeCache             sync.Once
+	cachesUnstructured     bool     // see call.cachesUnstructured
+	missingRights          sync.Map // string to struct{}
+	namespaced             sync.Map // schema.GroupKind to bool
+	indexed                sync.Map // listKind to struct{}
 }
 
 type ensurerOptions struct {
@@ -49,7 +55,7 @@ type ensurerOptions struct {
 //
 // If an argument is unusable, every call through the Ensurer returns an error that says so.
 func New(c client.Client, fieldManager string, opts ...EnsurerOption) *Ensurer {
-	e := &Ensurer{client: c, manager: fieldManager, memory: newMemory(memoryLimit)}
+	e := &Ensurer{client: c, manager: fieldManager, memory: newMemory(memoryLimit), recentWrites: cache.NewLRUExpireCache(recentSets)}
 	e.requeueAfter = defaultRequeueAfter
 	applyOptions(&e.ensurerOptions, opts)
 	invalid := metav1validation.ValidateFieldManager(fieldManager, field.NewPath("fieldManager"))
@@ -89,7 +95,8 @@ func WithExplain(opts ...readiness.Option) EnsurerOption {
 }
 
 // WithEvents records a Kubernetes event for every change, on the owner if there
-// is one and otherwise on the object. A repair is a Warning.
+// is one and otherwise on the object. A repair is a Warning, and
+// so is the one event for a write loop; see [Change].
 func WithEvents(recorder events.EventRecorder) EnsurerOption {
 	return func(e *ensurerOptions) {
 		if !kube.IsNil(recorder) {

@@ -31,6 +31,8 @@ type NotOwnedError struct {
 func (e *NotOwnedError) Error() string {
 	id := identity{e.Kind, e.Key.Namespace, e.Key.Name}
 	switch {
+	case e.Adoptable && e.Set != "" && e.Controller == nil:
+		return fmt.Sprintf("%s: has another set's label, but no set has written it, as after a restore; use ensure.Adopt to take it", id)
 	case e.Adoptable && e.Set != "":
 		return fmt.Sprintf("%s: belongs to another set or field manager of this owner; use ensure.Adopt to take it", id)
 	case e.Adoptable:
@@ -38,7 +40,8 @@ func (e *NotOwnedError) Error() string {
 	case e.Controller != nil:
 		return fmt.Sprintf("%s: is controlled by %s %s; choose another name", id, e.Controller.Kind, e.Controller.Name)
 	}
-	return fmt.Sprintf("%s: belongs to another set (label %s=%s); choose another name", id, SetLabel, e.Set)
+	return fmt.Sprintf("%s: belongs to another set (label %s=%s); choose another name or, if it was restored or copied from "+
+		"elsewhere, remove that label and use ensure.Adopt", id, SetLabel, e.Set)
 }
 
 // ImmutableError says that the desired object differs from the live one in
@@ -95,11 +98,23 @@ func wayOut(err error) string {
 		return "; grant update on the owner's finalizers, or use ensure.NonBlockingOwnerReference"
 	case isMissingRight(err):
 		return "; grant it in the controller's role"
-	case strings.Contains(message, "failed to create typed patch object"):
-		// An unknown field or a repeated list key is answered with a 500, although no retry can help.
+	case unknownField.MatchString(message):
+		field := strings.Join(unknownField.FindStringSubmatch(message)[1:], "")
+		return "; the server does not know " + strings.TrimPrefix(field, ".") +
+			", so update its CustomResourceDefinition or Kubernetes, or correct the desired object"
+	case isMalformed(err):
 		return "; correct the desired object"
 	}
 	return ""
+}
+
+// An apply and a strict merge patch each have their words for it.
+var unknownField = regexp.MustCompile(`(\S+): field not declared in schema|unknown field "([^"]*)"`)
+
+// isMalformed reports whether the desired object has an unknown field, a value of the
+// wrong type or a repeated list key. The server answers 500, although no retry can help.
+func isMalformed(err error) bool {
+	return strings.Contains(err.Error(), "failed to create typed patch object") || unknownField.MatchString(err.Error())
 }
 
 // causes returns why the server called a request invalid.
@@ -121,6 +136,11 @@ func isMissingRight(err error) bool {
 // isRefusal reports whether the server has turned a request down for what it is. Then it had no effect.
 func isRefusal(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+}
+
+// isDeniedByAdmission reports whether a webhook or a ValidatingAdmissionPolicy has refused a request.
+func isDeniedByAdmission(err error) bool {
+	return isRefusal(err) && (strings.Contains(err.Error(), "denied the request") || strings.Contains(err.Error(), "denied request"))
 }
 
 // isNotServed reports whether the server lacks an API version of a kind, rather than one object.

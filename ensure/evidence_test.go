@@ -10,9 +10,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	admissionreviewv1 "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -142,6 +144,24 @@ func TestNothingIsDeletedForAnOwnerThatIsOutOfDate(t *testing.T) {
 	}
 }
 
+func TestOwnerInAnotherClusterHoldsUpNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	notInstalled := rawWidget(nil)
+	notInstalled.SetAPIVersion("hub.example.com/v1")
+	for _, owner := range []client.Object{w.here(configMap(named("on-the-hub"))), w.here(notInstalled)} {
+		owner.SetUID("elsewhere")
+		owner.SetResourceVersion("7")
+		set := w.ensurer.For(owner)
+		_, err := set.Object(w.ctx, w.here(secret()), ensure.NoOwnerReference())
+		must(t, err)
+		recreated, recreateErr := set.Object(w.ctx, w.here(secret(secretType("example.com/a"))), ensure.NoOwnerReference(), ensure.Recreate())
+		deleted, absentErr := set.Absent(w.ctx, w.here(secret()), ensure.NoOwnerReference())
+		must(t, errors.Join(recreateErr, absentErr))
+		equal(t, "actions", []ensure.Action{ensure.Recreated, ensure.Deleted}, []ensure.Action{recreated.Action, deleted.Action})
+	}
+}
+
 func TestWhatOldPodsNeedIsPrunedAfterThem(t *testing.T) {
 	t.Parallel()
 	mounts := func(name string) change {
@@ -153,7 +173,7 @@ func TestWhatOldPodsNeedIsPrunedAfterThem(t *testing.T) {
 		stuck    change
 	}{
 		{"a stuck Deployment", deployment(scaled(1)), image("web:typo")},
-		{"a paused Deployment", deployment(scaled(1)), on(func(d *appsv1.Deployment) { d.Spec.Paused = true })},
+		{"a paused Deployment", deployment(scaled(1)), paused},
 		{"a partitioned StatefulSet", statefulSet(scaled(2)), on(func(s *appsv1.StatefulSet) {
 			s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr.To[int32](1)}
 		})},
@@ -202,6 +222,29 @@ func TestWhatOldPodsNeedIsPrunedAfterThem(t *testing.T) {
 		}
 	}
 
+	t.Run("a suspended Job keeps what its pods will use", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t)
+		old := w.ensure(secret(named("s")), ensure.Created).Object
+		set := w.set(ensure.Prune(&corev1.SecretList{}))
+		_, err := set.Object(w.ctx, w.here(job(volume(fromSecret), on(func(j *batchv1.Job) { j.Spec.Suspend = ptr.To(true) }))))
+		_, _, err = set.Finish(w.ctx, err)
+		must(t, err)
+		w.isStill(old)
+	})
+	t.Run("a client that caches everything, and has no API reader, starts no informer for pods", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t)
+		w.ensure(secret(), ensure.Created)
+		w.withRightsOn(secret(), w.owner)
+		c, err := client.New(w.credentials, client.Options{Cache: &client.CacheOptions{Reader: w.Cache(t, w.credentials, cache.Options{}), Unstructured: true}})
+		must(t, err)
+		w.ensurer = ensure.New(c, manager)
+		var cancel context.CancelFunc
+		w.ctx, cancel = context.WithTimeout(w.ctx, time.Minute)
+		defer cancel()
+		w.prune(secret(), &corev1.SecretList{})
+	})
 	t.Run("a pod outside the set keeps what it uses, and nothing else", func(t *testing.T) {
 		t.Parallel()
 		w := newWorld(t)
@@ -326,7 +369,7 @@ func TestEveryDeletionIsReported(t *testing.T) {
 						return nil, context.DeadlineExceeded
 					}
 					response, err := next.RoundTrip(r)
-					deleted = deleted || r.Method == http.MethodDelete
+					deleted = deleted || w.live(obj) == nil
 					if err == nil && deleted && r.Method == failing {
 						return nil, errors.Join(context.DeadlineExceeded, response.Body.Close())
 					}

@@ -76,7 +76,7 @@ func TestLifeOfAnObjectOnThePlainFakeClient(t *testing.T) {
 
 func TestImmutableChangeOnThePlainFakeClient(t *testing.T) {
 	// It takes a server to know a schema, to allocate an address, or to show what was dropped.
-	needServer := []string{"a custom resource's field", "to headless", "IP family", "claim templates are dropped", "a Job's template loses a field"}
+	needServer := []string{"a custom resource's field", "a custom resource's field with a bare rule", "to headless", "IP family", "claim templates are dropped", "a Job's template loses a field"}
 	for _, tc := range immutableChanges() {
 		if slices.Contains(needServer, tc.name) {
 			continue

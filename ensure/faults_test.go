@@ -93,7 +93,7 @@ func flows() []flow {
 		fromTransition(transition{name: "transfer ownership to drop a probe", from: cronJob(probe(byHTTP)), edit: all(tuneProbe, theirs), to: cronJob(), stays: theirs}),
 		fromTransition(transition{name: "transfer ownership to repair", from: cronJob(probe(byHTTP)), edit: all(probe(byTCP), theirs), stays: theirs}),
 		fromTransition(transition{name: "take over", from: cronJob(), edit: addEnv("X", "1"), opts: []ensure.Option{ensure.TakeOverFrom(editor)}}),
-		fromTransition(transition{name: "release replicas", from: deployment(), to: deployment(replicas(nil), image("web:2")), stays: scaled(0)}),
+		fromTransition(transition{name: "release replicas", from: deployment(scaled(2), paused), to: deployment(replicas(nil), paused, image("web:2")), stays: scaled(2)}),
 		fromTransition(transition{name: "recreate", from: deployment(), to: deployment(otherSelector), opts: []ensure.Option{ensure.Recreate()}}),
 		fromTransition(transition{name: "recreate a Secret", from: secret(), to: secret(secretType("example.com/token")), opts: []ensure.Option{ensure.Recreate()}}),
 		{"label a Pod that the server has added to", func(w *world) (client.Object, func() error, func()) {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -26,7 +28,8 @@ const (
 
 // Finish ends a reconcile. It returns the status of the whole set, and what
 // Reconcile should return. Pass it the error, if any, of the code that filled
-// the set. It also counts the errors that the set's own calls returned.
+// the set. It also counts the errors that the set's own calls returned, unless a
+// later call for the same object has succeeded.
 //
 // A [*readiness.NotReadyError] is a wait: it gives a status that is not ready,
 // and no error. Any other error, however it is wrapped or joined with waits, is
@@ -38,16 +41,11 @@ const (
 // no object is not ready.
 func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcile.Result, error) {
 	s.mu.Lock()
-	members, errs := slices.Collect(maps.Values(s.members)), slices.Clone(s.errs)
+	members, errs := slices.Collect(maps.Values(s.members)), s.errors()
 	s.mu.Unlock()
 
 	var statuses []readiness.Status
-	failure := separateWaits(err, &statuses)
-	for _, own := range append(errs, s.err) {
-		if own != nil && !errors.Is(failure, own) {
-			failure = errors.Join(failure, own)
-		}
-	}
+	failure := joinNew(separateWaits(err, &statuses), append(errs, s.err))
 	prunePending := false
 	if failure == nil && len(s.prune) > 0 {
 		waiting := len(statuses) > 0 || s.ownerTerminating() || slices.ContainsFunc(members, func(m *member) bool { return m.unfinished })
@@ -61,11 +59,19 @@ func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcil
 		return statusOf(failure), reconcile.Result{}, failure
 	}
 
+	// The caller may have returned a member's own status as a wait. Drop that wait:
+	// the explained status below says the same, with the cause.
+	if len(statuses) > 0 {
+		own := sets.New[readiness.Status]()
+		for _, m := range members {
+			if m.judged {
+				own.Insert(m.status)
+			}
+		}
+		statuses = slices.DeleteFunc(statuses, func(wait readiness.Status) bool { return !wait.Ready() && own.Has(wait) })
+	}
 	for _, m := range members {
 		if m.judged {
-			// The caller may have returned this member's own status as a wait. Drop that
-			// wait: the explained status below says the same, with the cause.
-			statuses = slices.DeleteFunc(statuses, func(wait readiness.Status) bool { return !wait.Ready() && wait == m.status })
 			statuses = append(statuses, s.explained(ctx, m))
 		}
 	}
@@ -76,27 +82,66 @@ func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcil
 	return status, reconcile.Result{RequeueAfter: s.ensurer.requeueAfter}, nil
 }
 
+// joinNew adds to err those of the set's own errors that the caller has not passed on in it.
+func joinNew(err error, own []error) error {
+	own = slices.DeleteFunc(own, func(e error) bool { return e == nil })
+	if len(own) == 0 {
+		return err
+	}
+	// errors.Is would walk all of err once for each of thousands of failed children.
+	present := sets.New[error]()
+	var collect func(error)
+	collect = func(err error) {
+		if err != nil && reflect.TypeOf(err).Kind() == reflect.Pointer { // as all of ours are; others may not be hashable
+			present.Insert(err)
+		}
+		branches, _ := unwrapAll(err)
+		for _, branch := range branches {
+			collect(branch)
+		}
+	}
+	collect(err)
+
+	all := []error{err}
+	for _, e := range own {
+		if !present.Has(e) {
+			all = append(all, e)
+			collect(e)
+		}
+	}
+	if len(all) == 1 {
+		return err
+	}
+	return errors.Join(all...)
+}
+
+// unwrapAll returns what err wraps, and whether it is a list of errors.
+func unwrapAll(err error) (branches []error, isList bool) {
+	switch e := err.(type) { //nolint:errorlint // This is the walk of the tree.
+	case utilerrors.Aggregate:
+		return e.Errors(), true
+	case interface{ Unwrap() []error }:
+		return e.Unwrap(), true
+	case interface{ Unwrap() error }:
+		return []error{e.Unwrap()}, false
+	}
+	return nil, false
+}
+
 // separateWaits collects the statuses of the waits among err's leaves. It
 // returns err without the branches that hold nothing else.
 func separateWaits(err error, waits *[]readiness.Status) error {
-	var branches []error
-	joined := true
-	switch e := err.(type) { //nolint:errorlint // This is the walk of the tree.
-	case *readiness.NotReadyError:
-		if e != nil && !e.Status.Ready() {
-			*waits = append(*waits, e.Status)
+	wait, isWait := err.(*readiness.NotReadyError) //nolint:errorlint // This is the walk of the tree.
+	if isWait {
+		if wait != nil && !wait.Status.Ready() {
+			*waits = append(*waits, wait.Status)
 		} else {
 			*waits = append(*waits, readiness.Status{})
 		}
 		return nil
-	case utilerrors.Aggregate:
-		branches = e.Errors()
-	case interface{ Unwrap() []error }:
-		branches = e.Unwrap()
-	case interface{ Unwrap() error }:
-		branches, joined = []error{e.Unwrap()}, false
 	}
 
+	branches, joined := unwrapAll(err)
 	before := len(*waits)
 	var failures []error
 	for _, branch := range branches {
@@ -125,7 +170,7 @@ func statusOf(err error) readiness.Status {
 		return readiness.Status{State: readiness.Failed, Reason: ReasonNotOwned, Message: err.Error()}
 	case errors.As(err, &immutable):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonImmutable, Message: err.Error()}
-	case len(causes(err)) > 0, errors.Is(err, reconcile.TerminalError(nil)):
+	case len(causes(err)) > 0, isMalformed(err), errors.Is(err, reconcile.TerminalError(nil)):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonReconcileError, Message: err.Error()}
 	}
 	return readiness.Waiting(ReasonReconcileError, err.Error())

@@ -90,3 +90,26 @@ func TestPruneNeedsAnOwnerOrAName(t *testing.T) {
 	_, _, err = e.For(nil, ensure.Named("install"), ensure.Prune(&corev1.SecretList{})).Finish(t.Context(), nil)
 	must(t, err)
 }
+
+func TestLaterSuccessClearsAnObjectsError(t *testing.T) {
+	taken, other := configMap(inShop), secret(inShop)
+	for name, tc := range map[string]struct {
+		then  func(*ensure.Set)
+		fails bool
+	}{
+		"it is adopted": {func(s *ensure.Set) { _, _ = s.Object(t.Context(), taken, ensure.Adopt()) }, false},
+		"it is adopted, and fails again": {func(s *ensure.Set) {
+			_, _ = s.Object(t.Context(), taken, ensure.Adopt())
+			_, _ = s.Object(t.Context(), taken, ensure.Ignore("."))
+		}, true},
+		"another object succeeds": {func(s *ensure.Set) { _, _ = s.Object(t.Context(), other) }, true},
+		"it is only kept":         {func(s *ensure.Set) { s.Keep(taken) }, true},
+	} {
+		set := ensure.New(fake.NewClientBuilder().WithObjects(with(taken)).Build(), manager).For(shopOwner())
+		_, err := set.Object(t.Context(), taken)
+		mentions(t, err, "ensure.Adopt")
+		tc.then(set)
+		_, _, err = set.Finish(t.Context(), nil)
+		equal(t, name+": Finish fails", tc.fails, err != nil)
+	}
+}

@@ -2,6 +2,7 @@ package ensure_test
 
 import (
 	"cmp"
+	"errors"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -65,6 +66,25 @@ func TestFreeFormContentIsStoredAsACreateStoresIt(t *testing.T) {
 		w.restart()
 		w.ensure(obj, ensure.Repaired)
 		w.equalsFreshCreate(obj)
+	})
+	t.Run("a map that an older operator wrote too becomes null", func(t *testing.T) {
+		w, rename := w.sub(t), freshName()
+		w.createAs("old-operator", with(freeForm(t, `{affinity: {b: 1}}`), rename), w.owner)
+		w.ensure(with(freeForm(t, `{affinity: {b: 1}}`), rename), ensure.Updated)
+		w.ensure(with(freeForm(t, `{affinity: null}`), rename), ensure.Updated)
+		w.equalsFreshCreate(with(freeForm(t, `{affinity: null}`), rename))
+	})
+	t.Run("a resource that must have one name gains a null", func(t *testing.T) {
+		w := newWorld(t)
+		w.webhookOn("CREATE", widget(), func(obj client.Object) error {
+			if obj.GetName() != "web" && obj.GetName() != "fresh" {
+				return errors.New("it must be called web")
+			}
+			return nil
+		})
+		w.ensure(freeForm(t, `{a: 1}`), ensure.Created)
+		w.ensure(freeForm(t, `{a: 1, affinity: null}`), ensure.Updated)
+		w.equalsFreshCreate(freeForm(t, `{a: 1, affinity: null}`))
 	})
 	t.Run("a null where there is a schema means unset", func(t *testing.T) {
 		w := w.sub(t)

@@ -8,7 +8,8 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
-// Every deletion passes the gate in this file. docs/deletions.md has its rules as a table.
+// Every deletion passes the gate in this file, which decides whether it may happen.
+// How it is then carried out is in delete.go. docs/deletions.md has its rules as a table.
 
 // why is the reason for a deletion.
 type why string

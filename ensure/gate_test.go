@@ -61,7 +61,7 @@ func TestOnlyOneFileDeletes(t *testing.T) {
 	}
 	files = slices.DeleteFunc(files, func(name string) bool {
 		source, err := os.ReadFile(name)
-		return err == nil && (strings.HasSuffix(name, "_test.go") || !bytes.Contains(source, []byte("client.Delete")))
+		return err == nil && (strings.HasSuffix(name, "_test.go") || !bytes.Contains(source, []byte("client.Delete(")))
 	})
 	if !slices.Equal(files, []string{"delete.go"}) {
 		t.Errorf("%v call Delete", files)

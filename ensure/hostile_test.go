@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -52,7 +53,10 @@ func TestNothingIsLostOnAHostileCluster(t *testing.T) {
 	}
 }
 
-const stepsPerSiege = 25
+const (
+	stepsPerSiege    = 25
+	protectedMessage = "it is protected from deletion"
+)
 
 // A siege is one history of a victim, in a namespace of its own.
 type siege struct {
@@ -61,11 +65,14 @@ type siege struct {
 	random *rand.Rand
 	log    []string
 
-	crd        *apiextensionsv1.CustomResourceDefinition // of a custom resource
-	cacheFault cacheFault
-	choices    []int // for each setting, the index of its current form
-	frozen     bool
-	versions   []client.Object // that a lagging cache may still show
+	crd                  *apiextensionsv1.CustomResourceDefinition // of a custom resource
+	cacheFault           cacheFault
+	choices              []int // for each setting, the index of its current form
+	frozen               bool
+	protected            atomic.Bool // a webhook refuses its deletion
+	rewritesOnlyOnCreate bool
+	saidRestarts         bool
+	versions             []client.Object // that a lagging cache may still show
 }
 
 func (s *siege) note(format string, args ...any) { s.log = append(s.log, fmt.Sprintf(format, args...)) }
@@ -89,11 +96,15 @@ func newSiege(t *testing.T, victim victim, random *rand.Rand) *siege {
 
 	rewriteOn := [][]admissionreviewv1.Operation{nil, {"CREATE"}, {"CREATE", "UPDATE"}}[random.IntN(3)]
 	s.admit(s.base, func(operation admissionreviewv1.Operation, obj client.Object) error {
+		if operation == "DELETE" && s.protected.Load() {
+			return errors.New(protectedMessage)
+		}
 		if slices.Contains(rewriteOn, operation) {
 			s.rewrite(obj)
 		}
 		return nil
 	})
+	s.rewritesOnlyOnCreate = len(rewriteOn) == 1
 	narrowRole := random.IntN(2) == 0
 	if narrowRole {
 		s.withRightsOn(s.base, s.owner)
@@ -151,7 +162,9 @@ func (s *siege) restartOperator() {
 	if s.random.IntN(3) == 0 {
 		c = failsOnce(c, apierrors.NewServiceUnavailable("discovery"))
 	}
-	s.ensurer = ensure.New(c, manager, ensure.WithAPIReader(s.reader))
+	s.ensurer = ensure.New(c, manager, ensure.WithAPIReader(s.reader), ensure.WithHook(func(_ context.Context, change ensure.Change) {
+		s.saidRestarts = s.saidRestarts || change.Restarts
+	}))
 }
 
 func (s *siege) desired() client.Object {
@@ -196,6 +209,19 @@ func (s *siege) run(steps int) {
 	for range steps {
 		s.step()
 	}
+
+	// At last it is unwanted. It goes unless it is or has data, and no claim goes.
+	last, claims := s.live(s.base), s.claimUIDs()
+	cluster.Eventually(s.t, func() error {
+		_, _, err := s.set(ensure.Prune(s.list(s.base))).Finish(s.ctx, nil)
+		if strings.Contains(fmt.Sprint(err), "as that would delete") || s.live(s.base) == nil {
+			return nil
+		}
+		return errors.Join(errors.New("it is not pruned yet"), err)
+	})
+	if s.live(s.base) == nil {
+		s.claimsOutlive(last, claims)
+	}
 }
 
 // settle waits until the controllers have caught up with the live object.
@@ -215,7 +241,7 @@ func (s *siege) step() {
 	s.disturb()
 	before, previous := s.live(s.base), slices.Clone(s.choices)
 	pods, claims := s.podUIDs(), s.claimUIDs()
-	s.versions = append(s.versions, before)
+	s.versions, s.saidRestarts = append(s.versions, before), false
 
 	var effects effect
 	for i, setting := range s.settings {
@@ -233,7 +259,9 @@ func (s *siege) step() {
 	var immutable *ensure.ImmutableError
 	switch {
 	case err == nil && effects&isRefused == 0:
-	case s.frozen && strings.Contains(fmt.Sprint(err), freezeMessage), effects&(isRefused|mayBeRefused) != 0 && errors.As(err, &immutable):
+	case s.frozen && strings.Contains(fmt.Sprint(err), freezeMessage),
+		s.protected.Load() && effects&replaces != 0 && strings.Contains(fmt.Sprint(err), protectedMessage),
+		effects&(isRefused|mayBeRefused) != 0 && errors.As(err, &immutable):
 		// Nothing may have happened. The caller takes the change back.
 		s.isStill(before)
 		s.choices, effects = previous, 0
@@ -248,14 +276,25 @@ func (s *siege) step() {
 	if effects&replaces == 0 {
 		s.isStill(before)
 	}
-	if effects&restarts == 0 {
-		equal(s.t, "pods", pods, s.podUIDs())
+	// A webhook that acts only on create can give a replacement another template than the one
+	// that was updated. Nothing prevents that, but it must be announced, unless the process dies.
+	mayRoll := s.rewritesOnlyOnCreate && effects&replaces != 0 && (s.saidRestarts || crashed)
+	if now := s.podUIDs(); effects&restarts == 0 && !mayRoll && !slices.Equal(pods, now) {
+		s.t.Fatalf("the pods %v have become %v", pods, now)
 	}
 	now := s.claimUIDs()
 	if slices.ContainsFunc(claims, func(uid types.UID) bool { return !slices.Contains(now, uid) }) {
 		s.t.Fatalf("of the claims %v, only %v are left", claims, now)
 	}
 	s.compareWithFreshCreate(before, crashed && effects&replaces != 0)
+
+	if s.cacheFault.name == "is right" {
+		s.requests.Take()
+		_, err := s.set().Object(s.ctx, s.desired(), s.options...)
+		if sent := s.requests.Take(); len(sent) > 0 || err != nil && !apierrors.IsServiceUnavailable(err) {
+			s.t.Fatalf("with nothing to do, it sent %v: %v", sent, err)
+		}
+	}
 }
 
 // crash ends the process at a random request, before or after that has had its effect.
@@ -270,7 +309,7 @@ func (s *siege) crash() (struck bool) {
 }
 
 func (s *siege) disturb() {
-	switch s.random.IntN(8) {
+	switch s.random.IntN(10) {
 	case 0, 1:
 		s.note("restart")
 		s.restartOperator()
@@ -282,6 +321,15 @@ func (s *siege) disturb() {
 		s.restore(s.random.IntN(2) == 0)
 	case 4:
 		s.upgradeCRD()
+	case 5:
+		s.note("protect")
+		s.protected.Store(true)
+	case 6:
+		s.note("wipe managedFields")
+		patch := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"managedFields":[{}]}}`))
+		must(s.t, s.admin.Patch(s.ctx, s.here(s.base), patch))
+		s.restartOperator()
+		must(s.t, s.converge())
 	}
 }
 
@@ -291,6 +339,7 @@ func (s *siege) annotateFreeze(value string) {
 }
 
 func (s *siege) thaw() {
+	s.protected.Store(false)
 	if s.frozen {
 		s.annotateFreeze("null")
 		s.frozen = false

@@ -54,9 +54,12 @@ func victims(t *testing.T) []victim {
 	labels := setting{"label", []change{label("a", "1"), label("a", "2"), all(label("a", "1"), label("b", "1"))}, 0}
 	annotations := setting{"annotation", []change{unset, annotation("a", "1"), annotation("a", "2")}, 0}
 	images := func(e effect) setting { return setting{"image", []change{image("web:1"), image("web:2")}, e} }
-	envs := func(e effect) setting { return setting{"env", []change{unset, env("A", "1"), envFromField}, e} }
+	envs := func(e effect) setting {
+		return setting{"env", []change{unset, env("B", "1", "A", "1"), envFromField}, e}
+	}
 	onLinux := pod(func(p *corev1.PodSpec) { p.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"} })
 	mirrors := all(
+		sortsEnv,
 		app(func(c *corev1.Container) { c.Image = "mirror/" + strings.TrimPrefix(c.Image, "mirror/") }),
 		pod(func(p *corev1.PodSpec) { p.NodeSelector[corev1.LabelArchStable] = "amd64" }),
 	)

@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/podtemplate"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // A ConfigMap that is named by its content is replaced, and the rollout gets
@@ -28,9 +28,8 @@ var neededByPods = sets.New(schema.GroupKind{Kind: "ConfigMap"}, schema.GroupKin
 
 // rollout is what a workload's status says about pods of its older revisions. The zero value is no workload.
 type rollout struct {
-	version    string // of the workload
-	hasOldPods bool   // or may have
-	lacksPods  bool   // so a pod that is not there yet may be of an older revision
+	hasOldPods bool // or may have
+	lacksPods  bool // so a pod that is not there yet may be of an older revision
 }
 
 func rolloutOf(kind schema.GroupKind, obj client.Object) rollout {
@@ -54,10 +53,28 @@ func rolloutOf(kind schema.GroupKind, obj client.Object) rollout {
 	hasHistory := obj.GetGeneration() > 1 || kind == statefulSetKind
 	isUnderWay := observed < obj.GetGeneration() || updated < max(current, wanted)
 	return rollout{
-		version:    obj.GetResourceVersion(),
 		hasOldPods: hasHistory && isUnderWay,
 		lacksPods:  hasHistory && 0 < current-updated && current < wanted,
 	}
+}
+
+// podSpecOf returns the spec of the pods that a built-in kind is yet to start, or nil.
+func podSpecOf(obj client.Object) *corev1.PodSpec {
+	switch w := asTyped(obj).(type) {
+	case *appsv1.Deployment:
+		return &w.Spec.Template.Spec
+	case *appsv1.StatefulSet:
+		return &w.Spec.Template.Spec
+	case *appsv1.DaemonSet:
+		return &w.Spec.Template.Spec
+	case *batchv1.CronJob:
+		return &w.Spec.JobTemplate.Spec.Template.Spec
+	case *batchv1.Job:
+		if readiness.Of(w).State == readiness.Progressing {
+			return &w.Spec.Template.Spec
+		}
+	}
+	return nil
 }
 
 // findUser names a pod or a workload that may need the call's object, or returns "".
@@ -65,9 +82,15 @@ func (c *call) findUser(ctx context.Context) (string, error) {
 	if !neededByPods.Has(c.GroupKind) {
 		return "", nil
 	}
-	rollingOut := c.set.findRollout(c.namespace, func(r rollout) bool { return r.hasOldPods })
-	pods, err := c.set.podsIn(ctx, c.namespace)
-	if apierrors.IsForbidden(err) {
+	rollingOut := c.wanted.findRollout(c.namespace, func(r rollout) bool { return r.hasOldPods })
+	// A suspended Job, or a CronJob between its runs, has no pod to show for it.
+	for id, spec := range c.wanted.summarize().podSpecs {
+		if id.namespace == c.namespace && c.isUsedBy(spec, false) {
+			return "a pod of " + id.String(), nil
+		}
+	}
+	pods, err := c.podsInNamespace(ctx)
+	if cannotList(err) {
 		c.logMissingRight("list", "pods", "see whether a pod still uses the object; without it, only the set's own rollouts count")
 		return rollingOut, nil
 	}
@@ -75,48 +98,26 @@ func (c *call) findUser(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("not deleted, as the pods that may use it could not be listed: %w", err)
 	}
 	for i := range pods {
+		phase := pods[i].Status.Phase
+		if pods[i].DeletionTimestamp != nil || phase == corev1.PodSucceeded || phase == corev1.PodFailed {
+			continue // it starts no more
+		}
 		// Dropping an optional Secret is a way to turn something off, but not for pods that are to be replaced.
-		if c.isUsedBy(&pods[i], rollingOut != "") {
+		if c.isUsedBy(&pods[i].Spec, rollingOut != "") {
 			return "pod " + pods[i].Name, nil
 		}
 	}
-	return c.set.findRollout(c.namespace, func(r rollout) bool { return r.lacksPods }), nil
+	return c.wanted.findRollout(c.namespace, func(r rollout) bool { return r.lacksPods }), nil
 }
 
-func (c *call) isUsedBy(pod *corev1.Pod, optionalCounts bool) bool {
-	startsNoMore := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	if startsNoMore {
-		return false
-	}
+func (c *call) isUsedBy(spec *corev1.PodSpec, optionalCounts bool) bool {
 	if c.Kind == "ServiceAccount" {
-		return pod.Spec.ServiceAccountName == c.name
+		return spec.ServiceAccountName == c.name
 	}
-	return slices.ContainsFunc(podtemplate.References(&corev1.PodTemplateSpec{Spec: pod.Spec}), func(r podtemplate.Reference) bool {
+	return slices.ContainsFunc(podtemplate.References(&corev1.PodTemplateSpec{Spec: *spec}), func(r podtemplate.Reference) bool {
 		counts := optionalCounts || !r.Optional
 		return counts && r.Kind == c.Kind && r.Name == c.name
 	})
-}
-
-// findRollout names a workload of the set for which test is true, or returns "".
-func (s *Set) findRollout(namespace string, test func(rollout) bool) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for id, m := range s.members {
-		if id.namespace == namespace && test(m.rollout) {
-			return "a pod of " + id.String()
-		}
-	}
-	return ""
-}
-
-// podsIn lists a namespace's pods once per set, past the cache, which would otherwise start to hold every pod.
-func (s *Set) podsIn(ctx context.Context, namespace string) ([]corev1.Pod, error) {
-	list, _ := s.podLists.LoadOrStore(namespace, sync.OnceValues(func() ([]corev1.Pod, error) {
-		var pods corev1.PodList
-		err := s.ensurer.listDirect(ctx, &pods, client.InNamespace(namespace))
-		return pods.Items, err
-	}))
-	return list.(func() ([]corev1.Pod, error))()
 }
 
 // maxPostponement bounds how long an object outlives its last user, if no workload of the set shows that change.
@@ -134,19 +135,6 @@ func (p *postponement) holds(now time.Time, circumstances tree.Hash) bool {
 		return false
 	}
 	return now.Sub(p.checked) < min(p.checked.Sub(p.since)/4, maxPostponement)
-}
-
-// circumstances changes with the owner and with the set's workloads.
-func (s *Set) circumstances() (sum tree.Hash) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, m := range s.members {
-		sum += tree.Hash(0).Text(m.rollout.version)
-	}
-	if s.owner != nil {
-		sum = sum.Text(s.owner.GetResourceVersion())
-	}
-	return sum
 }
 
 func (c *call) postpone(circumstances tree.Hash) {

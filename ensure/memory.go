@@ -22,6 +22,7 @@ type cacheEntry struct {
 	seen      lastSeen      // notices a stale cache; see stalecache.go
 	noOp      noOp          // spares the work of finding an object unchanged; see noop.go
 	postponed *postponement // spaces out the checks of whether pods still need it; see inuse.go
+	writes    *writeHistory // notices a write loop; see writeloop.go
 	asOwner   *ownerVersion // see owner.go
 }
 

@@ -21,6 +21,8 @@ type noOp struct {
 	content tree.Hash         // of that version, apart from its status
 	values  int               // see countValues
 	record  *plan.ApplyRecord // the outcome of the last apply, if that is known
+
+	allButManagedFields tree.Hash // of the reply to that apply; see mayHaveLostManagedFields
 }
 
 // recordFor returns the record of the last apply to this very object, or nil.
@@ -41,7 +43,8 @@ func (c *call) isKnownNoOp(live client.Object) bool {
 	if last.version == live.GetResourceVersion() {
 		return true
 	}
-	if last.content == 0 || last.content != contentHash(live) {
+	hasLostManagedFields := c.direct && len(live.GetManagedFields()) == 0
+	if hasLostManagedFields || last.content == 0 || last.content != contentHash(live) {
 		return false
 	}
 	last.version = live.GetResourceVersion()
@@ -71,7 +74,7 @@ func (c *call) forgetNoOp() {
 
 // desiredHash covers all that goes into a plan.Request. It is zero if the desired object has no JSON form.
 func (c *call) desiredHash() tree.Hash {
-	h := c.set.hash().Text(c.gvk.Version).Number(uint64(c.ignoreHash)).Number(uint64(c.reference)).Flag(c.createOnly)
+	h := c.set.hash().Text(c.gvk.Version).Number(uint64(c.pathsHash)).Number(uint64(c.reference)).Flag(c.createOnly)
 	for _, manager := range c.takeOver {
 		h = h.Text(manager)
 	}

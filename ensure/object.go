@@ -19,10 +19,17 @@ import (
 // ensure is one attempt of Set.Object. docs/design.md describes the steps.
 func (c *call) ensure(ctx context.Context) (outcome, error) {
 	// What an earlier attempt was told may be about another version of the object.
-	c.observed, c.noFreshBecause = plan.Observed{RefusedRepeats: c.observed.RefusedRepeats, Survivors: c.observed.Survivors}, nil
+	c.observed, c.noFreshBecause = plan.Observed{RefusedRepeats: c.observed.RefusedRepeats, UnservedVersions: c.observed.UnservedVersions}, nil
 	live, err := c.read(ctx)
 	if err != nil {
 		return outcome{}, err
+	}
+	if !c.scopeKnown {
+		// Its kind may have been installed since it was last looked up.
+		c.set.ensurer.unserved.forget(c.gvk)
+		if err := c.identify(); err != nil {
+			return outcome{}, err
+		}
 	}
 	waitFor, err := c.reasonToWait(ctx, live)
 	if err != nil {
@@ -34,10 +41,14 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	if live == nil {
 		return c.create(ctx)
 	}
+	if c.lastLive != nil {
+		c.hasOnlyNewStatus(c.lastLive, live)
+	}
+	c.lastLive = live
 	if err := c.finishReplacement(ctx, live); err != nil {
 		return outcome{}, err
 	}
-	if c.mayLackData(live) {
+	if c.mayLackData(live) || c.mayHaveLostManagedFields(live) {
 		return outcome{}, errReadAgain
 	}
 	if c.isKnownNoOp(live) {
@@ -56,7 +67,7 @@ func (c *call) decide(ctx context.Context, live client.Object) (plan.Decision, e
 	if err := c.buildIntent(live); err != nil {
 		return plan.Decision{}, err
 	}
-	decision, err := plan.Decide(c.intent, live, c.noOp.recordFor(live))
+	decision, err := plan.Decide(c.intent, live, c.recordFor(live))
 	if err != nil {
 		return plan.Decision{}, err
 	}
@@ -85,7 +96,7 @@ func (c *call) carryOut(ctx context.Context, decision plan.Decision, live client
 	if err != nil {
 		return c.afterRefusal(ctx, decision, live, err)
 	}
-	reply, err = c.removeSurvivors(ctx, decision, reply)
+	reply, err = c.finishWrite(ctx, decision, reply)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -119,6 +130,7 @@ func (c *call) request() (plan.Request, error) {
 		Ignore:     c.ignore,
 		CreateOnly: c.createOnly,
 		TakeOver:   c.takeOver,
+		Immutable:  c.immutable,
 		Observed:   c.observed,
 	}, err
 }
@@ -140,6 +152,7 @@ func (c *call) rememberApplied(live client.Object) error {
 		return err
 	}
 	c.rememberUpToDate(live, record)
+	c.rememberAllButManagedFields(live)
 	return nil
 }
 
@@ -175,6 +188,7 @@ func (c *call) create(ctx context.Context) (outcome, error) {
 		return outcome{action: Created}, nil
 	}
 	c.forgetReplacedObject()
+	c.set.ensurer.unserved.forget(c.gvk)
 	return outcome{action: Created, object: created}, c.rememberApplied(created)
 }
 
@@ -196,5 +210,9 @@ func (c *call) updated(decision plan.Decision, live, reply client.Object) (outco
 		return out, nil
 	}
 	out.object = reply
+	// A client from client.NewDryRunClient shows changes that the server has not stored.
+	if out.action != Unchanged && reply.GetResourceVersion() == live.GetResourceVersion() {
+		return out, nil
+	}
 	return out, c.rememberApplied(reply)
 }

@@ -366,3 +366,5 @@ func spreadsBy(keys ...string) change {
 		}}
 	})
 }
+
+var paused = on(func(d *appsv1.Deployment) { d.Spec.Paused = true })

@@ -18,7 +18,8 @@ type options struct {
 	adopt      bool
 	takeOver   []string
 	ignore     []tree.Path
-	ignoreHash tree.Hash
+	immutable  []tree.Path
+	pathsHash  tree.Hash // of ignore and immutable
 	createOnly bool
 	recreateIf func(live client.Object, fields []string) bool
 	foreground bool
@@ -37,7 +38,8 @@ const (
 )
 
 // Adopt takes an existing object that nobody controls, or one that the owner
-// controls under another set name or field manager. Fields that it has beyond
+// controls under another set name or field manager. It also takes one that has
+// another set's label only because it was restored from a backup. Fields that it has beyond
 // the desired ones stay; see [TakeOverFrom].
 //
 // What is adopted can be deleted. Given to [Set.Absent], Adopt deletes such an
@@ -63,23 +65,57 @@ func TakeOverFrom(managers ...string) Option {
 //	spec.template.spec.containers[name=app].resources
 //	spec.ports[*].nodePort
 //	spec.template.spec.tolerations[0]
+//	imagePullSecrets[name~"web-dockercfg-*"]
+//	metadata.annotations[~"example.com/*"]
+//
+// After a ~, a * stands for any text.
+//
+// Ignoring metadata.annotations["workloadkit/digest"] stops that annotation from
+// being written. Do so for a resource whose operator copies annotations to its
+// pods, which would otherwise restart with every change of the resource.
 //
 // A path that is malformed, or that the object's Go type cannot have, makes the call fail.
 func Ignore(paths ...string) Option {
-	var parsed []tree.Path
-	var hash tree.Hash
-	var errs []error
+	parsed, err := parsePaths(paths, "cannot ignore %q: %w")
+	hash := hashPaths("ignore", paths)
+	return func(o *options) {
+		o.ignore, o.pathsHash = append(o.ignore, parsed...), o.pathsHash.Number(hash)
+		o.err = errors.Join(o.err, err)
+	}
+}
+
+// ImmutableFields names fields that an update cannot change, where the server does
+// not say so in a way that is recognized, as when a webhook answers 403. Paths are
+// written as for [Ignore]. A change of one, setting or dropping it included, is an
+// [*ImmutableError] without an update being tried. With [Recreate], it replaces the object.
+func ImmutableFields(paths ...string) Option {
+	parsed, err := parsePaths(paths, "cannot take %q for immutable: %w")
+	hash := hashPaths("immutable", paths)
+	return func(o *options) {
+		o.immutable, o.pathsHash = append(o.immutable, parsed...), o.pathsHash.Number(hash)
+		o.err = errors.Join(o.err, err)
+	}
+}
+
+func hashPaths(purpose string, paths []string) uint64 {
+	hash := tree.Hash(0).Text(purpose)
 	for _, text := range paths {
+		hash = hash.Text(text)
+	}
+	return uint64(hash)
+}
+
+func parsePaths(texts []string, errorFormat string) ([]tree.Path, error) {
+	var paths []tree.Path
+	var errs []error
+	for _, text := range texts {
 		path, err := tree.ParsePath(text)
 		if err != nil {
-			errs = append(errs, fmt.Errorf("cannot ignore %q: %w", text, err))
+			errs = append(errs, fmt.Errorf(errorFormat, text, err))
 		}
-		parsed, hash = append(parsed, path), hash.Text(text)
+		paths = append(paths, path)
 	}
-	return func(o *options) {
-		o.ignore, o.ignoreHash = append(o.ignore, parsed...), o.ignoreHash.Number(uint64(hash))
-		o.err = errors.Join(o.err, errors.Join(errs...))
-	}
+	return paths, errors.Join(errs...)
 }
 
 // CreateOnly creates the object if it is missing, and otherwise leaves its content alone.
@@ -93,7 +129,7 @@ func CreateOnly() Option { return func(o *options) { o.createOnly = true } }
 //
 // A field counts as immutable if the API server's own validation says so, or a
 // custom resource's webhook names it and uses that word. A refusal by an admission
-// policy is returned as it is. Recreate refuses to delete data, as [Prune] does.
+// policy is returned as it is; see [ImmutableFields]. Recreate refuses to delete data, as [Prune] does.
 func Recreate() Option {
 	return RecreateIf(func(client.Object, []string) bool { return true })
 }

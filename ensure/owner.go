@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
@@ -72,19 +73,20 @@ func (c *call) checkOwner(ctx context.Context, d deletion) (ownerState, error) {
 	case apierrors.IsForbidden(err) && !mayBeOrphan:
 		c.logMissingRight("get", "the owner's kind, "+s.ownerKind.Kind, "see that the owner is current before a deletion")
 		return s.ownerByMemory(), nil
+	case meta.IsNoMatchError(err) && !mayBeOrphan: // the owner is in another cluster
+		return s.ownerByMemory(), nil
 	case err != nil:
 		return ownerUnchecked, err
+	case current == nil && mayBeOrphan && !wasNeverStored(s.owner):
+		return ownerLeaving, nil
+	case current == nil: // likewise, or it has gone and has left the object to us
+		return s.ownerByMemory(), nil
 	}
 	return compareOwner(s.owner, current), nil
 }
 
-// compareOwner takes nil for an owner that the server does not have.
 func compareOwner(ours, current client.Object) ownerState {
 	switch {
-	case current == nil && wasNeverStored(ours):
-		return ownerCurrent
-	case current == nil:
-		return ownerLeaving
 	case ours.GetUID() != "" && ours.GetUID() != current.GetUID():
 		return ownerOutOfDate
 	case hasChanged(ours, current):

@@ -40,6 +40,8 @@ func (c *call) ownership(live client.Object) ownership {
 	// With PlainOwnerReference, the caller may give our object a controller of their choice.
 	controllerIsDesired := controller != nil && labelled && c.desires(controller)
 	switch {
+	case otherSet && c.isRestoredFromElsewhere(live):
+		return adoptable
 	case otherSet, controller != nil && !controllerIsDesired:
 		return foreign
 	case !labelled && plan.OurEntry(live.GetManagedFields(), c.set.ensurer.manager) < 0:
@@ -50,6 +52,14 @@ func (c *call) ownership(live client.Object) ownership {
 		return previousOwner
 	}
 	return orphaned
+}
+
+// isRestoredFromElsewhere reports whether an object has its set label only from a
+// backup, as when it and its owner are restored into another namespace. That is
+// enough to take it over, but not to delete it.
+func (c *call) isRestoredFromElsewhere(live client.Object) bool {
+	entries := live.GetManagedFields()
+	return !c.deletes && len(live.GetOwnerReferences()) == 0 && len(entries) > 0 && !plan.IsSetLabelApplied(entries)
 }
 
 // refersToOwner goes by kind and name, so it is also true of an earlier owner.
@@ -90,6 +100,8 @@ func (c *call) checkOwned(live client.Object) (ownership, error) {
 	switch {
 	case verdict == adoptable && label == "" && c.mayBeStripped(live):
 		return verdict, errReadAgain
+	case label != "" && label != c.set.label && c.adopt && !c.direct:
+		return verdict, errReadAgain // only all of its managedFields show whether that set has written it
 	case verdict == foreign, verdict == adoptable && !c.adopt:
 		return verdict, &NotOwnedError{
 			Kind: c.GroupKind, Key: c.key(), Controller: metav1.GetControllerOf(live), Set: label, Adoptable: verdict == adoptable,

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -40,7 +39,7 @@ func (c *call) addOwnerToPods(ctx context.Context, statefulSet client.Object) (b
 		return false, err
 	}
 	patched, err := c.patchPodOwners(ctx, statefulSet, reference, func(*corev1.Pod) bool { return true })
-	if apierrors.IsForbidden(err) {
+	if cannotList(err) || isRefusal(err) { // a policy on pods must not hold up the StatefulSet
 		// Where owner reference permissions are enforced, setting one takes delete.
 		c.logMissingRight("list, patch, delete", "pods", "make the pods go with the owner, should that be deleted before the object is created again")
 		err = nil
@@ -52,7 +51,7 @@ func (c *call) removeOwnerFromPods(ctx context.Context, statefulSet client.Objec
 	owner := c.set.owner.GetUID()
 	removal := fmt.Appendf(nil, `{"$patch":"delete","uid":%q}`, owner)
 	_, err := c.patchPodOwners(ctx, statefulSet, removal, func(pod *corev1.Pod) bool { return hasOwner(pod, owner) })
-	if apierrors.IsForbidden(err) {
+	if cannotList(err) || isRefusal(err) {
 		return nil // then we did not add any either
 	}
 	return err
@@ -70,7 +69,7 @@ func (c *call) patchPodOwners(ctx context.Context, statefulSet client.Object, it
 	}
 	var pods corev1.PodList
 	e := c.set.ensurer
-	if err := e.listDirect(ctx, &pods, client.InNamespace(c.namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	if err := c.listDirect(ctx, &pods, client.MatchingLabelsSelector{Selector: selector}); err != nil {
 		return 0, fmt.Errorf("listing its pods: %w", err)
 	}
 

@@ -45,12 +45,16 @@ func (k listKind) newList() client.ObjectList {
 // the others. pending says that some must wait for a later reconcile.
 func (s *Set) deleteUnwanted(ctx context.Context) (pending bool, _ error) {
 	var errs []error
+	wanted := s.wanted()
 	for _, list := range s.prune {
 		kind, err := s.ensurer.listKindOf(list)
 		if err != nil {
 			return false, fmt.Errorf("cannot prune: %w", err)
 		}
-		candidates, err := s.listUnwanted(kube.WithoutSecretLogging(ctx, kind.item.GroupKind()), kind)
+		candidates, err := s.listUnwanted(kube.WithoutSecretLogging(ctx, kind.item.GroupKind()), kind, wanted)
+		if isNotServed(err) { // an optional CRD that is not installed, or no longer
+			_, err = s.ensurer.noteNotServed(kind.item, err)
+		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("listing %s objects to prune: %w%s", kind.item.Kind, err, wayOut(err)))
 		}
@@ -58,6 +62,7 @@ func (s *Set) deleteUnwanted(ctx context.Context) (pending bool, _ error) {
 			var out outcome
 			c, err := s.newCall(candidate, nil)
 			if err == nil {
+				c.wanted, c.deletes, c.inCache = wanted, true, isListed(candidate)
 				out, err = c.retry(ctx, (*call).prune)
 			}
 			errs = append(errs, c.wrap(err))
@@ -67,29 +72,13 @@ func (s *Set) deleteUnwanted(ctx context.Context) (pending bool, _ error) {
 	return pending, errors.Join(errs...)
 }
 
-// wants reports whether the set was given a listed object. It errs towards yes.
-func (s *Set) wants(kind schema.GroupKind, obj client.Object) bool {
-	// Where discovery did not know the kind, the caller's namespace may have been a stray one, or missing.
-	for _, namespace := range []string{obj.GetNamespace(), anyNamespace} {
-		_, wanted := s.member(identity{kind, namespace, obj.GetName()})
-		if wanted {
-			return true
-		}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for id, m := range s.members {
-		// One object can be served in two API groups, as an Event is.
-		isSameObject := m.uid != "" && m.uid == obj.GetUID()
-		hadStrayNamespace := obj.GetNamespace() == "" && id.GroupKind == kind && id.name == obj.GetName()
-		if isSameObject || hadStrayNamespace {
-			return true
-		}
-	}
-	return false
-}
+// isListed is false for a candidate that is only a name, as the cache has yet to show it.
+func isListed(candidate client.Object) bool { return candidate.GetResourceVersion() != "" }
 
-func (s *Set) listUnwanted(ctx context.Context, kind listKind) (unwanted []client.Object, _ error) {
+func (s *Set) listUnwanted(ctx context.Context, kind listKind, wanted *wanted) (unwanted []client.Object, _ error) {
+	if s.ensurer.isKnownUnserved(kind.item) {
+		return nil, nil
+	}
 	var filter client.ListOption = client.MatchingLabels{SetLabel: s.label}
 	_, indexed := s.ensurer.indexed.Load(kind)
 	if indexed {
@@ -99,24 +88,36 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind) (unwanted []clien
 	if err != nil {
 		return nil, err
 	}
+	recent := s.recentWrites()
 	for _, namespace := range namespaces {
 		list := kind.newList()
-		err := s.ensurer.client.List(ctx, list, filter, client.InNamespace(namespace))
-		if meta.IsNoMatchError(err) {
-			return nil, nil
-		}
-		if err != nil {
+		if err := s.ensurer.client.List(ctx, list, filter, client.InNamespace(namespace)); err != nil {
 			return unwanted, err
 		}
-		err = meta.EachListItem(list, func(item runtime.Object) error {
+		err := meta.EachListItem(list, func(item runtime.Object) error {
 			obj := item.(client.Object)
-			if !s.wants(kind.item.GroupKind(), obj) {
+			id := identity{kind.item.GroupKind(), obj.GetNamespace(), obj.GetName()}
+			recent.forget(id)
+			if !wanted.has(id, obj.GetUID()) {
 				unwanted = append(unwanted, withKind(obj, kind.item))
 			}
 			return nil
 		})
 		if err != nil {
 			return unwanted, err
+		}
+
+		for _, id := range recent.of(kind.item.GroupKind(), namespace) {
+			if wanted.has(id, "") {
+				continue
+			}
+			obj, err := kind.newItem()
+			if err != nil {
+				return unwanted, err
+			}
+			obj.SetNamespace(id.namespace)
+			obj.SetName(id.name)
+			unwanted = append(unwanted, obj)
 		}
 	}
 	return unwanted, nil
@@ -141,18 +142,28 @@ func (s *Set) namespacesToPrune(kind listKind) ([]string, error) {
 func (c *call) prune(ctx context.Context) (outcome, error) {
 	spared := outcome{action: Unchanged}
 	// Most objects that only inherit the label can be told from the list, at no cost.
-	if !c.prunable(c.desired) {
+	if isListed(c.desired) && !c.prunable(c.desired) {
 		return spared, nil
 	}
-	circumstances := c.set.circumstances()
+	circumstances := c.wanted.summarize().circumstances
 	if c.set.ensurer.memory.get(c.identity).postponed.holds(time.Now(), circumstances) {
 		return outcome{action: Skipped}, nil
 	}
 
 	c.direct = true
 	live, err := c.read(ctx)
-	if err != nil || live == nil || live.GetUID() != c.desired.GetUID() || !c.prunable(live) {
+	if isNotServed(err) { // its CRD has gone, and the cache does not show that
+		_, err = c.set.ensurer.noteNotServed(c.gvk, err)
+	}
+	if err != nil {
 		return spared, err
+	}
+	if live == nil || !c.prunable(live) || c.wanted.has(c.identity, live.GetUID()) {
+		c.set.recentWrites().forget(c.identity)
+		return spared, nil
+	}
+	if isListed(c.desired) && live.GetUID() != c.desired.GetUID() {
+		return spared, nil
 	}
 	out, err := c.delete(ctx, deletion{live: live, why: isUnwanted})
 	if out.action == Skipped && neededByPods.Has(c.GroupKind) {
@@ -174,9 +185,10 @@ func (c *call) prunable(obj client.Object) bool {
 	}
 	// The label alone is no proof: Endpoints, for one, inherit it from their Service.
 	entries := obj.GetManagedFields()
-	if len(entries) == 0 {
-		return obj.GetAnnotations()[plan.DigestAnnotation] != ""
-	}
 	refersToOwner := c.set.owner != nil && c.hasReference(obj)
-	return refersToOwner || plan.OurEntry(entries, c.set.ensurer.manager) >= 0
+	if len(entries) == 0 {
+		return obj.GetAnnotations()[plan.DigestAnnotation] != "" || refersToOwner
+	}
+	isRestored := len(obj.GetOwnerReferences()) == 0 && plan.WasWrittenUnderItsName(obj)
+	return refersToOwner || isRestored || plan.OurEntry(entries, c.set.ensurer.manager) >= 0
 }

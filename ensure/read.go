@@ -1,7 +1,6 @@
 package ensure
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -11,8 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // read returns the live object, or nil if there is none. It uses the client's
@@ -24,6 +21,7 @@ func (c *call) read(ctx context.Context) (client.Object, error) {
 	if !c.direct && !c.seen.writeUnconfirmed {
 		cached := c.blank()
 		cached, err := c.found(cached, c.set.ensurer.client.Get(ctx, c.key(), cached))
+		c.inCache = cached != nil
 		if err != nil || !c.seen.isNewerThan(cached) {
 			return cached, err
 		}
@@ -85,24 +83,6 @@ func (e *Ensurer) getDirect(ctx context.Context, obj client.Object) error {
 	return nil
 }
 
-// listDirect fills in a list of a built-in kind, past the cache.
-func (e *Ensurer) listDirect(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	gvk, err := kube.KindOf(list, kube.BuiltIn())
-	if err != nil {
-		return err
-	}
-	opts = append(opts, unobserved{})
-	if e.apiReader != nil && e.client.Scheme().Recognizes(gvk) {
-		return e.apiReader.List(ctx, list, opts...)
-	}
-	content := &unstructured.UnstructuredList{}
-	content.SetGroupVersionKind(gvk)
-	if err := cmp.Or[client.Reader](e.apiReader, e.client).List(ctx, content, opts...); err != nil {
-		return err
-	}
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(content.UnstructuredContent(), list)
-}
-
 // unobserved marks a request that no cache will see the effect of.
 //
 // A client with EnableReadYourWritesConsistency would otherwise start an informer
@@ -112,6 +92,7 @@ type unobserved struct{}
 
 func (u unobserved) ApplyToGet(opts *client.GetOptions)       { u.apply(reflect.ValueOf(opts)) }
 func (u unobserved) ApplyToList(opts *client.ListOptions)     { u.apply(reflect.ValueOf(opts)) }
+func (u unobserved) ApplyToDelete(opts *client.DeleteOptions) { u.apply(reflect.ValueOf(opts)) }
 func (u unobserved) ApplyToPatch(opts *client.PatchOptions)   { u.apply(reflect.ValueOf(opts)) }
 func (u unobserved) ApplyToCreate(opts *client.CreateOptions) { u.apply(reflect.ValueOf(opts)) }
 

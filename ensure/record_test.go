@@ -81,6 +81,9 @@ func (r *recorder) end(w *world, desired client.Object, opts []ensure.Option, re
 	for _, path := range request.Ignore {
 		call.Ignore = append(call.Ignore, path.String())
 	}
+	for _, path := range request.Immutable {
+		call.ImmutableFields = append(call.ImmutableFields, path.String())
+	}
 	if refused {
 		call.Immutable = immutable.Fields
 	}
@@ -164,6 +167,9 @@ func (c recordingClient) Delete(ctx context.Context, obj client.Object, opts ...
 	body, err := json.Marshal(new(client.DeleteOptions).ApplyOptions(opts).PropagationPolicy)
 	if err != nil {
 		return err
+	}
+	if len(new(client.DeleteOptions).ApplyOptions(opts).DryRun) > 0 {
+		return c.Client.Delete(ctx, obj, opts...)
 	}
 	return c.note(fixture.Request{Verb: "delete", Body: body}, c.Client.Delete(ctx, obj, opts...))
 }

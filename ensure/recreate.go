@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -63,13 +62,17 @@ func (c *call) checkReplacement(ctx context.Context, decision plan.Decision, rep
 	if !decision.Explained && c.noFreshBecause != nil {
 		return c.noFreshBecause
 	}
-	// An apply refuses more than a create does, such as repeated list keys.
+	// An apply refuses more than a create does, such as repeated list keys, which it
+	// answers with 500. That it is also refused over the immutable fields is expected.
 	_, err := c.patch(ctx, types.ApplyPatchType, replacement.Content, live, true)
-	if err != nil && !apierrors.IsInvalid(err) {
+	if err != nil && !isRefusal(err) && !c.awaitsDryRunCreate(err) {
 		return err
 	}
 	// The name is the last thing that the server checks, after validation and admission.
 	_, err = c.dryRunCreate(ctx, replacement.Probe, c.name)
+	if c.awaitsDryRunCreate(err) {
+		return nil
+	}
 	return client.IgnoreAlreadyExists(err)
 }
 

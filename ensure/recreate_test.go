@@ -30,6 +30,11 @@ type immutableChange struct {
 
 func immutableChanges() []immutableChange {
 	sealed := on(func(c *corev1.ConfigMap) { c.Immutable = ptr.To(true) })
+	indexed := func(completions int32) change {
+		return on(func(j *batchv1.Job) {
+			j.Spec.CompletionMode, j.Spec.Completions = ptr.To(batchv1.IndexedCompletion), &completions
+		})
+	}
 	binding := func(role string) client.Object {
 		return &rbacv1.RoleBinding{ObjectMeta: web, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role}}
 	}
@@ -46,6 +51,8 @@ func immutableChanges() []immutableChange {
 		{"a Job's template loses a field", job(env("A", "1")), job(), "spec.template"},
 		{"an immutable ConfigMap", configMap(sealed), configMap(sealed, data("a", "2")), "data"},
 		{"a Secret's type", secret(), secret(on(func(s *corev1.Secret) { s.Type = "example.com/token" })), "type"},
+		{"an Indexed Job's completions", job(indexed(2)), job(indexed(3)), "spec.completions"},
+		{"a custom resource's field with a bare rule", widget(func(s *WidgetSpec) { s.Region = "a" }), widget(func(s *WidgetSpec) { s.Region = "b" }), "spec.region"},
 		{"a binding's role", binding("a"), binding("b"), "roleRef"},
 		{"a custom resource's field", widget(func(s *WidgetSpec) { s.ID = "a" }), widget(func(s *WidgetSpec) { s.ID = "b" }), "spec.id"},
 	}

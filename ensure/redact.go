@@ -35,6 +35,9 @@ const (
 // A redactor knows the pieces of confidential values, by their length.
 type redactor map[int]sets.Set[string]
 
+// credential finds a short password inside a longer value, such as a URL or a config file.
+var credential = regexp.MustCompile(`://[^:/@\s]*:([^@\s]+)@|(?i:password|passwd|pwd|token|secret|key)["']?\s*[=:]\s*["']?([^\s"';&,]+)`)
+
 // newRedactor takes values as they are sent, which for a Secret's data is in base64.
 func newRedactor(values []string) redactor {
 	r := redactor{}
@@ -47,6 +50,9 @@ func newRedactor(values []string) redactor {
 		r.add(strings.TrimRight(value, "="))
 		r.add(string(decoded))
 		r.add(strings.TrimSpace(string(decoded)))
+		for _, match := range credential.FindAllSubmatch(decoded, -1) {
+			r.add(string(match[1]) + string(match[2]))
+		}
 		start := decoded[:min(len(decoded), 256)]
 		r.add(hex.EncodeToString(start))
 		r.add(strings.Trim(fmt.Sprint(start), "[]")) // as Go prints a []byte

@@ -40,3 +40,12 @@ func TestRedact(t *testing.T) {
 		}
 	}
 }
+
+func TestRedactFindsAPasswordInsideAValue(t *testing.T) {
+	for _, value := range []string{"postgres://app:hunter2@db/shop", "host=db password=hunter2 port=1", `{"apiKey": "hunter2"}`} {
+		r := newRedactor([]string{base64.StdEncoding.EncodeToString([]byte(value))})
+		if got := r.redact("[hunter2] is too weak"); got != "[<redacted>] is too weak" {
+			t.Errorf("%s: got %q", value, got)
+		}
+	}
+}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,7 +21,7 @@ import (
 // immutable does not prove that we changed it: a webhook may have rewritten it on
 // create. So the first such refusal only leads to a closer look, and a second try.
 func (c *call) afterRefusal(ctx context.Context, decision plan.Decision, live client.Object, err error) (outcome, error) {
-	if c.learnFromRepeats(err) {
+	if c.learnFromRepeats(err) || c.learnUnservedVersion(live, err) {
 		return outcome{}, errReadAgain
 	}
 	refusal, isImmutable := c.refusalIn(err)
@@ -81,6 +83,19 @@ func (c *call) learnFromRepeats(err error) bool {
 	return true
 }
 
+// learnUnservedVersion reports whether an apply has failed over an entry in managedFields
+// that names a version which the CRD has dropped. Every apply would, until that entry is changed.
+func (c *call) learnUnservedVersion(live client.Object, err error) bool {
+	known := len(c.observed.UnservedVersions)
+	for _, entry := range live.GetManagedFields() {
+		isNamed := strings.Contains(err.Error()+" ", "invalid group/version: "+entry.APIVersion+" ")
+		if isNamed && !slices.Contains(c.observed.UnservedVersions, entry.APIVersion) {
+			c.observed.UnservedVersions = append(c.observed.UnservedVersions, entry.APIVersion)
+		}
+	}
+	return len(c.observed.UnservedVersions) > known
+}
+
 // askForFresh has the server create the intent in a dry run, once per attempt, to
 // see what its defaults and webhooks make of that. live is nil if the name is free.
 func (c *call) askForFresh(ctx context.Context, live client.Object) error {
@@ -104,6 +119,13 @@ func (c *call) askForFresh(ctx context.Context, live client.Object) error {
 		c.noFreshBecause = err
 	default:
 		return fmt.Errorf("trying a create in a dry run: %w", err)
+	}
+	// A resource that must have one fixed name cannot be created under another.
+	if err != nil && live != nil && c.intent.HasUncheckedNulls() {
+		c.observed.AppliedWithNulls, err = c.patch(ctx, types.ApplyPatchType, content, live, true)
+		if err != nil && !isRefusal(err) && !isMalformed(err) {
+			return err
+		}
 	}
 	c.observed.AskedForFresh = true
 	return nil

@@ -27,6 +27,9 @@ type Change struct {
 	// ChangedBy names the field managers whose edits a repair undid. Kubernetes
 	// keeps no record of who removed a field or reordered a list.
 	ChangedBy []string
+	// WriteLoop is set once, on the change that shows that the object keeps being
+	// written although its owner does not change. It gives the likely cause and the way out.
+	WriteLoop string
 	// DryRun reports that nothing was written.
 	DryRun bool
 }
@@ -65,6 +68,9 @@ func (c *call) report(ctx context.Context, out outcome) {
 		return
 	}
 	c.set.rememberOwner()
+	if out.action != Deleted && !c.set.dryRun {
+		c.set.rememberWrite(c.identity)
+	}
 	e := c.set.ensurer
 	change := Change{
 		Action: out.action, Kind: c.GroupKind, Key: c.key(),
@@ -74,24 +80,35 @@ func (c *call) report(ctx context.Context, out outcome) {
 	if out.action == Repaired {
 		change.ChangedBy, eventType = out.changes.Managers, corev1.EventTypeWarning
 	}
-	note := change.String()
-	log.FromContext(ctx).Info(note, "action", change.Action, "object", c.String(), "changes", change.Changes, "restarts", change.Restarts)
+	change.WriteLoop = c.detectWriteLoop(change)
 
-	if e.recorder != nil && !c.set.dryRun {
-		object := out.object
-		if object == nil {
-			object = c.blank()
-		}
-		var regarding, related runtime.Object = forEvent(object, c.GroupKind), nil
-		if c.set.owner != nil {
-			regarding, related = forEvent(c.set.owner, c.set.ownerKind.GroupKind()), regarding
-		}
-		note = strings.ToValidUTF8(note[:min(len(note), maxEventNote)], "")
-		e.recorder.Eventf(regarding, related, eventType, string(out.action), "Ensure", "%s", note)
+	logger := log.FromContext(ctx)
+	logger.Info(change.String(), "action", change.Action, "object", c.String(), "changes", change.Changes, "restarts", change.Restarts)
+	c.recordEvent(out.object, eventType, string(out.action), change.String())
+	if change.WriteLoop != "" {
+		logger.Info("An object keeps being written", "object", c.String(), "explanation", change.WriteLoop)
+		c.recordEvent(out.object, corev1.EventTypeWarning, "WriteLoop", change.WriteLoop)
 	}
 	for _, hook := range e.hooks {
 		hook(ctx, change)
 	}
+}
+
+// recordEvent takes nil for an object that is gone.
+func (c *call) recordEvent(object client.Object, eventType, reason, note string) {
+	recorder := c.set.ensurer.recorder
+	if recorder == nil || c.set.dryRun {
+		return
+	}
+	if object == nil {
+		object = c.blank()
+	}
+	var regarding, related runtime.Object = forEvent(object, c.GroupKind), nil
+	if c.set.owner != nil {
+		regarding, related = forEvent(c.set.owner, c.set.ownerKind.GroupKind()), regarding
+	}
+	note = strings.ToValidUTF8(note[:min(len(note), maxEventNote)], "")
+	recorder.Eventf(regarding, related, eventType, reason, "Ensure", "%s", note)
 }
 
 // forEvent leaves of a Secret only what refers to it, as a recorder logs the objects of an event that it cannot record.

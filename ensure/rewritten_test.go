@@ -3,13 +3,16 @@ package ensure_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	admissionreviewv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -93,7 +96,6 @@ func TestWhatWasRewrittenOnCreateIsNoDifference(t *testing.T) {
 		p.Tolerations = append(p.Tolerations, corev1.Toleration{Key: "gpu", Operator: "Exists"})
 	})
 	rewriteID := on(func(w *Widget) { w.Spec.ID = strings.ToUpper(w.Spec.ID) })
-	newLabel := label("tier", "front")
 
 	for _, tc := range []struct {
 		name     string
@@ -106,6 +108,8 @@ func TestWhatWasRewrittenOnCreateIsNoDifference(t *testing.T) {
 		{name: "a Job's image", obj: job(), webhook: mirrors},
 		{name: "a Job's image, differently each time", obj: job(), webhook: pinsDigest},
 		{name: "a Job's limits are removed", obj: job(limit("cpu", "1")), webhook: dropsLimits},
+		{name: "a Job's env is sorted", obj: job(env("B", "1", "A", "1")), webhook: sortsEnv, requests: 5},
+		{name: "a Deployment's env is sorted", obj: deployment(env("B", "1", "A", "1")), webhook: sortsEnv, requests: 5},
 		{name: "a Deployment's image", obj: deployment(), webhook: pinsDigest},
 		{name: "a Deployment's tolerations", obj: deployment(tolerations("a")), webhook: addsToleration},
 		{name: "a Deployment's image, and its env changes", obj: deployment(env("A", "1")), webhook: mirrors,
@@ -125,7 +129,7 @@ func TestWhatWasRewrittenOnCreateIsNoDifference(t *testing.T) {
 				w.webhookOn(admissionreviewv1.Create, tc.obj, func(obj client.Object) error { tc.webhook(obj); return nil })
 			}
 			if tc.later == nil {
-				tc.later, tc.changes = newLabel, []string{"metadata.labels.tier"}
+				tc.later, tc.changes = annotation("tier", "1"), []string{"metadata.annotations.tier"}
 			}
 			old := w.ensure(tc.obj, ensure.Created, ensure.Recreate()).Object
 			if podSpecOf(old) != nil {
@@ -141,6 +145,17 @@ func TestWhatWasRewrittenOnCreateIsNoDifference(t *testing.T) {
 		})
 	}
 
+	t.Run("a restored Job does not run again because its webhook has moved on", func(t *testing.T) {
+		t.Parallel()
+		w := newWorld(t)
+		w.webhookOn(admissionreviewv1.Create, job(), func(obj client.Object) error { pinsDigest(obj); return nil })
+		backup := w.ensure(job(), ensure.Created).Object
+		must(t, w.admin.Delete(w.ctx, with(backup), client.PropagationPolicy(metav1.DeletePropagationBackground)))
+		restored := w.createAs("backup-tool", with(backup, forRestore), nil)
+		w.restart()
+		w.converge(job(), ensure.Recreate())
+		w.isStill(restored)
+	})
 	t.Run("an adopted Job and Deployment stay as they are, and a real change still replaces the Job", func(t *testing.T) {
 		t.Parallel()
 		w := newWorld(t)
@@ -151,6 +166,50 @@ func TestWhatWasRewrittenOnCreateIsNoDifference(t *testing.T) {
 			w.isStill(old)
 		}
 		w.ensure(job(image("web:2")), ensure.Recreated, ensure.Recreate())
+	})
+}
+
+var sortsEnv = app(func(c *corev1.Container) {
+	slices.SortFunc(c.Env, func(a, b corev1.EnvVar) int { return strings.Compare(a.Name, b.Name) })
+})
+
+func TestValueThatChangedWithoutAnOwnerIsRepaired(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	// A faulty webhook acts on someone else's update, and leaves our entry as it is.
+	w.webhookOn(admissionreviewv1.Update, deployment(), func(obj client.Object) error {
+		if obj.GetLabels()["faulty"] != "" {
+			delete(obj.GetLabels(), "faulty")
+			image("wrong:9")(obj)
+		}
+		return nil
+	})
+	t.Run("while we run", func(t *testing.T) {
+		w, obj := w.sub(t), deployment(freshName())
+		w.ensure(obj, ensure.Created)
+		w.edit(editor, obj, label("faulty", "1"))
+		w.ensure(obj, ensure.Repaired)
+		w.equalsFreshCreate(obj)
+	})
+	t.Run("after a restart, once pods roll anyway", func(t *testing.T) {
+		w, obj := w.sub(t), deployment(freshName(), env("A", "1"))
+		w.ensure(obj, ensure.Created)
+		w.edit(editor, obj, label("faulty", "1"))
+		w.restart()
+		w.ensure(with(obj, env("A", "2")), ensure.Updated)
+		w.equalsFreshCreate(with(obj, env("A", "2")))
+	})
+	t.Run("after a restore of an edited backup, with its managedFields", func(t *testing.T) {
+		w, obj := w.sub(t), configMap(freshName())
+		backup := w.ensure(obj, ensure.Created).Object
+		entries := backup.GetManagedFields()
+		entries[0].Time.Time = entries[0].Time.Add(-time.Hour)
+		must(t, w.admin.Delete(w.ctx, with(backup)))
+		w.createAs("backup-tool", with(backup, forRestore, data("a", "edited")), w.owner)
+		w.edit("backup-tool", obj, func(o client.Object) { o.SetManagedFields(entries) })
+		w.restart()
+		w.ensure(obj, ensure.Repaired)
+		w.equalsFreshCreate(obj)
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
@@ -34,11 +33,11 @@ type Set struct {
 
 	setOptions
 
-	mu      sync.Mutex
-	members map[identity]*member
-	errs    []error
-
-	podLists sync.Map // see podsIn
+	mu            sync.Mutex
+	members       map[identity]*member
+	errs          []failedCall
+	cleared       map[identity]int // how many of errs there were at the last success for an object
+	dryRunCreated []identity
 }
 
 type setOptions struct {
@@ -50,15 +49,12 @@ type setOptions struct {
 
 // member is what Finish needs to know of an object that the set was given.
 type member struct {
-	status        readiness.Status
-	judged        bool          // false for an object that was only kept
-	unfinished    bool          // it is not yet as desired, so what it replaces must stay
-	dryRunCreated bool          // a dry run said it would be created
-	explain       client.Object // a copy, if Explain may add to the status
+	status     readiness.Status
+	judged     bool          // false for an object that was only kept
+	unfinished bool          // it is not yet as desired, so what it replaces must stay
+	explain    client.Object // a copy, if Explain may add to the status
 
-	// Only if the set prunes.
-	uid     types.UID
-	rollout rollout
+	object client.Object // the live one, if the set prunes
 }
 
 // For returns the set of objects that belong to owner. The owner may be nil, as
@@ -116,7 +112,7 @@ func Named(name string) SetOption { return func(s *setOptions) { s.name = name }
 // all namespaces if there is none. The lists only name kinds, and are not modified.
 //
 // It refuses to delete data: a PersistentVolumeClaim, a PersistentVolume, a
-// Namespace, a CustomResourceDefinition, or a StatefulSet or custom resource that
+// Namespace, a CustomResourceDefinition, or an object that
 // takes claims along. It waits while the owner has changed since it was read, and
 // keeps a ConfigMap, Secret or ServiceAccount for as long as a pod may need it.
 func Prune(kinds ...client.ObjectList) SetOption {
@@ -177,7 +173,8 @@ func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option)
 // status is Ready once it is gone; see [Foreground]. It is no error if the
 // object or its kind does not exist, and a [*NotOwnedError] if it is not the set's.
 // If obj has a UID, an object with another UID is not deleted. Nothing is deleted
-// while the owner has changed since it was read.
+// while the owner has changed since it was read. A StatefulSet may first be scaled
+// to zero, to spare claims that it is to retain: call again until the status is Ready.
 //
 // Unlike [Prune] and [Recreate], it deletes data: a claim, a Namespace, or the claims
 // of a StatefulSet whose policy says so. With [Adopt], it also deletes an object that
@@ -194,11 +191,17 @@ func (s *Set) Keep(obj client.Object) {
 	s.record(c.memberIdentity(), member{}, c.wrap(err))
 }
 
+// A failedCall is an error that Finish is to return, unless a later call for the object succeeds.
+type failedCall struct {
+	id  identity
+	err error
+}
+
 func (s *Set) record(id identity, m member, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err != nil {
-		s.errs = append(s.errs, err)
+		s.errs = append(s.errs, failedCall{id, err})
 		return
 	}
 	if s.members == nil {
@@ -207,16 +210,22 @@ func (s *Set) record(id identity, m member, err error) {
 	if m.judged || s.members[id] == nil {
 		s.members[id] = &m
 	}
+	if m.judged && len(s.errs) > 0 {
+		if s.cleared == nil {
+			s.cleared = map[identity]int{}
+		}
+		s.cleared[id] = len(s.errs)
+	}
 }
 
-func (s *Set) member(id identity) (member, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	m := s.members[id]
-	if m == nil {
-		return member{}, false
+// errors needs s.mu held.
+func (s *Set) errors() (errs []error) {
+	for index, failed := range s.errs {
+		if index >= s.cleared[failed.id] {
+			errs = append(errs, failed.err)
+		}
 	}
-	return *m, true
+	return errs
 }
 
 var errNoOwnerOrName = errors.New("cannot prune a set with neither an owner nor a name; give it one with ensure.Named before it creates objects")

@@ -54,6 +54,7 @@ spec:
             x-kubernetes-validations:
             - {rule: "!has(oldSelf.serial) || has(self.serial)", message: serial is immutable, fieldPath: .serial}
             properties:
+              region: {type: string, x-kubernetes-validations: [{rule: self == oldSelf}]}
               serial: {type: string}
               values: {type: object, x-kubernetes-preserve-unknown-fields: true}
               id:

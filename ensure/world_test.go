@@ -45,12 +45,13 @@ type world struct {
 	admin client.Client
 	owner *corev1.ConfigMap
 
-	cache    cache.Cache
-	client   client.Client // the operator's: it reads from cache
-	reader   client.Client // the operator's, without a cache
-	requests *cluster.Requests
-	ensurer  *ensure.Ensurer
-	recorder *recorder // nil without -record
+	cache       cache.Cache
+	client      client.Client // the operator's: it reads from cache
+	reader      client.Client // the operator's, without a cache
+	credentials *rest.Config
+	requests    *cluster.Requests
+	ensurer     *ensure.Ensurer
+	recorder    *recorder // nil without -record
 
 	mu        sync.Mutex
 	changes   []ensure.Change
@@ -80,6 +81,7 @@ func newWorldIn(t *testing.T, env *cluster.Env, options cache.Options) *world {
 // connect restarts the operator with these credentials.
 func (w *world) connect(credentials *rest.Config) {
 	w.t.Helper()
+	w.credentials = credentials
 	env := *w.Env
 	env.Config = credentials
 	var config *rest.Config

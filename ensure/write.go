@@ -1,12 +1,14 @@
 package ensure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
@@ -16,37 +18,132 @@ import (
 // write carries out a decision to apply. It returns the server's reply, or nil if a dry run got none.
 func (c *call) write(ctx context.Context, decision plan.Decision, live client.Object) (client.Object, error) {
 	if decision.Verdict == plan.Apply {
-		return c.patch(ctx, types.ApplyPatchType, decision.Apply, live, c.set.dryRun)
+		return c.apply(ctx, decision, live)
 	}
 	// Fields are taken from their owners only for a change that the server will
 	// accept. Otherwise the next apply would remove them, whatever it wanted.
 	preview, err := c.patch(ctx, types.MergePatchType, decision.Preview, live, true)
-	if err == nil && !c.set.dryRun {
-		live, err = c.transferOwnership(ctx, decision)
+	if err != nil || c.set.dryRun {
+		return preview, readAgainIfGone(err)
 	}
+	transferred, err := c.transferOwnership(ctx, decision, live)
 	switch {
-	case apierrors.IsNotFound(err):
-		// It was deleted after we read it. Only an apply would create it again.
-		return nil, errors.Join(errReadAgain, err)
-	case err != nil || c.set.dryRun:
-		return preview, err
+	case isDeniedByAdmission(err) && !c.changedFirst:
+		return c.changeFirst(ctx, live, err)
+	case err != nil:
+		return nil, readAgainIfGone(err)
+	case transferred.GetResourceVersion() == live.GetResourceVersion() && preview != nil && !isFake(live):
+		return preview, nil // the client makes every request a dry run
 	}
-	return c.patch(ctx, types.ApplyPatchType, decision.Apply, live, false)
+	return c.apply(ctx, decision, transferred)
 }
 
-func (c *call) transferOwnership(ctx context.Context, decision plan.Decision) (client.Object, error) {
+// readAgainIfGone is for a patch of an object that was deleted after we read it. Only an apply would create it again.
+func readAgainIfGone(err error) error {
+	if apierrors.IsNotFound(err) && !isNotServed(err) {
+		return errors.Join(errReadAgain, err)
+	}
+	return err
+}
+
+func (c *call) apply(ctx context.Context, decision plan.Decision, live client.Object) (client.Object, error) {
+	if c.isBusy() && !c.set.dryRun {
+		return c.applyToBusyObject(ctx, decision, live)
+	}
+	return c.patch(ctx, types.ApplyPatchType, decision.Apply, live, c.set.dryRun)
+}
+
+func (c *call) transferOwnership(ctx context.Context, decision plan.Decision, live client.Object) (client.Object, error) {
 	predicted, err := decision.Changes(nil)
 	if err != nil {
 		return nil, err
 	}
 	c.displaced = append(c.displaced, predicted.Managers...)
-
-	c.willWrite()
-	reply, patch := c.blank(), client.RawPatch(types.JSONPatchType, decision.OwnershipPatch)
-	if err := c.set.ensurer.client.Patch(ctx, reply, patch, client.FieldOwner(c.set.ensurer.manager)); err != nil {
+	reply, err := c.sendJSONPatch(ctx, live, decision.OwnershipPatch)
+	if err != nil {
 		return nil, fmt.Errorf("moving field ownership: %w", err)
 	}
 	return reply, nil
+}
+
+// changeFirst is for a policy that forbids what the object has now, such as an image
+// tagged latest. It refuses the ownership patch, which leaves that in place. So
+// the change itself goes first, as the merge patch that has just passed as a dry run.
+func (c *call) changeFirst(ctx context.Context, live client.Object, refusal error) (client.Object, error) {
+	// A merge patch replaces lists whole, so it must not be made from a Go type that lacks newer fields.
+	whole, err := c.readWhole(ctx, live)
+	if err != nil {
+		return nil, err
+	}
+	decision, err := c.decide(ctx, whole)
+	if err != nil || decision.Preview == nil {
+		return nil, cmp.Or(err, refusal)
+	}
+	changed, err := c.patch(ctx, types.MergePatchType, decision.Preview, whole, false)
+	if err != nil {
+		return nil, readAgainIfGone(err)
+	}
+	c.changedFirst = true
+	return c.writeAgain(ctx, decision, changed)
+}
+
+// finishWrite sends a second write where the reply to the first shows that one is needed.
+func (c *call) finishWrite(ctx context.Context, decision plan.Decision, reply client.Object) (client.Object, error) {
+	if c.set.dryRun || isFake(reply) {
+		return reply, nil
+	}
+	survivors, err := decision.Survivors(reply)
+	if err != nil {
+		return nil, err
+	}
+	if len(survivors) == 0 && !decision.SendsMore {
+		return reply, nil
+	}
+	c.observed.Survivors = survivors
+	return c.writeAgain(ctx, decision, reply)
+}
+
+// writeAgain decides on the reply to a write. It does not start the call over on
+// a conflict, as only this attempt knows what is left to do.
+func (c *call) writeAgain(ctx context.Context, first plan.Decision, reply client.Object) (client.Object, error) {
+	if err := c.noteHalfWritten(first, reply); err != nil {
+		return nil, err
+	}
+	c.direct = true
+	for attempt := 1; ; attempt++ {
+		c.noOp = noOp{}
+		decision, err := c.decide(ctx, reply)
+		if err != nil || decision.Verdict == plan.UpToDate || decision.Verdict == plan.Immutable {
+			return reply, err
+		}
+		written, err := c.write(ctx, decision, reply)
+		if !overtaken(err) || attempt == maxAttempts {
+			return written, err
+		}
+		current, err := c.read(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if current == nil || !c.hasOnlyNewStatus(reply, current) {
+			return nil, errReadAgain
+		}
+		reply = current
+	}
+}
+
+// noteHalfWritten keeps what the first of two writes has changed. If the second makes the call start over, it is reported all the same.
+func (c *call) noteHalfWritten(decision plan.Decision, reply client.Object) error {
+	changes, err := decision.Changes(reply)
+	c.halfWritten = mergeChanges(c.halfWritten, changes)
+	return err
+}
+
+func mergeChanges(a, b plan.Changes) plan.Changes {
+	return plan.Changes{
+		Paths:    sets.List(sets.New(a.Paths...).Insert(b.Paths...)),
+		Managers: sets.List(sets.New(a.Managers...).Insert(b.Managers...)),
+		Restarts: a.Restarts || b.Restarts,
+	}
 }
 
 // patch sends content, pinned to pin's UID and resourceVersion. The reply is nil if a dry run got none.
@@ -64,8 +161,12 @@ func (c *call) patch(ctx context.Context, patchType types.PatchType, content *tr
 		c.willWrite()
 	}
 
+	version := pin.GetResourceVersion()
+	if dryRun && c.isBusy() {
+		version = ""
+	}
 	reply := c.blank()
-	patch := &lazyPatch{patchType: patchType, version: pin.GetResourceVersion(), body: func(version string) []byte {
+	patch := &lazyPatch{patchType: patchType, version: version, body: func(version string) []byte {
 		return c.document(content, pin.GetUID(), version)
 	}}
 	err := c.set.ensurer.client.Patch(ctx, reply, patch, opts...)

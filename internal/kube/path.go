@@ -24,13 +24,20 @@ func FieldStep(name string) string {
 func IndexStep(index int) string { return "[" + strconv.Itoa(index) + "]" }
 
 // A Match is a field that a list item has, with its value.
-type Match struct{ Field, Value string }
+type Match struct {
+	Field, Value string
+	IsPattern    bool // a * in Value stands for any text
+}
 
 // ItemStep returns the step to a list item by its fields.
 func ItemStep(matches ...Match) string {
 	parts := make([]string, len(matches))
 	for i, match := range matches {
 		value := match.Value
+		if match.IsPattern {
+			parts[i] = match.Field + "~" + strconv.Quote(value)
+			continue
+		}
 		if value == "" || ValueLength(value) < len(value) {
 			value = strconv.Quote(value)
 		}

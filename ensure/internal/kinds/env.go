@@ -37,6 +37,7 @@ func resolveDuplicateEnv(env *tree.Node) error {
 type envResolver struct {
 	variables []*tree.Node
 	next      []int           // for each variable, the index of the next of its name, or 0
+	readers   []int           // the indexes of the variables that refer to any other
 	taken     map[string]bool // the names in use
 	budget    int
 }
@@ -59,6 +60,11 @@ func (r *envResolver) findRepeats() bool {
 		name := nameOf(variable)
 		r.next[i], following[name], r.taken[name] = following[name], i, true
 	}
+	for i, variable := range r.variables {
+		if strings.Contains(variable.Get("value").Value(), "$(") {
+			r.readers = append(r.readers, i)
+		}
+	}
 	return true
 }
 
@@ -75,7 +81,9 @@ func (r *envResolver) resolve(i int) (bool, error) {
 			"keep the first as its fallback; set it once, or put the default into an envFrom source, which env overrides", name)
 	}
 
-	readers := r.variables[i+1 : r.next[i]+1]
+	first, _ := slices.BinarySearch(r.readers, i+1)
+	end, _ := slices.BinarySearch(r.readers, r.next[i]+1)
+	readers := r.readers[first:end]
 	value := variable.Get("value").Value()
 	if variable.Get("valueFrom") == nil && !strings.Contains(value, "$") {
 		_, err := r.substitute(readers, name, value)
@@ -104,9 +112,10 @@ func isOptional(variable *tree.Node) bool {
 }
 
 // substitute replaces $(name) in the readers' values, and reports whether there was any.
-func (r *envResolver) substitute(readers []*tree.Node, name, replacement string) (found bool, err error) {
+func (r *envResolver) substitute(readers []int, name, replacement string) (found bool, err error) {
 	reference := "$(" + name + ")"
-	for _, reader := range readers {
+	for _, index := range readers {
+		reader := r.variables[index]
 		value := reader.Get("value")
 		uses := strings.Count(value.Value(), reference)
 		if uses == 0 {

@@ -25,6 +25,12 @@ type Kind struct {
 	Kept []tree.Path
 	// Assigned fields are filled in by the cluster. Left unset, they keep their live value.
 	Assigned []tree.Path
+	// SetOnCreate fields get a default from admission, which does not act on updates.
+	SetOnCreate []tree.Path
+	// Complete returns fields of the spec that an update must send in place of ours, or
+	// beside them, for it to go through or to end as a create would. isDefault tells
+	// whether a live value, if it equals its default, can be taken for one.
+	Complete func(want, live *tree.Node, isDefault func(*tree.Node) bool) []*tree.Node
 	// Immutable fields cannot be changed by an update.
 	Immutable []Immutable
 	// Mutable fields can. They are listed where the server refuses a change of any other as one of "spec".
@@ -106,7 +112,7 @@ var table = map[schema.GroupKind]Kind{
 		Data:      deletedClaims,
 		Unsafe:    claimsDependOnReplicas,
 	},
-	{Group: "batch", Kind: "Job"}: {Immutable: fixed("spec.selector", "spec.template", "spec.completions", "spec.completionMode",
+	{Group: "batch", Kind: "Job"}: {Normalize: copyTemplateLabels, Immutable: fixed("spec.selector", "spec.template", "spec.completions", "spec.completionMode",
 		"spec.podFailurePolicy", "spec.successPolicy", "spec.backoffLimitPerIndex", "spec.managedBy")},
 	{Kind: "Pod"}: {
 		FixedDefaults: true,
@@ -115,14 +121,15 @@ var table = map[schema.GroupKind]Kind{
 			"spec.tolerations", "spec.schedulingGates"),
 	},
 	{Kind: "ResourceQuota"}:         {Immutable: exact(nil, "spec.scopes")},
-	{Kind: "ReplicationController"}: {Kept: replicas},
+	{Kind: "ReplicationController"}: {Normalize: copyTemplateLabels, Kept: replicas},
 	{Kind: "Service"}: {
 		Assigned: paths("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy"),
 		Exclusive: []Exclusive{
 			{tree.MustParsePath("spec.ports[*].nodePort"), hasNodePorts},
 			{tree.MustParsePath("spec.healthCheckNodePort"), hasHealthCheckPort},
 		},
-		Unsafe: asksForNewAddress,
+		Complete: completeIPFamilies,
+		Unsafe:   asksForNewAddress,
 		Immutable: []Immutable{
 			{Path: tree.MustParsePath("spec.clusterIP"), Certain: clusterIPChanges},
 			{Path: tree.MustParsePath("spec.ipFamilies"), Certain: primaryFamilyChanges},
@@ -150,6 +157,7 @@ var table = map[schema.GroupKind]Kind{
 	{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"}:         {Immutable: fixed("roleRef")},
 	{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}:  {Immutable: fixed("roleRef")},
 	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}:               {Immutable: fixed("value", "preemptionPolicy")},
+	{Group: "networking.k8s.io", Kind: "Ingress"}:                     {SetOnCreate: paths("spec.ingressClassName")},
 	{Group: "networking.k8s.io", Kind: "IngressClass"}:                {Immutable: fixed("spec.controller")},
 	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}:                {Immutable: fixed("addressType")},
 	{Group: "node.k8s.io", Kind: "RuntimeClass"}:                      {Immutable: fixed("handler")},

@@ -19,7 +19,7 @@ func TestTablesNameRealFields(t *testing.T) {
 		if goType == nil && kind != kube.CRDKind {
 			t.Errorf("%s is no built-in kind", kind)
 		}
-		paths := slices.Concat(rules.Confidential, rules.Kept, rules.Assigned, rules.Mutable)
+		paths := slices.Concat(rules.Confidential, rules.Kept, rules.Assigned, rules.Mutable, rules.SetOnCreate)
 		for _, rule := range rules.Exclusive {
 			paths = append(paths, rule.Path)
 		}

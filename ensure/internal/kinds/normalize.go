@@ -2,7 +2,6 @@ package kinds
 
 import (
 	"encoding/base64"
-	"slices"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -14,6 +13,15 @@ func foldStringData(secret *tree.Node) {
 		secret.Put(tree.NewString(entry.Name, base64.StdEncoding.EncodeToString([]byte(entry.Text))), "data")
 	}
 	secret.Delete("stringData")
+}
+
+// copyTemplateLabels does what the server does for a Job without labels, and
+// would not do for ours, which has the set label.
+func copyTemplateLabels(job *tree.Node) {
+	labels := job.Get("spec", "template", "metadata", "labels")
+	if labels != nil && job.Get("metadata", "labels") == nil {
+		job.Put(labels.Clone(), "metadata")
+	}
 }
 
 // foldServiceAccount spells the deprecated alias as serviceAccountName, which
@@ -41,15 +49,16 @@ func (k Kind) Folded(path tree.Path) tree.Path {
 // mergeHostAliases leaves one item per address, as an apply requires.
 func mergeHostAliases(aliases *tree.Node) error {
 	var merged []*tree.Node
+	byIP := map[string]*tree.Node{}
 	for _, alias := range aliases.Children {
-		i := slices.IndexFunc(merged, func(other *tree.Node) bool { return tree.Equal(other.Get("ip"), alias.Get("ip")) })
+		first := byIP[alias.Get("ip").Value()]
 		switch {
-		case i < 0:
-			merged = append(merged, alias)
-		case merged[i].Get("hostnames") == nil:
-			merged[i] = alias
+		case first == nil:
+			merged, byIP[alias.Get("ip").Value()] = append(merged, alias), alias
+		case first.Get("hostnames") == nil:
+			*first = *alias
 		default:
-			names := merged[i].Get("hostnames")
+			names := first.Get("hostnames")
 			names.Children = append(names.Children, alias.Get("hostnames").Items()...)
 		}
 	}

@@ -1,7 +1,10 @@
 package kinds
 
 import (
+	"cmp"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -70,4 +73,40 @@ func first(list *tree.Node) string {
 		return ""
 	}
 	return list.Children[0].Text
+}
+
+// completeIPFamilies covers what the server derives a Service's IP families from on create, and keeps on updates.
+func completeIPFamilies(want, live *tree.Node, isDefault func(*tree.Node) bool) (fields []*tree.Node) {
+	if !hasAddress(want) || !hasAddress(live) {
+		return nil
+	}
+	wantSpec, liveSpec := want.Get("spec"), live.Get("spec")
+	policy := cmp.Or(wantSpec.Get("ipFamilyPolicy"), liveSpec.Get("ipFamilyPolicy"))
+
+	// A headless Service without a selector gets both families, even on a single-stack
+	// cluster. Once it has a selector, that cluster refuses them.
+	isStale := policy.Value() == defaultPolicy(live) && defaultPolicy(want) != defaultPolicy(live)
+	if wantSpec.Get("ipFamilyPolicy") == nil && clusterIP(live) == headless && isStale && isDefault(policy) {
+		policy = tree.NewString("ipFamilyPolicy", defaultPolicy(want))
+		fields = append(fields, policy)
+	}
+	if policy.Value() == string(corev1.IPFamilyPolicySingleStack) {
+		return fields
+	}
+
+	// We name IPv4 alone, and the server has added IPv6. It takes our list for a request to release that.
+	for _, name := range []string{"ipFamilies", "clusterIPs"} {
+		named, allocated := wantSpec.Get(name), liveSpec.Get(name)
+		if len(named.Items()) == 1 && len(allocated.Items()) == 2 && first(named) == first(allocated) {
+			fields = append(fields, allocated)
+		}
+	}
+	return fields
+}
+
+func defaultPolicy(service *tree.Node) string {
+	if clusterIP(service) == headless && service.Get("spec", "selector") == nil {
+		return string(corev1.IPFamilyPolicyRequireDualStack)
+	}
+	return string(corev1.IPFamilyPolicySingleStack)
 }

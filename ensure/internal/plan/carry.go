@@ -25,12 +25,18 @@ type comparison struct {
 	// released has those of the latter that are ours. An apply that leaves them
 	// out would remove them, so they must first leave our entry.
 	released nodeSet
+	// doubtsEntry says that our entry is no proof that our values are as the server made them:
+	// they have changed since our last apply, or the entry came from a backup.
+	doubtsEntry bool
 	// want is the intent with the live values of the ignored fields.
 	want *tree.Node
 }
 
 func compare(intent *Intent, live *liveObject) *comparison {
-	kept := intent.unset(slices.Concat(intent.rules.Kept, intent.rules.Assigned)...)
+	return compareKeeping(intent, live, keptFields(intent, live))
+}
+
+func compareKeeping(intent *Intent, live *liveObject, kept []tree.Path) *comparison {
 	c := &comparison{intent: intent, live: live, ignored: intent.findIgnored(live.root, kept...), released: nodeSet{}}
 	for _, path := range kept {
 		for _, n := range path.Select(live.root) {
@@ -95,25 +101,45 @@ func (c *comparison) carry(want, live *tree.Node, all bool) *tree.Node {
 			result.Children = append(result.Children, carried)
 		}
 	}
-	for index, child := range live.Children {
-		// An item that is no longer wanted goes, with whatever is ignored in it.
-		isDroppedItem := live.Kind == tree.List && !c.ignored.is(child)
-		if isDroppedItem || slices.Contains(counterparts, child) {
-			continue
-		}
-		carried := c.carry(nil, child, all)
-		switch {
-		case carried == nil:
-		case live.Kind == tree.Object:
-			result.Put(carried)
-		default:
-			result.Children = slices.Insert(result.Children, placeAmong(result, live, index), carried)
-		}
-	}
+	c.carryUnwanted(result, live, counterparts, all)
 	if len(result.Children) == 0 && !countsWhenEmpty(want) {
 		return nil
 	}
 	return result
+}
+
+// carryUnwanted adds to result what is ignored in the children of live that the intent lacks.
+func (c *comparison) carryUnwanted(result, live *tree.Node, counterparts []*tree.Node, all bool) {
+	paired := setOf(counterparts)
+	var carried []*tree.Node
+	var indexes []int // in live
+	for index, child := range live.Children {
+		// An item that is no longer wanted goes, with whatever is ignored in it.
+		isDroppedItem := live.Kind == tree.List && !c.ignored.is(child)
+		if isDroppedItem || paired[child] {
+			continue
+		}
+		part := c.carry(nil, child, all)
+		if part != nil {
+			carried, indexes = append(carried, part), append(indexes, index)
+		}
+	}
+	switch {
+	case len(carried) == 0:
+	case live.Kind == tree.Object:
+		result.Children = append(result.Children, carried...)
+		result.SortFields()
+	default:
+		result.Children = placeAmong(result.Children, carried, indexes, live)
+	}
+}
+
+func setOf(nodes []*tree.Node) nodeSet {
+	set := make(nodeSet, len(nodes))
+	for _, n := range nodes {
+		set[n] = true
+	}
+	return set
 }
 
 // countsWhenEmpty reports whether want is still sent once its ignored fields are left out.
@@ -133,12 +159,14 @@ func (c *comparison) counterparts(want, live *tree.Node) []*tree.Node {
 		return tree.Counterparts(want, live, live.Keys)
 	}
 	counterparts := make([]*tree.Node, len(want.Items()))
-	unpaired := slices.Clone(live.Children)
+	unpaired := map[string][]*tree.Node{}
+	for _, item := range live.Children {
+		unpaired[chosenBy.ID(item)] = append(unpaired[chosenBy.ID(item)], item)
+	}
 	for index, item := range want.Items() {
-		j := slices.IndexFunc(unpaired, func(other *tree.Node) bool { return chosenBy.ID(item) == chosenBy.ID(other) })
-		if j >= 0 {
-			counterparts[index] = unpaired[j]
-			unpaired = slices.Delete(unpaired, j, j+1)
+		id := chosenBy.ID(item)
+		if len(unpaired[id]) > 0 {
+			counterparts[index], unpaired[id] = unpaired[id][0], unpaired[id][1:]
 		}
 	}
 	return counterparts
@@ -215,14 +243,22 @@ func (c *comparison) copyOwned(n *tree.Node, all bool) *tree.Node {
 	return part
 }
 
-// placeAmong returns where in list the item at live's index belongs, so that the apply does not move it.
-func placeAmong(list, live *tree.Node, index int) int {
-	if live.Keys == nil {
-		return min(index, len(list.Children))
+// placeAmong merges carried items, which live has at these indexes, into the wanted ones so that the apply does not move them.
+func placeAmong(wanted, carried []*tree.Node, indexes []int, live *tree.Node) []*tree.Node {
+	pairs := live.Keys.Pair(wanted, live.Children)
+	merged := make([]*tree.Node, 0, len(wanted)+len(carried))
+	for position, item := range wanted {
+		// In an atomic list a carried item keeps its index, and in a keyed one its neighbours.
+		isDue := func() bool {
+			if live.Keys == nil {
+				return indexes[0] <= len(merged)
+			}
+			return indexes[0] < pairs[position]
+		}
+		for len(carried) > 0 && isDue() {
+			merged, carried, indexes = append(merged, carried[0]), carried[1:], indexes[1:]
+		}
+		merged = append(merged, item)
 	}
-	place := slices.IndexFunc(live.Keys.Pair(list.Children, live.Children), func(j int) bool { return j > index })
-	if place < 0 {
-		return len(list.Children)
-	}
-	return place
+	return append(merged, carried...)
 }

@@ -48,15 +48,13 @@ func (l *liveObject) changesTo(after *tree.Node) Changes {
 		}
 	}
 	if len(changes.Paths) > 1 {
-		changes.Paths = slices.DeleteFunc(changes.Paths, func(path string) bool { return path == digestPath })
+		changes.Paths = slices.DeleteFunc(changes.Paths, func(path string) bool { return path == digestPath.String() })
 	}
 	changes.Paths, changes.Managers = sortedSet(changes.Paths), sortedSet(changes.Managers)
 	return changes
 }
 
 func sortedSet(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
-
-var digestPath = tree.Path{tree.FieldStep("metadata"), tree.FieldStep("annotations"), tree.FieldStep(DigestAnnotation)}.String()
 
 // A change is one place where two trees differ. Either side may be absent.
 type change struct {

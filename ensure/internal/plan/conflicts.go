@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/oneof"
@@ -142,15 +144,14 @@ func (l *leftovers) isDefault(rule kinds.Default, driver, value *tree.Node) bool
 // removeClashingItems: the port named http goes from 80 to 8080. Ports are keyed
 // by number, so the old one would stay, and two would have one name.
 func (l *leftovers) removeClashingItems(want, live *tree.Node) {
-	for _, item := range live.Children {
-		if l.wanted[item] {
-			continue
+	for _, rule := range kinds.Uniques(live.Decl.Item().Type()) {
+		wanted := sets.New[string]()
+		for _, item := range want.Items() {
+			wanted.Insert(rule.ID(item))
 		}
-		for _, rule := range kinds.Uniques(item.Decl.Type()) {
-			if !rule.EvenUnset && item.Get(rule.Names[0]) == nil {
-				continue
-			}
-			if slices.ContainsFunc(want.Items(), func(wanted *tree.Node) bool { return rule.ID(wanted) == rule.ID(item) }) {
+		for _, item := range live.Children {
+			canClash := rule.EvenUnset || item.Get(rule.Names[0]) != nil
+			if canClash && wanted.Has(rule.ID(item)) {
 				l.removeConflicting(item)
 			}
 		}

@@ -1,7 +1,8 @@
 package plan
 
 import (
-	"bytes"
+	"reflect"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,12 +42,14 @@ type Decision struct {
 	NeedsFresh bool
 	// UsesLiveValues says that the write would lose something if a cache has altered the live object.
 	UsesLiveValues bool
-	// Explained says that no difference is merely what the server made of our values.
+	// SendsMore says that the apply has fields that are not to stay ours. Decide again on its reply.
+	SendsMore bool
+	// Explained says that the digest or a fresh create was at hand to tell our changes from the server's.
 	Explained bool
 	// Apply is what to apply.
 	Apply *tree.Node
-	// OwnershipPatch is the JSON patch to send before the apply, for TransferThenApply.
-	OwnershipPatch []byte
+	// OwnershipPatch is the JSON patch to send before the apply, for TransferThenApply. The caller pins it to the live object.
+	OwnershipPatch []Operation
 	// Preview is a JSON merge patch with the effect of both. A dry run needs it,
 	// since it cannot send one request that builds on another.
 	Preview *tree.Node
@@ -57,7 +60,6 @@ type Decision struct {
 
 	comparison *comparison
 	leftovers  *leftovers
-	fresh      *tree.Node
 }
 
 // String returns a line such as "apply: spec.replicas differs from what we applied".
@@ -83,7 +85,11 @@ func Decide(intent *Intent, obj client.Object, record *ApplyRecord) (Decision, e
 		return Decision{}, err
 	}
 	c := compare(intent, live)
+	c.doubtsEntry = record.isFor(intent) || live.hasOlderEntry()
 	reason, altered := c.reasonToApply()
+	if altered && c.doubtsEntry {
+		reason = "our values have changed, and its managedFields do not show by whom"
+	}
 	if reason == "" {
 		return Decision{Verdict: UpToDate, Reason: "it has our digest, and our fields are still ours", Altered: altered}, nil
 	}
@@ -92,44 +98,39 @@ func Decide(intent *Intent, obj client.Object, record *ApplyRecord) (Decision, e
 
 func decideWrite(c comparison, reason string, record *ApplyRecord) (d Decision, err error) {
 	request := c.intent.request
-	var fresh *tree.Node
-	if request.Fresh != nil {
-		fresh, err = tree.Of(request.Fresh, c.intent.builtIn)
-		if err != nil {
-			return Decision{}, err
-		}
-	}
-	rewrites := findRewrites(&c, fresh)
+	rewrites := findRewrites(&c)
 	keepsRewrites := rewrites.want != c.want
-	c.want = c.withReplicasRestored(rewrites.want)
+	c.want = c.complete(c.withReplicasRestored(rewrites.want))
 
 	leftovers := findLeftovers(&c)
-	mayUndoWebhook := rewrites.podAtStake && !request.AskedForFresh
+	admissionMatters := rewrites.muchAtStake || leftovers.dropsSetOnCreate()
+	mayUndoAdmission := admissionMatters && !request.AskedForFresh
 	ignores := len(request.Ignore) > 0 || request.CreateOnly
 	d = Decision{
 		Verdict:        Apply,
 		Reason:         reason,
 		Drifted:        c.drifted(record),
-		NeedsFresh:     mayUndoWebhook || c.intent.HasUncheckedNulls(),
+		NeedsFresh:     mayUndoAdmission || c.intent.HasUncheckedNulls(),
 		UsesLiveValues: ignores || keepsRewrites || c.live.lacksOurs,
+		SendsMore:      c.want != rewrites.want,
 		Explained:      rewrites.explained,
 		Apply:          leftovers.applyBody(),
 		comparison:     &c,
 		leftovers:      leftovers,
-		fresh:          fresh,
 	}
 	var certain []string
 	d.ImmutableFields, certain = d.immutableFields()
-	if len(certain) > 0 {
+	d.UsesLiveValues = d.UsesLiveValues || len(d.ImmutableFields) > 0
+	if len(certain) > 0 && !d.NeedsFresh {
 		d.Verdict, d.ImmutableFields = Immutable, certain
 		d.Reason = strings.Join(certain, ", ") + " cannot change"
 		return d, nil
 	}
 
 	transferred := leftovers.toTransfer()
-	if len(transferred) > 0 {
+	if len(transferred) > 0 || len(request.UnservedVersions) > 0 {
 		d.Verdict, d.UsesLiveValues = TransferThenApply, true
-		d.Reason += "; an apply alone would mishandle " + strings.Join(transferred, ", ")
+		d.Reason += "; an apply alone would mishandle " + strings.Join(slices.Concat(transferred, request.UnservedVersions), ", ")
 		d.Preview = leftovers.preview()
 		d.OwnershipPatch, err = leftovers.ownershipPatch()
 	}
@@ -138,5 +139,5 @@ func decideWrite(c comparison, reason string, record *ApplyRecord) (d Decision, 
 
 // SendsTheSameAs reports whether two decisions to write are for the same requests.
 func (d Decision) SendsTheSameAs(other Decision) bool {
-	return tree.Equal(d.Apply, other.Apply) && bytes.Equal(d.OwnershipPatch, other.OwnershipPatch)
+	return tree.Equal(d.Apply, other.Apply) && reflect.DeepEqual(d.OwnershipPatch, other.OwnershipPatch)
 }

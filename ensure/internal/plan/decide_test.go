@@ -244,6 +244,8 @@ func TestReadRefusal(t *testing.T) {
 		{deployment, byPolicy, "", "cannot be changed during the freeze", ""},
 		{deployment, byWebhook, "spec.replicas", "field is immutable", ""},
 		{widget, byServer, "spec.id", "id cannot be changed", "spec.id: id cannot be changed"},
+		{widget, byServer, "spec.id", `Invalid value: "string": failed rule: self == oldSelf`, `spec.id: Invalid value: "string": failed rule: self == oldSelf`},
+		{widget, byServer, "spec.size", `Invalid value: "integer": failed rule: self >= oldSelf`, ""},
 		{widget, byWebhook, "spec.id", "field is immutable", "spec.id: field is immutable"},
 		{widget, byWebhook, "spec.id", "cannot be changed during the freeze", ""},
 		{widget, byPolicy, "", "spec.id is immutable", ""},

@@ -22,7 +22,14 @@ func (i *Intent) findIgnored(root *tree.Node, more ...tree.Path) ignoredFields {
 	if len(paths) == 0 && !i.request.CreateOnly {
 		return nil
 	}
-	marks := ignoredFields{root: {ignored: i.request.CreateOnly}}
+	marks := findPaths(root, paths)
+	marks.add(tree.Visit{Node: root, IsTarget: i.request.CreateOnly})
+	return marks
+}
+
+// findPaths marks what the paths lead to as if it were ignored.
+func findPaths(root *tree.Node, paths []tree.Path) ignoredFields {
+	marks := ignoredFields{}
 	for _, path := range paths {
 		path.Follow(root, marks.add)
 	}
@@ -37,7 +44,9 @@ func (f ignoredFields) add(visit tree.Visit) {
 		if mark.chosenBy == nil {
 			mark.chosenBy = &tree.Keys{}
 		}
-		mark.chosenBy.Names = append(mark.chosenBy.Names, match.Field)
+		if !slices.Contains(mark.chosenBy.Names, match.Field) {
+			mark.chosenBy.Names = append(mark.chosenBy.Names, match.Field)
+		}
 	}
 	f[visit.Node] = mark
 }

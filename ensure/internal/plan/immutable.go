@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
@@ -17,6 +18,11 @@ func (d Decision) immutableFields() (differing, certain []string) {
 		differing = append(differing, rule.Path.String())
 		if rule.Certain != nil {
 			certain = append(certain, rule.Path.String())
+		}
+	}
+	for _, path := range d.comparison.intent.request.Immutable {
+		if len(d.declaredBreaches(path)) > 0 {
+			differing, certain = append(differing, path.String()), append(certain, path.String())
 		}
 	}
 	return differing, certain
@@ -41,28 +47,57 @@ func (d Decision) breaches(rule kinds.Immutable) []string {
 	if !isReplacedWhole {
 		after = d.leftovers.merge(want, live)
 	}
-	return d.exactChanges(rule.Path, live, after, func(change change) bool { return rule.Exact || !d.mayBeDefault(change) })
+	return d.exactChanges(rule.Path, live, after, func(change change) bool {
+		if d.isKnownMutable(change) {
+			return false
+		}
+		return rule.Exact || !d.mayBeDefault(change)
+	})
 }
 
-// exactChanges returns the paths of the changes that count, apart from those of fields that are known to be mutable.
+// declaredBreaches is breaches for a field that the caller calls immutable.
+func (d Decision) declaredBreaches(path tree.Path) []string {
+	before, after := d.comparison.live.root, d.leftovers.predicted()
+	affected := nodeSet{}
+	for _, root := range []*tree.Node{before, after} {
+		for _, n := range path.Select(root) {
+			n.Walk(func(n *tree.Node) { affected[n] = true })
+		}
+	}
+	isAffected := func(n *tree.Node) bool { return affected[n] }
+	return d.exactChanges(nil, before, after, func(change change) bool {
+		// Where a whole item comes or goes, the field is in it. A list that is only reordered has no changed field.
+		if change.before == nil || change.after == nil {
+			return cmp.Or(change.before, change.after).Any(isAffected) && !d.mayBeDefault(change)
+		}
+		return affected[change.before] || affected[change.after]
+	})
+}
+
+// exactChanges returns the paths of the changes that count.
 func (d Decision) exactChanges(path tree.Path, before, after *tree.Node, counts func(change) bool) (paths []string) {
 	differ := differ{live: d.comparison.live, exact: true}
 	differ.compare(before, after, change{path: path})
 	for _, change := range differ.found {
-		if counts(change) && !slices.ContainsFunc(d.comparison.intent.rules.Mutable, change.path.IsWithin) {
+		// A new object would be no different there.
+		fresh := d.comparison.intent.fresh
+		isAsCreated := fresh != nil && tree.Equal(change.path.First(fresh), change.before)
+		if counts(change) && !isAsCreated {
 			paths = append(paths, change.path.String())
 		}
 	}
 	return paths
 }
 
+func (d Decision) isKnownMutable(change change) bool {
+	return slices.ContainsFunc(d.comparison.intent.rules.Mutable, change.path.IsWithin)
+}
+
 // mayBeDefault reports whether a field that we leave out of an atomic value may
-// come back by itself, as the volumeMode of a claim template does.
+// come back by itself, as the volumeMode of a claim template does. A fresh create would tell.
 func (d Decision) mayBeDefault(change change) bool {
-	if change.after != nil || !change.inAtomic || change.before.IsItem() {
-		return false
-	}
-	return d.fresh == nil || tree.Equal(change.path.First(d.fresh), change.before)
+	isLeftOut := change.after == nil && change.inAtomic && !change.before.IsItem()
+	return isLeftOut && d.comparison.intent.fresh == nil
 }
 
 // Blame returns the immutable fields that the write would change, and the exact
@@ -77,6 +112,9 @@ func (d Decision) Blame(refusal Refusal) (fields, paths []string) {
 			paths = append(paths, d.breaches(rule)...)
 		}
 	}
+	for _, path := range d.comparison.intent.request.Immutable {
+		paths = append(paths, d.declaredBreaches(path)...)
+	}
 	if len(paths) > 0 {
 		return d.ImmutableFields, sortedSet(paths)
 	}
@@ -90,7 +128,9 @@ func (d Decision) Blame(refusal Refusal) (fields, paths []string) {
 		}
 		return slices.ContainsFunc(named, func(path tree.Path) bool { return changed.IsWithin(path) || path.IsWithin(changed) })
 	}
-	paths = sortedSet(d.exactChanges(nil, before, after, func(change change) bool { return isNamed(change.path) && !d.mayBeDefault(change) }))
+	paths = sortedSet(d.exactChanges(nil, before, after, func(change change) bool {
+		return isNamed(change.path) && !d.mayBeDefault(change) && !d.isKnownMutable(change)
+	}))
 	if len(paths) == 0 || len(refusal.paths()) == 0 {
 		return paths, paths
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,7 +16,7 @@ import (
 
 // Request is what the caller asked for.
 type Request struct {
-	Desired    runtime.Object
+	Desired    client.Object
 	GVK        schema.GroupVersionKind
 	Manager    string
 	Set        string                 // the value of SetLabel
@@ -26,6 +25,7 @@ type Request struct {
 	Ignore     []tree.Path
 	CreateOnly bool
 	TakeOver   []string
+	Immutable  []tree.Path // fields that the caller says cannot be updated
 
 	Observed
 }
@@ -39,10 +39,14 @@ type Observed struct {
 	// result, or nil if the server refused it.
 	AskedForFresh bool
 	Fresh         client.Object
+	// AppliedWithNulls is the result of a dry run of the apply, where there is no Fresh to show which nulls are stored.
+	AppliedWithNulls client.Object
 	// Refused is why the server has refused an update, if that was over immutable fields.
 	Refused Refusal
 	// Survivors are fields that we have just dropped, and that stayed; see [Decision.Survivors].
 	Survivors []tree.Path
+	// UnservedVersions are API versions that entries in managedFields name, and the server no longer knows.
+	UnservedVersions []string
 	// RefusedRepeats says that the server has refused two list items with one key.
 	RefusedRepeats bool
 }
@@ -52,11 +56,17 @@ type Intent struct {
 	request Request
 	rules   kinds.Kind
 	builtIn reflect.Type // nil for a custom resource
+	fresh   *tree.Node   // of Observed.Fresh
 
 	full    *tree.Node    // what a create sends
 	ignored ignoredFields // of full
 	managed *tree.Node    // full without the ignored fields
 	digest  string
+	// storesNoDigest says that the caller ignores the digest annotation, so only the values can show a change.
+	storesNoDigest bool
+
+	// kept has the fields that stay as they are, and are not ours, if the intent leaves them out.
+	kept []tree.Path
 
 	hasGuessedRepeats bool       // see normalizeGuessed
 	withNulls         *tree.Node // see nulls.go
@@ -88,15 +98,30 @@ func newIntent(r Request) (*Intent, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the desired object cannot be sent: %w", err)
 	}
+	if r.Fresh != nil {
+		i.fresh, err = tree.Of(r.Fresh, i.builtIn)
+		if err != nil {
+			return nil, err
+		}
+	}
 	i.dropCopiedMetadata(i.full)
+	i.kept = slices.Concat(i.rules.Kept, i.rules.Assigned, i.dropMarksFromTemplates())
 	i.keepBaseline()
 	if err := i.dropUnstoredNulls(); err != nil {
 		return nil, err
 	}
 
+	for _, path := range r.Immutable {
+		if err := path.Check(i.full.Decl); err != nil {
+			return nil, fmt.Errorf("cannot take %s for immutable: %w", path, err)
+		}
+	}
 	for _, path := range r.Ignore {
 		if err := path.Check(i.full.Decl); err != nil {
 			return nil, fmt.Errorf("cannot ignore %s: %w", path, err)
+		}
+		if reflect.DeepEqual(path, digestPath) {
+			i.storesNoDigest, i.kept = true, append(i.kept, digestPath)
 		}
 		// Ignoring stringData.password must also ignore data.password, where it ends up.
 		folded := i.rules.Folded(path)

@@ -3,8 +3,6 @@ package plan
 import (
 	"slices"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/internal/oneof"
@@ -41,7 +39,12 @@ func findLeftovers(c *comparison) *leftovers {
 func (l *leftovers) visitWanted(want, live *tree.Node) {
 	l.wanted[live] = true
 	isAtomicList := live.Kind == tree.List && live.Keys == nil
-	if isAtomicList || want.Kind != live.Kind || l.ignored.is(live) {
+	if isAtomicList || l.ignored.is(live) {
+		return
+	}
+	if want.Kind != live.Kind {
+		// A map becomes null. The server would keep it for any entry that has another owner too.
+		l.visitOtherChildren(nil, live)
 		return
 	}
 	for index, counterpart := range tree.Counterparts(want, live, live.Keys) {
@@ -136,37 +139,4 @@ func (l *leftovers) anotherApplierWants(n *tree.Node) bool {
 	return !n.Any(func(n *tree.Node) bool {
 		return l.live.owners(n).include(removable) && !l.live.subtreeOwners(n).include(applier)
 	})
-}
-
-// Removes reports whether the write is to remove any live field.
-func (d Decision) Removes() bool { return len(d.leftovers.remove) > 0 }
-
-// Survivors returns the fields that the apply was to remove, and that its reply
-// still has because an updater owns them too. That happens when a cache has hidden
-// the updater's entry in managedFields.
-func (d Decision) Survivors(reply client.Object) ([]tree.Path, error) {
-	if !d.Removes() {
-		return nil, nil
-	}
-	after, err := d.comparison.intent.read(reply)
-	if err != nil {
-		return nil, err
-	}
-	var survivors []tree.Path
-	var visit func(n *tree.Node, path tree.Path)
-	visit = func(n *tree.Node, path tree.Path) {
-		if d.leftovers.remove[n] {
-			// Only what was ours before counts. Anything else in its place is new.
-			survivor := path.First(after.root)
-			if after.subtreeOwners(survivor) == updater && n.Contains(survivor) {
-				survivors = append(survivors, path)
-			}
-			return
-		}
-		for index, child := range n.Children {
-			visit(child, append(slices.Clip(path), tree.StepTo(n, index)))
-		}
-	}
-	visit(d.comparison.live.root, nil)
-	return survivors, nil
 }

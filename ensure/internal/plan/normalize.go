@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"reflect"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
@@ -75,18 +78,53 @@ func (i *Intent) keepBaseline() {
 		return
 	}
 	baseline := i.request.Live.GetAnnotations()[kube.BaselineAnnotation]
-	metadata := i.full.Get("spec", "template", "metadata")
-	annotations := metadata.Get("annotations")
-	if baseline == "" || annotations.Get(kube.ChecksumAnnotation).Value() != baseline {
+	template := i.full.Get("spec", "template")
+	if baseline == "" || template.Get("metadata", "annotations", kube.ChecksumAnnotation).Value() != baseline {
 		return
 	}
 	live, err := tree.Of(i.request.Live, i.builtIn)
 	if err != nil || live.Get("spec", "template", "metadata", "annotations", kube.ChecksumAnnotation) != nil {
 		return
 	}
-	annotations.Delete(kube.ChecksumAnnotation)
-	if len(annotations.Children) == 0 {
+	deleteAnnotation(template, kube.ChecksumAnnotation)
+	i.full.Put(tree.NewString(kube.BaselineAnnotation, baseline), "metadata", "annotations")
+}
+
+// dropMarksFromTemplates is for an operator that copies its resource's annotations
+// to its pods, when that resource is another operator's child. The digest changes
+// with every replica count, and would roll the pods. It returns where the marks were,
+// as removing one from a live template would roll them too.
+func (i *Intent) dropMarksFromTemplates() (paths []tree.Path) {
+	var visit func(n *tree.Node, path tree.Path)
+	visit = func(n *tree.Node, path tree.Path) {
+		if n.Decl.Type() != reflect.TypeFor[corev1.PodTemplateSpec]() {
+			for index, child := range n.Children {
+				if !child.IsScalar() {
+					visit(child, append(slices.Clip(path), tree.StepTo(n, index)))
+				}
+			}
+			return
+		}
+		annotations := n.Get("metadata", "annotations")
+		for _, name := range []string{DigestAnnotation, DeletionAnnotation} {
+			if annotations.Get(name) != nil {
+				deleteAnnotation(n, name)
+				paths = append(paths, slices.Concat(path, annotationPath(name)))
+			}
+		}
+	}
+	visit(i.full, nil)
+	return paths
+}
+
+// deleteAnnotation leaves nothing empty behind, as if the author had never set it.
+func deleteAnnotation(object *tree.Node, name string) {
+	metadata := object.Get("metadata")
+	metadata.Get("annotations").Delete(name)
+	if len(metadata.Get("annotations").Items()) == 0 {
 		metadata.Delete("annotations")
 	}
-	i.full.Put(tree.NewString(kube.BaselineAnnotation, baseline), "metadata", "annotations")
+	if len(metadata.Items()) == 0 {
+		object.Delete("metadata")
+	}
 }

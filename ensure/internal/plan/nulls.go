@@ -23,7 +23,7 @@ func (i *Intent) dropUnstoredNulls() error {
 	}
 	i.withNulls = i.full.Clone()
 
-	witness := cmp.Or(i.request.Fresh, i.request.Live)
+	witness := cmp.Or(i.request.Fresh, i.request.AppliedWithNulls, i.request.Live)
 	if witness == nil {
 		i.dropNulls(i.full, nil, nil)
 		return nil

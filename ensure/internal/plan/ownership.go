@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"bytes"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -70,11 +72,10 @@ func (i *Intent) read(obj client.Object) (*liveObject, error) {
 }
 
 func (i *Intent) readOwnership(live *liveObject) error {
-	nodes := 0
-	live.root.Walk(func(*tree.Node) { nodes++ })
-	live.fields = make(map[*tree.Node]ownership, nodes)
-
+	live.fields = map[*tree.Node]ownership{}
 	if live.hasOurEntry() {
+		owned := bytes.Count(fieldset.Raw(&live.entries[live.ours]), []byte("{}"))
+		live.fields = make(map[*tree.Node]ownership, owned+owned/8)
 		if err := live.readEntry(live.ours, us); err != nil {
 			return err
 		}
@@ -121,6 +122,15 @@ func (l *liveObject) readEntry(index int, role managers) error {
 	})
 }
 
+// hasOlderEntry reports whether our entry is older than the object, so that a backup
+// tool has put it there. An entry is dated before admission, which can take a while.
+func (l *liveObject) hasOlderEntry() bool {
+	if !l.hasOurEntry() || l.entries[l.ours].Time == nil {
+		return false
+	}
+	return l.object.GetCreationTimestamp().Sub(l.entries[l.ours].Time.Time) > time.Minute
+}
+
 func (l *liveObject) hasOurEntry() bool { return l.ours >= 0 }
 
 // lacksManagedFields is true if a cache has stripped them, or someone has cleared them.
@@ -154,4 +164,13 @@ func (l *liveObject) takenBy(n *tree.Node) string {
 		return ""
 	}
 	return l.entries[o.otherEntry-1].Manager
+}
+
+var setLabelKey = []byte(`"f:` + SetLabel + `"`)
+
+// IsSetLabelApplied reports whether some apply entry owns the set label, as that of a set which has written the object does.
+func IsSetLabelApplied(entries []metav1.ManagedFieldsEntry) bool {
+	return slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
+		return e.Operation == metav1.ManagedFieldsOperationApply && bytes.Contains(fieldset.Raw(&e), setLabelKey)
+	})
 }

@@ -36,9 +36,13 @@ func (l *leftovers) merge(want, live *tree.Node) *tree.Node {
 			result.Children = append(result.Children, l.merge(wanted[placed], counterparts[placed]))
 		}
 	}
+	wantedAt := make(map[*tree.Node]int, len(counterparts))
+	for index, counterpart := range slices.Backward(counterparts) {
+		wantedAt[counterpart] = index
+	}
 	for _, child := range live.Children {
-		index := slices.Index(counterparts, child)
-		if index >= 0 {
+		index, isWanted := wantedAt[child]
+		if isWanted {
 			placeUpTo(index + 1)
 		} else if !l.remove[child] {
 			result.Children = append(result.Children, l.merge(nil, child))
@@ -63,13 +67,14 @@ func mergePatch(before, after *tree.Node) *tree.Node {
 	for _, child := range after.Children {
 		changed := mergePatch(before.Get(child.Name), child)
 		if changed != nil {
-			patch.Put(changed)
+			patch.Children = append(patch.Children, changed)
 		}
 	}
 	for _, child := range before.Children {
 		if after.Get(child.Name) == nil {
-			patch.Put(tree.Null(child.Name))
+			patch.Children = append(patch.Children, tree.Null(child.Name))
 		}
 	}
+	patch.SortFields()
 	return patch
 }

@@ -45,9 +45,13 @@ func NewApplyRecord(intent *Intent, obj client.Object) (*ApplyRecord, error) {
 	}, nil
 }
 
+func (r *ApplyRecord) isFor(intent *Intent) bool {
+	return r != nil && r.content == intent.contentHash() && r.options == intent.optionsHash()
+}
+
 // matches reports whether the intent, and all that matters of live, are as recorded.
 func (r *ApplyRecord) matches(intent *Intent, live *liveObject) bool {
-	if r == nil || r.content != intent.contentHash() || r.options != intent.optionsHash() {
+	if !r.isFor(intent) {
 		return false
 	}
 	if !live.lacksManagedFields() && r.entries != hashEntries(intent, live) {
@@ -157,4 +161,18 @@ func (r *layoutReader) hash(h tree.Hash, want, live *tree.Node) tree.Hash {
 		h = r.hash(h, want.Children[index], counterpart)
 	}
 	return h
+}
+
+// UnorderedHash is the same for intents that differ only in the order of their lists.
+func (i *Intent) UnorderedHash() tree.Hash {
+	var hash func(n *tree.Node) tree.Hash
+	hash = func(n *tree.Node) (sum tree.Hash) {
+		for _, child := range n.Children {
+			if child.Name != DigestAnnotation { // which depends on the order
+				sum += hash(child)
+			}
+		}
+		return tree.Hash(0).Text(n.Name).Text(n.Text).Number(uint64(sum))
+	}
+	return hash(i.managed)
 }

@@ -20,7 +20,9 @@ var (
 	// other words in front of whatever an admission policy or a webhook says.
 	byValidation = regexp.MustCompile(`^\S* "[^"]*" is invalid`)
 	// The ways in which that validation says so.
-	validationWords = regexp.MustCompile(`(?i)immutable|may not (change|be changed|be updated|add or remove)|cannot (change|be changed)|updates to .* are forbidden`)
+	validationWords = regexp.MustCompile(`(?i)immutable|may not (change|be changed|be updated|add or remove)|cannot (change|be changed)|updates to .* are forbidden|only be modified in tandem`)
+	// A schema's rule without a message is quoted. One such as self >= oldSelf allows some changes, and does not count.
+	equalityRule = regexp.MustCompile(`failed rule: (self[\w.]* *== *oldSelf[\w.]*|oldSelf[\w.]* *== *self[\w.]*) *$`)
 	// A webhook may refuse any change for a while, and so must use the very word.
 	webhookWords = regexp.MustCompile(`(?i)immutable`)
 	quotedValue  = regexp.MustCompile(`"(\\.|[^"\\])*"`)
@@ -48,7 +50,7 @@ func (i *Intent) ReadRefusal(status metav1.Status) (Refusal, bool) {
 			continue
 		}
 		message, _, _ := strings.Cut(cause.Message, "\n") // a diff may follow
-		if words.MatchString(quotedValue.ReplaceAllString(message, "")) {
+		if words.MatchString(quotedValue.ReplaceAllString(message, "")) || equalityRule.MatchString(message) {
 			cause.Message = message
 			refusal.causes = append(refusal.causes, cause)
 		}
@@ -80,7 +82,8 @@ func (r Refusal) Words() string {
 		message := cause.Message
 		isDump := len(message) > maxWords || strings.Contains(message, "{")
 		if isDump && strings.HasPrefix(message, "Invalid value: ") {
-			message = message[strings.LastIndex(message, ": ")+len(": "):]
+			beforeRule, _, _ := strings.Cut(message, "failed rule: ")
+			message = message[strings.LastIndex(beforeRule, ": ")+len(": "):]
 		}
 		parts = append(parts, cause.Field+": "+message)
 	}

@@ -26,7 +26,11 @@ func (i *Intent) inheritFrom(old *liveObject) *tree.Node {
 	if i.request.CreateOnly {
 		return i.full
 	}
-	c := comparison{intent: i, live: old, ignored: i.findIgnored(old.root, i.unset(i.rules.Kept...)...)}
+	// What the cluster assigned to the old object, it assigns anew.
+	kept := slices.DeleteFunc(keptFields(i, old), func(path tree.Path) bool {
+		return slices.ContainsFunc(i.rules.Assigned, path.IsWithin)
+	})
+	c := comparison{intent: i, live: old, ignored: i.findIgnored(old.root, kept...)}
 	content := c.withReplicasRestored(c.withLiveValues(true)).Clone()
 	content.Get("metadata", "annotations").Delete(DeletionAnnotation)
 	return content

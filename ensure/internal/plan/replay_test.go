@@ -51,7 +51,7 @@ func replayCall(t *testing.T, call fixture.Call) {
 	r := &replay{t: t, sent: call.Sent, request: plan.Request{
 		Desired: desired, GVK: desired.GetObjectKind().GroupVersionKind(),
 		Manager: call.Manager, Set: call.Set, Owner: call.Owner, Disown: call.Disown,
-		Ignore: paths(call.Ignore), CreateOnly: call.CreateOnly, TakeOver: call.TakeOver,
+		Ignore: paths(call.Ignore), CreateOnly: call.CreateOnly, TakeOver: call.TakeOver, Immutable: paths(call.ImmutableFields),
 	}}
 	if call.Live == nil {
 		r.buildIntent()
@@ -152,7 +152,10 @@ func (r *replay) write(decision plan.Decision) (plan.Refusal, bool) {
 		if last.Refusal != nil {
 			break
 		}
-		equal(r.t, "ownership patch", parse(r.t, r.next().Body), parse(r.t, decision.OwnershipPatch))
+		patch, err := json.Marshal(decision.OwnershipPatch)
+		must(r.t, err)
+		withoutPin := parse(r.t, r.next().Body).([]any)[1:]
+		equal[any](r.t, "ownership patch", withoutPin, parse(r.t, patch))
 		fallthrough
 	case plan.Apply:
 		last = r.next()

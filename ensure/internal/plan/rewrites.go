@@ -2,6 +2,8 @@ package plan
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
@@ -22,7 +24,7 @@ import (
 type mismatch struct {
 	want, live  *tree.Node // live is nil if the object lacks the field
 	isOurs      bool
-	inPod       bool // it is in a pod template, or in a Pod's spec
+	isCostly    bool // it is in a pod template, a Pod's spec, or a field that the caller calls immutable
 	freshAgrees bool // a fresh create is like the live object here
 }
 
@@ -34,75 +36,123 @@ type rewrites struct {
 	want *tree.Node
 	// explained says that every other mismatch is known to be a change of ours, or someone's edit.
 	explained bool
-	// podAtStake says that one which is not would change a pod template.
-	podAtStake bool
+	// muchAtStake says that one which is not would roll pods, or would count as a change of an immutable field.
+	muchAtStake bool
 }
 
-func findRewrites(c *comparison, fresh *tree.Node) rewrites {
-	finder := mismatchFinder{comparison: c, hasFresh: fresh != nil}
-	finder.visit(c.want, c.live.root, fresh, false)
-	byServer, explained := c.explainByDigest(finder.found)
+func findRewrites(c *comparison) rewrites {
+	finder := mismatchFinder{comparison: c, declared: findPaths(c.want, c.intent.request.Immutable)}
+	finder.visit(c.want, c.live.root, c.intent.fresh, false)
+	unchanged, explained := c.explainByDigest(finder.found)
+	hasFresh, wasRefused := c.intent.fresh != nil, len(c.intent.request.Refused.causes) > 0
+	if wasRefused && c.sameDigest() {
+		unchanged = c.withImmutable(unchanged)
+	}
+	// If pods roll anyway, nothing is gained by keeping a value that no create would give.
+	rollsAnyway := !wasRefused && slices.ContainsFunc(finder.found, func(m mismatch) bool { return m.isCostly && m.live != nil && !unchanged[m.want] })
 
-	result := rewrites{explained: explained || fresh != nil}
-	wasRefused := len(c.intent.request.Refused.causes) > 0
-	replacements := map[*tree.Node]*tree.Node{}
+	result := rewrites{explained: explained || hasFresh}
+	edits := edits{replacements: map[*tree.Node]*tree.Node{}, orders: map[*tree.Node]*tree.Node{}}
 	for _, m := range finder.found {
 		isEmptyStruct := m.want.Kind == tree.Object && len(m.want.Children) == 0
 		switch {
-		case isEmptyStruct:
-			// Sending it removes nothing.
-		case !wasRefused && !m.inPod:
+		case isEmptyStruct && (m.live == nil || !wasRefused):
+			// It is only there because its Go field is no pointer. An empty selector, which the server fills, gets refused.
+		case !wasRefused && !m.isCostly:
 			// Sending our value again restarts nothing.
 		case !wasRefused && m.live == nil:
 			// If we stopped sending a field that the server dropped, it would look removed by hand.
-		case byServer[m.want] || m.freshAgrees:
-			replacements[m.want] = m.live
-		case !result.explained:
-			result.podAtStake = true
+		case m.freshAgrees:
+			edits.replacements[m.want] = m.live
+		case unchanged[m.want] && rollsAnyway && !m.isCompleted():
+			result.muchAtStake = true
+		case unchanged[m.want]:
+			edits.replacements[m.want] = m.live
+		case !explained:
+			result.muchAtStake = true
 		}
 	}
-	result.want = replaceNodes(c.want, replacements)
+	// Reordering a list takes nothing out of our entry, so only a fresh create tells a webhook from a hand edit.
+	for _, m := range finder.reordered {
+		switch {
+		case !wasRefused && !m.isCostly:
+		case m.freshAgrees:
+			edits.orders[m.want] = m.live
+		case !explained || c.sameDigest():
+			result.muchAtStake = true
+		}
+	}
+	result.want = edits.apply(c.want)
 	return result
+}
+
+// withImmutable adds the wanted nodes in immutable fields. If the digest is
+// unchanged, we have not changed those, whoever owns them: the object was restored
+// from a backup, say, and a webhook has moved on since it pinned the image.
+func (c *comparison) withImmutable(unchanged nodeSet) nodeSet {
+	result := c.immutableNodes()
+	for _, path := range c.intent.request.Refused.paths() {
+		path.First(c.want).Walk(func(n *tree.Node) { result[n] = true })
+	}
+	for _, path := range slices.Concat(c.intent.rules.Mutable, c.intent.rules.Confidential) {
+		for _, n := range path.Select(c.want) {
+			n.Walk(func(n *tree.Node) { delete(result, n) })
+		}
+	}
+	maps.Copy(result, unchanged)
+	return result
+}
+
+func (c *comparison) immutableNodes() nodeSet {
+	nodes := nodeSet{}
+	for _, rule := range c.intent.rules.Immutable {
+		if rule.AppliesTo(c.want, c.live.root) {
+			rule.Path.First(c.want).Walk(func(n *tree.Node) { nodes[n] = true })
+		}
+	}
+	return nodes
 }
 
 type mismatchFinder struct {
 	*comparison
-	hasFresh bool
-	found    []mismatch
+	declared  ignoredFields // of want: the fields that the caller calls immutable
+	reordered []mismatch    // keyed lists that have our items in another order
+	found     []mismatch
 }
 
-func (f *mismatchFinder) visit(want, live, fresh *tree.Node, inPod bool) {
+func (f *mismatchFinder) visit(want, live, fresh *tree.Node, isCostly bool) {
 	if f.ignored.is(live) || tree.Equal(want, live) {
 		return
 	}
 	if live != nil && live == f.live.digest() {
 		return
 	}
-	inPod = inPod || kinds.StartsPods(want.Decl.Type())
+	isCostly = isCostly || kinds.StartsPods(want.Decl.Type()) || f.declared.is(want)
 	if live == nil || live.Kind != want.Kind || f.live.isAtomic(live) {
 		f.found = append(f.found, mismatch{
-			want: want, live: live, inPod: inPod,
+			want: want, live: live, isCostly: isCostly || f.declared.within(want),
 			isOurs:      f.live.hasOurs(live),
-			freshAgrees: f.hasFresh && tree.Equal(fresh, live),
+			freshAgrees: f.intent.fresh != nil && tree.Equal(fresh, live),
 		})
 		return
 	}
+	if want.Kind == tree.List && !tree.InOrder(live.Keys.Pair(want.Children, live.Children)) {
+		freshAgrees := fresh != nil && tree.InOrder(live.Keys.Pair(live.Children, fresh.Children))
+		f.reordered = append(f.reordered, mismatch{want: want, live: live, isCostly: isCostly, freshAgrees: freshAgrees})
+	}
 	inLive, inFresh := tree.Counterparts(want, live, live.Keys), tree.Counterparts(want, fresh, live.Keys)
 	for index, child := range want.Children {
-		f.visit(child, inLive[index], inFresh[index], inPod)
+		f.visit(child, inLive[index], inFresh[index], isCostly)
 	}
 }
 
 // explainByDigest returns the wanted values that are known to be as we last
 // applied them, and whether the others are known not to be.
 func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, explained bool) {
-	if !c.live.hasOurEntry() {
+	if !c.live.hasOurEntry() || c.intent.storesNoDigest {
 		return nil, false
 	}
-	confidential, immutable := c.intent.confidential(c.want), nodeSet{}
-	for _, rule := range c.intent.rules.Immutable {
-		rule.Path.First(c.want).Walk(func(n *tree.Node) { immutable[n] = true })
-	}
+	confidential, immutable := c.intent.confidential(c.want), c.immutableNodes()
 	candidates := func(chosen func(mismatch) bool) (nodeSet, map[*tree.Node]*tree.Node) {
 		wanted, inPlace := nodeSet{}, map[*tree.Node]*tree.Node{}
 		for _, m := range mismatches {
@@ -113,15 +163,24 @@ func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, 
 		return wanted, inPlace
 	}
 	everything := func(mismatch) bool { return true }
-	if c.sameDigest() && c.sameIgnoredPaths() {
+	if c.sameDigest() && c.doubtsEntry {
+		return nil, false
+	}
+	if c.sameDigest() && c.sameIgnoredPaths() && c.live.hasOurs(c.live.digest()) {
 		unchanged, _ = candidates(everything)
 		return unchanged, true
 	}
 
+	// The digest can confirm a guess at which values the server has made, and cannot
+	// name them. So the likely guesses are tried, from the fewest values to all.
 	for _, chosen := range []func(mismatch) bool{
+		// None: each mismatch is a change of ours.
 		func(mismatch) bool { return false },
+		// Those to which it has only added, as it does defaults.
 		mismatch.isCompleted,
-		func(m mismatch) bool { return m.isCompleted() || m.inPod || immutable[m.want] },
+		// Also those in pods and immutable fields, while we change something else, such as a label.
+		func(m mismatch) bool { return m.isCompleted() || m.isCostly || immutable[m.want] },
+		// All: we only add or drop a field.
 		everything,
 	} {
 		unchanged, inPlace := candidates(chosen)
@@ -153,23 +212,4 @@ func (c *comparison) digestOfOurFields(replacements map[*tree.Node]*tree.Node) s
 	root := ourPart(c.live.root)
 	c.intent.dropCopiedMetadata(root)
 	return c.intent.computeDigest(cmp.Or(c.intent.findIgnored(root).without(root), root.Shell()))
-}
-
-// replaceNodes returns n with some nodes replaced, or left out for nil. It copies what it changes.
-func replaceNodes(n *tree.Node, replacements map[*tree.Node]*tree.Node) *tree.Node {
-	replacement, isReplaced := replacements[n]
-	if isReplaced {
-		return replacement.Clone()
-	}
-	if len(replacements) == 0 || n.IsScalar() {
-		return n
-	}
-	result := n.Shell()
-	for _, child := range n.Children {
-		child = replaceNodes(child, replacements)
-		if child != nil {
-			result.Children = append(result.Children, child)
-		}
-	}
-	return result
 }

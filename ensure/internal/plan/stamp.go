@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -25,6 +26,15 @@ const (
 	digestVersion = "1-"
 )
 
+var digestPath = annotationPath(DigestAnnotation)
+
+func annotationPath(name string) tree.Path {
+	return tree.Path{tree.FieldStep("metadata"), tree.FieldStep("annotations"), tree.FieldStep(name)}
+}
+
+// buffers saves a tenth of what finding an object unchanged allocates.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // computeDigest is a stored format. It leaves out the set and the owner's
 // identity, so that it survives a restore from backup.
 func (i *Intent) computeDigest(content *tree.Node) string {
@@ -35,7 +45,9 @@ func (i *Intent) computeDigest(content *tree.Node) string {
 			*value = *tree.NewString(value.Name, "")
 		}
 	}
-	data := content.AppendJSON(make([]byte, 0, 2048))
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	data := content.AppendJSON((*buffer)[:0])
 	owner := i.request.Owner
 	if owner != nil {
 		data = append(data, "\nowner"...)
@@ -49,6 +61,7 @@ func (i *Intent) computeDigest(content *tree.Node) string {
 	for _, path := range i.droppedNulls {
 		data = append(data, "\nnull "+path...)
 	}
+	*buffer = data
 	sum := sha256.Sum256(data)
 	return digestVersion + hex.EncodeToString(sum[:16])
 }
@@ -56,6 +69,9 @@ func (i *Intent) computeDigest(content *tree.Node) string {
 // A storedDigest is the value of DigestAnnotation.
 type storedDigest struct {
 	content string
+	// name is a hash of the name that the object was written under, or "". It follows a
+	// ".", and tells an object that was restored from a backup from someone's copy of it.
+	name string
 	// ignored is a hash of the ignored paths, or "". It follows a "+" when an apply
 	// has carried an ignored part of an atomic value, such as one toleration. That
 	// part is ours from then on, so nothing else shows that it must go once it is no
@@ -65,14 +81,26 @@ type storedDigest struct {
 
 func parseDigest(obj client.Object) (d storedDigest) {
 	d.content, d.ignored, _ = strings.Cut(obj.GetAnnotations()[DigestAnnotation], "+")
+	d.content, d.name, _ = strings.Cut(d.content, ".")
 	return d
 }
 
+// WasWrittenUnderItsName reports whether obj has a digest that was written for an object of its name.
+func WasWrittenUnderItsName(obj client.Object) bool {
+	return parseDigest(obj).name == shortDigest(obj.GetName())
+}
+
+func shortDigest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:4])
+}
+
 func (i *Intent) digestFor(ignoresInAtomic bool) string {
-	if !ignoresInAtomic {
-		return i.digest
+	digest := i.digest + "." + shortDigest(i.request.Desired.GetName())
+	if ignoresInAtomic {
+		digest += "+" + i.ignoreDigest()
 	}
-	return i.digest + "+" + i.ignoreDigest()
+	return digest
 }
 
 func (i *Intent) ignoreDigest() string {
@@ -81,14 +109,15 @@ func (i *Intent) ignoreDigest() string {
 		paths[index] = path.String()
 	}
 	slices.Sort(paths)
-	sum := sha256.Sum256([]byte(strings.Join(slices.Compact(paths), "\n")))
-	return hex.EncodeToString(sum[:4])
+	return shortDigest(strings.Join(slices.Compact(paths), "\n"))
 }
 
 // stamp adds the set label, the digest and the owner reference.
 func (i *Intent) stamp(root *tree.Node, digest string) {
 	root.Put(tree.NewString(SetLabel, i.request.Set), "metadata", "labels")
-	root.Put(tree.NewString(DigestAnnotation, digest), "metadata", "annotations")
+	if !i.storesNoDigest {
+		root.Put(tree.NewString(DigestAnnotation, digest), "metadata", "annotations")
+	}
 
 	// An existing list is changed in place, as ignoredFields go by node.
 	references := root.Get("metadata", "ownerReferences")
@@ -158,7 +187,8 @@ func (l *liveObject) digest() *tree.Node {
 
 // isStampedOn reports whether live has all that stamp adds.
 func (i *Intent) isStampedOn(live *liveObject) bool {
-	if parseDigest(live.object).content != i.digest || live.object.GetLabels()[SetLabel] != i.request.Set {
+	hasDigest := i.storesNoDigest || parseDigest(live.object).content == i.digest
+	if !hasDigest || live.object.GetLabels()[SetLabel] != i.request.Set {
 		return false
 	}
 	if i.request.Owner == nil {

@@ -20,7 +20,7 @@ func (i *Intent) takesAll(live *liveObject, entry *metav1.ManagedFieldsEntry) bo
 	if isOurs || entry.Subresource == "status" {
 		return false
 	}
-	return slices.Contains(i.request.TakeOver, entry.Manager) || tookDigest(live, entry)
+	return slices.Contains(i.request.TakeOver, entry.Manager) || i.tookDigest(live, entry)
 }
 
 var digestKey = []byte(`"f:` + DigestAnnotation + `"`)
@@ -28,8 +28,8 @@ var digestKey = []byte(`"f:` + DigestAnnotation + `"`)
 // tookDigest reports whether a manager has put an earlier state of the object
 // back, as `kubectl rollout undo` does with a Deployment. One that restored it
 // from a backup has the annotation too, but has not taken it from us.
-func tookDigest(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
-	if !live.hasOurEntry() || !bytes.Contains(fieldset.Raw(entry), digestKey) {
+func (i *Intent) tookDigest(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
+	if i.storesNoDigest || !live.hasOurEntry() || !bytes.Contains(fieldset.Raw(entry), digestKey) {
 		return false
 	}
 	return !bytes.Contains(fieldset.Raw(&live.entries[live.ours]), digestKey)

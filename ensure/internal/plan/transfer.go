@@ -35,16 +35,16 @@ func (l *leftovers) toTransfer() []string {
 	return paths
 }
 
-// An operation is one step of a JSON patch.
-type operation struct {
+// An Operation is one step of a JSON patch.
+type Operation struct {
 	Op    string          `json:"op"`
 	Path  string          `json:"path"`
 	Value json.RawMessage `json:"value"`
 }
 
 // ownershipPatch returns a JSON patch that makes the leftovers ours alone, and
-// gives up the released fields. It fails with a conflict if the object has changed.
-func (l *leftovers) ownershipPatch() ([]byte, error) {
+// gives up the released fields.
+func (l *leftovers) ownershipPatch() ([]Operation, error) {
 	entries, ours := l.live.entries, l.live.ours
 	if !l.live.hasOurEntry() {
 		ours = len(entries)
@@ -60,21 +60,27 @@ func (l *leftovers) ownershipPatch() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The server converts the object to each entry's version, and fails for one that its CRD has dropped.
+	for index := range entries {
+		if slices.Contains(l.intent.request.UnservedVersions, entries[index].APIVersion) {
+			entries[index].APIVersion = l.intent.request.GVK.GroupVersion().String()
+		}
+	}
 	encoded, err := json.Marshal(entries)
 	if err != nil {
 		return nil, err
 	}
 
-	patch := []operation{{"replace", "/metadata/resourceVersion", tree.AppendQuoted(nil, l.live.object.GetResourceVersion())}}
+	var patch []Operation
 	if l.live.lacksManagedFields() {
 		// Our copy may have been stripped, and then this would erase everyone's entries.
-		patch = append(patch, operation{"test", "/metadata/managedFields", []byte("null")})
+		patch = append(patch, Operation{"test", "/metadata/managedFields", []byte("null")})
 	}
-	patch = append(patch, operation{"add", "/metadata/managedFields", encoded})
+	patch = append(patch, Operation{"add", "/metadata/managedFields", encoded})
 	if !l.intent.isBuiltIn() {
 		patch = l.appendEmptying(patch, l.live.root, "")
 	}
-	return json.Marshal(patch)
+	return patch, nil
 }
 
 // When `securityContext: {runAsUser: 1}` becomes `securityContext: {}`, an apply
@@ -107,9 +113,9 @@ func (l *leftovers) addNulls(want, live *tree.Node) {
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
-func (l *leftovers) appendEmptying(patch []operation, n *tree.Node, pointer string) []operation {
+func (l *leftovers) appendEmptying(patch []Operation, n *tree.Node, pointer string) []Operation {
 	if l.emptied[n] {
-		return append(patch, operation{"replace", pointer, n.Shell().AppendJSON(nil)})
+		return append(patch, Operation{"replace", pointer, n.Shell().AppendJSON(nil)})
 	}
 	for index, child := range n.Children {
 		step := strconv.Itoa(index)

@@ -19,7 +19,7 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 	switch {
 	case live.isMarkedForDeletion():
 		return "we had begun to delete it", false
-	case !c.sameDigest():
+	case !c.sameDigest() && !c.intent.storesNoDigest:
 		return "its digest is not that of the desired object", false
 	case !c.sameIgnoredPaths():
 		return "it has values that were ignored when we last applied it", false
@@ -44,11 +44,13 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 }
 
 // sameDigest reports whether the intent is the one last applied, apart from confidential values.
-func (c *comparison) sameDigest() bool { return parseDigest(c.live.object).content == c.intent.digest }
+func (c *comparison) sameDigest() bool {
+	return !c.intent.storesNoDigest && parseDigest(c.live.object).content == c.intent.digest
+}
 
 func (c *comparison) sameIgnoredPaths() bool {
 	stored := parseDigest(c.live.object).ignored
-	return stored == "" || stored == c.intent.ignoreDigest()
+	return stored == "" || c.intent.storesNoDigest || stored == c.intent.ignoreDigest()
 }
 
 // An ownershipCheck walks the intent and the live object side by side.
@@ -66,7 +68,7 @@ func (c *ownershipCheck) firstDifference(want, live *tree.Node) (path tree.Path,
 		return nil, !c.isNotStored(want)
 	case !c.live.hasOurs(live):
 		return nil, !onlyEmptyLists(want) || !live.Contains(want)
-	case c.confidential[want]:
+	case c.confidential[want], c.intent.storesNoDigest && c.live.isAtomic(live):
 		return nil, !tree.Equal(want, live)
 	case live.Kind != want.Kind || c.live.isAtomic(live):
 		if !live.Contains(want) && live != c.live.digest() {
@@ -115,7 +117,7 @@ func (c *ownershipCheck) firstDifference(want, live *tree.Node) (path tree.Path,
 // a `false` that its own type leaves out, or a field whose feature gate is off.
 // A custom resource may also have lost it to an older schema, so there it is sent again.
 func (c *ownershipCheck) isNotStored(want *tree.Node) bool {
-	if !c.live.lacksOurs || want.Any(func(n *tree.Node) bool { return c.confidential[n] }) {
+	if !c.live.lacksOurs || c.intent.storesNoDigest || want.Any(func(n *tree.Node) bool { return c.confidential[n] }) {
 		return false
 	}
 	if !c.intent.isBuiltIn() && !isZero(want) {
@@ -147,6 +149,9 @@ func onlyEmptyLists(n *tree.Node) bool {
 func (c *comparison) drifted(record *ApplyRecord) bool {
 	if record != nil {
 		return record.content == c.intent.contentHash()
+	}
+	if c.intent.storesNoDigest {
+		return false // nothing tells
 	}
 	if !c.sameDigest() {
 		// Another digest that is still ours is that of an earlier intent. Otherwise

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -27,7 +28,8 @@ func Of(obj runtime.Object, builtIn reflect.Type) (*Node, error) {
 	var root *Node
 	switch obj := obj.(type) {
 	case runtime.Unstructured:
-		root = b.unstructured(obj.UnstructuredContent(), kube.DeclOf(builtIn), atRoot)
+		goType := cmp.Or(builtIn, serverTypes[obj.GetObjectKind().GroupVersionKind()])
+		root = b.unstructured(obj.UnstructuredContent(), kube.DeclOf(goType), atRoot)
 	default:
 		root = b.typed(reflect.ValueOf(obj), kube.DeclOf(reflect.TypeOf(obj)), atRoot)
 	}

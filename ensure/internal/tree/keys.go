@@ -82,6 +82,7 @@ func (k *Keys) pairDefaulted(items, others []*Node, pairs []int) {
 			taken[j] = true
 		}
 	}
+	unpaired := map[string]map[string][]int{} // by the keys that an item sets, and then by their values
 	for i, item := range items {
 		if pairs[i] >= 0 || kube.IsBuiltInType(item.Decl.Type()) {
 			continue
@@ -95,8 +96,15 @@ func (k *Keys) pairDefaulted(items, others []*Node, pairs []int) {
 		if len(set.Names) == 0 || len(set.Names) == len(k.Names) {
 			continue
 		}
-		for j, other := range others {
-			if !taken[j] && set.ID(item) == set.ID(other) {
+		names := strings.Join(set.Names, ",")
+		if unpaired[names] == nil {
+			unpaired[names] = map[string][]int{}
+			for j, other := range others {
+				unpaired[names][set.ID(other)] = append(unpaired[names][set.ID(other)], j)
+			}
+		}
+		for _, j := range unpaired[names][set.ID(item)] {
+			if !taken[j] {
 				pairs[i], taken[j] = j, true
 				break
 			}

@@ -18,6 +18,8 @@ import (
 //	spec.ports[port=53,protocol=UDP].nodePort
 //	spec.template.spec.tolerations[0]
 //	spec.template.spec.containers[*].resources
+//	imagePullSecrets[name~"web-dockercfg-*"]
+//	metadata.annotations[~"example.com/*"]
 type Path []Step
 
 // Step is one part of a Path.
@@ -34,6 +36,7 @@ const (
 	byName form = iota
 	byIndex
 	byMatch
+	byPattern // the keys of a map that match name
 	everything
 )
 
@@ -70,6 +73,8 @@ func (p Path) String() string {
 			out.WriteString(kube.IndexStep(step.index))
 		case byMatch:
 			out.WriteString(kube.ItemStep(step.match...))
+		case byPattern:
+			out.WriteString("[~" + strconv.Quote(step.name) + "]")
 		case everything:
 			out.WriteString("[*]")
 		}
@@ -125,12 +130,19 @@ func parseName(text string, first bool) (Step, string, error) {
 	return FieldStep(text[:end]), text[end:], nil
 }
 
-var errBrackets = errors.New(`expected [name=value], ["key"], [0] or [*]`)
+var errBrackets = errors.New(`expected [name=value], [name~"pattern*"], ["key"], [~"pattern*"], [0] or [*]`)
 
 // parseBrackets reads what follows an opening bracket, and returns the text after the closing one.
 func parseBrackets(text string) (Step, string, error) {
 	if strings.HasPrefix(text, "*]") {
 		return Step{form: everything}, text[2:], nil
+	}
+	if strings.HasPrefix(text, "~") {
+		pattern, rest, ok := parsePattern(text[1:])
+		if !ok || !strings.HasPrefix(rest, "]") {
+			return Step{}, "", errBrackets
+		}
+		return Step{form: byPattern, name: pattern}, rest[1:], nil
 	}
 	word, quoted, rest, ok := parseWord(text)
 	if !ok {
@@ -155,14 +167,19 @@ func parseMatches(text string) (Step, string, error) {
 	step := Step{form: byMatch}
 	for {
 		field, _, rest, ok := parseWord(text)
-		if !ok || !strings.HasPrefix(rest, "=") {
-			return Step{}, "", errBrackets
+		match := kube.Match{Field: field, IsPattern: strings.HasPrefix(rest, "~")}
+		switch {
+		case ok && match.IsPattern:
+			match.Value, rest, ok = parsePattern(rest[1:])
+		case ok && strings.HasPrefix(rest, "="):
+			match.Value, _, rest, ok = parseWord(rest[1:])
+		default:
+			ok = false
 		}
-		value, _, rest, ok := parseWord(rest[1:])
 		if !ok {
 			return Step{}, "", errBrackets
 		}
-		step.match = append(step.match, kube.Match{Field: field, Value: value})
+		step.match = append(step.match, match)
 		if strings.HasPrefix(rest, "]") {
 			return step, rest[1:], nil
 		}
@@ -171,6 +188,16 @@ func parseMatches(text string) (Step, string, error) {
 		}
 		text = rest[1:]
 	}
+}
+
+// parsePattern reads a word that may have stars in it.
+func parsePattern(text string) (pattern, rest string, ok bool) {
+	pattern, quoted, rest, ok := parseWord(text)
+	for !quoted && strings.HasPrefix(rest, "*") {
+		end := 1 + kube.ValueLength(rest[1:])
+		pattern, rest, ok = pattern+rest[:end], rest[end:], true
+	}
+	return pattern, rest, ok
 }
 
 func parseWord(text string) (word string, quoted bool, rest string, ok bool) {

@@ -3,6 +3,7 @@ package tree
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
@@ -48,7 +49,7 @@ func (p Path) Follow(n *Node, visit func(Visit)) bool {
 	switch {
 	case step.form == byName:
 		arrived = p[1:].Follow(n.Get(step.name), visit)
-	case step.form == everything || n.Kind == List:
+	case step.appliesTo(n):
 		for i, child := range n.Children {
 			if step.selects(i, child) && p[1:].Follow(child, visit) {
 				arrived = true
@@ -59,11 +60,49 @@ func (p Path) Follow(n *Node, visit func(Visit)) bool {
 	return arrived
 }
 
-func (s Step) selects(index int, item *Node) bool {
-	if s.form == byIndex {
-		return s.index == index
+func (s Step) appliesTo(parent *Node) bool {
+	switch s.form {
+	case everything:
+		return true
+	case byPattern:
+		return parent.Kind == Object
 	}
-	return !slices.ContainsFunc(s.match, func(m kube.Match) bool { return KeyValue(item, m.Field) != m.Value })
+	return parent.Kind == List
+}
+
+func (s Step) selects(index int, child *Node) bool {
+	switch s.form {
+	case byIndex:
+		return s.index == index
+	case byPattern:
+		return matchesPattern(s.name, child.Name)
+	}
+	return !slices.ContainsFunc(s.match, func(m kube.Match) bool {
+		if m.IsPattern {
+			return !matchesPattern(m.Value, KeyValue(child, m.Field))
+		}
+		return KeyValue(child, m.Field) != m.Value
+	})
+}
+
+// matchesPattern is not path.Match, whose star stops at the slash in example.com/key.
+func matchesPattern(pattern, text string) bool {
+	start, pattern, hasStar := strings.Cut(pattern, "*")
+	text, ok := strings.CutPrefix(text, start)
+	if !ok || !hasStar {
+		return ok && text == ""
+	}
+	for {
+		part, rest, hasStar := strings.Cut(pattern, "*")
+		if !hasStar {
+			return strings.HasSuffix(text, part)
+		}
+		_, text, ok = strings.Cut(text, part)
+		if !ok {
+			return false
+		}
+		pattern = rest
+	}
 }
 
 // Renamed returns the path with the field at index called to in place of from, or nil if it is not called from.
@@ -101,7 +140,7 @@ func (p Path) checkStep(i int, decl *kube.Decl) (*kube.Decl, error) {
 	}
 	switch {
 	case decl.Is(kube.List):
-		if step.form == byName {
+		if step.form == byName || step.form == byPattern {
 			return nil, fmt.Errorf("%s is a list; choose its items with [name=value], [0] or [*]", here)
 		}
 		if decl.Keys != nil && !isLast && slices.Contains(decl.Keys.Names, p[i+1].name) {
@@ -125,6 +164,8 @@ func (p Path) checkStep(i int, decl *kube.Decl) (*kube.Decl, error) {
 		return decl.Elem, nil
 	case step.form == everything:
 		return nil, fmt.Errorf("%s is not a list", here)
+	case step.form == byPattern:
+		return nil, fmt.Errorf("%s is not a map", here)
 	case decl.Field(step.name) == nil:
 		return nil, fmt.Errorf("%s has no field %q", here, step.name)
 	}

@@ -88,14 +88,20 @@ func (b *builder) typedMap(v reflect.Value, decl *kube.Decl) *Node {
 }
 
 // usualFields is how many of a struct's fields are commonly set.
-const usualFields = 4
+const usualFields = 2
 
 func (b *builder) typedStruct(v reflect.Value, decl *kube.Decl, at place) *Node {
 	if !b.descend() {
 		return nil
 	}
 	defer b.ascend()
-	object := &Node{Kind: Object, Decl: decl, Children: make([]*Node, 0, min(len(decl.Fields), usualFields))}
+	// Most of a tree is small structs, such as env vars, which this makes one allocation each.
+	block := &struct {
+		Node
+		children [usualFields]*Node
+	}{Node: Node{Kind: Object, Decl: decl}}
+	object := &block.Node
+	object.Children = block.children[:0]
 	for i := range decl.Fields {
 		field := &decl.Fields[i]
 		object.appendField(field.Name, b.typedField(v, field, at))

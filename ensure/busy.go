@@ -1,0 +1,180 @@
+package ensure
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+)
+
+// An object's status is written ten times a second, and a request takes as long.
+// Then a write that is pinned to a resourceVersion never goes through, and an
+// apply has no other precondition. A JSON patch has: it can test that everything
+// but the status is as we saw it. So a busy object is written by JSON patches.
+
+// busyAfter is how often in a row only the status must have overtaken a write.
+const busyAfter = 2
+
+func (c *call) isBusy() bool { return c.overtakenByStatus >= busyAfter }
+
+// hasOnlyNewStatus compares two reads of an object with a failed write between them, and counts it if so.
+func (c *call) hasOnlyNewStatus(before, after client.Object) bool {
+	isSame := before.GetResourceVersion() != after.GetResourceVersion() && contentHash(before) == contentHash(after)
+	if isSame {
+		c.overtakenByStatus++
+	}
+	return isSame
+}
+
+// readWhole returns live with every field that the server has, whatever its Go type knows.
+func (c *call) readWhole(ctx context.Context, live client.Object) (*unstructured.Unstructured, error) {
+	whole := &unstructured.Unstructured{}
+	if err := c.set.ensurer.getDirect(ctx, c.named(whole)); err != nil {
+		return nil, readAgainIfGone(err)
+	}
+	c.direct, c.sources = true, append(c.sources, whole)
+	current, err := c.asCallersType(whole)
+	if err != nil {
+		return nil, err
+	}
+	isTerminating := current.GetDeletionTimestamp() != nil
+	if isTerminating || contentHash(current) != contentHash(live) {
+		return nil, errReadAgain
+	}
+	return whole, nil
+}
+
+func (c *call) asCallersType(whole *unstructured.Unstructured) (client.Object, error) {
+	if isUnstructured(c.desired) {
+		return whole, nil
+	}
+	typed := c.blank()
+	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, typed)
+}
+
+// sendJSONPatch pins the operations to the version of live or, if the object is busy, to its content.
+func (c *call) sendJSONPatch(ctx context.Context, live client.Object, operations []plan.Operation) (client.Object, error) {
+	if !c.isBusy() {
+		pin := plan.Operation{Op: "replace", Path: "/metadata/resourceVersion", Value: tree.AppendQuoted(nil, live.GetResourceVersion())}
+		reply := c.blank()
+		return reply, c.sendOperations(ctx, reply, slices.Insert(slices.Clone(operations), 0, pin))
+	}
+	whole, err := c.readWhole(ctx, live)
+	if err != nil {
+		return nil, err
+	}
+	whole, err = c.patchIfUnchanged(ctx, whole, operations)
+	if err != nil {
+		return nil, err
+	}
+	return c.asCallersType(whole)
+}
+
+func (c *call) sendOperations(ctx context.Context, reply client.Object, operations []plan.Operation) error {
+	patch, err := json.Marshal(operations)
+	if err != nil {
+		return err
+	}
+	c.willWrite()
+	return c.set.ensurer.client.Patch(ctx, reply, client.RawPatch(types.JSONPatchType, patch), client.FieldOwner(c.set.ensurer.manager))
+}
+
+// applyToBusyObject has the server work out the apply in a dry run, and then stores that result.
+func (c *call) applyToBusyObject(ctx context.Context, decision plan.Decision, live client.Object) (client.Object, error) {
+	before, err := c.readWhole(ctx, live)
+	if err != nil {
+		return nil, err
+	}
+	applied := &unstructured.Unstructured{}
+	patch := client.RawPatch(types.ApplyPatchType, c.document(decision.Apply, live.GetUID(), ""))
+	err = c.set.ensurer.client.Patch(ctx, c.named(applied), patch, client.FieldOwner(c.set.ensurer.manager), client.ForceOwnership, client.DryRunAll, unobserved{})
+	if err != nil {
+		return nil, err
+	}
+
+	changed, err := c.patchIfUnchanged(ctx, before, operationsBetween(before, applied))
+	if err != nil {
+		return nil, err
+	}
+	reply, err := c.asCallersType(changed)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.noteHalfWritten(decision, reply); err != nil {
+		return nil, err
+	}
+	// The server has just made the changed fields those of an update, which one request cannot prevent.
+	entries := plan.Operation{Op: "add", Path: "/metadata/managedFields", Value: valueAt(applied, "/metadata/managedFields")}
+	changed, err = c.patchIfUnchanged(ctx, changed, []plan.Operation{entries})
+	if err != nil {
+		return nil, err
+	}
+	return c.asCallersType(changed)
+}
+
+// patchIfUnchanged sends the operations behind tests that all but the status is as in seen.
+func (c *call) patchIfUnchanged(ctx context.Context, seen *unstructured.Unstructured, operations []plan.Operation) (*unstructured.Unstructured, error) {
+	var tests []plan.Operation
+	for _, path := range append(contentPaths(seen), "/metadata/uid", "/metadata/generation", "/metadata/deletionTimestamp") {
+		tests = append(tests, plan.Operation{Op: "test", Path: path, Value: valueAt(seen, path)})
+	}
+	// A field that is about to be added must not have been added by someone else.
+	for _, operation := range operations {
+		if operation.Op == "add" && strings.Count(operation.Path, "/") == 1 {
+			tests = append(tests, plan.Operation{Op: "test", Path: operation.Path, Value: valueAt(seen, operation.Path)})
+		}
+	}
+	reply := &unstructured.Unstructured{}
+	err := c.sendOperations(ctx, c.named(reply), append(tests, operations...))
+	// A failed test is answered as invalid, and unlike a refusal names no cause.
+	if apierrors.IsInvalid(err) && !isDeniedByAdmission(err) && !slices.ContainsFunc(causes(err), namesField) {
+		return nil, fmt.Errorf("%w: %s", errReadAgain, err.Error())
+	}
+	return reply, readAgainIfGone(err)
+}
+
+func namesField(cause metav1.StatusCause) bool { return cause.Field != "" }
+
+// contentPaths returns JSON pointers to all that an apply can change in the objects.
+func contentPaths(objects ...*unstructured.Unstructured) []string {
+	paths := sets.New("/metadata/labels", "/metadata/annotations", "/metadata/ownerReferences", "/metadata/finalizers")
+	for _, obj := range objects {
+		for name := range obj.Object {
+			paths.Insert("/" + name)
+		}
+	}
+	return sets.List(paths.Delete("/apiVersion", "/kind", "/metadata", "/status"))
+}
+
+func operationsBetween(before, after *unstructured.Unstructured) (operations []plan.Operation) {
+	for _, path := range contentPaths(before, after) {
+		value := valueAt(after, path)
+		switch string(value) {
+		case string(valueAt(before, path)):
+		case "null":
+			operations = append(operations, plan.Operation{Op: "remove", Path: path, Value: value})
+		default:
+			operations = append(operations, plan.Operation{Op: "add", Path: path, Value: value})
+		}
+	}
+	return operations
+}
+
+// valueAt returns null for a field that is absent.
+func valueAt(obj *unstructured.Unstructured, pointer string) json.RawMessage {
+	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, strings.Split(pointer, "/")[1:]...)
+	data, _ := json.Marshal(value) // it came from JSON
+	return data
+}

@@ -1,0 +1,74 @@
+package ensure_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/workloadkit/workloadkit/ensure"
+)
+
+func TestWriteLoops(t *testing.T) {
+	t.Parallel()
+	for _, tc := range []struct {
+		name  string
+		round func(w *world, n int)
+		says  []string // nothing if it is no loop
+	}{
+		{"two writers fight", func(w *world, _ int) {
+			_, err := w.try(configMap())
+			must(w.t, err)
+			w.edit("rival", configMap(), data("a", "theirs"))
+		}, []string{"at data.a", "field manager rival", "ensure.Ignore"}},
+		{"a slice is built from a map", func(w *world, n int) {
+			pairs := []string{"A", "1", "B", "1", "C", "1", "D", "1"}
+			_, err := w.try(deployment(env(slices.Concat(pairs[2*(n%4):], pairs[:2*(n%4)])...)))
+			must(w.t, err)
+		}, []string{appPath + ".env", "sort what you build"}},
+		{"one name is ensured twice", func(w *world, _ int) {
+			_, first := w.try(secret())
+			_, second := w.try(secret(data("password", "other")))
+			must(w.t, errors.Join(first, second))
+		}, []string{"at data.password", "once per reconcile"}},
+		{"a Job's TTL removes it", func(w *world, _ int) {
+			_, err := w.try(job(on(func(j *batchv1.Job) { j.Spec.TTLSecondsAfterFinished = ptr.To[int32](0) })))
+			must(w.t, err)
+			w.awaitGone(job())
+			w.sync(job())
+		}, []string{"ttlSecondsAfterFinished"}},
+		{"an input changes again and again", func(w *world, n int) {
+			_, err := w.try(secret(data("password", fmt.Sprint("rotation ", n))))
+			must(w.t, err)
+		}, nil},
+		{"the owner switches back and forth", func(w *world, n int) {
+			w.edit(editor, w.owner, label("round", fmt.Sprint(n)))
+			w.owner = w.live(w.owner).(*corev1.ConfigMap)
+			_, err := w.try(configMap(data("a", fmt.Sprint(n%2))))
+			must(w.t, err)
+		}, nil},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			takeEvents, logged := w.listen()
+			for n := range 12 {
+				tc.round(w, n)
+			}
+			told := slices.DeleteFunc(w.changes, func(c ensure.Change) bool { return c.WriteLoop == "" })
+			events := slices.DeleteFunc(takeEvents(), func(event string) bool { return !strings.HasPrefix(event, "Warning WriteLoop ") })
+			want := min(len(tc.says), 1)
+			equal(t, "hook calls, events and log lines", []int{want, want, want},
+				[]int{len(told), len(events), strings.Count(logged.String(), `"msg"="An object keeps being written"`)})
+			if len(told) > 0 {
+				mentions(t, errors.New(told[0].WriteLoop), tc.says...)
+				equal(t, "a value is in it", false, leaks(told[0].WriteLoop))
+			}
+		})
+	}
+}

@@ -39,7 +39,8 @@ containers:
   - valueFrom: {secretKeyRef: {name: db, key: port, optional: true}}
   - valueFrom: {secretKeyRef: {name: db, key: reloaded}}
   envFrom: [{secretRef: {name: db}}, {configMapRef: {name: settings, optional: true}}, {secretRef: {name: extra, optional: true}}]
-volumes: [{configMap: {name: settings}}]`)
+  volumeMounts: [{name: settings}]
+volumes: [{name: settings, configMap: {name: settings}}]`)
 	template.Annotations = map[string]string{checksum.Annotation: "old"}
 	before := template.DeepCopy()
 
@@ -146,6 +147,7 @@ func TestBadInput(t *testing.T) {
 		{"a number for a value", with(checksum.Using(edited(configMap("c"), int64(1), "data", "a"))), "ConfigMap shop/c is malformed"},
 		{"including no name", with(checksum.IncludeConfigMap("")), "IncludeConfigMap: the name is empty"},
 		{"excluding an empty key", with(checksum.ExcludeSecret("db", "")), `ExcludeSecret: a key of "db" is empty`},
+		{"an optional input without a name", with(checksum.OptionalSecret("")), "OptionalSecret: the name is empty"},
 		{"nil selector", with(checksum.SelectSecrets(nil)), "SelectSecrets: the selector is nil"},
 		{"no HMAC key", with(checksum.HMAC(nil)), "the key has 0 bytes"},
 		{"short HMAC key", with(checksum.HMAC([]byte("hunter2"))), "use at least 16"},

@@ -96,6 +96,40 @@ func ExampleStampWorkload() {
 	// template changed: true
 }
 
+func ExampleOptionalSecret() {
+	ctx, c := context.Background(), fake.NewClientBuilder().Build()
+	template := corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{
+		Name: "app",
+		EnvFrom: []corev1.EnvFromSource{{
+			SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "synced"}},
+		}},
+	}}}}
+	stamp := func() string {
+		if err := checksum.Stamp(ctx, c, "shop", &template, checksum.OptionalSecret("synced")); err != nil {
+			log.Fatal(err)
+		}
+		return template.Annotations[checksum.Annotation]
+	}
+
+	// No pod runs yet, so the Secret does not exist. Stamp does not wait for it.
+	first := stamp()
+
+	// A CSI driver creates it when the first pod mounts its volume.
+	synced := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "synced"},
+		Data:       map[string][]byte{"token": []byte("first")},
+	}
+	if err := c.Create(ctx, synced); err != nil {
+		log.Fatal(err)
+	}
+	second := stamp()
+	fmt.Println("rolls when it appears:", second != first)
+	fmt.Println("rolls again:", stamp() != second)
+	// Output:
+	// rolls when it appears: true
+	// rolls again: false
+}
+
 func ExampleSecret() {
 	s := &corev1.Secret{StringData: map[string]string{"tls.crt": "certificate", "note": "renew in May"}}
 	before := checksum.Secret(s, "tls.crt")

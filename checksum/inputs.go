@@ -12,8 +12,23 @@ import (
 type inputs struct {
 	named     map[objectID]*usage
 	selectors []selector
-	// excluded holds keys, and the empty key for a whole object.
-	excluded map[objectKey]bool
+	excluded  keySet
+}
+
+// A keySet holds keys, and the empty key for a whole object.
+type keySet map[objectKey]bool
+
+func newKeySet(refs []podtemplate.Reference) keySet {
+	set := make(keySet, len(refs))
+	for _, ref := range refs {
+		set[objectKey{objectID{kind(ref.Kind), ref.Name}, ref.Key}] = true
+	}
+	return set
+}
+
+// covers reports whether s holds the key, or its whole object.
+func (s keySet) covers(id objectID, key string) bool {
+	return s[objectKey{id, ""}] || s[objectKey{id, key}]
 }
 
 type objectKey struct {
@@ -35,18 +50,17 @@ type usage struct {
 }
 
 func newInputs(refs []podtemplate.Reference, s *settings) inputs {
-	in := inputs{named: map[objectID]*usage{}, selectors: s.selectors, excluded: map[objectKey]bool{}}
-	for _, ref := range s.excluded {
-		in.excluded[objectKey{objectID{kind(ref.Kind), ref.Name}, ref.Key}] = true
-	}
+	in := inputs{named: map[objectID]*usage{}, selectors: s.selectors, excluded: newKeySet(s.excluded)}
+	optional := newKeySet(s.optional)
 	for _, ref := range append(refs, s.included...) {
 		id := objectID{kind(ref.Kind), ref.Name}
-		if ref.ImagePull || in.excludes(id, ref.Key) {
+		if ref.ImagePull || in.excluded.covers(id, ref.Key) {
 			continue
 		}
 		if in.named[id] == nil {
 			in.named[id] = &usage{}
 		}
+		ref.Optional = ref.Optional || optional.covers(id, ref.Key)
 		in.named[id].add(ref)
 	}
 	return in
@@ -68,12 +82,8 @@ func (in inputs) empty() bool {
 	return len(in.named) == 0 && len(in.selectors) == 0
 }
 
-func (in inputs) excludes(id objectID, key string) bool {
-	return in.excluded[objectKey{id, ""}] || in.excluded[objectKey{id, key}]
-}
-
 func (in inputs) selects(obj object) bool {
-	return !in.excludes(obj.objectID, "") && slices.ContainsFunc(in.selectors, func(s selector) bool {
+	return !in.excluded.covers(obj.objectID, "") && slices.ContainsFunc(in.selectors, func(s selector) bool {
 		return s.kind == obj.kind && s.labels.Matches(labels.Set(obj.labels))
 	})
 }
@@ -86,7 +96,7 @@ func (in inputs) records(objects map[objectID]object) []record {
 		case use != nil && use.whole, in.selects(obj):
 			keys := obj.content.keys()
 			if len(in.excluded) > 0 {
-				keys = slices.DeleteFunc(keys, func(key string) bool { return in.excludes(id, key) })
+				keys = slices.DeleteFunc(keys, func(key string) bool { return in.excluded.covers(id, key) })
 			}
 			records = append(records, record{id, obj.content.digest(keys)})
 		case use != nil && slices.ContainsFunc(use.keys, obj.content.has):

@@ -12,14 +12,15 @@ import (
 	"github.com/workloadkit/workloadkit/podtemplate"
 )
 
-// An Option adjusts one call of [Stamp] or [StampWorkload]. Inputs, exclusions
-// and objects in hand add up, in any order.
+// An Option adjusts one call of [Stamp] or [StampWorkload]. Inputs, exclusions,
+// optional inputs and objects in hand add up, in any order.
 type Option func(*settings) error
 
 type settings struct {
 	inHand    []object
 	included  []podtemplate.Reference
 	excluded  []podtemplate.Reference
+	optional  []podtemplate.Reference
 	selectors []selector
 	hmacKey   []byte
 	tracker   *Tracker
@@ -64,8 +65,8 @@ func Using(objs ...client.Object) Option {
 
 // IncludeSecret adds a Secret that the template does not show, such as one that
 // the pods read through the API, or an image pull secret that should restart
-// them. The Secret is required. If keys are given, they are required too, and
-// are the only ones that this option adds.
+// them. The Secret is required, unless [OptionalSecret] names it. If keys are
+// given, they are required too, and are the only ones that this option adds.
 func IncludeSecret(name string, keys ...string) Option {
 	return include(kindSecret, name, keys)
 }
@@ -105,6 +106,39 @@ func exclude(k kind, name string, keys []string) Option {
 			return fmt.Errorf("checksum.Exclude%s: %w", k, err)
 		}
 		s.excluded = append(s.excluded, refs...)
+		return nil
+	}
+}
+
+// OptionalSecret lets a Secret be absent or lack keys, however it is referred to
+// or included. Use it for one that exists only once a pod runs, such as a Secret
+// that the pod's own CSI mount creates: waiting for that would never end. If keys
+// are given, only those become optional, and any other use still requires the
+// Secret.
+//
+// Unlike with [ExcludeSecret], what exists counts. So the pods roll once when the
+// Secret or key first appears, even if they created it themselves, and again if
+// it is deleted.
+//
+// OptionalSecret adds no input, and does not change the template: the kubelet
+// still waits for what the template requires.
+func OptionalSecret(name string, keys ...string) Option {
+	return makeOptional(kindSecret, name, keys)
+}
+
+// OptionalConfigMap is [OptionalSecret] for a ConfigMap. Here too, the pods roll
+// once when the ConfigMap or key first appears.
+func OptionalConfigMap(name string, keys ...string) Option {
+	return makeOptional(kindConfigMap, name, keys)
+}
+
+func makeOptional(k kind, name string, keys []string) Option {
+	return func(s *settings) error {
+		refs, err := referencesTo(k, name, keys)
+		if err != nil {
+			return fmt.Errorf("checksum.Optional%s: %w", k, err)
+		}
+		s.optional = append(s.optional, refs...)
 		return nil
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
-	"github.com/workloadkit/workloadkit/podtemplate"
 )
 
 // Annotation is the pod template annotation that holds the checksum, "workloadkit/checksum".
@@ -24,7 +23,8 @@ const Annotation = kube.ChecksumAnnotation
 //
 // If required objects or keys do not exist, the error is a [*MissingError]. On
 // any error t is untouched, and must not be written: a template without its
-// checksum restarts the pods.
+// checksum restarts the pods. A volume that no container mounts requires nothing,
+// since the kubelet skips it, but what it names counts if it exists.
 //
 // The first Stamp of a running workload changes its template, and so restarts
 // it. [StampWorkload] does not.
@@ -49,7 +49,7 @@ func compute(ctx context.Context, r client.Reader, namespace string, t *corev1.P
 	if err != nil {
 		return "", err
 	}
-	in := newInputs(podtemplate.References(t), s)
+	in := newInputs(referencesOf(t), s)
 
 	// Track first. An informer stores an object before it announces it, so a change
 	// is either seen by the read below or announced to a tracker that knows the owner.

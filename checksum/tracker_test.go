@@ -62,7 +62,7 @@ func TestTrackerEnqueuesJustTheUsers(t *testing.T) {
 	stamp(t, c, noReferences, checksum.SelectConfigMaps(selector("app=web")), checksum.Track(tracker, owner("selects")))
 	stamp(t, c, wholeSecret, checksum.ExcludeSecret("db"), checksum.Track(tracker, owner("excludes")))
 	stamp(t, c, `imagePullSecrets: [{name: db}]`, checksum.Track(tracker, owner("pulls")))
-	if checksum.Stamp(t.Context(), c, shop, pod(t, wholeConfigMap), checksum.Track(tracker, owner("waits"))) == nil {
+	if checksum.Stamp(t.Context(), c, shop, pod(t, `containers: [{envFrom: [{configMapRef: {name: settings}}]}]`), checksum.Track(tracker, owner("waits"))) == nil {
 		t.Fatal("a missing input gave no error")
 	}
 	refusing := failing(c, "hidden", errors.New("refused"))

@@ -64,37 +64,48 @@ func containerPath(list string, c *corev1.Container) string {
 }
 
 func checkImages(merged, base *corev1.PodSpec) error {
+	var before map[containerID]string // most templates have every image, and never need it
 	for list, c := range eachContainer(merged) {
 		if c.Image != "" {
 			continue
 		}
-		switch was := containerNamed(base, list, c.Name); {
-		case was == nil:
+		if before == nil {
+			before = imagesOf(base)
+		}
+		image, known := before[containerID{list, c.Name}]
+		switch {
+		case !known:
 			return within(containerPath(list, c), problemAt(0,
-				"a new container needs an image; give it one, or use the name of a known container (%s)", knownContainers(merged, base)))
-		case was.Image != "":
+				"a new container needs an image; give it one, or use the name of a known container (%s)", knownContainers(merged, before)))
+		case image != "":
 			return within(containerPath(list, c), problemAt(0, "its image is removed; give it another, or leave the image as it is"))
 		}
 	}
 	return nil
 }
 
-func containerNamed(spec *corev1.PodSpec, list, name string) *corev1.Container {
-	for in, c := range eachContainer(spec) {
-		if in == list && c.Name == name {
-			return c
+type containerID struct{ list, name string }
+
+// imagesOf returns the image of each container. Of two with one name, the first counts.
+func imagesOf(spec *corev1.PodSpec) map[containerID]string {
+	images := make(map[containerID]string, len(spec.Containers))
+	for list, c := range eachContainer(spec) {
+		id := containerID{list, c.Name}
+		if _, seen := images[id]; !seen {
+			images[id] = c.Image
 		}
 	}
-	return nil
+	return images
 }
 
 // knownContainers returns, say, "containers: app, proxy; initContainers: migrate".
-func knownContainers(merged, base *corev1.PodSpec) string {
+func knownContainers(merged *corev1.PodSpec, before map[containerID]string) string {
 	const most = 30
 	var text strings.Builder
 	previous, count := "", 0
 	for list, c := range eachContainer(merged) {
-		if c.Image == "" && containerNamed(base, list, c.Name) == nil {
+		_, known := before[containerID{list, c.Name}]
+		if c.Image == "" && !known {
 			continue
 		}
 		if count++; count > most {

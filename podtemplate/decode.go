@@ -220,7 +220,7 @@ func decodeDeletion(s *shape, line int, fields []entry, e *edit) error {
 		return err
 	}
 	// A port can go by its name alone.
-	named := s.elem.byName["name"] != nil && s.keyed.selects != nil && s.elem.byName["name"].isSet(pattern, nil)
+	named := s.elem.byName["name"] != nil && s.keyed.selection != nil && s.elem.byName["name"].isSet(pattern, nil)
 	if pattern.IsZero() || s.keyed.lacksKey(pattern) && !named {
 		return problemAt(line, "does not say which item to delete; add its %s", cmp.Or(s.keyed.field, "fields"))
 	}

@@ -22,9 +22,11 @@ type keyedList struct {
 
 	// The rest is optional.
 
-	// selects reports whether a patch's "$patch: delete" item means this one.
-	// Without it the keys must be equal.
-	selects func(pattern, item reflect.Value) bool
+	// selection returns the fields that a patch can delete an item by. Without it
+	// the keys must be equal.
+	selection func(item reflect.Value) selection
+	// selectionDefaults stands in for the fields that a base's item leaves empty.
+	selectionDefaults selection
 	// complete returns the overlay's list with the parts of keys that it leaves
 	// out filled in. It changes a copy.
 	complete func(base, overlay reflect.Value) reflect.Value
@@ -51,13 +53,14 @@ var keyedLists = map[reflect.Type]keyedList{
 	reflect.TypeFor[corev1.ResourceClaim]():        {field: "name"}, // its key is in the API's schema, and in no tag
 	reflect.TypeFor[corev1.EnvFromSource]():        {repeats: foldRepeats, key: keyBy(envFromKey)},
 	reflect.TypeFor[corev1.Toleration](): {
-		repeats: foldRepeats, key: keyBy(tolerationKey), selects: selectBy(selectsToleration),
+		repeats: foldRepeats, key: keyBy(tolerationKey),
+		selection: selectBy(tolerationSelection), selectionDefaults: tolerationDefaults,
 	},
 	reflect.TypeFor[corev1.TopologySpreadConstraint](): {
-		selects: selectBy(selectsSpread), complete: completeSpreads,
+		selection: selectBy(spreadSelection), complete: completeSpreads,
 	},
 	reflect.TypeFor[corev1.ContainerPort](): {
-		repeats: keepRepeats, selects: selectBy(selectsPort),
+		repeats: keepRepeats, selection: selectBy(portSelection), selectionDefaults: portDefaults,
 		complete: completePorts, pairFirst: pairPortsByName, tidy: dropDisplacedPorts,
 	},
 }
@@ -108,19 +111,8 @@ func keyBy[T any](key func(*T) string) func(reflect.Value) string {
 	return func(item reflect.Value) string { return key(itemOf[T](item)) }
 }
 
-func selectBy[T any](selects func(pattern, item *T) bool) func(pattern, item reflect.Value) bool {
-	return func(pattern, item reflect.Value) bool { return selects(itemOf[T](pattern), itemOf[T](item)) }
-}
-
 func (k *keyedList) lacksKey(item reflect.Value) bool {
 	return k.index != nil && item.FieldByIndex(k.index).IsZero()
-}
-
-func (k *keyedList) matches(pattern, item reflect.Value) bool {
-	if k.selects != nil {
-		return k.selects(pattern, item)
-	}
-	return k.key(pattern) == k.key(item)
 }
 
 // step names the i-th item in a path.
@@ -129,12 +121,6 @@ func (k *keyedList) step(item reflect.Value, i int) string {
 		return kube.IndexStep(i)
 	}
 	return keyStep(k.field, keyText(item.FieldByIndex(k.index)))
-}
-
-// unsetOr reports whether a pattern leaves a field open or agrees with it.
-func unsetOr[T comparable](pattern, value T) bool {
-	var unset T
-	return pattern == unset || pattern == value
 }
 
 func envFromKey(s *corev1.EnvFromSource) string {
@@ -156,27 +142,17 @@ func tolerationKey(t *corev1.Toleration) string {
 	return t.Key + "\x00" + string(tolerationOperator(t)) + "\x00" + t.Value + "\x00" + string(t.Effect)
 }
 
-func selectsToleration(pattern, t *corev1.Toleration) bool {
-	// The key is never left open: without one, a toleration is that of every taint.
-	return pattern.Key == t.Key && unsetOr(pattern.Operator, tolerationOperator(t)) &&
-		unsetOr(pattern.Value, t.Value) && unsetOr(pattern.Effect, t.Effect)
-}
-
-func selectsSpread(pattern, c *corev1.TopologySpreadConstraint) bool {
-	return pattern.TopologyKey == c.TopologyKey && unsetOr(pattern.WhenUnsatisfiable, c.WhenUnsatisfiable)
-}
-
 // completeSpreads lets a constraint without whenUnsatisfiable stand for the
 // base's first one with its topologyKey.
 func completeSpreads(base, overlay reflect.Value) reflect.Value {
 	have, want := itemsOf[corev1.TopologySpreadConstraint](base), itemsOf[corev1.TopologySpreadConstraint](overlay)
 	want = slices.Clone(want)
+	first := make(map[string]corev1.UnsatisfiableConstraintAction, len(have))
+	for _, c := range have {
+		first[c.TopologyKey] = cmp.Or(first[c.TopologyKey], c.WhenUnsatisfiable)
+	}
 	for i := range want {
-		for j := 0; j < len(have) && want[i].WhenUnsatisfiable == ""; j++ {
-			if have[j].TopologyKey == want[i].TopologyKey {
-				want[i].WhenUnsatisfiable = have[j].WhenUnsatisfiable
-			}
-		}
+		want[i].WhenUnsatisfiable = cmp.Or(want[i].WhenUnsatisfiable, first[want[i].TopologyKey])
 	}
 	return reflect.ValueOf(want)
 }

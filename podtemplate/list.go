@@ -187,21 +187,6 @@ func listedTwice() error {
 	return problemAt(0, "is listed twice; join the two items, or rename one")
 }
 
-// selected returns the indexes of the items that e deletes, in order.
-func (k *keyedList) selected(list reflect.Value, e *edit) []int {
-	if e == nil {
-		return nil
-	}
-	var found []int
-	for i := range list.Len() {
-		item := list.Index(i)
-		if slices.ContainsFunc(e.deletes, func(pattern reflect.Value) bool { return k.matches(pattern, item) }) {
-			found = append(found, i)
-		}
-	}
-	return found
-}
-
 // without returns the list and its slots less the items for which drop is true.
 func without(list reflect.Value, slots []slot, drop func(i int) bool) (reflect.Value, []slot) {
 	left := reflect.MakeSlice(list.Type(), 0, list.Len())

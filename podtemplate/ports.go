@@ -16,13 +16,14 @@ func portProtocol(p *corev1.ContainerPort) corev1.Protocol {
 	return cmp.Or(p.Protocol, corev1.ProtocolTCP)
 }
 
-func samePort(a, b *corev1.ContainerPort) bool {
-	return a.ContainerPort == b.ContainerPort && portProtocol(a) == portProtocol(b)
+// A portKey is the API's key of a port.
+type portKey struct {
+	number   int32
+	protocol corev1.Protocol
 }
 
-func selectsPort(pattern, p *corev1.ContainerPort) bool {
-	return (pattern.Name != "" || pattern.ContainerPort != 0) && unsetOr(pattern.Name, p.Name) &&
-		unsetOr(pattern.ContainerPort, p.ContainerPort) && unsetOr(pattern.Protocol, portProtocol(p))
+func portKeyOf(p *corev1.ContainerPort) portKey {
+	return portKey{p.ContainerPort, portProtocol(p)}
 }
 
 func pairPortsByName(base, overlay reflect.Value, targets []int) error {
@@ -49,13 +50,18 @@ func pairPortsByName(base, overlay reflect.Value, targets []int) error {
 // one of a pair.
 func completePorts(base, overlay reflect.Value) reflect.Value {
 	want := slices.Clone(itemsOf[corev1.ContainerPort](overlay))
+	named := make(map[string]int, len(want))
+	given := make(map[portKey]bool, len(want))
+	for i := range want {
+		named[want[i].Name] = i
+		given[portKeyOf(&want[i])] = true
+	}
 	for _, have := range itemsOf[corev1.ContainerPort](base) {
-		i := slices.IndexFunc(want, func(p corev1.ContainerPort) bool { return p.Name == have.Name })
-		if have.Name == "" || portProtocol(&have) == corev1.ProtocolTCP || i < 0 || want[i].Protocol != "" {
+		i, ok := named[have.Name]
+		if !ok || have.Name == "" || portProtocol(&have) == corev1.ProtocolTCP || want[i].Protocol != "" {
 			continue
 		}
-		inherited := corev1.ContainerPort{ContainerPort: want[i].ContainerPort, Protocol: have.Protocol}
-		if slices.ContainsFunc(want, func(p corev1.ContainerPort) bool { return samePort(&p, &inherited) }) {
+		if given[portKey{want[i].ContainerPort, have.Protocol}] {
 			want[i].Protocol = corev1.ProtocolTCP
 		}
 	}
@@ -65,17 +71,17 @@ func completePorts(base, overlay reflect.Value) reflect.Value {
 // dropDisplacedPorts removes a base port whose number a renumbered one has taken.
 func dropDisplacedPorts(base, merged reflect.Value, slots []slot) reflect.Value {
 	before, ports := itemsOf[corev1.ContainerPort](base), itemsOf[corev1.ContainerPort](merged)
-	var moved []*corev1.ContainerPort
+	moved := map[portKey]bool{}
 	for i, s := range slots {
-		if s.base != none && !samePort(&ports[i], &before[s.base]) {
-			moved = append(moved, &ports[i])
+		if s.base != none && portKeyOf(&ports[i]) != portKeyOf(&before[s.base]) {
+			moved[portKeyOf(&ports[i])] = true
 		}
 	}
 	if len(moved) == 0 {
 		return merged
 	}
 	merged, _ = without(merged, slots, func(i int) bool {
-		return !slots[i].overlay && slices.ContainsFunc(moved, func(p *corev1.ContainerPort) bool { return samePort(p, &ports[i]) })
+		return !slots[i].overlay && moved[portKeyOf(&ports[i])]
 	})
 	return merged
 }

@@ -36,7 +36,7 @@ func decode(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
 	if isNull(n) {
 		if n.Value == "" {
 			// Commenting out a block's lines leaves this, and must not wipe the base's.
-			return nil, problemAt(n.Line, "has no value; write null to remove it, or take the line out to leave it as it is")
+			return nil, problemAt(n.Line, "has no value; write null to remove it, indent what belongs under it, or take the line out to leave it as it is")
 		}
 		return &edit{drop: true}, nil
 	}
@@ -78,7 +78,7 @@ func directive(n *yaml.Node) (string, []entry, error) {
 		switch {
 		case !strings.HasPrefix(e.key, "$"):
 		case e.key != directiveKey:
-			return "", nil, within(directiveStep(e.key), problemAt(e.line, "is not supported; use null, $patch: delete or $patch: replace"))
+			return "", nil, unsupportedDirective(e)
 		case e.value.Kind != yaml.ScalarNode || e.value.Value != deleteDirective && e.value.Value != replaceDirective:
 			return "", nil, within(directiveStep(e.key), problemAt(e.line, "must be delete or replace; leave it out to merge"))
 		default:
@@ -91,6 +91,9 @@ func directive(n *yaml.Node) (string, []entry, error) {
 func decodeMapping(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
 	if strings.Contains(n.Value, colonAndNoBreakSpace) {
 		return nil, noBreakSpace(n.Line)
+	}
+	if !isQuoted(n) && lacksSpaceAfterColon(n.Value) {
+		return nil, noSpaceAfterColon(n.Line)
 	}
 	if n.Kind != yaml.MappingNode {
 		return nil, problemAt(n.Line, "is %s, but must be an object; write it as key: value pairs, with a space after each colon", describe(n))
@@ -112,6 +115,9 @@ func decodeMapping(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
 }
 
 func decodeEntries(s *shape, v reflect.Value, list []entry) (*edit, error) {
+	if err := checkKeys(s, list); err != nil {
+		return nil, err
+	}
 	e := &edit{under: make(map[string]*edit, len(list))}
 	for _, entry := range list {
 		read := decodeField
@@ -128,9 +134,12 @@ func decodeEntries(s *shape, v reflect.Value, list []entry) (*edit, error) {
 }
 
 func decodeField(s *shape, v reflect.Value, entry entry) (*edit, error) {
-	f, ok := s.byName[entry.key]
-	if !ok {
-		return nil, problemAt(entry.line, "is an unknown field; %s", suggest(s, entry.key))
+	f := s.byName[entry.key]
+	if f.marker && isBlank(entry.value) {
+		return nil, problemAt(entry.line, "has no value; write {} to set it with nothing in it, indent what belongs under it, or use null to remove it")
+	}
+	if f.form == listForm && lacksSpaceAfterDash(entry.value, entry.line) {
+		return nil, noSpaceAfterDash(entry.value.Line)
 	}
 	e, err := decode(f.shape, f.in(v), entry.value)
 	if err != nil {
@@ -230,7 +239,7 @@ func decodeDeletion(s *shape, line int, fields []entry, e *edit) error {
 
 // itemStep names an item of a patch by its key where it shows one.
 func itemStep(s *shape, n *yaml.Node, i int) string {
-	if s.keyed != nil && n.Kind == yaml.MappingNode {
+	if s.keyed != nil && s.keyed.field != "" && n.Kind == yaml.MappingNode {
 		list, _ := entries(n)
 		for _, e := range list {
 			if e.key == s.keyed.field && e.value.Value != "" {

@@ -22,6 +22,9 @@ func FuzzPatch(f *testing.F) {
 			f.Add([]byte(bad.patch))
 		}
 	}
+	for _, typo := range typos {
+		f.Add([]byte(typo.patch))
+	}
 	base := template(f, `
 metadata: {labels: {a: x}}
 spec:

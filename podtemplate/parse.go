@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,7 +84,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxProblem(text, err)
+			return nil, syntaxProblem(text, failureOf(decoder, text, err))
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 			// A stray "---" starts an empty document.
 		case root != nil:
@@ -94,53 +93,6 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
-}
-
-var (
-	yamlErrorPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	oddIndent       = regexp.MustCompile("(?m)^ *[\t\u00a0]")
-)
-
-// syntaxProblem adds a way out to the YAML parser's message.
-func syntaxProblem(text []byte, err error) error {
-	line, cause := 0, err.Error()
-	if m := yamlErrorPrefix.FindStringSubmatch(cause); m != nil {
-		line, _ = strconv.Atoi(m[1])
-		cause = cause[len(m[0]):]
-	}
-	var jsonError *json.SyntaxError
-	start, indent := bytes.TrimSpace(text), oddIndent.FindIndex(text)
-	switch {
-	case strings.Contains(cause, "max depth"):
-		return tooDeep(line)
-	case strings.Contains(cause, "unknown anchor"):
-		// The parser's message quotes what may be a password that starts with a star.
-		return problemAt(line, "an alias has no anchor before it; define the anchor first, or quote a value that starts with *")
-	case strings.Contains(cause, "incompatible YAML document"):
-		return problemAt(line, "asks for a YAML version other than 1.1; remove the %%YAML line")
-	case bytes.HasPrefix(start, []byte("```")):
-		return problemAt(0, "starts with a Markdown fence; remove the lines with ```")
-	case bytes.HasPrefix(start, []byte("//")), bytes.HasPrefix(start, []byte("/*")):
-		return problemAt(0, "starts with a comment that neither JSON nor YAML has; remove it, or begin it with #")
-	case bytes.HasPrefix(start, []byte("{")) && errors.As(json.Unmarshal(text, new(json.RawMessage)), &jsonError):
-		return problemAt(lineOf(text, int(jsonError.Offset)-1), "is not valid JSON: %v; check the commas, quotes and brackets", jsonError)
-	case indent != nil && lineOf(text, indent[0]) >= line-1:
-		return problemAt(lineOf(text, indent[0]), "is indented with a tab or a no-break space; use plain spaces")
-	case bytes.Contains(text, []byte(colonAndNoBreakSpace)):
-		return noBreakSpace(lineOf(text, bytes.Index(text, []byte(colonAndNoBreakSpace))))
-	}
-	return problemAt(line, "is not valid YAML: %s; check the indentation and quotes from here on", cause)
-}
-
-// colonAndNoBreakSpace comes with text copied from a web page, and ends no key.
-const colonAndNoBreakSpace = ":\u00a0"
-
-func noBreakSpace(line int) error {
-	return problemAt(line, "has a no-break space after a colon; use a plain space")
-}
-
-func lineOf(text []byte, offset int) int {
-	return 1 + bytes.Count(text[:max(offset, 0)], []byte("\n"))
 }
 
 func tooDeep(line int) error {
@@ -231,10 +183,29 @@ func isNull(n *yaml.Node) bool {
 
 // An entry is a key of a mapping with its value.
 type entry struct {
-	key   string
-	line  int
-	value *yaml.Node
+	key    string
+	line   int
+	column int // 0 in JSON
+	quoted bool
+	alone  bool // nothing shows that a colon follows the key, as in {a: b,c}
+	value  *yaml.Node
 }
+
+// entryAt returns the entry of the mapping n whose key is n.Content[i].
+func entryAt(n *yaml.Node, i int) entry {
+	written, key, value := n.Content[i], resolved(n.Content[i]), resolved(n.Content[i+1])
+	e := entry{key: key.Value, line: written.Line, column: written.Column, quoted: isQuoted(key), value: value}
+	if isBlank(value) {
+		e.alone = n.Style&yaml.FlowStyle != 0 || value.Line != written.Line
+	}
+	if e.alone && !e.quoted {
+		e.key = strings.TrimSuffix(e.key, ":") // in {emptyDir:}, the parser leaves it in the key
+	}
+	return e
+}
+
+// isBlank reports whether nothing is written where n stands.
+func isBlank(n *yaml.Node) bool { return n.Value == "" && isNull(n) }
 
 // entries lists a mapping, followed by what its "<<" keys add to it.
 func entries(n *yaml.Node) ([]entry, error) {
@@ -242,23 +213,24 @@ func entries(n *yaml.Node) ([]entry, error) {
 	lines := make(map[string]int, len(n.Content)/2)
 	var inherited []*yaml.Node
 	for i := 0; i+1 < len(n.Content); i += 2 {
-		key, value, line := resolved(n.Content[i]), resolved(n.Content[i+1]), n.Content[i].Line
-		first, twice := lines[key.Value]
+		e, key := entryAt(n, i), resolved(n.Content[i])
+		value, line := e.value, e.line
+		first, twice := lines[e.key]
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			return nil, problemAt(line, "has a key that is no string; quote a value that starts with {{, or fill in the template")
 		case strings.Contains(key.Value, colonAndNoBreakSpace):
 			return nil, noBreakSpace(line)
 		case twice:
-			return nil, within(nameStep(key.Value), problemAt(line, "is already set on line %d; keep one of the two", first))
+			return nil, repeatedKey(e, first)
 		case key.ShortTag() != "!!merge":
-			list = append(list, entry{key.Value, line, value})
+			list = append(list, e)
 		case value.Kind == yaml.SequenceNode:
 			inherited = value.Content
 		default:
 			inherited = []*yaml.Node{value}
 		}
-		lines[key.Value] = line
+		lines[e.key] = line
 	}
 	for _, source := range inherited {
 		if source = resolved(source); source.Kind != yaml.MappingNode {

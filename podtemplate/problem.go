@@ -3,8 +3,10 @@ package podtemplate
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
@@ -67,15 +69,32 @@ func directiveStep(key string) string {
 	return nameStep(key)
 }
 
-// printable makes a name from the input fit for a message: short, and quoted if
-// anything in it could be overlooked.
+// printable makes a name from the input fit for a message: short, quoted if
+// anything in it could be overlooked, and without what may be a value that ran
+// into it, as in "name: PW=hunter2".
 func printable(name string) string {
 	const longest = 100
-	if len(name) > longest {
-		return strconv.QuoteToASCII(name[:longest]) + "..."
+	shown := beforeSeparator(name[:min(len(name), longest)])
+	if shown != name {
+		return strconv.QuoteToASCII(shown) + "..."
 	}
 	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return strconv.QuoteToASCII(name)
 	}
 	return name
+}
+
+// beforeSeparator cuts name at the first character that no name has, unless only
+// spaces follow: those are the mistake, and have to be seen.
+func beforeSeparator(name string) string {
+	end := strings.IndexFunc(name, func(r rune) bool {
+		return unicode.In(r, unicode.Space, unicode.Punct, unicode.Symbol) && !strings.ContainsRune("._/$-", r)
+	})
+	if end < 0 || strings.TrimSpace(name[end:]) == "" {
+		return name
+	}
+	if _, err := netip.ParseAddr(name); err == nil { // the key of a host alias
+		return name
+	}
+	return name[:end]
 }

@@ -6,16 +6,14 @@ import (
 	"strings"
 )
 
-// suggest returns the likeliest fix for a field that the object s does not have.
-func suggest(s *shape, name string) string {
-	if strings.HasPrefix(name, "\u00a0") {
-		return "it is indented with no-break spaces, so use plain ones"
-	}
+// suggest returns the likeliest fix for a field that the object s does not have,
+// and whether name resembles a field.
+func suggest(s *shape, name string) (fix string, resembles bool) {
 	folded := strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(name))
 	var names []string
 	for _, f := range s.fields {
 		if strings.ToLower(f.name) == folded {
-			return fmt.Sprintf("spell it %s", f.name)
+			return fmt.Sprintf("spell it %s", f.name), true
 		}
 		names = append(names, f.name)
 	}
@@ -32,9 +30,9 @@ func suggest(s *shape, name string) string {
 	}
 	switch {
 	case slices.Contains([]string{"apiVersion", "kind", "template", "replicas"}, name) && (s == templateShape() || s.byName["containers"] != nil):
-		return "a patch is only the pod template, so start at the template's metadata or spec"
+		return "a patch is only the pod template, so start at the template's metadata or spec", true
 	case len(homes) > 0:
-		return "move it under " + strings.Join(homes, " or ")
+		return "move it under " + strings.Join(homes, " or "), true
 	}
 
 	closest, least := "", min(3, len(folded)/2+1)
@@ -45,11 +43,29 @@ func suggest(s *shape, name string) string {
 			}
 		}
 	}
-	if closest != "" {
-		return fmt.Sprintf("did you mean %s?", closest)
+	// "value=a" is close to a field too, but what differs is a value.
+	if closest != "" && wellFormedKey.MatchString(name) {
+		return fmt.Sprintf("did you mean %s?", closest), true
 	}
 	slices.Sort(names)
-	return "check its indentation, or use one of " + strings.Join(names, ", ")
+	return "check its indentation, or use one of " + strings.Join(names, ", "), false
+}
+
+// isFieldName reports whether any object in a pod template has a field of that name.
+func isFieldName(name string) bool {
+	seen := map[*shape]bool{}
+	var has func(s *shape) bool
+	has = func(s *shape) bool {
+		if s == nil || seen[s] {
+			return false
+		}
+		seen[s] = true
+		if s.byName[name] != nil || has(s.elem) {
+			return true
+		}
+		return slices.ContainsFunc(s.fields, func(f *member) bool { return has(f.shape) })
+	}
+	return has(templateShape())
 }
 
 // editDistance counts the bytes to insert, delete or change to turn a into b.

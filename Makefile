@@ -7,7 +7,7 @@ NEWEST = GOWORK="$(CURDIR)/hack/newest.work"
 PUBLIC = ensure ensure/ensuretest podtemplate checksum readiness
 TEST = go test -count 1 -timeout 60m
 
-.PHONY: demo test test-newest test-kubernetes test-single-stack test-long record bench scale lint generate api-check api-baseline
+.PHONY: demo test test-newest test-kubernetes test-single-stack test-long record bench bench-growth scale lint generate api-check api-baseline
 
 demo:
 	@$(CLUSTER) go run ./examples/demo $(ARGS)
@@ -40,6 +40,9 @@ record:
 bench:
 	@$(CLUSTER) go run -C internal/test/peers ./bench $(ARGS)
 	@go test ./ensure -run '^$$' -bench MemoryPerObject | grep B/object
+
+bench-growth:
+	@go test ./ensure ./podtemplate ./checksum -p 1 -run '^$$' -bench Growth -benchtime 200ms
 
 scale:
 	@$(CLUSTER) $(TEST) -tags scale -v ./examples/operator -run TestScale $(ARGS)

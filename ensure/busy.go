@@ -24,18 +24,14 @@ import (
 // apply has no other precondition. A JSON patch has: it can test that everything
 // but the status is as we saw it. So a busy object is written by JSON patches.
 
-// busyAfter is how often in a row only the status must have overtaken a write.
-const busyAfter = 2
+// busyAfter is how often only the status must have overtaken a write.
+const busyAfter = 3
 
 func (c *call) isBusy() bool { return c.overtakenByStatus >= busyAfter }
 
-// hasOnlyNewStatus compares two reads of an object with a failed write between them, and counts it if so.
-func (c *call) hasOnlyNewStatus(before, after client.Object) bool {
-	isSame := before.GetResourceVersion() != after.GetResourceVersion() && contentHash(before) == contentHash(after)
-	if isSame {
-		c.overtakenByStatus++
-	}
-	return isSame
+// hasOnlyNewStatus compares two reads of an object.
+func hasOnlyNewStatus(before, after client.Object) bool {
+	return before.GetResourceVersion() != after.GetResourceVersion() && contentHash(before) == contentHash(after)
 }
 
 // readWhole returns live with every field that the server has, whatever its Go type knows.

@@ -47,6 +47,7 @@ type call struct {
 	changedFirst      bool          // see changeFirst
 	halfWritten       plan.Changes  // see noteHalfWritten
 	lastLive          client.Object // what the last attempt read
+	wasOvertaken      bool          // the last attempt ended in a conflict
 	overtakenByStatus int           // see busy.go
 
 	// Of Prune.
@@ -133,7 +134,8 @@ func (c *call) retry(ctx context.Context, attempt func(*call, context.Context) (
 			c.report(ctx, *c.unreported)
 			c.unreported = nil
 		}
-		if !errors.Is(err, errReadAgain) && !overtaken(err) {
+		c.wasOvertaken = overtaken(err)
+		if !errors.Is(err, errReadAgain) && !c.wasOvertaken {
 			break
 		}
 		c.direct = true

@@ -151,6 +151,18 @@ func ExampleRecreate() {
 	// Recreated
 }
 
+func ExampleImmutableFields() {
+	ctx := context.Background()
+	set := ensure.New(fake.NewClientBuilder().Build(), "shop-operator").For(nil)
+	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "settings"}, Data: map[string]string{"region": "east"}}
+	_, _ = set.Object(ctx, settings)
+
+	settings.Data["region"] = "west"
+	_, err := set.Object(ctx, settings, ensure.ImmutableFields("data.region"))
+	fmt.Println(err)
+	// Output: ConfigMap shop/settings: data.region is immutable; use ensure.Recreate to replace the object
+}
+
 func ExampleDryRun() {
 	ctx := context.Background()
 	ensurer := ensure.New(fake.NewClientBuilder().Build(), "shop-operator")

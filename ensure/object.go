@@ -41,8 +41,8 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	if live == nil {
 		return c.create(ctx)
 	}
-	if c.lastLive != nil {
-		c.hasOnlyNewStatus(c.lastLive, live)
+	if c.wasOvertaken && c.lastLive != nil && hasOnlyNewStatus(c.lastLive, live) {
+		c.overtakenByStatus++
 	}
 	c.lastLive = live
 	if err := c.finishReplacement(ctx, live); err != nil {

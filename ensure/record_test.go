@@ -27,7 +27,7 @@ type recorder struct {
 	desired client.Object // of the call that is under way
 	live    client.Object
 	sent    []fixture.Request
-	resumed bool // a status update overtook the call between two writes, and it started over
+	resumed bool // status updates overtook the call, and it went another way than the first decision says
 	calls   int
 }
 
@@ -124,6 +124,8 @@ func (r *recorder) isAbout(obj client.Object) bool {
 // Get starts the record afresh, as a call reads again only if it starts over or has deleted the object.
 func (c recordingClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	isSubject := c.isAbout(obj)
+	isReadWhole := !isSubject && c.desired != nil && key.Name == c.desired.GetName() && c.live != nil // it is busy
+	c.resumed = c.resumed || isReadWhole
 	err := c.Client.Get(ctx, key, obj, opts...)
 	deleted := slices.ContainsFunc(c.sent, func(r fixture.Request) bool { return r.Verb == "delete" })
 	if isSubject && !deleted {

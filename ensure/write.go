@@ -124,9 +124,10 @@ func (c *call) writeAgain(ctx context.Context, first plan.Decision, reply client
 		if err != nil {
 			return nil, err
 		}
-		if current == nil || !c.hasOnlyNewStatus(reply, current) {
+		if current == nil || !hasOnlyNewStatus(reply, current) {
 			return nil, errReadAgain
 		}
+		c.overtakenByStatus++
 		reply = current
 	}
 }

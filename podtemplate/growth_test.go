@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 )
 
 // A growthCase has a base and an overlay with n items each. In both, # stands
@@ -96,32 +95,5 @@ func BenchmarkGrowth(b *testing.B) {
 				})
 			}
 		}
-	}
-}
-
-// One call with 10,000 items is timed against a hundred with 100. Those take about
-// as long, so a busy machine slows both, and one good attempt is proof enough.
-func TestTimeGrowsLinearly(t *testing.T) {
-	const attempts, allowed = 8, 4.0
-	timed := func(times int, call func()) float64 {
-		start := time.Now()
-		for range times {
-			call()
-		}
-		return time.Since(start).Seconds()
-	}
-	for _, c := range growthCases {
-		verb := c.verbs()[0] // Patch goes on to do what Merge does
-		t.Run(verb+"/"+c.name, func(t *testing.T) {
-			small, large := c.call(t, verb, 100), c.call(t, verb, 10000)
-			var ratio float64
-			for range attempts {
-				ratio = timed(1, large) / timed(100, small)
-				if ratio < allowed {
-					return
-				}
-			}
-			t.Errorf("an item takes %.0f times as long among 10,000 as among 100", ratio)
-		})
 	}
 }

@@ -163,7 +163,8 @@ func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, 
 		return wanted, inPlace
 	}
 	everything := func(mismatch) bool { return true }
-	if c.sameDigest() && c.doubtsEntry {
+	reliesOnEntry := slices.ContainsFunc(mismatches, func(m mismatch) bool { return m.isOurs })
+	if c.sameDigest() && c.doubtsEntry && reliesOnEntry {
 		return nil, false
 	}
 	if c.sameDigest() && c.sameIgnoredPaths() && c.live.hasOurs(c.live.digest()) {

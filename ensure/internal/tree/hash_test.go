@@ -28,6 +28,7 @@ func TestHashSeesEveryLeaf(t *testing.T) {
 		func(q *resource.Quantity, _ randfill.Continue) { *q = resource.MustParse("1") },
 		func(v *intstr.IntOrString, c randfill.Continue) { *v = intstr.Parse([]string{"1", "http"}[c.Intn(2)]) },
 		func(b *[]byte, _ randfill.Continue) { *b = []byte("a") },
+		func(r *runtime.RawExtension, _ randfill.Continue) { r.Raw = []byte("1") },
 		func(*metav1.Time, randfill.Continue) {},
 		func(m *metav1.ObjectMeta, c randfill.Continue) { // the rest of it is no content
 			for _, field := range []any{&m.Labels, &m.Annotations, &m.Finalizers, &m.OwnerReferences} {

@@ -32,7 +32,7 @@ test-long:
 	@$(CLUSTER) $(TEST) ./ensure -run 'TestAnyHistoryConverges|TestNothingIsLost' -parallel 6 -transitions 10000 $(ARGS)
 
 # These tests' calls cannot be replayed: they fail requests, draw at random, or go round the recording client.
-UNRECORDED = TestEveryRequest|TestPolicyThatForbids|TestCRDDrops|TestListThatGetsKeys|TestObjectWhoseStatus|TestServiceFamilies|TestIngressThat|TestWriteLoops|TestWhatLooksLike|TestFreeForm|TestValueThatChanged|TestEveryDeletion|TestAnyHistory|TestNothingIsLost|TestFailingDiscovery|TestCacheThatAlters|TestRetained|TestManyGoroutines|TestWithoutAnAPIReader|TestTakenName|TestStrippedCopy|TestLostReply
+UNRECORDED = TestEveryRequest|TestPolicyThatForbids|TestCRDDrops|TestListThatGetsKeys|TestObjectWhoseStatus|TestBusyObject|TestChangeAhead|TestBareDigest|TestPruneSparesWhatItCannot|TestMovedPin|TestServiceFamil|TestIngressThat|TestWriteLoops|TestWhatLooksLike|TestFreeForm|TestValueThatChanged|TestEveryDeletion|TestAnyHistory|TestNothingIsLost|TestFailingDiscovery|TestCacheThatAlters|TestRetained|TestManyGoroutines|TestWithoutAnAPIReader|TestTakenName|TestStrippedCopy|TestLostReply
 record:
 	@calls="$(CURDIR)/ensure/internal/plan/testdata" && rm -f "$$calls"/*.jsonl && mkdir -p "$$calls" && \
 		$(CLUSTER) $(TEST) ./ensure -skip '$(UNRECORDED)' -record "$$calls"

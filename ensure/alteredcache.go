@@ -1,11 +1,13 @@
 package ensure
 
 import (
+	"context"
 	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -51,6 +53,22 @@ func (c *call) mayHaveLostManagedFields(live client.Object) bool {
 	// If nothing else has changed since our write, it was the managedFields that did.
 	isAllElseTheSame := c.noOp.allButManagedFields != 0 && c.noOp.allButManagedFields == hashAllButManagedFields(live)
 	return cacheShowsThem || isAllElseTheSame
+}
+
+// withManagedFields returns live as it is, unless the server has no managedFields for it.
+// Then nothing shows which values are atomic, and our apply could take a webhook's key
+// out of a nodeSelector. An empty apply changes no field, and has the server list them all.
+func (c *call) withManagedFields(ctx context.Context, live client.Object) (client.Object, error) {
+	if !c.direct || len(live.GetManagedFields()) > 0 || isFake(live) {
+		return live, nil
+	}
+	c.forgetNoOp()
+	reply, err := c.patch(ctx, types.ApplyPatchType, &tree.Node{Kind: tree.Object}, live, c.set.dryRun)
+	// A policy may forbid what the object has now. The decision then does without.
+	if isRefusal(err) || err == nil && reply == nil {
+		return live, nil
+	}
+	return reply, err
 }
 
 func (c *call) rememberAllButManagedFields(live client.Object) {

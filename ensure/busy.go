@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -57,7 +59,18 @@ func (c *call) asCallersType(whole *unstructured.Unstructured) (client.Object, e
 		return whole, nil
 	}
 	typed := c.blank()
-	return typed, runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, typed)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(whole.Object, typed); err != nil {
+		return nil, err
+	}
+	// A claim template has its kind in JSON, and not in protobuf. That is no change.
+	set, isStatefulSet := typed.(*appsv1.StatefulSet)
+	last, _ := c.lastLive.(*appsv1.StatefulSet)
+	if isStatefulSet && last != nil && len(last.Spec.VolumeClaimTemplates) > 0 {
+		for i := range set.Spec.VolumeClaimTemplates {
+			set.Spec.VolumeClaimTemplates[i].TypeMeta = last.Spec.VolumeClaimTemplates[0].TypeMeta
+		}
+	}
+	return typed, nil
 }
 
 // sendJSONPatch pins the operations to the version of live or, if the object is busy, to its content.
@@ -71,11 +84,8 @@ func (c *call) sendJSONPatch(ctx context.Context, live client.Object, operations
 	if err != nil {
 		return nil, err
 	}
-	whole, err = c.patchIfUnchanged(ctx, whole, operations)
-	if err != nil {
-		return nil, err
-	}
-	return c.asCallersType(whole)
+	reply := c.blank()
+	return reply, c.patchIfUnchanged(ctx, whole, operations, reply)
 }
 
 func (c *call) sendOperations(ctx context.Context, reply client.Object, operations []plan.Operation) error {
@@ -87,42 +97,86 @@ func (c *call) sendOperations(ctx context.Context, reply client.Object, operatio
 	return c.set.ensurer.client.Patch(ctx, reply, client.RawPatch(types.JSONPatchType, patch), client.FieldOwner(c.set.ensurer.manager))
 }
 
-// applyToBusyObject has the server work out the apply in a dry run, and then stores that result.
+// applyToBusyObject takes two writes: one for the content, and one for managedFields.
 func (c *call) applyToBusyObject(ctx context.Context, decision plan.Decision, live client.Object) (client.Object, error) {
 	before, err := c.readWhole(ctx, live)
 	if err != nil {
 		return nil, err
 	}
-	applied := &unstructured.Unstructured{}
-	patch := client.RawPatch(types.ApplyPatchType, c.document(decision.Apply, live.GetUID(), ""))
-	err = c.set.ensurer.client.Patch(ctx, c.named(applied), patch, client.FieldOwner(c.set.ensurer.manager), client.ForceOwnership, client.DryRunAll, unobserved{})
+	applied, err := c.workOut(ctx, types.ApplyPatchType, decision.Apply, before)
 	if err != nil {
+		return nil, err
+	}
+	changed := &unstructured.Unstructured{}
+	if err := c.patchIfUnchanged(ctx, before, operationsBetween(before, applied), c.named(changed)); err != nil {
+		return nil, err
+	}
+	typed, err := c.asCallersType(changed)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.noteHalfWritten(decision, typed); err != nil {
 		return nil, err
 	}
 
-	changed, err := c.patchIfUnchanged(ctx, before, operationsBetween(before, applied))
-	if err != nil {
-		return nil, err
-	}
-	reply, err := c.asCallersType(changed)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.noteHalfWritten(decision, reply); err != nil {
-		return nil, err
-	}
 	// The server has just made the changed fields those of an update, which one request cannot prevent.
 	entries := plan.Operation{Op: "add", Path: "/metadata/managedFields", Value: valueAt(applied, "/metadata/managedFields")}
-	changed, err = c.patchIfUnchanged(ctx, changed, []plan.Operation{entries})
+	reply := c.blank()
+	if err := c.patchIfUnchanged(ctx, changed, []plan.Operation{entries}, reply); err != nil {
+		return nil, err
+	}
+	return withKind(reply, c.gvk), nil
+}
+
+// mergePatch sends content pinned to the version of whole or, if the object is busy, to its content.
+func (c *call) mergePatch(ctx context.Context, content *tree.Node, whole *unstructured.Unstructured) (client.Object, error) {
+	if !c.isBusy() {
+		return c.patch(ctx, types.MergePatchType, content, whole, false)
+	}
+	merged, err := c.workOut(ctx, types.MergePatchType, content, whole)
 	if err != nil {
 		return nil, err
 	}
-	return c.asCallersType(changed)
+	reply := c.blank()
+	return reply, c.patchIfUnchanged(ctx, whole, operationsBetween(whole, merged), reply)
+}
+
+// workOut returns what a patch would make of the object, from a dry run. The node ports
+// and addresses that this would allocate are left out, for the real write to allocate.
+func (c *call) workOut(ctx context.Context, patchType types.PatchType, content *tree.Node, before *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	opts := []client.PatchOption{client.FieldOwner(c.set.ensurer.manager), client.DryRunAll, unobserved{}}
+	if patchType == types.ApplyPatchType {
+		opts = append(opts, client.ForceOwnership)
+	}
+	result := &unstructured.Unstructured{}
+	patch := client.RawPatch(patchType, c.document(content, before.GetUID(), ""))
+	if err := c.set.ensurer.client.Patch(ctx, c.named(result), patch, opts...); err != nil {
+		return nil, err
+	}
+	return result, c.dropMadeUpValues(result, before, content)
+}
+
+func (c *call) dropMadeUpValues(dryRun, before *unstructured.Unstructured, sent *tree.Node) error {
+	rules := kinds.Of(c.GroupKind)
+	if len(rules.Allocated) == 0 {
+		return nil
+	}
+	result, err := tree.Of(dryRun, nil)
+	if err != nil {
+		return err
+	}
+	live, err := tree.Of(before, nil)
+	if err != nil {
+		return err
+	}
+	rules.DropMadeUp(result, live, sent)
+	dryRun.Object["spec"] = json.RawMessage(result.Get("spec").JSON())
+	return nil
 }
 
 // patchIfUnchanged sends the operations behind tests that all but the status is as in seen.
-func (c *call) patchIfUnchanged(ctx context.Context, seen *unstructured.Unstructured, operations []plan.Operation) (*unstructured.Unstructured, error) {
-	var tests []plan.Operation
+func (c *call) patchIfUnchanged(ctx context.Context, seen *unstructured.Unstructured, operations []plan.Operation, reply client.Object) error {
+	tests := ownershipTests(seen)
 	for _, path := range append(contentPaths(seen), "/metadata/uid", "/metadata/generation", "/metadata/deletionTimestamp") {
 		tests = append(tests, plan.Operation{Op: "test", Path: path, Value: valueAt(seen, path)})
 	}
@@ -132,13 +186,33 @@ func (c *call) patchIfUnchanged(ctx context.Context, seen *unstructured.Unstruct
 			tests = append(tests, plan.Operation{Op: "test", Path: operation.Path, Value: valueAt(seen, operation.Path)})
 		}
 	}
-	reply := &unstructured.Unstructured{}
-	err := c.sendOperations(ctx, c.named(reply), append(tests, operations...))
+	err := c.sendOperations(ctx, reply, append(tests, operations...))
 	// A failed test is answered as invalid, and unlike a refusal names no cause.
 	if apierrors.IsInvalid(err) && !isDeniedByAdmission(err) && !slices.ContainsFunc(causes(err), namesField) {
-		return nil, fmt.Errorf("%w: %s", errReadAgain, err.Error())
+		return fmt.Errorf("%w: %s", errReadAgain, err.Error())
 	}
-	return reply, readAgainIfGone(err)
+	return readAgainIfGone(err)
+}
+
+// ownershipTests fail if someone has applied a value that we have too. Only managedFields
+// show that. The entries of the status keep changing, so only their places are tested.
+func ownershipTests(seen *unstructured.Unstructured) (tests []plan.Operation) {
+	var entries []json.RawMessage
+	_ = json.Unmarshal(valueAt(seen, "/metadata/managedFields"), &entries) // it came from JSON
+	if len(entries) == 0 {
+		return []plan.Operation{{Op: "test", Path: "/metadata/managedFields", Value: []byte("null")}}
+	}
+	for index, entry := range seen.GetManagedFields() {
+		field, value := "", entries[index]
+		if entry.Subresource == "status" {
+			field, value = "/subresource", []byte(`"status"`)
+		}
+		tests = append(tests, plan.Operation{Op: "test", Path: fmt.Sprint("/metadata/managedFields/", index, field), Value: value})
+		if index == len(entries)-1 { // and none has been appended
+			tests = append(tests, plan.Operation{Op: "test", Path: "/metadata/managedFields/-1" + field, Value: value})
+		}
+	}
+	return tests
 }
 
 func namesField(cause metav1.StatusCause) bool { return cause.Field != "" }

@@ -29,8 +29,9 @@ type call struct {
 	scopeKnown bool
 
 	// What the Ensurer remembered of the object at the last read, and what the call has learned since.
-	seen lastSeen
-	noOp noOp
+	seen   lastSeen
+	noOp   noOp
+	writes *writeHistory
 
 	callerContext context.Context // has the logger that requests about Secrets go without
 	inCache       bool            // the client's cache has shown the object
@@ -45,7 +46,7 @@ type call struct {
 	displaced         []string // the managers whose fields an attempt has taken, which the next cannot see
 	podsReferToOwner  bool
 	changedFirst      bool          // see changeFirst
-	halfWritten       plan.Changes  // see noteHalfWritten
+	halfWritten       outcome       // see noteHalfWritten
 	lastLive          client.Object // what the last attempt read
 	wasOvertaken      bool          // the last attempt ended in a conflict
 	overtakenByStatus int           // see busy.go
@@ -140,20 +141,21 @@ func (c *call) retry(ctx context.Context, attempt func(*call, context.Context) (
 		}
 		c.direct = true
 	}
-	if len(c.halfWritten.Paths) > 0 {
-		c.report(ctx, outcome{action: Updated, object: c.lastLive, changes: c.halfWritten})
+	if len(c.halfWritten.changes.Paths) > 0 {
+		c.halfWritten.object = c.lastLive
+		c.report(ctx, c.halfWritten)
 	}
 	return outcome{}, err
 }
 
 func (c *call) withHalfWritten(out outcome) outcome {
-	if len(c.halfWritten.Paths) == 0 {
+	if len(c.halfWritten.changes.Paths) == 0 {
 		return out
 	}
-	if out.action == Unchanged {
-		out.action = Updated
+	if out.action == Unchanged || out.action == Repaired { // it has only mended what we left half done
+		out.action = c.halfWritten.action
 	}
-	out.changes = mergeChanges(out.changes, c.halfWritten)
+	out.changes = mergeChanges(out.changes, c.halfWritten.changes)
 	return out
 }
 

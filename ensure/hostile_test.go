@@ -402,7 +402,7 @@ func (s *siege) upgradeCRD() {
 	versions[len(versions)-1].Storage = false
 	next.Name = fmt.Sprint("v", len(versions)+1)
 	next.Schema.OpenAPIV3Schema.Properties["spec"].Properties["since"+next.Name] = apiextensionsv1.JSONSchemaProps{Type: "string"}
-	s.crd.Spec.Versions = append(versions, next)
+	s.crd.Spec.Versions = append(s.crd.Spec.Versions, next)
 	s.InstallCRDs(s.t, s.crd)
 }
 

@@ -3,6 +3,7 @@ package ensure_test
 import (
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -154,4 +155,49 @@ func TestCreateOnly(t *testing.T) {
 	w.createAs(editor, deployment(), nil)
 	w.ensure(deployment(image("web:2"), otherSelector), ensure.Updated, ensure.CreateOnly(), ensure.Adopt())
 	w.equalsFreshCreate(deployment())
+}
+
+func TestPathsAtTheirEdges(t *testing.T) {
+	pattern := func(path string, from, to client.Object) func(*world) {
+		return func(w *world) {
+			w.ensure(from, ensure.Created, ensure.Ignore(path))
+			w.settled(from, ensure.Ignore(path))
+			w.ensure(to, ensure.Updated, ensure.Ignore(path))
+			w.settled(to, ensure.Ignore(path))
+		}
+	}
+	stays := func(path string, from, to client.Object) func(*world) {
+		return func(w *world) {
+			w.ensure(from, ensure.Created, ensure.ImmutableFields(path))
+			w.restart()
+			w.ensure(to, ensure.Updated, ensure.ImmutableFields(path), ensure.Recreate())
+		}
+	}
+	plain := func(value string) client.Object {
+		return secret(on(func(s *corev1.Secret) { s.Data, s.StringData = nil, map[string]string{"pw-a": value} }))
+	}
+	eachInItsWorld(t, map[string]func(*world){
+		"all annotations": pattern(`metadata.annotations[~"*"]`, deployment(annotation("a", "1")), deployment(image("web:2"))),
+		"all labels":      pattern(`metadata.labels[~"*"]`, deployment(label("a", "1")), deployment(image("web:2"))),
+		"env":             pattern(appPath+`.env[name~"OTEL_*"]`, deployment(env("OTEL_A", "1", "B", "1")), deployment(env("B", "2"))),
+		"a pattern that covers the digest": func(w *world) {
+			ignore := ensure.Ignore(`metadata.annotations[~"workloadkit/*"]`)
+			before := w.ensure(widget(), ensure.Created, ignore).Object.GetAnnotations()
+			equal(w.t, "annotations", before, w.ensure(widget(func(s *WidgetSpec) { s.Color = "red" }), ensure.Updated, ignore).Object.GetAnnotations())
+		},
+		"stringData by pattern": func(w *world) {
+			w.ensure(plain("1"), ensure.Created, ensure.Ignore(`stringData[~"pw-*"]`))
+			w.settled(plain("2"), ensure.Ignore(`stringData[~"pw-*"]`))
+		},
+		"immutable stringData": func(w *world) {
+			w.ensure(plain("1"), ensure.Created)
+			_, err := w.try(plain("2"), ensure.ImmutableFields("stringData.pw-a"))
+			mentions(w.t, err, "immutable")
+		},
+		"immutable annotations":          stays("metadata.annotations", deployment(annotation("a", "1")), deployment(annotation("a", "1"), image("web:2"))),
+		"immutable spec, label changes":  stays("spec", statefulSet(claimTemplate, envFromField), statefulSet(claimTemplate, envFromField, label("a", "b"))),
+		"immutable, default is dropped":  stays("spec.revisionHistoryLimit", deployment(on(func(d *appsv1.Deployment) { n := int32(10); d.Spec.RevisionHistoryLimit = &n })), deployment()),
+		"immutable, default is spelled":  stays("spec.revisionHistoryLimit", deployment(), deployment(on(func(d *appsv1.Deployment) { n := int32(10); d.Spec.RevisionHistoryLimit = &n }))),
+		"immutable, CRD default dropped": stays("spec.parts[*].zone", widget(func(s *WidgetSpec) { s.Parts = []WidgetPart{{Name: "a", Zone: "a"}} }), widget(func(s *WidgetSpec) { s.Parts = []WidgetPart{{Name: "a", Count: 1}} })),
+	})
 }

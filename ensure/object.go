@@ -55,6 +55,10 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 		return outcome{action: Unchanged, object: live}, nil
 	}
 
+	live, err = c.withManagedFields(ctx, live)
+	if err != nil {
+		return outcome{}, err
+	}
 	decision, err := c.decide(ctx, live)
 	if err != nil {
 		return outcome{}, err
@@ -199,12 +203,9 @@ func (c *call) updated(decision plan.Decision, live, reply client.Object) (outco
 		return outcome{}, err
 	}
 	changes.Managers = slices.Compact(slices.Sorted(slices.Values(append(changes.Managers, c.displaced...))))
-	out := outcome{action: Updated, object: live, changes: changes}
-	switch {
-	case len(changes.Paths) == 0:
+	out := outcome{action: c.actionOf(decision, live), object: live, changes: changes}
+	if len(changes.Paths) == 0 {
 		out.action = Unchanged
-	case decision.Drifted && c.ownership(live) != adoptable:
-		out.action = Repaired
 	}
 	if reply == nil {
 		return out, nil
@@ -215,4 +216,11 @@ func (c *call) updated(decision plan.Decision, live, reply client.Object) (outco
 		return out, nil
 	}
 	return out, c.rememberApplied(reply)
+}
+
+func (c *call) actionOf(write plan.Decision, live client.Object) Action {
+	if write.Drifted && c.ownership(live) != adoptable {
+		return Repaired
+	}
+	return Updated
 }

@@ -86,7 +86,7 @@ func Ignore(paths ...string) Option {
 
 // ImmutableFields names fields that an update cannot change, where the server does
 // not say so in a way that is recognized, as when a webhook answers 403. Paths are
-// written as for [Ignore]. A change of one, setting or dropping it included, is an
+// written as for [Ignore]. A change that would give one another value is an
 // [*ImmutableError] without an update being tried. With [Recreate], it replaces the object.
 func ImmutableFields(paths ...string) Option {
 	parsed, err := parsePaths(paths, "cannot take %q for immutable: %w")

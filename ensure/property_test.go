@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -21,8 +22,8 @@ var (
 
 const stepsPerHistory = 20
 
-// TestAnyHistoryConverges takes objects through random specs, hand edits and
-// restarts. What it does not vary is under "Limits" in docs/ensure.md.
+// TestAnyHistoryConverges takes objects through random specs, hand edits, wiped
+// managedFields, busy statuses and restarts. What it does not vary is under "Limits" in docs/ensure.md.
 func TestAnyHistoryConverges(t *testing.T) {
 	t.Parallel()
 	subjects := subjects()
@@ -103,8 +104,13 @@ func (h *history) step() {
 	desired := h.desired()
 	predicted, err := h.set(ensure.DryRun()).Object(h.ctx, h.here(desired))
 	must(h.t, err)
+	if h.random.IntN(8) == 0 {
+		h.log = append(h.log, "its status overtakes every request")
+		h.makeBusy(desired, nil)
+	}
 	var result ensure.Result[client.Object]
 	rollouts := h.countRollouts(desired, func() { result, err = h.try(desired) })
+	h.intercept = nil
 	must(h.t, err)
 	if rollouts > 1 || result.Restarts != (rollouts == 1) {
 		h.t.Fatalf("the pod template changed %d times, and Restarts = %t", rollouts, result.Restarts)
@@ -139,6 +145,12 @@ func (h *history) interfere() int {
 			h.log = append(h.log, fmt.Sprintf("someone tampers with %s in way %d", f.name, j))
 			h.edit(editor, h.desired(), f.tampers[j])
 			return i
+		}
+	case 4:
+		if h.random.IntN(3) == 0 {
+			h.log = append(h.log, "someone wipes managedFields, and we reconcile")
+			h.edit(editor, h.desired(), func(o client.Object) { o.SetManagedFields([]metav1.ManagedFieldsEntry{{}}) })
+			h.converge(h.desired())
 		}
 	}
 	return -1

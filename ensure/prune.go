@@ -189,6 +189,6 @@ func (c *call) prunable(obj client.Object) bool {
 	if len(entries) == 0 {
 		return obj.GetAnnotations()[plan.DigestAnnotation] != "" || refersToOwner
 	}
-	isRestored := len(obj.GetOwnerReferences()) == 0 && plan.WasWrittenUnderItsName(obj)
+	isRestored := len(obj.GetOwnerReferences()) == 0 && plan.HasItsOwnDigest(c.GroupKind, obj)
 	return refersToOwner || isRestored || plan.OurEntry(entries, c.set.ensurer.manager) >= 0
 }

@@ -16,6 +16,7 @@ import (
 // cache unless that is known to be behind.
 func (c *call) read(ctx context.Context) (client.Object, error) {
 	known := c.set.ensurer.memory.get(c.identity)
+	c.writes = known.writes
 	c.seen, c.noOp = known.seen, known.noOp
 
 	if !c.direct && !c.seen.writeUnconfirmed {

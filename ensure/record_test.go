@@ -146,6 +146,12 @@ func (c recordingClient) Patch(ctx context.Context, obj client.Object, patch cli
 	if err != nil {
 		return err
 	}
+	if c.live != nil && len(c.live.GetManagedFields()) == 0 && len(c.sent) == 0 {
+		// This is the empty apply that brings managedFields back. The decision is made on its reply.
+		err := c.Client.Patch(ctx, obj, patch, opts...)
+		c.live = with(obj)
+		return err
+	}
 	dryRun := len(new(client.PatchOptions).ApplyOptions(opts).DryRun) > 0
 	return c.note(fixture.Request{Verb: string(patch.Type()), DryRun: dryRun, Body: body}, c.Client.Patch(ctx, obj, patch, opts...))
 }

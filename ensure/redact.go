@@ -55,7 +55,7 @@ func newRedactor(values []string) redactor {
 		}
 		start := decoded[:min(len(decoded), 256)]
 		r.add(hex.EncodeToString(start))
-		r.add(strings.Trim(fmt.Sprint(start), "[]")) // as Go prints a []byte
+		r.add(strings.Trim(fmt.Sprintf("%d", start), "[]")) // as Go prints a []byte
 	}
 	return r
 }

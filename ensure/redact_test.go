@@ -28,7 +28,7 @@ func TestRedact(t *testing.T) {
 		"as HTML":              html.EscapeString,
 		"in base64":            func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) },
 		"in hex":               func(text string) string { return hex.EncodeToString([]byte(text)) },
-		"as Go prints a slice": func(text string) string { return strings.Trim(fmt.Sprint([]byte(text)), "[]") },
+		"as Go prints a slice": func(text string) string { return strings.Trim(fmt.Sprintf("%d", []byte(text)), "[]") },
 		"cut short":            func(text string) string { return text[:min(len(text), 14)] },
 	}
 	for _, value := range []string{`p<a>&"s`, "é/😀\\n%41+ x", "hunter2\n", "-----BEGIN KEY-----\nMIIEvQIBADANBg/kqhk\n"} {

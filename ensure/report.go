@@ -64,6 +64,9 @@ const maxEventNote = 1024
 
 // report logs a change, records it as an event and hands it to the hooks.
 func (c *call) report(ctx context.Context, out outcome) {
+	if out.action == Unchanged {
+		c.noteSettled()
+	}
 	if out.action == Unchanged || out.action == Skipped {
 		return
 	}

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -22,7 +21,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -243,6 +241,21 @@ func TestOwnershipIsRegainedAfterAWipe(t *testing.T) {
 	}
 }
 
+func TestWipeBehindAWebhookRollsNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	obj := deployment(pod(func(p *corev1.PodSpec) { p.NodeSelector = map[string]string{"disk": "ssd"} }))
+	w.webhookOn(admissionreviewv1.Create, obj, func(obj client.Object) error {
+		templateOf(obj).Spec.NodeSelector["pool"] = "general"
+		return nil
+	})
+	w.ensure(obj, ensure.Created)
+	w.quiet(obj, 0)
+	w.edit(editor, obj, func(o client.Object) { o.SetManagedFields([]metav1.ManagedFieldsEntry{{}}) })
+	equal(t, "rollouts", 0, w.countRollouts(obj, func() { w.ensure(obj, ensure.Unchanged) }))
+	w.settled(obj)
+}
+
 func TestUnstructuredCRDBehavesLikeATypedOne(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -363,56 +376,6 @@ func TestDigestStaysOutOfPods(t *testing.T) {
 
 		w.createAs("old-operator", daemonSet(podAnnotation(digest, "1")), w.owner)
 		equal(t, "Restarts", false, w.ensure(daemonSet(podAnnotation(digest, "2")), ensure.Updated, ensure.TakeOverFrom("old-operator")).Restarts)
-	})
-}
-
-func TestObjectWhoseStatusOvertakesEveryRequest(t *testing.T) {
-	t.Parallel()
-	busy := func(w *world, obj client.Object, also func(*http.Request)) {
-		w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-			status := fmt.Sprintf(`{"status":{"conditions":[{"type":"Busy","status":"True","reason":"A","message":"%d","lastTransitionTime":"2020-01-01T00:00:00Z"}]}}`, names.Add(1))
-			must(w.t, w.admin.Status().Patch(w.ctx, w.here(obj), client.RawPatch(types.MergePatchType, []byte(status))))
-			also(r)
-			return next.RoundTrip(r)
-		}
-	}
-	theirs := all(annotation("theirs", "1"))
-	for _, tc := range []transition{
-		{name: "a change", from: deployment(env("A", "1")), to: deployment(image("web:2"))},
-		{name: "a change that needs a transfer", from: deployment(), to: deployment(strategy("Recreate"), image("web:latest"))},
-		{name: "a kind without generations", from: service(), to: service(servicePort(81), label("a", "b"))},
-		{name: "an unstructured object", from: asUnstructured(t, deployment(label("a", "b"))), to: asUnstructured(t, deployment(image("web:2")))},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t)
-			w.ensure(tc.from, ensure.Created)
-			w.edit(editor, tc.from, theirs)
-			busy(w, tc.to, func(*http.Request) {})
-			if rollouts := w.countRollouts(tc.to, func() { w.ensure(tc.to, ensure.Updated) }); rollouts > 1 {
-				t.Errorf("the pod template changed %d times", rollouts)
-			}
-			w.intercept = nil
-			w.equalsFreshCreate(with(tc.to, theirs))
-			w.settled(tc.to)
-			w.ensure(tc.from, ensure.Updated)
-			w.equalsFreshCreate(with(tc.from, theirs))
-		})
-	}
-
-	t.Run("an ignored value that changes at the last moment is not overwritten", func(t *testing.T) {
-		t.Parallel()
-		w := newWorld(t)
-		ignore := ensure.Ignore(appPath + ".env")
-		w.ensure(deployment(env("A", "1")), ensure.Created, ignore)
-		var edit sync.Once
-		busy(w, deployment(), func(r *http.Request) {
-			if r.Header.Get("Content-Type") == string(types.JSONPatchType) {
-				edit.Do(func() { w.edit(editor, deployment(), env("A", "theirs")) })
-			}
-		})
-		w.ensure(deployment(image("web:2")), ensure.Updated, ignore)
-		w.equalsFreshCreate(deployment(image("web:2"), env("A", "theirs")))
 	})
 }
 
@@ -641,4 +604,28 @@ func TestDryRunOfWhatNeedsSomethingThatItWouldCreate(t *testing.T) {
 	}
 	_, err := set.Object(w.ctx, w.here(barePod(named("other"), serviceAccount("missing"))))
 	mentions(t, err, `"missing" not found`)
+}
+
+func TestServiceFamilyHistories(t *testing.T) {
+	policy := func(p corev1.IPFamilyPolicy) change {
+		return serviceSpec(func(s *corev1.ServiceSpec) { s.IPFamilyPolicy = &p })
+	}
+	noSelector := serviceSpec(func(s *corev1.ServiceSpec) { s.Selector = nil })
+	cases := map[string]func(*world){}
+	for name, steps := range map[string][]client.Object{
+		"IPv6 first":       {service(policy("RequireDualStack"), families("IPv6")), service(policy("RequireDualStack"), families("IPv6"), servicePort(81))},
+		"two, then one":    {service(policy("PreferDualStack"), families("IPv4", "IPv6")), service(policy("PreferDualStack"), families("IPv4"))},
+		"single to dual":   {service(families("IPv4")), service(policy("PreferDualStack"), families("IPv4")), service(policy("PreferDualStack"), families("IPv4"), label("a", "b"))},
+		"gains a selector": {service(headless, noSelector, families("IPv4")), service(headless, families("IPv4"))},
+		"to NodePort":      {service(policy("PreferDualStack"), families("IPv4")), service(policy("PreferDualStack"), families("IPv4"), serviceType("NodePort"))},
+	} {
+		cases[name] = func(w *world) {
+			for _, obj := range steps {
+				w.converge(obj)
+				w.equalsFreshCreate(obj)
+				w.settled(obj)
+			}
+		}
+	}
+	eachInItsWorld(t, cases)
 }

@@ -368,3 +368,11 @@ func (w *world) sub(t *testing.T) *world {
 var names atomic.Int64
 
 func freshName() change { return named(fmt.Sprintf("web-%d", names.Add(1))) }
+
+// eachInItsWorld runs the cases side by side.
+func eachInItsWorld(t *testing.T, cases map[string]func(*world)) {
+	t.Parallel()
+	for name, run := range cases {
+		t.Run(name, func(t *testing.T) { t.Parallel(); run(newWorld(t)) })
+	}
+}

@@ -79,7 +79,7 @@ func (c *call) changeFirst(ctx context.Context, live client.Object, refusal erro
 	if err != nil || decision.Preview == nil {
 		return nil, cmp.Or(err, refusal)
 	}
-	changed, err := c.patch(ctx, types.MergePatchType, decision.Preview, whole, false)
+	changed, err := c.mergePatch(ctx, decision.Preview, whole)
 	if err != nil {
 		return nil, readAgainIfGone(err)
 	}
@@ -135,7 +135,8 @@ func (c *call) writeAgain(ctx context.Context, first plan.Decision, reply client
 // noteHalfWritten keeps what the first of two writes has changed. If the second makes the call start over, it is reported all the same.
 func (c *call) noteHalfWritten(decision plan.Decision, reply client.Object) error {
 	changes, err := decision.Changes(reply)
-	c.halfWritten = mergeChanges(c.halfWritten, changes)
+	c.halfWritten.action = cmp.Or(c.halfWritten.action, c.actionOf(decision, c.lastLive))
+	c.halfWritten.changes = mergeChanges(c.halfWritten.changes, changes)
 	return err
 }
 

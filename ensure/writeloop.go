@@ -28,6 +28,7 @@ type writeHistory struct {
 	last     time.Time
 	contents []tree.Hash // the most recent last
 	repeats  int
+	settled  bool // a call has found nothing to do since the last write
 }
 
 // after returns the history with one more write.
@@ -35,7 +36,9 @@ func (h *writeHistory) after(now time.Time, action Action, owner, content tree.H
 	next := &writeHistory{owner: owner, last: now}
 	// A TTL can be a day long, and the Job still runs again each time.
 	hasPaused := h != nil && now.Sub(h.last) > loopWindow && action != Created
-	if h != nil && h.owner == owner && !hasPaused {
+	// A value that follows an input may return to what it was, but rests in between.
+	isRealChange := h != nil && h.contents[len(h.contents)-1] != content && (h.settled || action != Updated)
+	if h != nil && h.owner == owner && !hasPaused && !isRealChange {
 		next.contents, next.repeats = slices.Clone(h.contents), h.repeats
 	}
 	index := slices.Index(next.contents, content)
@@ -48,6 +51,20 @@ func (h *writeHistory) after(now time.Time, action Action, owner, content tree.H
 	}
 	next.contents = append(next.contents, content)
 	return next
+}
+
+// noteSettled is for a call that has found nothing to do.
+func (c *call) noteSettled() {
+	if c.writes == nil || c.writes.settled {
+		return
+	}
+	settled := *c.writes
+	settled.settled = true
+	c.remember(func(entry *cacheEntry) {
+		if entry.writes == c.writes {
+			entry.writes = &settled
+		}
+	})
 }
 
 // detectWriteLoop records a change, and explains the loop if this very change shows one.

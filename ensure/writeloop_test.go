@@ -9,7 +9,9 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
 )
@@ -71,4 +73,45 @@ func TestWriteLoops(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWriteLoopNeedsRestlessRepeats(t *testing.T) {
+	loop := func(want int, round func(w *world, n int)) func(*world) {
+		return func(w *world) {
+			for n := range 20 {
+				round(w, n)
+			}
+			told := slices.DeleteFunc(w.changes, func(c ensure.Change) bool { return c.WriteLoop == "" })
+			if len(told) != want {
+				w.t.Errorf("%d warnings, want %d", len(told), want)
+			}
+		}
+	}
+	eachInItsWorld(t, map[string]func(*world){
+		"a count that follows an input": loop(0, func(w *world, n int) {
+			w.converge(configMap(data("ready", fmt.Sprint([]int{1, 2, 3, 2}[n%4]))))
+		}),
+		"a Job that we run and remove": loop(0, func(w *world, n int) {
+			w.converge(job())
+			_, err := w.set().Absent(w.ctx, w.here(job()))
+			must(w.t, err)
+			w.awaitGone(job())
+			w.sync(job())
+		}),
+		"a dry run": loop(0, func(w *world, _ int) {
+			_, err := w.set(ensure.DryRun()).Object(w.ctx, w.here(configMap()))
+			must(w.t, err)
+		}),
+		"a fight while the owner's status changes": loop(1, func(w *world, n int) {
+			if n == 0 {
+				w.createAs(editor, service(), nil)
+			}
+			owner := w.here(service())
+			must(w.t, w.admin.Status().Patch(w.ctx, owner, client.RawPatch(types.MergePatchType, fmt.Appendf(nil,
+				`{"status":{"conditions":[{"type":"A","status":"True","reason":"A","message":"%d","lastTransitionTime":"2020-01-01T00:00:00Z"}]}}`, n))))
+			_, err := w.ensurer.For(owner).Object(w.ctx, w.here(configMap()))
+			must(w.t, err)
+			w.edit("rival", configMap(), data("a", "theirs"))
+		}),
+	})
 }

@@ -85,8 +85,10 @@ func Decide(intent *Intent, obj client.Object, record *ApplyRecord) (Decision, e
 		return Decision{}, err
 	}
 	c := compare(intent, live)
-	c.doubtsEntry = record.isFor(intent) || live.hasOlderEntry()
 	reason, altered := c.reasonToApply()
+	// The object has changed since our last apply, and our entry shows no sign of that.
+	isUnexplained := reason == "" && record.isFor(intent)
+	c.doubtsEntry = isUnexplained || live.hasOlderEntry()
 	if altered && c.doubtsEntry {
 		reason = "our values have changed, and its managedFields do not show by whom"
 	}
@@ -121,6 +123,8 @@ func decideWrite(c comparison, reason string, record *ApplyRecord) (d Decision, 
 	var certain []string
 	d.ImmutableFields, certain = d.immutableFields()
 	d.UsesLiveValues = d.UsesLiveValues || len(d.ImmutableFields) > 0
+	// A field that the caller calls immutable may come back as a default when we drop it.
+	d.NeedsFresh = d.NeedsFresh || len(certain) > 0 && len(request.Immutable) > 0 && !request.AskedForFresh
 	if len(certain) > 0 && !d.NeedsFresh {
 		d.Verdict, d.ImmutableFields = Immutable, certain
 		d.Reason = strings.Join(certain, ", ") + " cannot change"

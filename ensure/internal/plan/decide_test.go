@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
@@ -147,6 +148,12 @@ var decisions = []row{
 		desired: `metadata: {ownerReferences: [{uid: a}]}`, decision: unchanged,
 	},
 	{
+		name: "a restore has put back our entry, and not the owner reference", kind: configMap,
+		history: []step{applied(`metadata: {ownerReferences: [{uid: a}]}`), defaulted(`metadata: {ownerReferences: null}`)},
+		desired: `metadata: {ownerReferences: [{uid: a}]}`, decision: "apply: metadata.ownerReferences differs from what we applied",
+		changes: []string{"metadata.ownerReferences[uid=a]"}, drifted: true,
+	},
+	{
 		name: "a webhook rewrote our value, and we remember that", kind: deployment,
 		history: []step{applied(app(`image: web`)), defaulted(app(`image: mirror/web`)), recorded(app(`image: web`))},
 		desired: app(`image: web`), decision: asRecorded,
@@ -257,5 +264,54 @@ func TestReadRefusal(t *testing.T) {
 			Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Field: tc.field, Message: tc.cause}}},
 		})
 		equal(t, tc.message+" "+tc.cause, tc.words, refusal.Words())
+	}
+}
+
+func TestSurvivors(t *testing.T) {
+	for name, tc := range map[string]struct {
+		hidden []step // writes that the cache does not show
+		want   []string
+	}{
+		"a field that was ours alone":       {},
+		"one that an updater owns too":      {[]step{patchedBy("old", `data: {b: z}`), patchedBy("old", `data: {b: x}`)}, []string{"data.b"}},
+		"one that another applier wants":    {[]step{appliedBy("gitops", `data: {b: x}`)}, nil},
+		"one that someone has just changed": {[]step{patchedBy("editor", `data: {b: z}`)}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHistory(t, row{kind: configMap, history: []step{applied(`data: {a: x, b: x}`)}})
+			decision, err := plan.Decide(h.intent(`data: {a: x}`), h.live.DeepCopyObject().(client.Object), nil)
+			must(t, err)
+			equal(t, "Removes", true, decision.Removes())
+			for _, step := range append(tc.hidden, appliedBy(manager, decision.Apply.JSON())) {
+				step(h)
+			}
+			survivors, err := decision.Survivors(h.live)
+			must(t, err)
+			var got []string
+			for _, path := range survivors {
+				got = append(got, path.String())
+			}
+			equal(t, "survivors", tc.want, got)
+		})
+	}
+}
+
+func TestRestoredObjectIsToldFromACopy(t *testing.T) {
+	h := newHistory(t, row{kind: configMap, history: []step{applied(`data: {a: x}`)}})
+	equal(t, "an apply entry has the label", true, plan.IsSetLabelApplied(h.live.GetManagedFields()))
+	equal(t, "its own digest", true, plan.HasItsOwnDigest(configMap.GroupKind(), h.live))
+
+	h.live.SetName("copy")
+	h.live.SetManagedFields([]metav1.ManagedFieldsEntry{{
+		Manager: "restore", Operation: metav1.ManagedFieldsOperationUpdate, FieldsV1: h.live.GetManagedFields()[0].FieldsV1,
+	}})
+	equal(t, "an apply entry has the copy's label", false, plan.IsSetLabelApplied(h.live.GetManagedFields()))
+	equal(t, "the copy has its own digest", false, plan.HasItsOwnDigest(configMap.GroupKind(), h.live))
+}
+
+func TestUnorderedHash(t *testing.T) {
+	h := newHistory(t, row{kind: deployment})
+	for other, want := range map[string]bool{`args: [b, a]`: true, `args: [a, c]`: false, `command: [a, b]`: false} {
+		equal(t, other, want, h.intent(app(`args: [a, b]`)).UnorderedHash() == h.intent(app(other)).UnorderedHash())
 	}
 }

@@ -58,11 +58,22 @@ func (d Decision) breaches(rule kinds.Immutable) []string {
 // declaredBreaches is breaches for a field that the caller calls immutable.
 func (d Decision) declaredBreaches(path tree.Path) []string {
 	before, after := d.comparison.live.root, d.leftovers.predicted()
+	fresh := d.comparison.intent.fresh
+	if fresh != nil && slices.EqualFunc(path.Select(fresh), path.Select(before), tree.Equal) {
+		return nil // a new object would be no different there
+	}
 	affected := nodeSet{}
 	for _, root := range []*tree.Node{before, after} {
 		for _, n := range path.Select(root) {
 			n.Walk(func(n *tree.Node) { affected[n] = true })
 		}
+		// What we add to every object is no change of the caller's.
+		metadata := root.Get("metadata")
+		labels, annotations := metadata.Get("labels"), metadata.Get("annotations")
+		for _, n := range []*tree.Node{labels, labels.Get(SetLabel), annotations, annotations.Get(DigestAnnotation), annotations.Get(DeletionAnnotation)} {
+			delete(affected, n)
+		}
+		metadata.Get("ownerReferences").Walk(func(n *tree.Node) { delete(affected, n) })
 	}
 	isAffected := func(n *tree.Node) bool { return affected[n] }
 	return d.exactChanges(nil, before, after, func(change change) bool {

@@ -115,12 +115,16 @@ func newIntent(r Request) (*Intent, error) {
 		if err := path.Check(i.full.Decl); err != nil {
 			return nil, fmt.Errorf("cannot take %s for immutable: %w", path, err)
 		}
+		folded := i.rules.Folded(path)
+		if folded != nil && i.isBuiltIn() {
+			i.request.Immutable = append(slices.Clip(i.request.Immutable), folded)
+		}
 	}
 	for _, path := range r.Ignore {
 		if err := path.Check(i.full.Decl); err != nil {
 			return nil, fmt.Errorf("cannot ignore %s: %w", path, err)
 		}
-		if reflect.DeepEqual(path, digestPath) {
+		if namesDigest(path) {
 			i.storesNoDigest, i.kept = true, append(i.kept, digestPath)
 		}
 		// Ignoring stringData.password must also ignore data.password, where it ends up.

@@ -22,7 +22,15 @@ func keptFields(intent *Intent, live *liveObject) []tree.Path {
 		return kept
 	}
 	withoutReplicas := slices.DeleteFunc(slices.Clone(kept), func(path tree.Path) bool { return path.First(live.root) == replicas })
-	if len(withoutReplicas) < len(kept) && compareKeeping(intent, live, withoutReplicas).wasAllIntended() {
+	if len(withoutReplicas) == len(kept) {
+		return kept
+	}
+	stored := parseDigest(live.object)
+	isOurZero := stored.zeroReplicas && live.hasOurs(live.digest())
+	if stored.identity == "" { // a bare digest does not say
+		isOurZero = compareKeeping(intent, live, withoutReplicas).wasAllIntended()
+	}
+	if isOurZero {
 		return withoutReplicas
 	}
 	return kept

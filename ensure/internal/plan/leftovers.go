@@ -125,11 +125,6 @@ func (l *leftovers) removesAllChildren(n *tree.Node) bool {
 	return len(n.Children) > 0 && !slices.ContainsFunc(n.Children, func(child *tree.Node) bool { return !l.remove[child] })
 }
 
-// removesAny reports whether n or anything in it must go.
-func (l *leftovers) removesAny(n *tree.Node) bool {
-	return n.Any(func(n *tree.Node) bool { return l.remove[n] })
-}
-
 // anotherApplierWants reports whether another applier asks for all that is ours in n.
 // Then it stays for their sake. An updater, in contrast, owns whatever it once sent.
 func (l *leftovers) anotherApplierWants(n *tree.Node) bool {

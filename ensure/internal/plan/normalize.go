@@ -50,8 +50,8 @@ func (i *Intent) normalizeGuessed(n *tree.Node) error {
 		return i.normalizeKnown(n)
 	}
 	normalized := n.Clone()
-	err := i.normalizeKnown(normalized)
-	i.hasGuessedRepeats = i.hasGuessedRepeats || err != nil || !tree.Equal(n, normalized)
+	wouldFail := i.normalizeKnown(normalized) != nil
+	i.hasGuessedRepeats = i.hasGuessedRepeats || wouldFail || !tree.Equal(n, normalized)
 	return nil
 }
 

@@ -69,9 +69,11 @@ func (i *Intent) computeDigest(content *tree.Node) string {
 // A storedDigest is the value of DigestAnnotation.
 type storedDigest struct {
 	content string
-	// name is a hash of the name that the object was written under, or "". It follows a
-	// ".", and tells an object that was restored from a backup from someone's copy of it.
-	name string
+	// identity is a hash of the kind, namespace and name that the object was written under, or "".
+	// It follows a ".", and tells an object that was restored from a backup from someone's copy of it.
+	identity string
+	// zeroReplicas, a ".0" after that, says that the intent had `replicas: 0`.
+	zeroReplicas bool
 	// ignored is a hash of the ignored paths, or "". It follows a "+" when an apply
 	// has carried an ignored part of an atomic value, such as one toleration. That
 	// part is ours from then on, so nothing else shows that it must go once it is no
@@ -81,13 +83,18 @@ type storedDigest struct {
 
 func parseDigest(obj client.Object) (d storedDigest) {
 	d.content, d.ignored, _ = strings.Cut(obj.GetAnnotations()[DigestAnnotation], "+")
-	d.content, d.name, _ = strings.Cut(d.content, ".")
+	d.content, d.identity, _ = strings.Cut(d.content, ".")
+	d.identity, d.zeroReplicas = strings.CutSuffix(d.identity, ".0")
 	return d
 }
 
-// WasWrittenUnderItsName reports whether obj has a digest that was written for an object of its name.
-func WasWrittenUnderItsName(obj client.Object) bool {
-	return parseDigest(obj).name == shortDigest(obj.GetName())
+// HasItsOwnDigest reports whether obj has a digest that was written for it, and not copied from another object.
+func HasItsOwnDigest(kind schema.GroupKind, obj client.Object) bool {
+	return parseDigest(obj).identity == identityDigest(kind, obj)
+}
+
+func identityDigest(kind schema.GroupKind, obj client.Object) string {
+	return shortDigest(kind.Group + "/" + kind.Kind + "/" + obj.GetNamespace() + "/" + obj.GetName())
 }
 
 func shortDigest(text string) string {
@@ -96,11 +103,34 @@ func shortDigest(text string) string {
 }
 
 func (i *Intent) digestFor(ignoresInAtomic bool) string {
-	digest := i.digest + "." + shortDigest(i.request.Desired.GetName())
+	digest := i.digest
+	if !i.hasBareDigest() {
+		digest += "." + identityDigest(i.request.GVK.GroupKind(), i.request.Desired)
+		if len(i.rules.Kept) > 0 && i.managed.Get("spec", "replicas").Value() == "0" {
+			digest += ".0"
+		}
+	}
 	if ignoresInAtomic {
 		digest += "+" + i.ignoreDigest()
 	}
 	return digest
+}
+
+// hasBareDigest reports whether the live object has our digest, with no identity. A
+// repair leaves it so, as another operator may copy the annotation to its pods.
+func (i *Intent) hasBareDigest() bool {
+	if i.request.Live == nil {
+		return false
+	}
+	stored := parseDigest(i.request.Live)
+	return stored.content == i.digest && stored.identity == ""
+}
+
+// namesDigest reports whether an ignored path means the digest. One that covers all annotations does not.
+func namesDigest(path tree.Path) bool {
+	root := &tree.Node{Kind: tree.Object}
+	root.Put(tree.NewString(DigestAnnotation, ""), "metadata", "annotations")
+	return strings.Contains(path.String(), "workloadkit/") && path.First(root) != nil
 }
 
 func (i *Intent) ignoreDigest() string {

@@ -123,6 +123,10 @@ func (c *ownershipCheck) isNotStored(want *tree.Node) bool {
 	if !c.intent.isBuiltIn() && !isZero(want) {
 		return false
 	}
+	// A restore from backup leaves out owner references, and may put back our entry, which has them.
+	if c.want.Get("metadata", "ownerReferences").Any(func(n *tree.Node) bool { return n == want }) {
+		return false
+	}
 	if c.inOurEntry == nil {
 		c.inOurEntry = nodeSet{}
 		// The entry has been read without an error before.

@@ -127,7 +127,7 @@ func (h *holder[T]) DeepCopyObject() runtime.Object { return h }
 
 func holding[T any](spec T) runtime.Object { return &holder[T]{Spec: spec} }
 
-//nolint:govet,staticcheck // Odd tags are what is tested.
+//nolint:staticcheck // Odd tags are what is tested.
 func TestOfSendsWhatEncodingJSONWould(t *testing.T) {
 	for name, obj := range map[string]runtime.Object{
 		"an unexported embedded struct with a name": holding(struct {

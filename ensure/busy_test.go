@@ -25,7 +25,7 @@ func (w *world) makeBusy(obj client.Object, also func(*http.Request) error) {
 	w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		status := fmt.Sprintf(`{"status":{"conditions":[{"type":"Busy","status":"True","reason":"A","message":"%d","lastTransitionTime":"2020-01-01T00:00:00Z"}]}}`, names.Add(1))
 		if _, hasNoConditions := obj.(*batchv1.CronJob); hasNoConditions {
-			status = fmt.Sprintf(`{"status":{"lastSuccessfulTime":%q}}`, time.Unix(int64(names.Add(1)), 0).UTC().Format(time.RFC3339))
+			status = fmt.Sprintf(`{"status":{"lastSuccessfulTime":%q}}`, time.Unix(names.Add(1), 0).UTC().Format(time.RFC3339))
 		}
 		must(w.t, w.admin.Status().Patch(w.ctx, w.here(obj), client.RawPatch(types.MergePatchType, []byte(status))))
 		if also != nil {

@@ -156,7 +156,7 @@ func TestMovedPinRollsNothing(t *testing.T) {
 	same := deployment(paused, label("a", "b"))
 	eachInItsWorld(t, map[string]func(*world){
 		"a restart":                    row(func(w *world) client.Object { w.restart(); return same }),
-		"we change a label":            row(func(w *world) client.Object { return with(same, label("a", "c")) }),
+		"we change a label":            row(func(*world) client.Object { return with(same, label("a", "c")) }),
 		"someone adds a label":         row(func(w *world) client.Object { w.edit(editor, same, label("x", "y")); return same }),
 		"someone scales":               row(func(w *world) client.Object { w.edit(editor, same, scaled(2)); return same }),
 		"someone changes our label":    row(func(w *world) client.Object { w.edit(editor, same, label("a", "c")); return same }),

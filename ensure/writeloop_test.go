@@ -91,7 +91,7 @@ func TestWriteLoopNeedsRestlessRepeats(t *testing.T) {
 		"a count that follows an input": loop(0, func(w *world, n int) {
 			w.converge(configMap(data("ready", fmt.Sprint([]int{1, 2, 3, 2}[n%4]))))
 		}),
-		"a Job that we run and remove": loop(0, func(w *world, n int) {
+		"a Job that we run and remove": loop(0, func(w *world, _ int) {
 			w.converge(job())
 			_, err := w.set().Absent(w.ctx, w.here(job()))
 			must(w.t, err)

@@ -49,10 +49,13 @@ func (i *Intent) normalizeGuessed(n *tree.Node) error {
 	if i.request.RefusedRepeats {
 		return i.normalizeKnown(n)
 	}
-	normalized := n.Clone()
-	wouldFail := i.normalizeKnown(normalized) != nil
-	i.hasGuessedRepeats = i.hasGuessedRepeats || wouldFail || !tree.Equal(n, normalized)
+	i.hasGuessedRepeats = i.hasGuessedRepeats || !i.isNormal(n)
 	return nil
+}
+
+func (i *Intent) isNormal(n *tree.Node) bool {
+	normalized := n.Clone()
+	return i.normalizeKnown(normalized) == nil && tree.Equal(n, normalized)
 }
 
 // CanDropRepeats reports whether Observed.RefusedRepeats would change the intent.

@@ -20,6 +20,7 @@ rules:
   - ""
   resources:
   - events
+  - persistentvolumeclaims
   - pods
   verbs:
   - list

@@ -43,6 +43,9 @@ const Name = "app-operator"
 // +kubebuilder:rbac:groups="",resources=pods;events,verbs=list
 // +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=list
 //
+// ensure.Prune, to see that no claim goes along with a child.
+// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list
+//
 // ensure.WithEvents.
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 

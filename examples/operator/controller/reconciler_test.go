@@ -46,7 +46,7 @@ func TestReconcile(t *testing.T) {
 		},
 		{
 			name: "a missing Secret is a wait",
-			spec: v1.AppSpec{PodTemplate: patch(`{"spec": {"volumes": [{"name": "tls", "secret": {"secretName": "tls"}}]}}`)},
+			spec: v1.AppSpec{PodTemplate: patch(`{"spec": {"containers": [{"name": "app", "envFrom": [{"secretRef": {"name": "db"}}]}]}}`)},
 			want: outcome{ConfigMaps: 1, Reason: checksum.ReasonInputMissing},
 		},
 		{

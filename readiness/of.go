@@ -81,7 +81,7 @@ func judge(obj client.Object) Status {
 	r := customResource
 	switch {
 	case kind == kube.CRDKind:
-		r = definition
+		r = reported(definition)
 	case kind == kube.APIServiceKind:
 		r = conditionTrue("Available")
 	case isBuiltIn:
@@ -95,10 +95,11 @@ func judge(obj client.Object) Status {
 	return r(obj)
 }
 
-// typed makes a rule for a Go type serve the unstructured form too.
+// typed makes a rule for a Go type serve the unstructured form too. The rule
+// may read only the fields that [judgedPart] fills in.
 func typed[T any](r func(*T) Status) rule {
 	return func(obj client.Object) Status {
-		t, err := as[T](obj)
+		t, err := judgedPart[T](obj)
 		if err != nil {
 			return malformed(err)
 		}

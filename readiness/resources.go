@@ -4,7 +4,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 func claim(c *corev1.PersistentVolumeClaim) Status {
@@ -52,12 +51,8 @@ func disruptionBudget(b *policyv1.PodDisruptionBudget) Status {
 }
 
 // definition judges a CustomResourceDefinition.
-func definition(obj client.Object) Status {
-	r, err := reportOf(obj)
-	if err != nil {
-		return malformed(err)
-	}
-	if c := r.find("NamesAccepted"); c != nil && c.Status == "False" {
+func definition(r *report) Status {
+	if c := r.find("NamesAccepted"); c.isFalse() {
 		return failed(ReasonStalled, c.String())
 	}
 	return r.require("Established")

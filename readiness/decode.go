@@ -1,0 +1,208 @@
+package readiness
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
+)
+
+// This file turns unstructured content into structs, for the rules to read.
+// apimachinery's converter visits every field of a pod template and sends each
+// timestamp through JSON, which takes a hundred times as long as the rule does.
+// So the values that a server sends are handled here. Anything else, bad input
+// included, is left to that converter, which also words the errors.
+
+// The fields that the rules for built-in kinds read, besides all of the status
+// and all of a Pod's spec. A rule that starts to read another must add it here,
+// or it sees a zero whenever the object is unstructured.
+var (
+	judgedMetadata = []string{"name", "namespace", "generation", "annotations", "deletionTimestamp"}
+	judgedSpec     = []string{
+		"replicas", "paused", "strategy", "updateStrategy", "ordinals", "podManagementPolicy", "minReadySeconds",
+		"suspend", "completions", "parallelism",
+		"type", "clusterIP", "externalName",
+	}
+)
+
+// judgedPart is [as] for the rules: of an unstructured object, it may fill in
+// only the fields that they read. T is a kind of k8s.io/api.
+func judgedPart[T any](obj client.Object) (*T, error) {
+	u, isUnstructured := obj.(runtime.Unstructured)
+	if !isUnstructured {
+		return as[T](obj)
+	}
+	part := new(T)
+	specFields := judgedSpec
+	if _, isPod := any(part).(*corev1.Pod); isPod {
+		specFields = nil
+	}
+	content, root := u.UnstructuredContent(), reflect.ValueOf(part).Elem()
+	fields := kube.DeclOf(root.Type()).Fields
+	for i := range fields {
+		field, ok := &fields[i], true
+		switch field.Name {
+		case "metadata":
+			ok = fillStruct(field.In(root), field.Decl, content[field.Name], judgedMetadata)
+		case "spec":
+			ok = fillStruct(field.In(root), field.Decl, content[field.Name], specFields)
+		case "status":
+			ok = fill(field.In(root), field.Decl, content[field.Name])
+		}
+		if !ok {
+			return as[T](obj)
+		}
+	}
+	return part, nil
+}
+
+// decodeContent returns content as the struct T, without the fields that T lacks.
+func decodeContent[T any](content map[string]any) (*T, error) {
+	decoded := new(T)
+	root := reflect.ValueOf(decoded).Elem()
+	if fill(root, kube.DeclOf(root.Type()), content) {
+		return decoded, nil
+	}
+	decoded = new(T)
+	return decoded, runtime.DefaultUnstructuredConverter.FromUnstructured(content, decoded)
+}
+
+// fill sets into, which is zero, to value. It reports whether it knew how.
+func fill(into reflect.Value, decl *kube.Decl, value any) bool {
+	if value == nil {
+		return true
+	}
+	for into.Kind() == reflect.Pointer {
+		into.Set(reflect.New(into.Type().Elem()))
+		into = into.Elem()
+	}
+	switch decl.Class {
+	case kube.String:
+		text, ok := value.(string)
+		into.SetString(text)
+		return ok
+	case kube.Bool:
+		flag, ok := value.(bool)
+		into.SetBool(flag)
+		return ok
+	case kube.Int:
+		number, ok := wholeNumber(value)
+		into.SetInt(number)
+		return ok
+	case kube.Interface:
+		into.Set(reflect.ValueOf(value))
+		return true
+	case kube.Struct:
+		return fillStruct(into, decl, value, nil)
+	case kube.List:
+		return fillList(into, decl, value)
+	case kube.Map:
+		return fillMap(into, decl, value)
+	}
+	return fillEncoded(into, value)
+}
+
+// fillStruct fills the fields that are named in only, or all if that is nil.
+func fillStruct(into reflect.Value, decl *kube.Decl, value any, only []string) bool {
+	entries, ok := value.(map[string]any)
+	if !ok {
+		return value == nil
+	}
+	left := len(entries)
+	for i := 0; i < len(decl.Fields) && left > 0; i++ {
+		field := &decl.Fields[i]
+		if only != nil && !slices.Contains(only, field.Name) {
+			continue
+		}
+		entry, found := entries[field.Name]
+		if !found {
+			continue
+		}
+		left--
+		target := field.In(into)
+		if !target.CanSet() || !fill(target, field.Decl, entry) {
+			return false
+		}
+	}
+	return true
+}
+
+func fillList(into reflect.Value, decl *kube.Decl, value any) bool {
+	items, ok := value.([]any)
+	if !ok {
+		return false
+	}
+	into.Grow(len(items))
+	into.SetLen(len(items))
+	for i, item := range items {
+		if !fill(into.Index(i), decl.Elem, item) {
+			return false
+		}
+	}
+	return true
+}
+
+func fillMap(into reflect.Value, decl *kube.Decl, value any) bool {
+	entries, ok := value.(map[string]any)
+	if !ok {
+		return false
+	}
+	into.Set(reflect.MakeMapWithSize(into.Type(), len(entries)))
+	key, element := reflect.New(into.Type().Key()).Elem(), reflect.New(into.Type().Elem()).Elem()
+	for name, entry := range entries {
+		key.SetString(name)
+		element.SetZero()
+		if !fill(element, decl.Elem, entry) {
+			return false
+		}
+		into.SetMapIndex(key, element)
+	}
+	return true
+}
+
+// fillEncoded fills the common types that have a JSON form of their own.
+func fillEncoded(into reflect.Value, value any) bool {
+	text, isText := value.(string)
+	switch target := into.Addr().Interface().(type) {
+	case *metav1.Time:
+		parsed, err := time.Parse(time.RFC3339, text)
+		target.Time = parsed.Local()
+		return err == nil
+	case *resource.Quantity:
+		parsed, err := resource.ParseQuantity(text)
+		*target = parsed
+		return err == nil
+	case *intstr.IntOrString:
+		if isText {
+			*target = intstr.FromString(text)
+			return true
+		}
+		number, ok := wholeNumber(value)
+		*target = intstr.FromInt32(int32(number))
+		return ok && number == int64(target.IntVal)
+	}
+	return false
+}
+
+// wholeNumber accepts what client-go and encoding/json make of an integer, and a Go literal.
+func wholeNumber(value any) (int64, bool) {
+	switch number := value.(type) {
+	case int64:
+		return number, true
+	case int32:
+		return int64(number), true
+	case int:
+		return int64(number), true
+	case float64:
+		return int64(number), float64(int64(number)) == number
+	}
+	return 0, false
+}

@@ -1,0 +1,148 @@
+package readiness
+
+import (
+	"math/rand"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/randfill"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
+)
+
+// tellingTexts are values that the rules tell apart.
+var tellingTexts = []string{
+	"", "True", "True", "True", "False", "Ready", "Progressing", "ReplicaFailure", "FailedCreate", "ProgressDeadlineExceeded", "OnDelete",
+	"Complete", "Failed", "Running", "Bound", "LoadBalancer", "ExternalName", "None", "CrashLoopBackOff", "ErrImagePull", "AbleToScale",
+}
+
+// fillAtRandom sets most fields of obj, to small numbers and telling texts.
+func fillAtRandom(obj client.Object, seed int64) {
+	random := rand.New(rand.NewSource(seed))
+	randfill.NewWithSeed(seed).NilChance(0.3).NumElements(1, 2).Funcs(
+		func(*[]metav1.ManagedFieldsEntry, randfill.Continue) {},
+		func(n *int32, c randfill.Continue) { *n = c.Int31n(3) },
+		func(n *int64, c randfill.Continue) { *n = c.Int63n(2) },
+		func(q *resource.Quantity, c randfill.Continue) {
+			*q = *resource.NewMilliQuantity(c.Int63n(5000), resource.DecimalSI)
+		},
+		func(v *intstr.IntOrString, c randfill.Continue) { *v = intstr.Parse([]string{"1", "25%"}[c.Intn(2)]) },
+	).Fill(obj)
+	replaceTexts(reflect.ValueOf(obj), random)
+	obj.SetDeletionTimestamp(nil)
+}
+
+func replaceTexts(v reflect.Value, random *rand.Rand) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(tellingTexts[random.Intn(len(tellingTexts))])
+	case reflect.Pointer:
+		replaceTexts(v.Elem(), random)
+	case reflect.Slice:
+		for i := range v.Len() {
+			replaceTexts(v.Index(i), random)
+		}
+	case reflect.Struct:
+		if !kube.DeclOf(v.Type()).Is(kube.Struct) {
+			return // a quantity or a time
+		}
+		for i := range v.NumField() {
+			replaceTexts(v.Field(i), random)
+		}
+	}
+}
+
+func mustContentOf(t *testing.T, obj client.Object) map[string]any {
+	t.Helper()
+	content, err := contentOf(obj)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+// This fails when a rule reads a field that judgedPart leaves out.
+func TestTypedAndUnstructuredGetTheSameStatus(t *testing.T) {
+	for kind, goType := range kube.BuiltIn().AllKnownTypes() {
+		if rules[kind.GroupKind()] == nil || !slices.Contains([]string{"v1", "v2"}, kind.Version) {
+			continue
+		}
+		t.Run(kind.Kind+" "+kind.Version, func(t *testing.T) {
+			for seed := range int64(200) {
+				obj := reflect.New(goType).Interface().(client.Object)
+				fillAtRandom(obj, seed)
+				u := &unstructured.Unstructured{Object: mustContentOf(t, obj)}
+				u.SetGroupVersionKind(kind)
+				if diff := cmp.Diff(Of(obj), Of(u)); diff != "" {
+					t.Fatalf("seed %d (-typed +unstructured):\n%s", seed, diff)
+				}
+			}
+		})
+	}
+}
+
+func TestFillAgreesWithApimachinery(t *testing.T) {
+	for seed := range int64(50) {
+		for _, obj := range []client.Object{&corev1.Pod{}, &appsv1.StatefulSet{}, &corev1.Service{}} {
+			fillAtRandom(obj, seed)
+			content, goType := mustContentOf(t, obj), reflect.TypeOf(obj).Elem()
+			want, got := reflect.New(goType), reflect.New(goType)
+			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, want.Interface()); err != nil {
+				t.Fatal(err)
+			}
+			if !fill(got.Elem(), kube.DeclOf(goType), content) {
+				t.Fatalf("%v, seed %d: left to the slow converter", goType, seed)
+			}
+			if !equality.Semantic.DeepEqual(want.Interface(), got.Interface()) {
+				t.Fatalf("%v, seed %d (-want +got):\n%s", goType, seed, cmp.Diff(want.Interface(), got.Interface()))
+			}
+		}
+	}
+}
+
+func TestUnusualContentIsJudgedAsByApimachinery(t *testing.T) {
+	type object = map[string]any
+	missed := object{"type": "Progressing", "reason": "ProgressDeadlineExceeded"}
+	for name, content := range map[string]object{
+		"a float":                 {"spec": object{"replicas": 2.0}},
+		"a fraction":              {"spec": object{"replicas": 2.5}},
+		"a Go literal":            {"spec": object{"replicas": 2}},
+		"an unsigned number":      {"spec": object{"replicas": uint8(2)}},
+		"a word for a number":     {"spec": object{"replicas": "two"}},
+		"a word for a flag":       {"spec": object{"paused": "yes"}},
+		"a list for a spec":       {"spec": []any{}},
+		"a flag for a surge":      {"spec": object{"strategy": object{"rollingUpdate": object{"maxSurge": true}}}},
+		"a huge surge":            {"spec": object{"strategy": object{"rollingUpdate": object{"maxSurge": int64(1) << 40}}}},
+		"nulls":                   {"spec": nil, "status": object{"replicas": nil, "conditions": []any{nil}}},
+		"a typed list":            {"status": object{"conditions": []object{missed}}},
+		"a map for a list":        {"status": object{"conditions": missed}},
+		"a bad time":              {"status": object{"conditions": []any{object{"lastUpdateTime": "noon"}}}},
+		"a number for a text":     {"status": object{"conditions": []any{object{"type": int64(1)}}}},
+		"a typed map":             {"metadata": object{"annotations": map[string]string{"a": "b"}}},
+		"a number in annotations": {"metadata": object{"annotations": object{"a": int64(1)}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := &unstructured.Unstructured{Object: content}
+			u.SetGroupVersionKind(deploymentKind.WithVersion("v1"))
+			whole, err := as[appsv1.Deployment](u)
+			want := Of(whole)
+			if err != nil {
+				want = about(u, malformed(err))
+			}
+			if diff := cmp.Diff(want, Of(u)); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+		})
+	}
+}

@@ -75,10 +75,8 @@ func TestOfOtherBuiltInKinds(t *testing.T) {
 
 func TestOfCustomResource(t *testing.T) {
 	const isReady = `{type: Ready, status: "True"}`
-	nothingToGoBy := waiting(readiness.ReasonUnknown, "has no Ready condition yet; if it never reports one, "+
-		"choose another check, such as ensure.ReadyWhen(readiness.Exists), readiness.ConditionTrue or readiness.FieldSet")
 	// Neither a group under k8s.io nor the name of a built-in kind makes it built in.
-	for _, kind := range []string{"example.com/v1 Database", "gateway.networking.k8s.io/v1 Gateway", "serving.example.com/v1 Service"} {
+	for _, kind := range []string{"example.com/v1 Database", "widgets.k8s.io/v1 Gateway", "serving.example.com/v1 Service"} {
 		checkAll(t, readiness.Of, kind, []judged{
 			{"with no status", ``, nothingToGoBy},
 			{"that was only observed", `status: {observedGeneration: 2, phase: Creating}`, nothingToGoBy},

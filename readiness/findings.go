@@ -1,0 +1,36 @@
+package readiness
+
+// findings keeps the most telling of the statuses that the parts of one object
+// give, and the first among equals. One that is not ready outweighs any that is.
+type findings struct {
+	status Status
+	exists bool
+}
+
+func (f *findings) add(s Status) {
+	if !f.exists || gravity(s) > gravity(f.status) {
+		f.status, f.exists = s, true
+	}
+}
+
+func gravity(s Status) int {
+	switch {
+	case s.Ready():
+		return 0
+	case s.State == Failed:
+		return 4
+	case s.Reason == ReasonPaused:
+		return 3
+	case s.Reason == ReasonNotObserved:
+		return 2
+	}
+	return 1
+}
+
+// within names the part of the object that a status is about, such as a listener.
+func within(part string, s Status) Status {
+	if !s.Ready() {
+		s.Message = part + ": " + s.Message
+	}
+	return s
+}

@@ -14,11 +14,16 @@ import (
 // that is not ready starts with "Kind namespace/name: ".
 //
 // Workloads, Jobs, Pods, Services, Ingresses, volumes and their claims,
-// PodDisruptionBudgets, Namespaces, Nodes, CustomResourceDefinitions and
-// APIServices each have a rule. Other built-in kinds, such as ConfigMaps, are
-// Ready as they are. A custom resource is judged by its Ready, Stalled and
-// Reconciling conditions and its observedGeneration. An object that is being
-// deleted is never ready.
+// PodDisruptionBudgets, HorizontalPodAutoscalers, Namespaces, Nodes,
+// CustomResourceDefinitions and APIServices each have a rule. Other built-in
+// kinds, such as ConfigMaps, are Ready as they are. There are also rules for the
+// Gateway API, the Prometheus operator, Istio, OpenShift Routes, volume snapshots
+// and VerticalPodAutoscalers.
+//
+// Any other custom resource is ready when its Ready condition is True of the
+// current generation and nothing objects, as Synced=False or Paused=True does.
+// It is Failed when a condition or its phase names a failure. For one that has no
+// Ready condition, see [ByConvention]. An object that is being deleted is never ready.
 //
 // Of is only as fresh as obj. After a write, pass the server's reply and not a
 // copy from a cache, which may still show the previous generation as rolled out.
@@ -57,17 +62,21 @@ var rules = map[schema.GroupKind]rule{
 	jobKind:                             typed(job),
 	serviceKind:                         typed(service),
 	{Group: "apps", Kind: "ReplicaSet"}: typed(replicaSet),
-	{Group: "networking.k8s.io", Kind: "Ingress"}:  typed(ingress),
-	{Group: "policy", Kind: "PodDisruptionBudget"}: typed(disruptionBudget),
-	{Kind: "Namespace"}:                            typed(namespace),
-	{Kind: "Node"}:                                 conditionTrue("Ready"),
-	{Kind: "PersistentVolume"}:                     typed(volume),
-	{Kind: "PersistentVolumeClaim"}:                typed(claim),
-	{Kind: "Pod"}:                                  typed(pod),
-	{Kind: "ReplicationController"}:                typed(replicationController),
+	{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}: reported(horizontalAutoscaler),
+	{Group: "networking.k8s.io", Kind: "Ingress"}:           typed(ingress),
+	{Group: "policy", Kind: "PodDisruptionBudget"}:          typed(disruptionBudget),
+	{Kind: "Namespace"}:             typed(namespace),
+	{Kind: "Node"}:                  conditionTrue("Ready"),
+	{Kind: "PersistentVolume"}:      typed(volume),
+	{Kind: "PersistentVolumeClaim"}: typed(claim),
+	{Kind: "Pod"}:                   typed(pod),
+	{Kind: "ReplicationController"}: typed(replicationController),
 }
 
-func judge(obj client.Object) Status {
+func judge(obj client.Object) Status { return judgeWith(obj, customResource) }
+
+// judgeWith uses the rule of obj's kind, or otherwise if the kind is not known.
+func judgeWith(obj client.Object, otherwise rule) Status {
 	// The workloads are judged on every reconcile, so they skip the look-ups.
 	switch o := obj.(type) {
 	case *appsv1.Deployment:
@@ -77,22 +86,32 @@ func judge(obj client.Object) Status {
 	case *appsv1.StatefulSet:
 		return statefulSet(o)
 	}
-	kind, isBuiltIn := kube.KindWithoutScheme(obj)
-	r := customResource
+	r, isKnown := ruleFor(obj)
 	switch {
-	case kind == kube.CRDKind:
-		r = reported(definition)
-	case kind == kube.APIServiceKind:
-		r = conditionTrue("Available")
-	case isBuiltIn:
-		if r = rules[kind]; r == nil {
-			return exists(obj)
-		}
+	case !isKnown:
+		r = otherwise
+	case r == nil:
+		return exists(obj)
 	}
 	if _, ok := obj.(*metav1.PartialObjectMetadata); ok {
 		return Waiting(ReasonUnknown, "metadata alone does not show readiness; read the whole object")
 	}
 	return r(obj)
+}
+
+// ruleFor returns a nil rule for a known kind that has nothing to wait for.
+func ruleFor(obj client.Object) (r rule, isKnown bool) {
+	kind, isBuiltIn := kube.KindWithoutScheme(obj)
+	switch {
+	case isBuiltIn:
+		return rules[kind], true
+	case kind == kube.CRDKind:
+		return reported(definition), true
+	case kind == kube.APIServiceKind:
+		return conditionTrue("Available"), true
+	}
+	r, isKnown = knownKinds[kind.Group][kind.Kind]
+	return r, isKnown
 }
 
 // typed makes a rule for a Go type serve the unstructured form too. The rule

@@ -1,8 +1,11 @@
 package kube
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"reflect"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -66,8 +69,8 @@ func KindOf(obj runtime.Object, scheme *runtime.Scheme) (schema.GroupVersionKind
 	return gvk, nil
 }
 
-// KindWithoutScheme is KindOf for callers that have no client. The group is
-// empty for a typed custom resource without TypeMeta.
+// KindWithoutScheme is KindOf for callers that have no client. The group is empty
+// for a typed custom resource without TypeMeta, unless packageGroups has it.
 func KindWithoutScheme(obj runtime.Object) (kind schema.GroupKind, isBuiltIn bool) {
 	declared := obj.GetObjectKind().GroupVersionKind().GroupKind()
 	switch obj.(type) {
@@ -91,6 +94,35 @@ func KindWithoutScheme(obj runtime.Object) (kind schema.GroupKind, isBuiltIn boo
 	}
 	if declared.Kind == "" {
 		declared.Kind = goType.Name()
+		declared.Group = cmp.Or(declared.Group, groupOfPackage(goType.PkgPath()))
 	}
 	return declared, false
+}
+
+// packageGroups gives the API group of well-known custom resources by where their
+// Go types are declared, so that this module need not import them. A path leaves
+// out the last element, which is the API version, and the module's major version.
+var packageGroups = map[string]string{
+	"sigs.k8s.io/gateway-api/apis":  "gateway.networking.k8s.io",
+	"sigs.k8s.io/gateway-api/apisx": "gateway.networking.x-k8s.io",
+
+	"github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring": "monitoring.coreos.com",
+
+	"github.com/openshift/api/route": "route.openshift.io",
+
+	"istio.io/client-go/pkg/apis/networking": "networking.istio.io",
+	"istio.io/client-go/pkg/apis/security":   "security.istio.io",
+	"istio.io/client-go/pkg/apis/telemetry":  "telemetry.istio.io",
+	"istio.io/client-go/pkg/apis/extensions": "extensions.istio.io",
+
+	"github.com/kubernetes-csi/external-snapshotter/client/apis/volumesnapshot":      "snapshot.storage.k8s.io",
+	"github.com/kubernetes-csi/external-snapshotter/client/apis/volumegroupsnapshot": "groupsnapshot.storage.k8s.io",
+
+	"k8s.io/autoscaler/vertical-pod-autoscaler/pkg/apis/autoscaling.k8s.io": "autoscaling.k8s.io",
+}
+
+var majorVersion = regexp.MustCompile(`/v[0-9]+/`)
+
+func groupOfPackage(pkgPath string) string {
+	return packageGroups[majorVersion.ReplaceAllLiteralString(path.Dir(pkgPath), "/")]
 }

@@ -1,0 +1,218 @@
+package readiness
+
+import (
+	"cmp"
+	"strings"
+)
+
+// knownKinds holds the custom resources that operators commonly create, by API
+// group and kind. A nil rule is for a kind that has nothing to report. For typed
+// objects to be recognised, a new group also needs a row in kube's packageGroups.
+var knownKinds = map[string]map[string]rule{
+	"gateway.networking.k8s.io": {
+		"GatewayClass":     reported(gatewayClass),
+		"Gateway":          shaped(gateway),
+		"ListenerSet":      shaped(gateway),
+		"HTTPRoute":        shaped(gatewayRoute),
+		"GRPCRoute":        shaped(gatewayRoute),
+		"TLSRoute":         shaped(gatewayRoute),
+		"TCPRoute":         shaped(gatewayRoute),
+		"UDPRoute":         shaped(gatewayRoute),
+		"BackendTLSPolicy": shaped(gatewayPolicy),
+		"ReferenceGrant":   nil,
+	},
+	"gateway.networking.x-k8s.io": {
+		"XListenerSet":          shaped(gateway),
+		"XBackendTrafficPolicy": shaped(gatewayPolicy),
+	},
+	"monitoring.coreos.com": {
+		"Prometheus":         reported(monitoringWorkload),
+		"PrometheusAgent":    reported(monitoringWorkload),
+		"Alertmanager":       reported(monitoringWorkload),
+		"ThanosRuler":        reported(monitoringWorkload),
+		"ServiceMonitor":     shaped(monitoringConfig),
+		"PodMonitor":         shaped(monitoringConfig),
+		"Probe":              shaped(monitoringConfig),
+		"ScrapeConfig":       shaped(monitoringConfig),
+		"PrometheusRule":     shaped(monitoringConfig),
+		"AlertmanagerConfig": shaped(monitoringConfig),
+	},
+	"route.openshift.io": {
+		"Route": shaped(openShiftRoute),
+	},
+	"networking.istio.io": {
+		"VirtualService":  shaped(istioConfig),
+		"DestinationRule": shaped(istioConfig),
+		"Gateway":         shaped(istioConfig),
+		"ServiceEntry":    shaped(istioConfig),
+		"Sidecar":         shaped(istioConfig),
+		"EnvoyFilter":     shaped(istioConfig),
+		"ProxyConfig":     shaped(istioConfig),
+		"WorkloadEntry":   shaped(istioConfig),
+		"WorkloadGroup":   shaped(istioConfig),
+	},
+	"security.istio.io": {
+		"AuthorizationPolicy":   shaped(istioConfig),
+		"PeerAuthentication":    shaped(istioConfig),
+		"RequestAuthentication": shaped(istioConfig),
+	},
+	"telemetry.istio.io":  {"Telemetry": shaped(istioConfig)},
+	"extensions.istio.io": {"WasmPlugin": shaped(istioConfig)},
+	"snapshot.storage.k8s.io": {
+		"VolumeSnapshot":        shaped(volumeSnapshot),
+		"VolumeSnapshotContent": shaped(volumeSnapshot),
+		"VolumeSnapshotClass":   nil,
+	},
+	"groupsnapshot.storage.k8s.io": {
+		"VolumeGroupSnapshot":        shaped(volumeSnapshot),
+		"VolumeGroupSnapshotContent": shaped(volumeSnapshot),
+		"VolumeGroupSnapshotClass":   nil,
+	},
+	"autoscaling.k8s.io": {
+		"VerticalPodAutoscaler":           reported(verticalAutoscaler),
+		"VerticalPodAutoscalerCheckpoint": nil,
+	},
+}
+
+// shaped makes a rule of a function that also needs the fields that T declares.
+func shaped[T any](judge func(*report, *T) Status) rule {
+	return reported(func(r *report) Status {
+		fields, err := decodeContent[T](r.content)
+		if err != nil {
+			return malformed(err)
+		}
+		return judge(r, fields)
+	})
+}
+
+// monitoringWorkload judges what the Prometheus operator runs as pods.
+func monitoringWorkload(r *report) Status {
+	if s, ok := r.pausedBySpec(); ok {
+		return s
+	}
+	if c := r.find("Reconciled"); c.isFalse() && r.current(c) {
+		return failed(ReasonStalled, c.String())
+	}
+	if s := r.require("Available"); !s.Ready() {
+		return s
+	}
+	if s := r.require("Reconciled"); !s.Ready() && r.find("Reconciled") != nil {
+		return s
+	}
+	// Available is also True between two steps of a rollout, when all pods are up.
+	existing, _ := wholeNumber(r.status["replicas"])
+	updated, isCounted := wholeNumber(r.status["updatedReplicas"])
+	if isCounted && updated < existing {
+		return Waiting(ReasonRollingOut, count(int32(updated), int32(existing), "pods updated"))
+	}
+	return ready("condition Available is True")
+}
+
+type monitoringConfigFields struct {
+	Status struct {
+		Bindings []struct {
+			Resource   string        `json:"resource"`
+			Namespace  string        `json:"namespace"`
+			Name       string        `json:"name"`
+			Conditions conditionList `json:"conditions"`
+		} `json:"bindings"`
+	} `json:"status"`
+}
+
+// monitoringConfig does not wait for a status. Most releases of the Prometheus
+// operator write none, and no release does unless a workload selects the object.
+func monitoringConfig(r *report, config *monitoringConfigFields) Status {
+	var found findings
+	found.add(ready("exists"))
+	for _, binding := range config.Status.Bindings {
+		switch c := binding.Conditions.find("Accepted"); {
+		case c.isFalse() && r.current(c):
+			found.add(within(binding.Resource+" "+binding.Namespace+"/"+binding.Name, failed(ReasonStalled, c.String())))
+		case c.isFalse():
+			found.add(notObserved())
+		}
+	}
+	return found.status
+}
+
+type openShiftRouteFields struct {
+	Status struct {
+		Ingress []struct {
+			Host       string        `json:"host"`
+			RouterName string        `json:"routerName"`
+			Conditions conditionList `json:"conditions"`
+		} `json:"ingress"`
+	} `json:"status"`
+}
+
+// openShiftRoute needs only one router to admit the Route: then it is served,
+// whatever another shard makes of it.
+func openShiftRoute(_ *report, route *openShiftRouteFields) Status {
+	var found findings
+	found.add(Waiting(ReasonPending, "no router has admitted it yet"))
+	for _, ingress := range route.Status.Ingress {
+		switch c := ingress.Conditions.find("Admitted"); {
+		case c.isTrue():
+			return addressed(ingress.Host)
+		case c.isFalse():
+			found.add(within("router "+ingress.RouterName, failed(ReasonStalled, c.String())))
+		}
+	}
+	return found.status
+}
+
+type istioConfigFields struct {
+	Status struct {
+		ValidationMessages []struct {
+			Level any `json:"level"` // the name or the number of a protobuf enum
+			Type  struct {
+				Code string `json:"code"`
+				Name string `json:"name"`
+			} `json:"type"`
+		} `json:"validationMessages"`
+	} `json:"status"`
+}
+
+// istioConfig does not wait for a status, since istiod writes one only where a
+// feature asks for it. It heeds the objections in one that is there.
+func istioConfig(r *report, config *istioConfigFields) Status {
+	const errorLevel = 3
+	var found findings
+	found.add(ready("exists"))
+	for _, message := range config.Status.ValidationMessages {
+		name, _ := message.Level.(string)
+		number, _ := wholeNumber(message.Level)
+		if strings.EqualFold(name, "ERROR") || number == errorLevel {
+			found.add(failed(ReasonStalled, detailed("Istio's analysis found an error", message.Type.Code, message.Type.Name)))
+		}
+	}
+	for _, conditionType := range []string{"Reconciled", "Healthy"} {
+		if c := r.find(conditionType); c.isFalse() {
+			// The message is left out, as it counts the proxies that are up to date.
+			found.add(Waiting(ReasonConditionNotMet, detailed("condition "+c.Type+" is False", c.Reason)))
+		}
+	}
+	if !found.status.Ready() && r.outdated() {
+		return notObserved()
+	}
+	return found.status
+}
+
+type volumeSnapshotFields struct {
+	Status struct {
+		ReadyToUse bool `json:"readyToUse"`
+		Error      *struct {
+			Message string `json:"message"`
+		} `json:"error"`
+	} `json:"status"`
+}
+
+func volumeSnapshot(_ *report, snapshot *volumeSnapshotFields) Status {
+	switch status := snapshot.Status; {
+	case status.ReadyToUse:
+		return ready("is ready to use")
+	case status.Error != nil:
+		return failed(ReasonStalled, "cannot be taken: "+cmp.Or(status.Error.Message, "no cause is given"))
+	}
+	return Waiting(ReasonPending, "is not ready to use yet")
+}

@@ -118,16 +118,16 @@ var (
 func (c *condition) objection(saysReady bool) (Status, bool) {
 	switch {
 	case c.isTrue() && slices.Contains(objectWhenTrue, c.Type):
-		return notReadyFor(meaningOf(c.Type), c.String()), true
+		return notReadyFor(meaningOfType(c.Type), c.String()), true
 	case c.isFalse() && slices.Contains(objectWhenFalse, c.Type):
 		return c.asSummary(), true
 	case c.Type == "Progressing":
 		return c.asProgress()
 	case saysReady:
 		return Status{}, false
-	case c.isTrue() && meaningOf(c.Type) == meansFailure:
+	case c.isTrue() && meaningOfType(c.Type) == meansFailure:
 		return failed(ReasonStalled, c.String()), true
-	case c.isFalse() && meaningOf(c.Type) <= meansGood && c.reportsFailure():
+	case c.isFalse() && meaningOfType(c.Type) <= meansGood && c.reportsFailure():
 		return failed(ReasonStalled, c.String()), true
 	}
 	return Status{}, false

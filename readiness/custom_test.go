@@ -55,6 +55,7 @@ func statedRows() []judged {
 		{"a stall that Ready echoes", withConditions(`{type: Ready, status: "False", reason: Stalled}, {type: Stalled, status: "True", message: no quota}`), stalled("condition Stalled is True: no quota")},
 		{"a failed step", withConditions(`{type: Ready, status: "False"}, {type: Launched, status: "False", reason: LaunchFailed}`), stalled("condition Launched is False: LaunchFailed")},
 		{"a failure and no Ready", withConditions(`{type: UploadFailed, status: "True", message: bucket is full}`), stalled("condition UploadFailed is True: bucket is full")},
+		{"a failure that ends in a good word", withConditions(`{type: FailedToComplete, status: "True"}`), stalled("condition FailedToComplete is True")},
 		{"two failures", withConditions(`{type: Degraded, status: "True"}, {type: Error, status: "True"}`), stalled("condition Degraded is True")},
 		{"two failures in another order", withConditions(`{type: Error, status: "True"}, {type: Degraded, status: "True"}`), stalled("condition Degraded is True")},
 
@@ -74,6 +75,7 @@ func TestOfDoesNotGuessReady(t *testing.T) {
 	checkAll(t, readiness.Of, "example.com/v1 Database", []judged{
 		{"from another condition", withConditions(`{type: Available, status: "True"}`), nothingToGoBy},
 		{"from the absence of failure", withConditions(`{type: Degraded, status: "False", reason: ErrorCleared}`), nothingToGoBy},
+		{"or Failed from a type that only starts badly", withConditions(`{type: FailureDomainsReady, status: "True"}`), nothingToGoBy},
 		{"from a phase", `status: {phase: Ready}`, nothingToGoBy},
 		{"from counts", `spec: {replicas: 1}, status: {readyReplicas: 1}`, nothingToGoBy},
 	})

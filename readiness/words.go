@@ -62,6 +62,21 @@ func meaningOf(name string) meaning {
 	return greatest
 }
 
+// meaningOfType is meaningOf for a condition's type, whose first words often
+// name a subject: FailureDomainsReady is good news, though FailedToComplete is not.
+func meaningOfType(conditionType string) meaning {
+	m := meaningOf(conditionType)
+	if m <= meansLacking || meaningOfWord(lastWordOf(conditionType)) != meansGood {
+		return m
+	}
+	for word := range wordsOf(conditionType) {
+		if word == "To" || word == "For" || isNegation(word) {
+			return m
+		}
+	}
+	return meansGood
+}
+
 func meaningOfWord(word string) meaning {
 	var lower [16]byte // on the stack, where strings.ToLower would allocate
 	if len(word) > len(lower) {

@@ -147,6 +147,7 @@ func TestOfWhatCannotBeJudged(t *testing.T) {
 
 var checks = map[string]func(client.Object) readiness.Status{
 	"Of":            readiness.Of,
+	"ByConvention":  readiness.ByConvention,
 	"Exists":        readiness.Exists,
 	"ConditionTrue": readiness.ConditionTrue("Ready"),
 	"FieldSet":      readiness.FieldSet("metadata.name"),

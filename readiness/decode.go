@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
@@ -33,35 +32,26 @@ var (
 	}
 )
 
-// judgedPart is [as] for the rules: of an unstructured object, it may fill in
-// only the fields that they read. T is a kind of k8s.io/api.
-func judgedPart[T any](obj client.Object) (*T, error) {
-	u, isUnstructured := obj.(runtime.Unstructured)
-	if !isUnstructured {
-		return as[T](obj)
-	}
-	part := new(T)
-	specFields := judgedSpec
-	if _, isPod := any(part).(*corev1.Pod); isPod {
-		specFields = nil
-	}
-	content, root := u.UnstructuredContent(), reflect.ValueOf(part).Elem()
-	fields := kube.DeclOf(root.Type()).Fields
-	for i := range fields {
-		field, ok := &fields[i], true
-		switch field.Name {
-		case "metadata":
-			ok = fillStruct(field.In(root), field.Decl, content[field.Name], judgedMetadata)
-		case "spec":
-			ok = fillStruct(field.In(root), field.Decl, content[field.Name], specFields)
-		case "status":
-			ok = fill(field.In(root), field.Decl, content[field.Name])
-		}
-		if !ok {
-			return as[T](obj)
+// judgedFields describes a kind of k8s.io/api as if it had only the fields that the rules read.
+func judgedFields(kind reflect.Type) *kube.Decl {
+	root := withOnly(kube.DeclOf(kind), "metadata", "spec", "status")
+	for i := range root.Fields {
+		switch field := &root.Fields[i]; {
+		case field.Name == "metadata":
+			field.Decl = withOnly(field.Decl, judgedMetadata...)
+		case field.Name == "spec" && kind != reflect.TypeFor[corev1.Pod]():
+			field.Decl = withOnly(field.Decl, judgedSpec...)
 		}
 	}
-	return part, nil
+	return root
+}
+
+// withOnly returns a copy of a struct's declaration without its other fields.
+func withOnly(decl *kube.Decl, names ...string) *kube.Decl {
+	narrowed, goType := *decl, *decl.GoType
+	goType.Fields = slices.DeleteFunc(slices.Clone(goType.Fields), func(f kube.Field) bool { return !slices.Contains(names, f.Name) })
+	narrowed.GoType = &goType
+	return &narrowed
 }
 
 // decodeContent returns content as the struct T, without the fields that T lacks.
@@ -101,7 +91,7 @@ func fill(into reflect.Value, decl *kube.Decl, value any) bool {
 		into.Set(reflect.ValueOf(value))
 		return true
 	case kube.Struct:
-		return fillStruct(into, decl, value, nil)
+		return fillStruct(into, decl, value)
 	case kube.List:
 		return fillList(into, decl, value)
 	case kube.Map:
@@ -110,18 +100,14 @@ func fill(into reflect.Value, decl *kube.Decl, value any) bool {
 	return fillEncoded(into, value)
 }
 
-// fillStruct fills the fields that are named in only, or all if that is nil.
-func fillStruct(into reflect.Value, decl *kube.Decl, value any, only []string) bool {
+func fillStruct(into reflect.Value, decl *kube.Decl, value any) bool {
 	entries, ok := value.(map[string]any)
 	if !ok {
-		return value == nil
+		return false
 	}
 	left := len(entries)
 	for i := 0; i < len(decl.Fields) && left > 0; i++ {
 		field := &decl.Fields[i]
-		if only != nil && !slices.Contains(only, field.Name) {
-			continue
-		}
 		entry, found := entries[field.Name]
 		if !found {
 			continue

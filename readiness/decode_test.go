@@ -72,7 +72,7 @@ func mustContentOf(t *testing.T, obj client.Object) map[string]any {
 	return content
 }
 
-// This fails when a rule reads a field that judgedPart leaves out.
+// This fails when a rule reads a field that judgedFields leaves out.
 func TestTypedAndUnstructuredGetTheSameStatus(t *testing.T) {
 	for kind, goType := range kube.BuiltIn().AllKnownTypes() {
 		if rules[kind.GroupKind()] == nil || !slices.Contains([]string{"v1", "v2"}, kind.Version) {

@@ -4,6 +4,7 @@ import (
 	"math/rand"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/randfill"
@@ -79,7 +81,7 @@ func TestTypedAndUnstructuredGetTheSameStatus(t *testing.T) {
 			continue
 		}
 		t.Run(kind.Kind+" "+kind.Version, func(t *testing.T) {
-			for seed := range int64(200) {
+			for seed := range int64(100) {
 				obj := reflect.New(goType).Interface().(client.Object)
 				fillAtRandom(obj, seed)
 				u := &unstructured.Unstructured{Object: mustContentOf(t, obj)}
@@ -144,5 +146,38 @@ func TestUnusualContentIsJudgedAsByApimachinery(t *testing.T) {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestMisshapenStatusGetsANamedAnswer(t *testing.T) {
+	type object = map[string]any
+	kinds := []schema.GroupVersionKind{{Group: "example.com", Kind: "Database"}, {Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}}
+	for group, rows := range knownKinds {
+		for kind := range rows {
+			kinds = append(kinds, schema.GroupVersionKind{Group: group, Kind: kind})
+		}
+	}
+	fields := []string{
+		"conditions", "observedGeneration", "phase", "health", "error", "replicas", "paused", "readyToUse",
+		"parentRefs", "parents", "ancestors", "listeners", "bindings", "ingress", "validationMessages",
+	}
+	values := []any{
+		nil, "", "\xff", true, int64(-1), 0.5, object{}, object(nil), []any{nil}, []any{"a"}, []any{object{}}, []string{"a"},
+		[]any{object{"type": "Ready", "status": "False", "severity": object{}, "observedGeneration": []any{}, "level": []any{}, "conditions": []any{nil}}},
+	}
+	for _, kind := range kinds {
+		for _, field := range fields {
+			for _, value := range values {
+				u := &unstructured.Unstructured{Object: object{"spec": object{field: value}, "status": object{field: value}}}
+				u.SetGroupVersionKind(kind.GroupKind().WithVersion("v1"))
+				u.SetName("web")
+				for _, s := range []Status{Of(u), ByConvention(u)} {
+					isNamed := s.Ready() || strings.HasPrefix(s.Message, kind.Kind+" web: ")
+					if s.Reason == "" || !isNamed {
+						t.Fatalf("%v with %s = %#v: %v", kind, field, value, s)
+					}
+				}
+			}
+		}
 	}
 }

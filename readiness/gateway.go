@@ -63,7 +63,9 @@ type gatewayFields struct {
 // of them works, and when none does, they have the cause.
 func gateway(r *report, g *gatewayFields) Status {
 	own := r.gatewayConditions(r.conditions, "Programmed")
-	if own.Reason == ReasonNotObserved {
+	accepted := r.find("Accepted")
+	isRefusedItself := accepted.isFalse() && accepted.Reason != "ListenersNotValid"
+	if own.Reason == ReasonNotObserved || isRefusedItself {
 		return own
 	}
 	var found findings

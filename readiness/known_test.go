@@ -39,6 +39,7 @@ func TestOfGatewayAPI(t *testing.T) {
 		{"of an older generation", listening(outdated, invalid), notObserved},
 		{"without an address", withConditions(`{type: Programmed, status: "False", reason: AddressNotAssigned}`), unmet("condition Programmed is False: AddressNotAssigned")},
 		{"invalid", listening(invalid, `{type: Programmed, status: "False", reason: Pending}`), stalled("condition Programmed is False: Invalid")},
+		{"refused, and awaiting a certificate", listening(`{type: Accepted, status: "False", reason: InvalidParameters}`, `{type: ResolvedRefs, status: "False", reason: InvalidCertificateRef}`), stalled("condition Accepted is False: InvalidParameters")},
 		{"with a conflict", listening(programmed, `{type: Conflicted, status: "True", reason: HostnameConflict}`), stalled("listener tls: condition Conflicted is True: HostnameConflict")},
 		{"awaiting a certificate", listening(invalid, invalid+`, {type: ResolvedRefs, status: "False", reason: InvalidCertificateRef}`), unmet("listener tls: condition ResolvedRefs is False: InvalidCertificateRef")},
 	})

@@ -7,7 +7,7 @@ NEWEST = GOWORK="$(CURDIR)/hack/newest.work"
 PUBLIC = ensure ensure/ensuretest podtemplate checksum readiness
 TEST = go test -count 1 -timeout 60m
 
-.PHONY: demo test test-newest test-kubernetes test-single-stack test-long record bench bench-growth scale lint generate api-check api-baseline
+.PHONY: demo test test-newest test-kubernetes test-single-stack test-long test-node record bench bench-growth scale lint generate api-check api-baseline
 
 demo:
 	@$(CLUSTER) go run ./examples/demo $(ARGS)
@@ -31,6 +31,9 @@ test-single-stack:
 test-long:
 	@$(CLUSTER) $(TEST) ./ensure -run 'TestAnyHistoryConverges|TestNothingIsLost' -parallel 6 -transitions 10000 $(ARGS)
 
+test-node:
+	@hack/test-node.sh $(ARGS)
+
 # These tests' calls cannot be replayed: they fail requests, draw at random, or go round the recording client.
 UNRECORDED = TestEveryRequest|TestPolicyThatForbids|TestCRDDrops|TestListThatGetsKeys|TestObjectWhoseStatus|TestBusyObject|TestChangeAhead|TestBareDigest|TestPruneSparesWhatItCannot|TestMovedPin|TestServiceFamil|TestIngressThat|TestWriteLoops|TestWhatLooksLike|TestFreeForm|TestValueThatChanged|TestEveryDeletion|TestAnyHistory|TestNothingIsLost|TestFailingDiscovery|TestCacheThatAlters|TestRetained|TestManyGoroutines|TestWithoutAnAPIReader|TestTakenName|TestStrippedCopy|TestLostReply
 record:
@@ -46,11 +49,12 @@ bench-growth:
 
 scale:
 	@$(CLUSTER) $(TEST) -tags scale -v ./examples/operator -run TestScale $(ARGS)
+	@$(CLUSTER) $(TEST) -tags scale -v ./examples/operator -run TestStuckWorkloads $(ARGS)
 
 # Its cache keeps file paths, so one shared with another checkout would defeat the exclusions by path.
 lint: export GOLANGCI_LINT_CACHE = $(dir $(BIN))lint-$(firstword $(shell pwd | cksum))
 lint: $(BIN)/golangci-lint
-	"$(BIN)/golangci-lint" run --build-tags scale ./...
+	"$(BIN)/golangci-lint" run --build-tags scale,node ./...
 	cd internal/test/peers && "$(BIN)/golangci-lint" run ./...
 
 generate: $(BIN)/controller-gen

@@ -13,7 +13,8 @@ import (
 const (
 	slowness = 2 * time.Second
 	// glimpse is how long each of the short states of a retry lasts.
-	glimpse = 250 * time.Millisecond
+	glimpse  = 250 * time.Millisecond
+	briefRun = time.Second
 )
 
 // tagged reports whether the tag of the container's image holds the word.
@@ -39,26 +40,28 @@ func (p process) status(now time.Time) (corev1.ContainerStatus, time.Time) {
 	case tagged(p.spec, "typo"):
 		return p.pulling(now)
 	case tagged(p.spec, "crash"):
-		return p.crashing(now, 1, "Error")
+		return p.crashing(now, 0, 1, "Error")
+	case tagged(p.spec, "brief"):
+		return p.crashing(now, briefRun, 1, "Error")
 	case tagged(p.spec, "oom"):
-		return p.crashing(now, 137, "OOMKilled")
+		return p.crashing(now, 0, 137, "OOMKilled")
 	case tagged(p.spec, "unready"):
 		return running(p.spec, p.since), time.Time{}
 	case tagged(p.spec, "slow") && now.Before(p.since.Add(slowness)):
 		return running(p.spec, p.since), p.since.Add(slowness)
 	case p.policy != corev1.RestartPolicyAlways:
-		return terminated(p.spec, exit(p.since, 0, "Completed")), time.Time{}
+		return terminated(p.spec, exit(p.since, 0, 0, "Completed")), time.Time{}
 	}
 	status := running(p.spec, p.since)
 	status.Ready = true
 	return status, time.Time{}
 }
 
-// attempt returns the number and start of the latest attempt, and the start of the next.
-func (p process) attempt(now time.Time) (n int32, start, next time.Time) {
+// attempt returns the number and start of the latest attempt, and the start of the next. Each lasts for run.
+func (p process) attempt(now time.Time, run time.Duration) (n int32, start, next time.Time) {
 	start = p.since
 	for delay := time.Second; ; delay = min(2*delay, 5*time.Minute) {
-		if next = start.Add(delay); now.Before(next) {
+		if next = start.Add(run + delay); now.Before(next) {
 			return n, start, next
 		}
 		n, start = n+1, next
@@ -66,34 +69,38 @@ func (p process) attempt(now time.Time) (n int32, start, next time.Time) {
 }
 
 func (p process) pulling(now time.Time) (corev1.ContainerStatus, time.Time) {
-	_, start, next := p.attempt(now)
-	cause := fmt.Sprintf("rpc error: code = NotFound desc = failed to pull and unpack image %q: not found", p.spec.Image)
+	_, start, next := p.attempt(now, 0)
+	cause := fmt.Sprintf("rpc error: code = NotFound desc = failed to pull and unpack image %[1]q: failed to resolve reference %[1]q: %[1]s: not found", p.spec.Image)
 	if end := start.Add(2 * glimpse); now.Before(end) {
 		return waiting(p.spec, "ErrImagePull", cause), end
 	}
 	return waiting(p.spec, "ImagePullBackOff", fmt.Sprintf("Back-off pulling image %q: ErrImagePull: %s", p.spec.Image, cause)), next
 }
 
-func (p process) crashing(now time.Time, code int32, reason string) (corev1.ContainerStatus, time.Time) {
+// crashing is a container that exits after run. One that exits at once is never seen running.
+func (p process) crashing(now time.Time, run time.Duration, code int32, reason string) (corev1.ContainerStatus, time.Time) {
+	n, start, next := p.attempt(now, run)
 	if p.policy == corev1.RestartPolicyNever {
-		return terminated(p.spec, exit(p.since, code, reason)), time.Time{}
+		n, start, next = 0, p.since, time.Time{}
 	}
-	n, start, next := p.attempt(now)
 	var status corev1.ContainerStatus
-	switch {
-	case now.Before(start.Add(glimpse)):
-		status, next = running(p.spec, start), start.Add(glimpse)
-	case now.Before(start.Add(2 * glimpse)):
-		status, next = terminated(p.spec, exit(start, code, reason)), start.Add(2*glimpse)
+	switch end := start.Add(run); {
+	case now.Before(end):
+		status, next = running(p.spec, start), end
+		status.Ready = p.spec.ReadinessProbe == nil
+	case p.policy == corev1.RestartPolicyNever:
+		status = terminated(p.spec, exit(start, run, code, reason))
+	case now.Before(end.Add(2 * glimpse)):
+		status, next = terminated(p.spec, exit(start, run, code, reason)), end.Add(2*glimpse)
 	default:
 		status = waiting(p.spec, "CrashLoopBackOff", fmt.Sprintf("back-off %s restarting failed container=%s pod=%s_%s(%s)",
-			next.Sub(start), p.spec.Name, p.pod.Name, p.pod.Namespace, p.pod.UID))
-		status.LastTerminationState.Terminated = exit(start, code, reason)
+			next.Sub(end), p.spec.Name, p.pod.Name, p.pod.Namespace, p.pod.UID))
+		status.LastTerminationState.Terminated = exit(start, run, code, reason)
 	}
 	status.RestartCount = n
 	if n > 0 && status.State.Waiting == nil {
-		_, previous, _ := p.attempt(start.Add(-glimpse))
-		status.LastTerminationState.Terminated = exit(previous, code, reason)
+		_, previous, _ := p.attempt(start.Add(-glimpse), run)
+		status.LastTerminationState.Terminated = exit(previous, run, code, reason)
 	}
 	return status, next
 }
@@ -114,8 +121,8 @@ func inState(c *corev1.Container, state corev1.ContainerState) corev1.ContainerS
 	return corev1.ContainerStatus{Name: c.Name, Image: c.Image, State: state, Started: ptr.To(state.Running != nil)}
 }
 
-func exit(at time.Time, code int32, reason string) *corev1.ContainerStateTerminated {
-	return &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, StartedAt: stamp(at), FinishedAt: stamp(at)}
+func exit(start time.Time, run time.Duration, code int32, reason string) *corev1.ContainerStateTerminated {
+	return &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, StartedAt: stamp(start), FinishedAt: stamp(start.Add(run))}
 }
 
 // stamp rounds as the server does, so that an unchanged status compares equal.

@@ -7,14 +7,14 @@
 // containers included:
 //
 //	typo     cannot be pulled: ErrImagePull and ImagePullBackOff by turns
-//	crash    exits with code 1: a crash loop, or a failed pod under restartPolicy Never
-//	oom      likewise, but is OOMKilled with code 137
-//	unready  runs for ever and never becomes ready
+//	crash    exits at once with code 1: a crash loop, or a failed pod under restartPolicy Never
+//	brief    likewise, but runs for a second, and is ready meanwhile unless it has a readiness probe
+//	oom      is OOMKilled at once, with code 137
+//	unready  runs for ever, as if it had a readiness probe that fails
 //	slow     takes two seconds to become ready or to complete, and two to terminate
 //
 // Any other container is ready at once or, in a pod with restartPolicy Never or
-// OnFailure, completes at once. Retries come after 1, 2, 4... seconds. A crashing
-// container is never reported ready, as if it had a readiness probe.
+// OnFailure, completes at once. Retries come after 1, 2, 4... seconds.
 //
 // By the rest of its spec:
 //
@@ -27,4 +27,6 @@
 //   - Scheduling gates and readiness gates are honoured.
 //
 // Taints, resources, pod affinity, probes and persistent volumes are ignored.
+//
+// TestAgreesWithARealNode holds what it reports against the recordings of package realnode.
 package node

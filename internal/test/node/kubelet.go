@@ -54,8 +54,8 @@ func (s *standIn) run(ctx context.Context, pod *corev1.Pod, box *sandbox) (time.
 	status.ObservedGeneration = pod.Generation
 	status.Phase = phase(pod, status, initialized)
 	setCondition(status, corev1.PodScheduled, true, "", "")
-	setCondition(status, corev1.PodReadyToStartContainers, box.ips != nil, "", "")
-	setCondition(status, corev1.PodInitialized, initialized, "ContainersNotInitialized", "")
+	setCondition(status, corev1.PodReadyToStartContainers, box.ips != nil && !hasEnded(status), "", "")
+	setInitialized(status, initialized)
 	setReadiness(pod, status)
 
 	var again time.Duration
@@ -165,7 +165,7 @@ func (s *standIn) terminate(ctx context.Context, pod *corev1.Pod, box *sandbox) 
 	if box.stopping.IsZero() {
 		box.stopping = time.Now()
 	}
-	if pod.Spec.NodeName != "" && !finished(pod) {
+	if pod.Spec.NodeName != "" && !hasEnded(&pod.Status) {
 		slow := slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return tagged(&c, "slow") })
 		if left := slowness - time.Since(box.stopping); slow && left > 0 {
 			return left, nil
@@ -174,7 +174,7 @@ func (s *standIn) terminate(ctx context.Context, pod *corev1.Pod, box *sandbox) 
 		status.Phase = corev1.PodFailed
 		for i := range status.ContainerStatuses {
 			if c := &status.ContainerStatuses[i]; c.State.Running != nil {
-				c.State = corev1.ContainerState{Terminated: exit(time.Now(), 143, "Error")}
+				c.State = corev1.ContainerState{Terminated: exit(time.Now(), 0, 143, "Error")}
 				c.Ready, c.Started = false, ptr.To(false)
 			}
 		}

@@ -198,7 +198,7 @@ func (s *standIn) sync(ctx context.Context, pod *corev1.Pod, box *sandbox) (time
 	switch {
 	case pod.DeletionTimestamp != nil:
 		return s.terminate(ctx, pod, box)
-	case finished(pod):
+	case hasEnded(&pod.Status):
 		return 0, nil
 	case pod.Spec.NodeName == "":
 		return s.schedule(ctx, pod)

@@ -53,6 +53,23 @@ func phase(pod *corev1.Pod, status *corev1.PodStatus, initialized bool) corev1.P
 	return corev1.PodRunning
 }
 
+func setInitialized(status *corev1.PodStatus, initialized bool) {
+	var incomplete []string
+	for _, s := range status.InitContainerStatuses {
+		if !s.Ready {
+			incomplete = append(incomplete, s.Name)
+		}
+	}
+	switch {
+	case status.Phase == corev1.PodSucceeded:
+		setCondition(status, corev1.PodInitialized, true, "PodCompleted", "")
+	case initialized:
+		setCondition(status, corev1.PodInitialized, true, "", "")
+	default:
+		setCondition(status, corev1.PodInitialized, false, "ContainersNotInitialized", fmt.Sprintf("containers with incomplete status: %s", incomplete))
+	}
+}
+
 func setReadiness(pod *corev1.Pod, status *corev1.PodStatus) {
 	var unready []string
 	for _, s := range status.ContainerStatuses {
@@ -75,17 +92,16 @@ func setReadiness(pod *corev1.Pod, status *corev1.PodStatus) {
 			return c.Type == gate.ConditionType && c.Status == corev1.ConditionTrue
 		})
 		if reason == "" && !open {
-			reason = "ReadinessGatesNotReady"
+			reason, message = "ReadinessGatesNotReady", fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gate.ConditionType)
 		}
 	}
 	setCondition(status, corev1.PodReady, reason == "", reason, message)
 }
 
-// setCondition uses the reason and message only when the condition does not hold.
 func setCondition(status *corev1.PodStatus, conditionType corev1.PodConditionType, holds bool, reason, message string) {
-	c := corev1.PodCondition{Type: conditionType, Status: corev1.ConditionTrue, LastTransitionTime: stamp(time.Now())}
+	c := corev1.PodCondition{Type: conditionType, Status: corev1.ConditionTrue, Reason: reason, Message: message, LastTransitionTime: stamp(time.Now())}
 	if !holds {
-		c.Status, c.Reason, c.Message = corev1.ConditionFalse, reason, message
+		c.Status = corev1.ConditionFalse
 	}
 	i := slices.IndexFunc(status.Conditions, func(c corev1.PodCondition) bool { return c.Type == conditionType })
 	if i < 0 {
@@ -98,8 +114,8 @@ func setCondition(status *corev1.PodStatus, conditionType corev1.PodConditionTyp
 	status.Conditions[i] = c
 }
 
-func finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+func hasEnded(status *corev1.PodStatus) bool {
+	return status.Phase == corev1.PodSucceeded || status.Phase == corev1.PodFailed
 }
 
 func succeeded(s corev1.ContainerStatus) bool {

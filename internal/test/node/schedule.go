@@ -26,7 +26,7 @@ func (s *standIn) schedule(ctx context.Context, pod *corev1.Pod) (time.Duration,
 		status := pod.Status.DeepCopy()
 		setCondition(status, corev1.PodScheduled, false, corev1.PodReasonUnschedulable, fmt.Sprintf(
 			"0/%[1]d nodes are available: %[1]d node(s) didn't match Pod's node affinity/selector. "+
-				"preemption: 0/%[1]d nodes are available: %[1]d Preemption is not helpful for scheduling.", total))
+				"no new claims to deallocate, preemption: 0/%[1]d nodes are available: %[1]d Preemption is not helpful for scheduling.", total))
 		return time.Second, s.report(ctx, pod, status)
 	}
 	return 0, s.api.Pods(pod.Namespace).Bind(ctx, &corev1.Binding{

@@ -29,6 +29,7 @@ type Ensurer struct {
 	ensurerOptions
 
 	memory                 *memory
+	explainer              readiness.Explainer
 	replacements           replacements
 	unserved               unservedKinds
 	recentWrites           *cache.LRUExpireCache // see recent.go
@@ -87,7 +88,7 @@ func WithAPIReader(r client.Reader) EnsurerOption {
 	}
 }
 
-// WithExplain makes [Set.Finish] ask [readiness.Explain] why a workload is not
+// WithExplain makes [Set.Finish] ask a [readiness.Explainer] why a workload is not
 // ready. Use [WithAPIReader] with it: a manager's client would otherwise start
 // to cache every Pod.
 func WithExplain(opts ...readiness.Option) EnsurerOption {
@@ -115,7 +116,8 @@ func WithHook(hook func(context.Context, Change)) EnsurerOption {
 }
 
 // WithRequeueAfter sets how soon [Set.Finish] asks to be called again while the
-// set is not ready. The default is five seconds. Zero leaves it to your watches.
+// set is not ready. The default is five seconds. Zero leaves it to your watches,
+// except while a workload that has crashed must show that it stays up.
 func WithRequeueAfter(delay time.Duration) EnsurerOption {
 	return func(e *ensurerOptions) { e.requeueAfter = max(delay, 0) }
 }

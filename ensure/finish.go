@@ -70,16 +70,23 @@ func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcil
 		}
 		statuses = slices.DeleteFunc(statuses, func(wait readiness.Status) bool { return !wait.Ready() && own.Has(wait) })
 	}
+	requeueAfter := s.ensurer.requeueAfter
 	for _, m := range members {
-		if m.judged {
-			statuses = append(statuses, s.explained(ctx, m))
+		if !m.judged {
+			continue
+		}
+		explained := s.explained(ctx, m)
+		statuses = append(statuses, explained)
+		// The object itself is ready, so it will not change, and wake the controller, when its pods have recovered.
+		if requeueAfter == 0 && m.status.Ready() && !explained.Ready() && explained.Reason != readiness.ReasonNoEndpoints {
+			requeueAfter = defaultRequeueAfter
 		}
 	}
 	status := readiness.All(statuses...)
 	if status.Ready() && !prunePending {
 		return status, reconcile.Result{}, nil
 	}
-	return status, reconcile.Result{RequeueAfter: s.ensurer.requeueAfter}, nil
+	return status, reconcile.Result{RequeueAfter: requeueAfter}, nil
 }
 
 // joinNew adds to err those of the set's own errors that the caller has not passed on in it.
@@ -184,7 +191,7 @@ func (s *Set) explained(ctx context.Context, m *member) readiness.Status {
 	if s.ensurer.apiReader != nil {
 		reader = s.ensurer.apiReader
 	}
-	status, err := readiness.Explain(ctx, reader, m.explain, s.ensurer.explainWith...)
+	status, err := s.ensurer.explainer.Explain(ctx, reader, m.explain, s.ensurer.explainWith...)
 	if err != nil {
 		// The status is still true, only less telling.
 		log.FromContext(ctx).Error(err, "Cannot explain why an object is not ready")

@@ -18,9 +18,12 @@ func (c *call) judge(live client.Object) (readiness.Status, client.Object) {
 		return status, nil
 	}
 	status := readiness.Of(live)
-	// An option of Explain can find fault with an object that looks ready.
-	mayHaveFault := !status.Ready() || len(c.set.ensurer.explainWith) > 0
-	if c.set.ensurer.explain && !c.set.dryRun && mayHaveFault {
+	e := c.set.ensurer
+	if !e.explain || c.set.dryRun {
+		return status, nil
+	}
+	// An object can look ready between two crashes, or be found at fault by an option of Explain.
+	if !status.Ready() || len(e.explainWith) > 0 || e.explainer.Doubts(live) {
 		return status, live.DeepCopyObject().(client.Object)
 	}
 	return status, nil

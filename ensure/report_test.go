@@ -3,8 +3,10 @@ package ensure_test
 import (
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-logr/logr/funcr"
 	corev1 "k8s.io/api/core/v1"
@@ -107,4 +109,28 @@ func TestFinishExplains(t *testing.T) {
 	mentions(t, explained.Err(), "Deployment "+w.Namespace+"/web: pod web-", `container app: cannot pull image "web:typo"`)
 	await("web:1", readiness.ReasonReady)
 	equal(t, "requests for a ready workload", nil, w.requests.Take())
+}
+
+// The container runs for a second after each restart, and Kubernetes calls it ready meanwhile.
+func TestFinishDoesNotTrustAWorkloadBetweenTwoCrashes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.restart(ensure.WithExplain(), ensure.WithRequeueAfter(0))
+	var crash string
+	cluster.Eventually(t, func() error {
+		set := w.set()
+		result, err := set.Object(w.ctx, w.here(deployment(scaled(1), image("web:brief"))))
+		must(t, err)
+		status, next, err := set.Finish(w.ctx, nil)
+		must(t, err)
+		if crash == "" && status.Reason == readiness.ReasonCrashing {
+			crash = status.Message
+		}
+		if crash == "" || !result.Status.Ready() {
+			return errors.New("it has not been restarted after a crash")
+		}
+		equal(t, "message", crash, status.Message)
+		equal(t, "requeue", 5*time.Second, next.RequeueAfter)
+		return nil
+	})
 }

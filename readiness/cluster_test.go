@@ -59,7 +59,7 @@ func image(tag string) string {
 	return `template: {spec: {containers: [{name: app, image: "web:` + tag + `"}]}}`
 }
 
-var podName = regexp.MustCompile(`pod web-[a-z0-9-]+`)
+var podName = regexp.MustCompile(`pod web-[a-z0-9*-]+( on node node-\d)?`)
 
 // explain reads obj again, and gives its status with the object's name left out and the pod's as P.
 func (c testbed) explain(obj client.Object, opts ...readiness.Option) readiness.Status {
@@ -125,11 +125,22 @@ func TestExplainOnACluster(t *testing.T) {
 			p.Volumes = []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: db}}}}
 		}, failed(readiness.ReasonContainerConfigError, `pod P: cannot mount volume "config": configmap "db" not found`)},
 		{"no node fits", func(_ testbed, p *corev1.PodSpec) { p.NodeSelector = map[string]string{"gpu": "yes"} },
-			waiting(readiness.ReasonUnschedulable, "pod P: cannot be scheduled: 0/2 nodes are available: 2 node(s) didn't match Pod's node affinity/selector.")},
+			waiting(readiness.ReasonUnschedulable, "pod P: cannot be scheduled: node(s) didn't match Pod's node affinity/selector")},
 		{"the quota is used up", func(c testbed, _ *corev1.PodSpec) { c.allowNoPods() },
 			waiting(readiness.ReasonPodsRefused, "cannot create pods: forbidden: exceeded quota: small, requested: pods=1")},
-		{"admission refuses the pods", func(_ testbed, p *corev1.PodSpec) { p.PriorityClassName = "urgent" },
-			failed(readiness.ReasonPodsRefused, "cannot create pods: forbidden: no PriorityClass with name urgent was found")},
+		{"admission refuses the pods", func(c testbed, p *corev1.PodSpec) {
+			label := client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "baseline"}}}`))
+			must(c.t, c.Client.Patch(c.ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.Namespace}}, label))
+			p.HostPID = true
+			cluster.Eventually(c.t, func() error {
+				if err := c.Client.Create(c.ctx, &corev1.Pod{ObjectMeta: c.meta("trial"), Spec: *p}, client.DryRunAll); !strings.Contains(fmt.Sprint(err), "PodSecurity") {
+					return fmt.Errorf("the label is not in force: %v", fmt.Sprint(err))
+				}
+				return nil
+			})
+		}, failed(readiness.ReasonPodsRefused, `cannot create pods: forbidden: violates PodSecurity "baseline:latest"`)},
+		{"a class has yet to be created", func(_ testbed, p *corev1.PodSpec) { p.PriorityClassName = "urgent" },
+			waiting(readiness.ReasonPodsRefused, "cannot create pods: forbidden: no PriorityClass with name urgent was found")},
 	} {
 		for _, kind := range workloadKinds {
 			t.Run(kind+"/"+tc.name, func(t *testing.T) {

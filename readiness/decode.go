@@ -20,9 +20,9 @@ import (
 // So the values that a server sends are handled here. Anything else, bad input
 // included, is left to that converter, which also words the errors.
 
-// The fields that the rules for built-in kinds read, besides all of the status
-// and all of a Pod's spec. A rule that starts to read another must add it here,
-// or it sees a zero whenever the object is unstructured.
+// The fields that the rules for built-in kinds read, besides all of the status.
+// A rule that starts to read another must add it here, or it sees a zero whenever
+// the object is unstructured.
 var (
 	judgedMetadata = []string{"name", "namespace", "generation", "annotations", "deletionTimestamp"}
 	judgedSpec     = []string{
@@ -30,6 +30,9 @@ var (
 		"suspend", "completions", "parallelism",
 		"type", "clusterIP", "externalName",
 	}
+	judgedPodSpec   = []string{"containers", "initContainers", "volumes", "nodeName", "restartPolicy", "readinessGates", "schedulingGates"}
+	judgedContainer = []string{"name", "image", "imagePullPolicy", "restartPolicy", "readinessProbe", "startupProbe"}
+	judgedVolume    = []string{"name", "persistentVolumeClaim", "ephemeral", "image"}
 )
 
 // judgedFields describes a kind of k8s.io/api as if it had only the fields that the rules read.
@@ -39,11 +42,25 @@ func judgedFields(kind reflect.Type) *kube.Decl {
 		switch field := &root.Fields[i]; {
 		case field.Name == "metadata":
 			field.Decl = withOnly(field.Decl, judgedMetadata...)
-		case field.Name == "spec" && kind != reflect.TypeFor[corev1.Pod]():
+		case field.Name == "spec" && kind == reflect.TypeFor[corev1.Pod]():
+			field.Decl = judgedPodFields(field.Decl)
+		case field.Name == "spec":
 			field.Decl = withOnly(field.Decl, judgedSpec...)
 		}
 	}
 	return root
+}
+
+func judgedPodFields(spec *kube.Decl) *kube.Decl {
+	spec = withOnly(spec, judgedPodSpec...)
+	itemFields := map[string][]string{"containers": judgedContainer, "initContainers": judgedContainer, "volumes": judgedVolume}
+	for i := range spec.Fields {
+		if field := &spec.Fields[i]; itemFields[field.Name] != nil {
+			field.Decl = withOnly(field.Decl) // a copy, as a list has no fields
+			field.Elem = withOnly(field.Elem, itemFields[field.Name]...)
+		}
+	}
+	return spec
 }
 
 // withOnly returns a copy of a struct's declaration without its other fields.

@@ -12,13 +12,13 @@ import (
 )
 
 // endpoints judges a Service that is otherwise ready. It is not ready when there is an error.
-func (e *explainer) endpoints(ctx context.Context, s *corev1.Service) (Status, error) {
+func (e *inspector) endpoints(ctx context.Context, s *corev1.Service) (finding, error) {
 	if s.Spec.Type == corev1.ServiceTypeExternalName {
-		return service(s), nil
+		return finding{Status: service(s)}, nil
 	}
 	var list discoveryv1.EndpointSliceList
 	if err := e.list(ctx, &list, client.InNamespace(s.Namespace), client.MatchingLabels{discoveryv1.LabelServiceName: s.Name}); err != nil {
-		return Waiting(ReasonUnknown, "its endpoints cannot be read"), fmt.Errorf("listing EndpointSlices: %w", err)
+		return finding{Status: Waiting(ReasonUnknown, "its endpoints cannot be read")}, fmt.Errorf("listing EndpointSlices: %w", err)
 	}
 	for i := range list.Items {
 		slice := &list.Items[i]
@@ -27,9 +27,9 @@ func (e *explainer) endpoints(ctx context.Context, s *corev1.Service) (Status, e
 		}
 		for _, endpoint := range slice.Endpoints {
 			if ptr.Deref(endpoint.Conditions.Ready, true) { // the API says to read nil as true
-				return service(s), nil
+				return finding{Status: service(s)}, nil
 			}
 		}
 	}
-	return Waiting(ReasonNoEndpoints, "has no ready endpoint"), nil
+	return finding{Status: Waiting(ReasonNoEndpoints, "has no ready endpoint")}, nil
 }

@@ -3,7 +3,6 @@ package readiness
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,63 +11,40 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// refusalEvent returns why the owner's controller cannot create a pod, or the zero
-// Status. Only ReplicaSets record that in their status; the others post an event.
-func (e *explainer) refusalEvent(ctx context.Context, owner client.Object, pods []*corev1.Pod) Status {
-	// Events outlast their cause. While pods come or go, the controller is not stuck.
-	if slices.ContainsFunc(pods, func(p *corev1.Pod) bool {
-		return p.DeletionTimestamp != nil || isActive(p) && !podIs(p, corev1.PodReady)
-	}) {
-		return Status{}
-	}
-	for _, event := range e.events(ctx, owner) {
-		if len(pods) > 0 && lastSeen(event).Before(pods[len(pods)-1].CreationTimestamp.Time) {
-			break
-		}
-		if event.Reason == failedCreate {
-			return currentRefusal(event.Message)
-		}
-	}
-	return Status{}
-}
+// eventLife is how long an API server keeps an event by default.
+const eventLife = time.Hour
 
-// missingMount matches the kubelet's words for a volume whose Secret, ConfigMap
-// or key does not exist. Other mount failures are mostly slow storage.
-var missingMount = regexp.MustCompile(`MountVolume\.SetUp failed for (volume "[^"]*") : (.*(?:(?:secret|configmap)s? "[^"]*" not found|references non-existent ).*)`)
-
-// mountTrouble finds a volume that lacks its source. The pod's own status says
-// no more than ContainerCreating.
-func (e *explainer) mountTrouble(ctx context.Context, p *corev1.Pod) (trouble, bool) {
-	events := e.events(ctx, p)
-	// An event about a container shows that the volumes have been mounted since.
-	if slices.ContainsFunc(events, func(event corev1.Event) bool { return event.InvolvedObject.FieldPath != "" }) {
-		return trouble{}, false
+// events returns the matching events, latest first, and whether they could be
+// listed. Few operators may read events, and an explanation is useful without them.
+func (e *inspector) events(ctx context.Context, namespace string, selector client.MatchingFields) ([]corev1.Event, bool) {
+	// A source bounds its lists itself, and needs ctx to last for its watch.
+	if _, isSource := e.reader.(*source); !isSource {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, listTimeout)
+		defer cancel()
 	}
-	// Several volumes can fail by turns, so the latest event would not be a stable choice.
-	var causes []string
-	for _, event := range events {
-		if match := missingMount.FindStringSubmatch(event.Message); match != nil && event.Reason == "FailedMount" {
-			causes = append(causes, "cannot mount "+match[1]+": "+match[2])
-		}
-	}
-	if len(causes) == 0 {
-		return trouble{}, false
-	}
-	slices.Sort(causes)
-	return trouble{state: Failed, reason: ReasonContainerConfigError, cause: strings.Join(slices.Compact(causes), ", ")}, true
-}
-
-// events returns obj's events, latest first, or none if they cannot be listed:
-// few operators may read events, and the explanation is useful without them.
-func (e *explainer) events(ctx context.Context, obj client.Object) []corev1.Event {
 	var list corev1.EventList
-	if e.list(ctx, &list, client.InNamespace(obj.GetNamespace()), client.MatchingFields{"involvedObject.uid": string(obj.GetUID())}) != nil {
-		return nil
+	if err := e.list(ctx, &list, client.InNamespace(namespace), selector); err != nil {
+		e.missedEvents = e.missedEvents || !isLasting(err)
+		return nil, false
 	}
+	e.readEvents = true
 	slices.SortFunc(list.Items, func(a, b corev1.Event) int {
 		return cmp.Or(lastSeen(b).Compare(lastSeen(a)), cmp.Compare(b.Name, a.Name))
 	})
-	return list.Items
+	return list.Items, true
+}
+
+// eventsOf returns obj's events, latest first. They are complete if they could be
+// listed and none can have expired.
+func (e *inspector) eventsOf(ctx context.Context, obj client.Object) (events []corev1.Event, complete bool) {
+	events, listed := e.events(ctx, obj.GetNamespace(), client.MatchingFields{"involvedObject.uid": string(obj.GetUID())})
+	return events, listed && e.now.Sub(obj.GetCreationTimestamp().Time) < eventLife
+}
+
+// isSubjectOf reports whether an event of the container's pod is about the container.
+func (c *container) isSubjectOf(event corev1.Event) bool {
+	return strings.HasSuffix(event.InvolvedObject.FieldPath, "{"+c.status.Name+"}")
 }
 
 // lastSeen covers both ways in which an event can be dated.

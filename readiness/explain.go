@@ -5,45 +5,59 @@ import (
 	"errors"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // An Option changes what [Explain] looks at.
-type Option func(*explainer)
+type Option func(*inspector)
 
 // RequireEndpoints makes a Service ready only when it also has a ready endpoint,
 // which takes the right to list EndpointSlices. It has no effect on other kinds,
 // nor on a Service of type ExternalName.
 func RequireEndpoints() Option {
-	return func(e *explainer) { e.requireEndpoints = true }
+	return func(e *inspector) { e.requireEndpoints = true }
 }
 
 // Explain is [Of] with a look at the pods. For a Deployment, DaemonSet,
 // StatefulSet or Job that is not ready, it names a pod of the newest revision,
 // the container and the cause:
 //
-//	Deployment shop/web: pod web-7d9f-x2k, container app: cannot pull image "web:typo"
+//	Deployment shop/web: pod web-7d9f-*, container app: cannot pull image "web:typo": it is not found in the registry
 //
-// It sends no request for a workload that is ready, nor for other kinds unless an
-// option asks for it. Otherwise it lists Pods, and ReplicaSets for a Deployment.
-// It lists Events too, where nothing else shows the cause, but does without them
-// if it may not. Along with an error it returns the status as far as it is known.
+// It lists Pods, and ReplicaSets for a Deployment. It lists Events too, where
+// nothing else shows the cause, but does without them if it may not. For a Pod it
+// lists only those. It sends no request for other kinds unless an option asks for
+// it, nor for a workload that is ready, unless that is a StatefulSet with
+// spec.ordinals. Along with an error it returns the status as far as it is known.
 //
 // Pass an uncached reader, such as a manager's GetAPIReader. The manager's own
-// client would start to cache every Pod and Event in the cluster.
+// client would start to cache every Pod and Event in the cluster. To ask about
+// the same workload again and again, as a reconciler does, use an [Explainer].
 func Explain(ctx context.Context, r client.Reader, obj client.Object, opts ...Option) (Status, error) {
-	return newExplainer(r, opts).explain(ctx, obj, Of(obj))
+	found, err := newInspector(r, opts).explain(ctx, obj, Of(obj))
+	return found.Status, err
 }
 
-type explainer struct {
+// inspector takes one look at what lies behind an object's status.
+type inspector struct {
+	*clock
 	reader           client.Reader
 	requireEndpoints bool
+	doubtsOrdinals   bool // the object had spec.ordinals when it was last seen
+
+	activePods   []types.UID // of the pods that it has listed
+	readEvents   bool
+	missedEvents bool // a list of events has failed, and might not next time
 }
 
-func newExplainer(r client.Reader, opts []Option) *explainer {
-	e := &explainer{reader: r}
+func newInspector(r client.Reader, opts []Option) *inspector {
+	e := &inspector{clock: newClock(), reader: r}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(e)
@@ -52,59 +66,95 @@ func newExplainer(r client.Reader, opts []Option) *explainer {
 	return e
 }
 
+var podKind = schema.GroupKind{Kind: "Pod"}
+
+// builtInKind returns the zero value for a custom resource. Without TypeMeta, one
+// that is named Service would otherwise have the built-in one's kind.
+func builtInKind(obj client.Object) schema.GroupKind {
+	if kube.IsNil(obj) {
+		return schema.GroupKind{}
+	}
+	if kind, isBuiltIn := kube.KindWithoutScheme(obj); isBuiltIn {
+		return kind
+	}
+	return schema.GroupKind{}
+}
+
 // explain refines plain, which is what Of says about obj.
-func (e *explainer) explain(ctx context.Context, obj client.Object, plain Status) (Status, error) {
-	if kube.IsNil(obj) || plain.Ready() && !e.requireEndpoints {
-		return plain, nil
+func (e *inspector) explain(ctx context.Context, obj client.Object, plain Status) (finding, error) {
+	mayHidePods := e.doubtsOrdinals || hasOrdinals(obj)
+	if plain.Ready() && !mayHidePods && !e.requireEndpoints {
+		return finding{Status: plain}, nil
 	}
 	switch plain.Reason {
 	case ReasonTerminating, ReasonNotObserved, ReasonPaused, ReasonUnknown:
-		return plain, nil // the pods are not the cause, or the newest revision is not known yet
+		return finding{Status: plain}, nil // the pods are not the cause, or the newest revision is not known yet
 	}
 
-	var s Status
+	var found finding
 	var err error
-	switch kind, isBuiltIn := kube.KindWithoutScheme(obj); {
-	case !isBuiltIn:
-		return plain, nil // without TypeMeta, a custom resource named Service has the built-in one's kind
+	switch kind := builtInKind(obj); {
 	case plain.Ready() && kind == serviceKind:
-		s, err = inspect(ctx, obj, e.endpoints)
-		return about(obj, s), err
-	case plain.Ready():
-		return plain, nil
+		found, err = inspect(ctx, obj, e.endpoints)
+		return found.about(obj), err
+	case plain.Ready() && !mayHidePods:
+		return finding{Status: plain}, nil
 	case kind == deploymentKind:
-		s, err = inspect(ctx, obj, e.deployment)
+		found, err = inspect(ctx, obj, e.deployment)
 	case kind == daemonSetKind:
-		s, err = inspect(ctx, obj, e.daemonSet)
+		found, err = inspect(ctx, obj, e.daemonSet)
 	case kind == statefulSetKind:
-		s, err = inspect(ctx, obj, e.statefulSet)
+		found, err = inspect(ctx, obj, e.statefulSet)
 	case kind == jobKind:
-		s, err = inspect(ctx, obj, e.job)
+		found, err = inspect(ctx, obj, e.job)
+	case kind == podKind:
+		found, err = inspect(ctx, obj, e.pod)
 	default:
-		return plain, nil
+		return finding{Status: plain}, nil
 	}
 	if err != nil {
-		return plain, err
+		return finding{Status: plain}, err
 	}
-	return about(obj, s), nil
+	return found.about(obj), nil
+}
+
+// hasOrdinals reports whether obj is a StatefulSet whose ordinals.start may have
+// changed. Its status then counts the pods that are to go as if they were the new ones.
+func hasOrdinals(obj client.Object) bool {
+	switch set := obj.(type) {
+	case *appsv1.StatefulSet:
+		return set != nil && set.Generation > 1 && set.Spec.Ordinals != nil
+	case *unstructured.Unstructured:
+		if builtInKind(set) != statefulSetKind {
+			return false
+		}
+		_, found, _ := unstructured.NestedFieldNoCopy(set.Object, "spec", "ordinals")
+		return found && set.GetGeneration() > 1
+	}
+	return false
+}
+
+func (f finding) about(obj client.Object) finding {
+	f.Status = about(obj, f.Status)
+	return f
 }
 
 // inspect calls look with obj as its Go type, and names obj in the error.
-func inspect[T any](ctx context.Context, obj client.Object, look func(context.Context, *T) (Status, error)) (Status, error) {
-	var s Status
+func inspect[T any](ctx context.Context, obj client.Object, look func(context.Context, *T) (finding, error)) (finding, error) {
+	var found finding
 	t, err := as[T](obj)
 	if err == nil {
-		s, err = look(ctx, t)
+		found, err = look(ctx, t)
 	}
 	if err != nil {
-		return s, fmt.Errorf("explaining %s: %w", describe(obj), err)
+		return found, fmt.Errorf("explaining %s: %w", describe(obj), err)
 	}
-	return s, nil
+	return found, nil
 }
 
 var errNoReader = errors.New("the reader is nil; pass a client")
 
-func (e *explainer) list(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+func (e *inspector) list(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	if kube.IsNil(e.reader) {
 		return errNoReader
 	}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -49,10 +50,21 @@ func (s scene) event(about string, second int, reason, message string) client.Ob
 		second, about, reason, message)))
 }
 
+// eventFields are those by which a server can select events.
+func eventFields(event *corev1.Event) fields.Set {
+	about := event.InvolvedObject
+	return fields.Set{
+		"involvedObject.uid": string(about.UID), "involvedObject.kind": about.Kind, "involvedObject.fieldPath": about.FieldPath,
+		"type": event.Type, "source": event.Source.Component,
+	}
+}
+
 func (s scene) client(objs ...client.Object) client.WithWatch {
-	return fake.NewClientBuilder().WithObjects(objs...).WithIndex(&corev1.Event{}, "involvedObject.uid", func(obj client.Object) []string {
-		return []string{string(obj.(*corev1.Event).InvolvedObject.UID)}
-	}).Build()
+	builder := fake.NewClientBuilder().WithObjects(objs...)
+	for field := range eventFields(&corev1.Event{}) {
+		builder.WithIndex(&corev1.Event{}, field, func(obj client.Object) []string { return []string{eventFields(obj.(*corev1.Event))[field]} })
+	}
+	return builder.Build()
 }
 
 // stuckDeployment is at version new, and has missed the deadline of the named ReplicaSet, if any.
@@ -101,7 +113,8 @@ func TestExplain(t *testing.T) {
 		{"finds a missing volume source in the events", deployment, stuckDeployment(""), objects{newSet, s.pod("a", "web-new", ``, ``), s.event("a", 11, "FailedMount", noSecret)},
 			failed(readiness.ReasonContainerConfigError, `pod a: cannot mount volume "tls": secret "cert" not found`)},
 		{"forgets it once the pod has moved on", deployment, stuckDeployment(""), objects{newSet, s.pod("a", "web-new", ``, ``), s.event("a", 11, "FailedMount", noSecret), pulling}, rolling("0 of 1 pods updated")},
-		{"does not fail on slow storage", deployment, stuckDeployment(""), objects{newSet, s.pod("a", "web-new", ``, ``), s.event("a", 11, "FailedMount", "timed out")}, rolling("0 of 1 pods updated")},
+		{"does not fail on slow storage", deployment, stuckDeployment(""), objects{newSet, s.pod("a", "web-new", ``, ``), s.event("a", 11, "FailedMount", "timed out")},
+			pending("pod a: cannot mount its volumes; see the pod's events")},
 
 		{"knows a DaemonSet's pod from before a rollback", "apps/v1 DaemonSet", daemonSet,
 			objects{s.pod("a", "web", isNew+`, pod-template-generation: "1"`, podCrashes), s.pod("b", "web", isNew+`, pod-template-generation: "3"`, podReady)}, crash},
@@ -111,7 +124,7 @@ func TestExplain(t *testing.T) {
 		{"ignores a refusal from before the latest pod", "apps/v1 StatefulSet", statefulSet, objects{s.pod("a", "web", isNew, podReady), s.event("web", 9, "FailedCreate", denied)}, rolling("0 of 2 pods updated")},
 		{"ignores a refusal while a pod starts", "apps/v1 StatefulSet", statefulSet, objects{s.pod("a", "web", isNew, ``), s.event("web", 10, "FailedCreate", denied)}, rolling("0 of 2 pods updated")},
 		{"says when an old pod holds up a StatefulSet", "apps/v1 StatefulSet", statefulSet, objects{s.pod("a", "web", `controller-revision-hash: old`, podCrashes)},
-			rolling("0 of 2 pods updated; a broken pod of an older revision holds up the rest until it is deleted")},
+			failed(readiness.ReasonStalled, "pod a has an older revision and is not ready; it holds up the rollout until it is ready or you delete it")},
 
 		{"leaves a Job its retries", "batch/v1 Job", job, objects{s.pod("a", "web", ``, `phase: Failed, `+podCrashes), s.pod("b", "web", ``, podReady)}, waiting(crash.Reason, crash.Message)},
 		{"adds the cause to a failed Job", "batch/v1 Job", job + `status: {conditions: [{type: Failed, status: "True", reason: BackoffLimitExceeded}]}`,

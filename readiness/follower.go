@@ -13,8 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 const (
@@ -31,12 +29,18 @@ type follower struct {
 	given  client.Object
 	source *source
 
-	known        Status    // from the last read that was answered
-	failingSince time.Time // zero unless the grace is running
+	history      history
+	job          expiringJob
+	known        finding       // from the last read that was answered
+	recheck      time.Duration // when that may change with time alone; zero if never
+	failingSince time.Time     // zero unless the grace is running
 }
 
 func newFollower(w Waiter, r client.Reader, obj client.Object) *follower {
-	return &follower{Waiter: w, given: obj, source: newSource(r)}
+	f := &follower{Waiter: w, given: obj, source: newSource(r)}
+	f.job.began = time.Now()
+	f.job.note(obj)
+	return f
 }
 
 func (f *follower) run(ctx context.Context, index int, updates chan<- update) {
@@ -44,27 +48,27 @@ func (f *follower) run(ctx context.Context, index int, updates chan<- update) {
 	var previous Status
 	for pause := minPause; ; pause = min(pause*3/2, maxPause) {
 		began := time.Now()
-		f.source.poll = false
-		s, err := f.look(ctx)
+		f.source.poll, f.recheck = false, 0
+		found, err := f.look(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		// However fast pods change, the server gets a rest between two looks.
 		rest := min(max(minPause, 2*time.Since(began)), maxPause)
-		graceLeft, over := f.grace(s, err)
+		graceLeft, over := f.grace(found, err)
 		if !over {
 			err = nil
 		} else if err == nil {
-			err = s.Err()
+			err = found.Err()
 		}
-		if s != previous || over {
-			previous, pause = s, minPause
+		if found.Status != previous || over {
+			previous, pause = found.Status, minPause
 			select {
-			case updates <- update{index, s, err}:
+			case updates <- update{index, found.Status, err}:
 			case <-ctx.Done():
 			}
 		}
-		if !sleep(ctx, rest) || !f.source.await(ctx, pause, graceLeft) {
+		if !sleep(ctx, rest) || !f.source.await(ctx, pause, sooner(graceLeft, f.recheck)) {
 			return
 		}
 	}
@@ -72,10 +76,10 @@ func (f *follower) run(ctx context.Context, index int, updates chan<- update) {
 
 // grace reports whether the wait is over for a failure, or else how long until it
 // would be. That is zero while the object is not Failed.
-func (f *follower) grace(s Status, readErr error) (left time.Duration, over bool) {
-	if s.State != Failed {
-		// A crashing container is Progressing each time that it is started again.
-		if !isCrash(s.Reason) {
+func (f *follower) grace(found finding, readErr error) (left time.Duration, over bool) {
+	if found.State != Failed {
+		// A crashing container is Progressing each time that it is started again, and a pod when it is replaced.
+		if found.weight < fault {
 			f.failingSince = time.Time{}
 		}
 		return 0, false
@@ -85,14 +89,15 @@ func (f *follower) grace(s Status, readErr error) (left time.Duration, over bool
 	}
 	// A refusal after a good read gets the grace: a restarting API server can deny
 	// requests until it has loaded its RBAC rules.
-	final := s.Reason == ReasonJobFailed || s.Reason == ReasonPodFailed || readErr != nil && f.known == Status{}
+	refusedFromTheStart := readErr != nil && f.known == finding{}
+	final := found.final || found.Reason == ReasonJobFailed || found.Reason == ReasonPodFailed || refusedFromTheStart
 	left = f.Grace - time.Since(f.failingSince)
 	return left, final || left <= 0
 }
 
 // look reads and judges the object. It returns an error, along with a Failed
 // status, only when another read would fail in the same way.
-func (f *follower) look(ctx context.Context) (Status, error) {
+func (f *follower) look(ctx context.Context) (finding, error) {
 	ctx = withoutSecretLogging(ctx, f.given)
 	live := blank(f.given)
 	err := f.source.Get(ctx, client.ObjectKeyFromObject(f.given), live)
@@ -100,61 +105,70 @@ func (f *follower) look(ctx context.Context) (Status, error) {
 	case missing:
 		// With a UID it did exist, so this may be a reader that lags. A missing kind cannot be watched.
 		f.source.poll = f.source.poll || f.given.GetUID() != "" || !apierrors.IsNotFound(err)
-		f.known = status
+		if f.job.last != nil {
+			status, f.source.poll = f.job.outcome(ctx, f.source, status), true
+		}
+		f.known = finding{Status: status}
 	case err != nil:
 		f.source.poll = true
 		s := about(f.given, Waiting(ReasonUnknown, "cannot be read: "+err.Error()))
 		if isLasting(err) {
 			s.State = Failed
-			return s, fmt.Errorf("waiting for %s: %w", describe(f.given), err)
+			return finding{Status: s}, fmt.Errorf("waiting for %s: %w", describe(f.given), err)
 		}
 		if f.known.Reason != "" && !f.known.Ready() {
 			s = Waiting(f.known.Reason, f.known.Message+"; now it cannot be read: "+err.Error())
 		}
-		return s, nil
+		return finding{Status: s}, nil
 	case isOlder(live, f.given):
 		f.source.poll = true
-		f.known = about(f.given, Waiting(ReasonNotObserved, "the reader still shows an earlier version"))
+		f.known = finding{Status: about(f.given, Waiting(ReasonNotObserved, "the reader still shows an earlier version"))}
 	default:
 		f.known = f.judge(ctx, live)
 	}
 	return f.known, nil
 }
 
-func (f *follower) judge(ctx context.Context, live client.Object) Status {
+func (f *follower) judge(ctx context.Context, live client.Object) finding {
 	plain := Of(live)
 	if f.Check != nil {
 		if s := f.Check(live); s != plain {
-			return named(live, s)
+			return finding{Status: named(live, s)}
 		}
 	}
-	if !plain.Ready() && time.Since(f.source.timedOut) < explainRest {
-		f.source.poll = true
-		return f.unexplained(live, plain)
+	f.job.note(live)
+	f.job.wasRead = true
+	if f.job.result.Reason != "" && plain.Reason == ReasonTerminating {
+		return finding{Status: f.job.result}
 	}
-	s, err := newExplainer(f.source, f.Options).explain(ctx, live, plain)
+	e := newInspector(f.source, f.Options)
+	needsEndpoints := plain.Ready() && builtInKind(live) == serviceKind
+	if time.Since(f.source.timedOut) < explainRest && !needsEndpoints {
+		e.reader, f.source.poll = nil, true
+	}
+	found, err := f.history.look(ctx, e, live, plain, max(f.MinUptime, 0))
+	f.recheck = e.recheck
 	switch {
-	case err == nil:
-		return s
-	case plain.Ready():
+	case err != nil && needsEndpoints:
 		// The endpoints are part of the verdict, so there is no doing without them.
 		f.source.poll = true
 		if isLasting(err) {
-			s.State = Failed
+			found.State = Failed
 		}
-		s.Message = detailed(s.Message, errors.Unwrap(err).Error())
-		return s
-	case isBroken(f.known.Reason) && !isLasting(err):
-		// Keep the cause through a passing error, but do not end the wait on it.
-		return Waiting(f.known.Reason, f.known.Message)
+		found.Message = detailed(found.Message, errors.Unwrap(err).Error())
+	case found.isRemembered:
+		// Keep the cause through a gap in what can be seen, but do not end the wait on it.
+		found.State = Progressing
+	case err != nil && !plain.Ready():
+		found.Status = f.unexplained(live, plain)
 	}
-	return f.unexplained(live, plain)
+	return found
 }
 
 // unexplained tells a missed deadline from a left-over one without the
 // ReplicaSets: it is left over if the reply to the write already had it.
 func (f *follower) unexplained(live client.Object, plain Status) Status {
-	if kind, _ := kube.KindWithoutScheme(live); kind != deploymentKind || plain.State != Failed {
+	if builtInKind(live) != deploymentKind || plain.State != Failed {
 		return plain
 	}
 	given, givenErr := as[appsv1.Deployment](f.given)

@@ -18,7 +18,7 @@ const (
 	ReasonPending = "Pending"
 	// ReasonConditionNotMet means that one of the object's conditions says it is not ready.
 	ReasonConditionNotMet = "ConditionNotMet"
-	// ReasonStalled means that the object's controller has given up on it.
+	// ReasonStalled means that the object's controller reports a failure, or cannot go on without help.
 	ReasonStalled = "Stalled"
 	// ReasonUnknown means that there is nothing to judge by, or that it cannot be read.
 	ReasonUnknown = "Unknown"
@@ -30,11 +30,11 @@ const (
 	ReasonRollingOut = "RollingOut"
 	// ReasonUnavailable means that the right pods exist, but not all are available.
 	ReasonUnavailable = "Unavailable"
-	// ReasonPaused means that a Deployment is paused with a rollout pending, or a Job is suspended.
+	// ReasonPaused means that a Deployment is paused with a rollout pending, or that a Job or custom resource is suspended.
 	ReasonPaused = "Paused"
 	// ReasonProgressDeadlineExceeded means that a Deployment has passed its progress deadline.
 	ReasonProgressDeadlineExceeded = "ProgressDeadlineExceeded"
-	// ReasonPodsRefused means that the API server will not create the pods.
+	// ReasonPodsRefused means that the API server will not create the pods, or their ReplicaSet.
 	ReasonPodsRefused = "PodsRefused"
 	// ReasonJobRunning means that a Job has not finished.
 	ReasonJobRunning = "JobRunning"
@@ -59,6 +59,12 @@ const (
 	ReasonUnschedulable = "Unschedulable"
 	// ReasonPodNotReady means that a pod runs, but has not passed its probes or readiness gates.
 	ReasonPodNotReady = "PodNotReady"
+	// ReasonJustStarted means that a container without a readiness probe has yet to stay up. See [Waiter.MinUptime].
+	ReasonJustStarted = "JustStarted"
+	// ReasonEvicted means that the kubelet has evicted a pod, as for its use of disk or memory.
+	ReasonEvicted = "Evicted"
+	// ReasonPodRejected means that the kubelet has turned away a pod that was given to its node.
+	ReasonPodRejected = "PodRejected"
 	// ReasonPodFailed means that a Pod has failed for good.
 	ReasonPodFailed = "PodFailed"
 )

@@ -170,9 +170,24 @@ func All(statuses ...Status) Status {
 	}
 	pending := notReady(statuses)
 	if len(pending) == 0 {
-		return ready("everything is ready")
+		return allReady(statuses)
 	}
 	return summarize(pending, maxListed)
+}
+
+// allReady passes on the one kind of Ready message that asks something of its reader.
+func allReady(statuses []Status) Status {
+	var notes []Status
+	for _, s := range statuses {
+		if strings.HasSuffix(s.Message, awaitDeletion) {
+			notes = append(notes, s)
+		}
+	}
+	if len(notes) == 0 {
+		return ready("everything is ready")
+	}
+	slices.SortFunc(notes, func(a, b Status) int { return cmp.Compare(a.Message, b.Message) })
+	return ready(summarize(slices.Compact(notes), maxListed).Message)
 }
 
 // notReady returns the distinct statuses that are not ready, failures first.

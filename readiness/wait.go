@@ -19,14 +19,18 @@ func Wait(ctx context.Context, r client.Reader, objs ...client.Object) error {
 	return Waiter{}.Wait(ctx, r, objs...)
 }
 
-// defaultGrace spans the kubelet's first retry, which comes after ten seconds.
-const defaultGrace = 15 * time.Second
+const (
+	// defaultGrace outlasts the kubelet's first two back-offs, of 10 and 20 seconds.
+	defaultGrace = 45 * time.Second
+	// defaultMinUptime catches a container that exits as soon as it has read its configuration.
+	defaultMinUptime = 5 * time.Second
+)
 
 // Waiter holds the settings for waiting. The zero value is ready to use.
 type Waiter struct {
 	// Grace is how long an object may stay Failed before the wait ends. Zero means
-	// 15 seconds, and a negative value means no time at all. A Job or Pod that has
-	// failed cannot recover, and gets none.
+	// 45 seconds, and a negative value means no time at all. What cannot recover
+	// gets none, such as a failed Job or an invalid image name.
 	Grace time.Duration
 
 	// Check replaces [Of]. To change the rule for some objects only, return Of's
@@ -40,6 +44,11 @@ type Waiter struct {
 
 	// Options are passed to [Explain].
 	Options []Option
+
+	// MinUptime is how long a container without a readiness probe must have run
+	// before it counts, since Kubernetes takes it for ready until it crashes. Zero
+	// means 5 seconds, and a negative value means no time at all.
+	MinUptime time.Duration
 }
 
 // Wait blocks until all objects are ready at once. It does not modify them.
@@ -66,6 +75,9 @@ func (w Waiter) Wait(ctx context.Context, r client.Reader, objs ...client.Object
 	}
 	if w.Grace == 0 {
 		w.Grace = defaultGrace
+	}
+	if w.MinUptime == 0 {
+		w.MinUptime = defaultMinUptime
 	}
 	if w.Check != nil {
 		w.Check = serialized(w.Check)

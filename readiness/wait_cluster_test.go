@@ -53,7 +53,7 @@ func TestWaitOnACluster(t *testing.T) {
 			if err := (readiness.Waiter{Grace: time.Second}).Wait(c.ctx, r, obj); !errors.As(err, &notReady) || c.ctx.Err() != nil {
 				t.Fatal(err)
 			}
-			equal(t, `Deployment `+c.Namespace+`/web: pod P, container app: cannot pull image "web:typo"`, podName.ReplaceAllString(notReady.Error(), "pod P"))
+			equal(t, `Deployment `+c.Namespace+`/web: pod P, container app: cannot pull image "web:typo": it is not found in the registry`, podName.ReplaceAllString(notReady.Error(), "pod P"))
 
 			c.patch(obj, image("2"))
 			must(t, readiness.Wait(c.ctx, r, obj))
@@ -65,7 +65,8 @@ func TestWaitOnACluster(t *testing.T) {
 func TestAReadyWorkloadCostsOneRead(t *testing.T) {
 	t.Parallel()
 	c := newTestbed(t)
-	obj, _ := workload("Deployment", c.Namespace, "web:1")
+	obj, template := workload("Deployment", c.Namespace, "web:1")
+	template.Spec.Containers[0].ReadinessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}}
 	c.create(obj)
 	c.reaches(obj, ready(""))
 	config, requests := c.Counted()

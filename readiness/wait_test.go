@@ -86,21 +86,23 @@ func TestWaitOnARollout(t *testing.T) {
 		wantErr  string
 	}{
 		{name: "returns when it is ready", changes: []change{{60 * s, false, rolledOut}}, wantTook: 60 * s},
-		{name: "ends a grace after a pod fails", changes: []change{{60 * s, true, podCrashes}}, wantTook: 75 * s, wantErr: crashed},
+		{name: "ends a grace after a pod fails", changes: []change{{60 * s, true, podCrashes}}, wantTook: 105 * s, wantErr: crashed},
 		{name: "takes a longer grace", waiter: readiness.Waiter{Grace: time.Minute}, changes: []change{{0, true, podCrashes}}, wantTook: 60 * s, wantErr: crashed},
+		{name: "gives an invalid image name no grace", changes: []change{{10 * s, true, `containerStatuses: [{name: app, image: Web, state: {waiting: {reason: InvalidImageName}}}]`}},
+			wantTook: 10 * s, wantErr: `Deployment shop/web: pod a, container app: cannot pull image "Web": the name is invalid`},
 		{name: "takes no grace", waiter: readiness.Waiter{Grace: -1}, changes: []change{{10 * s, true, podCrashes}}, wantTook: 10 * s, wantErr: crashed},
 		{name: "lets a pod recover within the grace", changes: []change{{0, true, podCrashes}, {10 * s, true, podReady}, {60 * s, false, rolledOut}}, wantTook: 60 * s},
 		{name: "lets a restarted container take its time", changes: []change{{0, true, podCrashes}, {5 * s, true, podRestarts}, {60 * s, false, rolledOut}}, wantTook: 60 * s},
-		{name: "does not start the grace anew at each restart", changes: []change{{0, true, podCrashes}, {5 * s, true, podRestarts}, {30 * s, true, podCrashes}}, wantTook: 30 * s, wantErr: crashed},
+		{name: "does not start the grace anew at each restart", changes: []change{{0, true, podCrashes}, {5 * s, true, podRestarts}, {50 * s, true, podCrashes}}, wantTook: 50 * s, wantErr: crashed},
 		{name: "keeps waiting for a node", changes: []change{{0, true, unschedulable}}, wantTook: timeout,
 			wantErr: "context deadline exceeded while waiting: Deployment shop/web: pod a: cannot be scheduled: no room"},
-		{name: "ends on this rollout's deadline", timedOut: "web-new", wantTook: 15 * s, wantErr: "Deployment shop/web: passed its progress deadline with 0 of 1 pods updated"},
+		{name: "ends on this rollout's deadline", timedOut: "web-new", wantTook: 45 * s, wantErr: "Deployment shop/web: passed its progress deadline with 0 of 1 pods updated"},
 		{name: "outlasts a left-over deadline", timedOut: "web-old", changes: []change{{60 * s, false, rolledOut}}, wantTook: 60 * s},
 		{name: "works without the right to list pods", noPods: true, changes: []change{{0, true, podCrashes}, {60 * s, false, rolledOut}}, wantTook: 60 * s},
-		{name: "still explains what a check leaves to Of", waiter: readiness.Waiter{Check: readiness.Of}, changes: []change{{0, true, podCrashes}}, wantTook: 15 * s, wantErr: crashed},
+		{name: "still explains what a check leaves to Of", waiter: readiness.Waiter{Check: readiness.Of}, changes: []change{{0, true, podCrashes}}, wantTook: 45 * s, wantErr: crashed},
 		{name: "goes by a check", waiter: readiness.Waiter{Check: readiness.Exists}},
 		{name: "names the object for a check", waiter: readiness.Waiter{Check: func(client.Object) readiness.Status { return failed("Mine", "no good") }},
-			wantTook: 15 * s, wantErr: "Deployment shop/web: no good"},
+			wantTook: 45 * s, wantErr: "Deployment shop/web: no good"},
 	} {
 		inBothModes(t, tc.name, func(t *testing.T, reader func(client.WithWatch) client.Reader) {
 			world := scene{t}
@@ -275,7 +277,7 @@ func TestWaitThroughReadErrors(t *testing.T) {
 		{"throttling is sat out", apierrors.NewTooManyRequests("slow down", 1), 0, time.Minute, time.Minute, false},
 		{"Forbidden from the start ends it", errForbidden, 0, timeout, 0, true},
 		{"Forbidden for a moment does not", errForbidden, 10 * time.Second, 25 * time.Second, 25 * time.Second, false},
-		{"Forbidden for good ends it after the grace", errForbidden, 10 * time.Second, timeout, 35 * time.Second, true},
+		{"Forbidden for good ends it after the grace", errForbidden, 10 * time.Second, timeout, 65 * time.Second, true},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

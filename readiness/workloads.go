@@ -7,6 +7,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // rollout is a workload's progress in the terms that all workloads share.
@@ -37,6 +38,19 @@ func (r rollout) status() Status {
 	return ready("rolled out")
 }
 
+// awaitDeletion ends the one Ready message that [All] passes on.
+const awaitDeletion = "pods have an older revision and await deletion"
+
+// onDeleteStatus is status for a workload that updates a pod only when someone deletes it.
+func (r rollout) onDeleteStatus(workload client.Object) Status {
+	r.toUpdate = 0
+	s := r.status()
+	if s.Ready() && r.updated < r.desired {
+		s.Message = describeWith(workload, ": ", count(r.desired-r.updated, r.desired, awaitDeletion))
+	}
+	return s
+}
+
 func count(n, total int32, what string) string {
 	return strconv.Itoa(int(n)) + " of " + strconv.Itoa(int(total)) + " " + what
 }
@@ -57,6 +71,9 @@ func deployment(d *appsv1.Deployment) Status {
 
 // deploymentProgress judges a Deployment as if it had no progress deadline.
 func deploymentProgress(d *appsv1.Deployment) Status {
+	if message, ok := newReplicaSetRefusal(d); ok {
+		return refusalOf("its ReplicaSet", message)
+	}
 	if d.Status.ObservedGeneration < d.Generation {
 		return notObserved()
 	}
@@ -87,6 +104,17 @@ func deploymentProgress(d *appsv1.Deployment) Status {
 	return s
 }
 
+// newReplicaSetRefusal returns why the controller cannot create the ReplicaSet for
+// a new template. It gives up before it has advanced observedGeneration.
+func newReplicaSetRefusal(d *appsv1.Deployment) (message string, ok bool) {
+	for _, c := range d.Status.Conditions {
+		if c.Type == appsv1.DeploymentProgressing && c.Reason == "ReplicaSetCreateError" && d.Status.ObservedGeneration < d.Generation {
+			return c.Message, true
+		}
+	}
+	return "", false
+}
+
 // deadlineCondition returns the condition that reports a missed progress deadline, if any.
 func deadlineCondition(d *appsv1.Deployment) *appsv1.DeploymentCondition {
 	for i := range d.Status.Conditions {
@@ -113,7 +141,7 @@ func daemonSet(d *appsv1.DaemonSet) Status {
 		available: d.Status.NumberAvailable,
 	}
 	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
-		r.toUpdate = 0
+		return r.onDeleteStatus(d)
 	}
 	return r.status()
 }
@@ -122,18 +150,32 @@ func statefulSet(s *appsv1.StatefulSet) Status {
 	if s.Status.ObservedGeneration < s.Generation {
 		return notObserved()
 	}
+	if s.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+		return statefulSetRollout(s).onDeleteStatus(s)
+	}
+	return statefulSetRollout(s).status()
+}
+
+func statefulSetRollout(s *appsv1.StatefulSet) rollout {
 	r := replicated(s.Spec.Replicas, s.Status.Replicas, s.Status.AvailableReplicas)
 	r.updated, r.toUpdate = s.Status.UpdatedReplicas, r.desired
 	// After a rollback the pods below the partition count as updated too, and
-	// would make up for those above it that are not.
+	// would make up for those above it that are not. A set that was created over
+	// running pods has one revision as well, but not in the pods below its partition.
 	oneRevision := s.Status.UpdateRevision != "" && s.Status.UpdateRevision == s.Status.CurrentRevision
-	switch strategy := s.Spec.UpdateStrategy; {
-	case strategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
-		r.toUpdate = 0
-	case strategy.RollingUpdate != nil && !oneRevision:
-		r.toUpdate -= ptr.Deref(strategy.RollingUpdate.Partition, 0)
+	mayBeRolledBack := oneRevision && s.Generation > 1 && r.updated >= min(partitionOf(s), r.desired)
+	if !mayBeRolledBack {
+		r.toUpdate -= partitionOf(s)
 	}
-	return r.status()
+	return r
+}
+
+// partitionOf returns how many of a StatefulSet's pods a rolling update leaves alone.
+func partitionOf(s *appsv1.StatefulSet) int32 {
+	if s.Spec.UpdateStrategy.RollingUpdate == nil {
+		return 0
+	}
+	return ptr.Deref(s.Spec.UpdateStrategy.RollingUpdate.Partition, 0)
 }
 
 func replicaSet(rs *appsv1.ReplicaSet) Status {

@@ -55,7 +55,7 @@ func TestOfDaemonSet(t *testing.T) {
 		{"with no matching node", `status: {observedGeneration: 2}`, ready("rolled out")},
 		{"while old pods serve", two + `updatedNumberScheduled: 1, numberAvailable: 2}`, rolling("1 of 2 pods updated")},
 		{"with a pod left on a tainted node", two + `updatedNumberScheduled: 2, numberAvailable: 2, numberMisscheduled: 1}`, ready("rolled out")},
-		{"OnDelete with old pods available", onDelete + two + `numberAvailable: 2}`, ready("rolled out")},
+		{"OnDelete with old pods available", onDelete + two + `numberAvailable: 2}`, ready("DaemonSet shop/web: 2 of 2 pods have an older revision and await deletion")},
 		{"OnDelete with a pod down", onDelete + two + `numberAvailable: 1}`, waiting(readiness.ReasonUnavailable, "1 of 2 pods available")},
 	})
 }
@@ -75,7 +75,7 @@ func TestOfStatefulSet(t *testing.T) {
 		{"with its partition not done", spec(`rollingUpdate: {partition: 1}`) + `updateRevision: b, updatedReplicas: 1, ` + up, rolling("1 of 2 pods updated")},
 		{"with a partition above its size", spec(`rollingUpdate: {partition: 9}`) + `updateRevision: b, ` + up, ready("rolled out")},
 		{"rolling back its partition", spec(`rollingUpdate: {partition: 2}`) + `updateRevision: a, updatedReplicas: 2, ` + up, rolling("2 of 3 pods updated")},
-		{"OnDelete with old pods available", spec(`type: OnDelete`) + `updateRevision: b, ` + up, ready("rolled out")},
+		{"OnDelete with old pods available", spec(`type: OnDelete`) + `updateRevision: b, ` + up, ready("StatefulSet shop/web: 3 of 3 pods have an older revision and await deletion")},
 		{"OnDelete with a pod missing", spec(`type: OnDelete`) + `replicas: 2, availableReplicas: 2}`, rolling("2 of 3 pods created")},
 	})
 }

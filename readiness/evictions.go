@@ -1,0 +1,190 @@
+package readiness
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	// evicted is the kubelet's reason for an eviction, in a pod's status and in its events.
+	evicted = "Evicted"
+	// A pod that lived for longer than longestBriefLife was not evicted in a loop.
+	// The kubelet measures volumes only every minute or two.
+	longestBriefLife = 5 * time.Minute
+	// For freshEnding an eviction explains why a workload is short of a pod.
+	freshEnding = time.Minute
+)
+
+var (
+	// rejection matches the kubelet's reasons for turning away a pod that was given to it.
+	rejection = regexp.MustCompile(`^(OutOf.+|NodeAffinity|NodePorts|NodeName|TaintToleration|SysctlForbidden|AppArmor|UnexpectedAdmissionError|` +
+		`TopologyAffinityError|SMTAlignmentError|PodOS.+|.+NotSupported|InvalidNodeInfo|VolumeAttachmentLimitExceeded)$`)
+	// figures matches the measurements with which the kubelet ends its accounts.
+	figures = regexp.MustCompile(`(?s)(\. |\.$|, requested: ).*`)
+)
+
+func withoutFigures(message string) string {
+	return figures.ReplaceAllString(strings.TrimPrefix(message, "Pod was rejected: "), "")
+}
+
+func eviction(message string) trouble {
+	return trouble{traits: traits{weight: obstacle}, reason: ReasonEvicted, cause: detailed("was evicted", withoutFigures(message))}
+}
+
+// ending is the kubelet's eviction or rejection of a pod.
+type ending struct {
+	pod             *corev1.Pod // only its name and node, if it is gone
+	created, at     time.Time
+	reason, message string
+}
+
+// endingOf reads a finished pod.
+func endingOf(p *corev1.Pod) ending {
+	end := ending{pod: p, created: p.CreationTimestamp.Time, at: p.CreationTimestamp.Time, reason: p.Status.Reason, message: p.Status.Message}
+	for _, c := range p.Status.Conditions {
+		if c.LastTransitionTime.After(end.at) {
+			end.at = c.LastTransitionTime.Time
+		}
+	}
+	for _, c := range containersOf(p) {
+		if exit := c.status.State.Terminated; exit != nil && exit.FinishedAt.After(end.at) {
+			end.at = exit.FinishedAt.Time
+		}
+	}
+	return end
+}
+
+// finishedPods returns the endings that a ReplicaSet shows: it leaves such pods in place.
+func finishedPods(pods []*corev1.Pod) []ending {
+	var endings []ending
+	for _, p := range pods {
+		if p.DeletionTimestamp == nil && hasFinished(p) {
+			endings = append(endings, endingOf(p))
+		}
+	}
+	return endings
+}
+
+// removedPods returns the endings of a StatefulSet's or DaemonSet's pods since its
+// spec last changed. These controllers delete such pods, so only events are left.
+// suffix matches what the controller adds to its own name to name a pod.
+func (e *inspector) removedPods(ctx context.Context, owner client.Object, kind string, suffix *regexp.Regexp, pods []*corev1.Pod) []ending {
+	events, _ := e.events(ctx, owner.GetNamespace(), client.MatchingFields{
+		"involvedObject.kind": "Pod", "involvedObject.fieldPath": "", "type": corev1.EventTypeWarning, "source": "kubelet",
+	})
+	changed := lastChange(owner)
+	endings := finishedPods(pods) // there for a moment, and all there is without events
+	previous := map[string]time.Time{}
+	for _, event := range slices.Backward(events) {
+		rest, isOurs := strings.CutPrefix(event.InvolvedObject.Name, owner.GetName()+"-")
+		isEnding := event.Reason == evicted || rejection.MatchString(event.Reason)
+		if !isOurs || !suffix.MatchString(rest) || !isEnding || lastSeen(event).Before(changed) {
+			continue
+		}
+		p := &corev1.Pod{Spec: corev1.PodSpec{NodeName: event.Source.Host}, ObjectMeta: metav1.ObjectMeta{
+			Name: event.InvolvedObject.Name, GenerateName: owner.GetName() + "-", UID: event.InvolvedObject.UID,
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))},
+		}}
+		// A pod is created when the one before it, of its name or on its node, has ended.
+		created, ok := previous[lastingName(p)]
+		if !ok {
+			created = changed
+		}
+		previous[lastingName(p)] = lastSeen(event)
+		endings = slices.DeleteFunc(endings, func(end ending) bool { return end.pod.UID == p.UID })
+		endings = append(endings, ending{p, created, lastSeen(event), event.Reason, event.Message})
+	}
+	return endings
+}
+
+// lastChange returns when anyone last wrote to obj itself, as opposed to its status.
+func lastChange(obj client.Object) time.Time {
+	last := obj.GetCreationTimestamp().Time
+	for _, entry := range obj.GetManagedFields() {
+		if entry.Subresource == "" && entry.Time != nil && entry.Time.After(last) {
+			last = entry.Time.Time
+		}
+	}
+	return last
+}
+
+// lostPods blames the latest ending, for as long as it explains why a workload
+// with these pods is not ready. It is Failed once a replacement has ended too.
+func (e *inspector) lostPods(ctx context.Context, endings []ending, pods []*corev1.Pod) finding {
+	if len(endings) == 0 {
+		return finding{}
+	}
+	slices.SortStableFunc(endings, func(a, b ending) int { return a.at.Compare(b.at) })
+	latest, earlier := endings[len(endings)-1], endings[:len(endings)-1]
+	life := latest.at.Sub(latest.created)
+	repeated := life <= longestBriefLife && slices.ContainsFunc(earlier, func(end ending) bool { return end.wasReplacedBy(latest) })
+	untilNext := max(2*life, longestBriefRun) + freshEnding
+	lasts := freshEnding
+	if life <= longestBriefLife {
+		lasts = untilNext
+	}
+	replaced := slices.ContainsFunc(pods, func(p *corev1.Pod) bool {
+		return isActive(p) && len(p.Status.ContainerStatuses) > 0 && !p.CreationTimestamp.Time.Before(latest.created)
+	})
+	if repeated && !replaced {
+		lasts = time.Hour // the controller backs off, or the ended pods have used up a quota
+	}
+	if !e.within(lasts, latest.at) {
+		return finding{}
+	}
+
+	t := e.endingTrouble(ctx, latest)
+	if t.vague && repeated {
+		t = e.endingTrouble(ctx, earlier[len(earlier)-1]) // the latest one's event is late, or was dropped
+	}
+	if t.reason == ReasonPodRejected && replaced {
+		return finding{} // a kubelet has accepted the replacement
+	}
+	if t.weight != noCause && repeated {
+		t.weight, t.state = loop, Failed
+		if t.reason == ReasonEvicted {
+			t.probation = untilNext
+		}
+	}
+	f := t.of(latest.pod)
+	if len(pods) > 0 {
+		f.revision = revisionOf(pods[0])
+	}
+	return f
+}
+
+// wasReplacedBy reports whether next was created on the heels of end. A controller
+// acts once a pod's containers have been stopped, and the kubelet's report of that can trail.
+func (end ending) wasReplacedBy(next ending) bool {
+	gap := next.created.Sub(end.at)
+	return gap > -5*time.Second && gap < time.Hour && next.created.Compare(end.created) >= 0
+}
+
+func (e *inspector) endingTrouble(ctx context.Context, end ending) trouble {
+	if rejection.MatchString(end.reason) || strings.HasPrefix(end.message, "Pod was rejected: ") {
+		return trouble{traits: traits{weight: obstacle}, reason: ReasonPodRejected, cause: detailed("was rejected by its node", withoutFigures(end.message))}
+	}
+	if end.reason == evicted {
+		return eviction(end.message)
+	}
+	// A pod whose containers all exit with code 0 when they are evicted ends as Succeeded, with no reason.
+	if c := podCondition(end.pod, corev1.DisruptionTarget); c.Reason == corev1.PodReasonTerminationByKubelet {
+		return eviction(c.Message)
+	}
+	events, _ := e.eventsOf(ctx, end.pod)
+	if i := slices.IndexFunc(events, func(event corev1.Event) bool { return event.Reason == evicted }); i >= 0 {
+		return eviction(events[i].Message)
+	}
+	if end.pod.Status.Phase == corev1.PodSucceeded {
+		return trouble{traits: traits{weight: obstacle, vague: true}, reason: ReasonEvicted, cause: "was stopped by its node; see the pod's events"}
+	}
+	return trouble{}
+}

@@ -1,0 +1,148 @@
+package readiness
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// server is what all kinds have in common that keep containers running.
+type server struct {
+	Spec struct {
+		Selector        *metav1.LabelSelector  `json:"selector"`
+		Template        corev1.PodTemplateSpec `json:"template"`
+		MinReadySeconds int32                  `json:"minReadySeconds"`
+	} `json:"spec"`
+}
+
+var serverKinds = []schema.GroupKind{deploymentKind, daemonSetKind, statefulSetKind, {Group: appsv1.GroupName, Kind: "ReplicaSet"}}
+
+// unproven takes an object that Kubernetes calls ready. It returns why that cannot
+// be believed yet, or the zero finding: a container without a readiness probe is
+// ready from its start to its crash. Where the pods cannot be listed, it goes by
+// how long the object has been seen ready.
+func (e *inspector) unproven(ctx context.Context, obj client.Object, h *history, minUptime time.Duration) finding {
+	if minUptime == 0 && h.relapse.probation == 0 {
+		return finding{}
+	}
+	kind := builtInKind(obj)
+	if kind == podKind {
+		p, err := as[corev1.Pod](obj)
+		if err != nil || !isActive(p) {
+			return finding{}
+		}
+		return e.unprovenPod(p, h, minUptime, trouble.own).aboutUnlessRemembered(obj)
+	}
+	if !slices.Contains(serverKinds, kind) {
+		return finding{}
+	}
+	s, err := as[server](obj)
+	if err != nil {
+		return finding{}
+	}
+	if !lacksReadinessProbe(&s.Spec.Template.Spec) || time.Duration(s.Spec.MinReadySeconds)*time.Second >= minUptime {
+		minUptime = 0
+	}
+	if minUptime == 0 && h.relapse.probation == 0 {
+		return finding{}
+	}
+
+	pods, err := e.podsOfAnyRevision(ctx, obj, s.Spec.Selector)
+	if err != nil {
+		if e.within(h.relapse.probation, h.readySince) {
+			return h.relapse.onProbation()
+		}
+		if e.within(minUptime, h.readySince) {
+			return justStarted(nil).own().about(obj)
+		}
+	}
+	var worst finding
+	for _, p := range pods {
+		if isActive(p) {
+			worst = worst.or(e.unprovenPod(p, h, minUptime, func(t trouble) finding { return t.of(p) }))
+		}
+	}
+	return worst.aboutUnlessRemembered(obj)
+}
+
+// unprovenPod is unproven for one pod. word makes the status of the object that is being judged.
+func (e *inspector) unprovenPod(p *corev1.Pod, h *history, minUptime time.Duration, word func(trouble) finding) finding {
+	var worst trouble
+	for _, c := range containersOf(p) {
+		hasNeverRun := c.status.State.Running == nil && c.lastExit() == nil
+		isDone := c.runsOnce() && c.status.State.Terminated != nil
+		if hasNeverRun || isDone {
+			continue
+		}
+		isYoungerThan := func(d time.Duration) bool {
+			running := c.status.State.Running
+			if running == nil {
+				return true // it has crashed, and its workload's status has yet to show that
+			}
+			if running.StartedAt.After(e.now) {
+				return e.within(d, h.readySince) // the node's clock is ahead
+			}
+			return e.within(d, running.StartedAt.Time)
+		}
+		exit := c.lastExit()
+		switch {
+		case revisionOf(p) == h.relapse.revision && h.relapse.probation > 0 && isYoungerThan(h.relapse.probation):
+			return h.relapse.onProbation()
+		case c.spec.ReadinessProbe != nil || minUptime == 0:
+		case c.isFault(exit) && isYoungerThan(max(minUptime, c.probationAfter(exit))):
+			worst = worst.worse(c.crash(Progressing, exit))
+		case isYoungerThan(minUptime):
+			worst = worst.worse(justStarted(c))
+		}
+	}
+	if worst.weight == noCause {
+		return finding{}
+	}
+	return word(worst)
+}
+
+func justStarted(c *container) trouble {
+	return trouble{traits: traits{weight: stage}, reason: ReasonJustStarted, container: c, cause: "has only just started, and has no readiness probe"}
+}
+
+// onProbation returns an earlier cause as the status of an object that may have got over it.
+func (f finding) onProbation() finding {
+	f.State, f.isRemembered = Progressing, true
+	return f
+}
+
+// aboutUnlessRemembered is about, for a finding that may have been given the object's name before.
+func (f finding) aboutUnlessRemembered(obj client.Object) finding {
+	if f.isRemembered || f.weight == noCause {
+		return f
+	}
+	return f.about(obj)
+}
+
+func lacksReadinessProbe(spec *corev1.PodSpec) bool {
+	return slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return c.ReadinessProbe == nil }) ||
+		slices.ContainsFunc(spec.InitContainers, func(c corev1.Container) bool { return isSidecar(&c) && c.ReadinessProbe == nil })
+}
+
+// podsOfAnyRevision returns the pods that a workload controls, itself or through its ReplicaSets.
+func (e *inspector) podsOfAnyRevision(ctx context.Context, workload client.Object, selector *metav1.LabelSelector) ([]*corev1.Pod, error) {
+	if builtInKind(workload) != deploymentKind {
+		return e.pods(ctx, workload, selector)
+	}
+	sets, err := e.replicaSets(ctx, workload, selector)
+	if err != nil {
+		return nil, err
+	}
+	selected, err := e.selectedPods(ctx, workload.GetNamespace(), selector)
+	var pods []*corev1.Pod
+	for _, rs := range sets {
+		pods = append(pods, controlledBy(rs, selected)...)
+	}
+	return pods, err
+}

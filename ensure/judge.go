@@ -23,7 +23,7 @@ func (c *call) judge(live client.Object) (readiness.Status, client.Object) {
 		return status, nil
 	}
 	// An object can look ready between two crashes, or be found at fault by an option of Explain.
-	if !status.Ready() || len(e.explainWith) > 0 || e.explainer.Doubts(live) {
+	if !status.Ready() || len(e.explainWith) > 0 || e.explainer.NeedsCheck(live) {
 		return status, live.DeepCopyObject().(client.Object)
 	}
 	return status, nil

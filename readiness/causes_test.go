@@ -1,6 +1,7 @@
 package readiness_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"testing/synctest"
@@ -8,7 +9,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -127,6 +130,7 @@ func TestExplainReadsAStatefulSetsPods(t *testing.T) {
 		{"whose old pod is within its probe's delay", set(``, ``), objects{pod("web-0", "old", podUnready)}, 60, rolling(outdated)},
 		{"whose old pod is past it", set(``, ``), objects{pod("web-0", "old", podUnready)}, 80,
 			failed(readiness.ReasonStalled, outdated+"; it holds up the rollout until it is ready or you delete it")},
+		{"whose old pod runs an init container", set(``, ``), objects{pod("web-0", "old", `initContainerStatuses: [{name: restore, state: {running: {}}}]`)}, 500, rolling(outdated)},
 		{"whose old pod would come back as it is", set(partitioned, ``), objects{pod("web-0", "old", podCrashes)}, 80,
 			failed(readiness.ReasonCrashing, "pod web-0, container app: exited with code 1")},
 		{"whose old pod holds up nothing", set(`podManagementPolicy: Parallel`, ``), objects{pod("web-0", "old", podCrashes)}, 80, rolling("0 of 2 pods updated")},
@@ -157,6 +161,7 @@ func TestWaitLetsAContainerProveItself(t *testing.T) {
 		waiter                  readiness.Waiter
 		minReady                int32
 		noPods                  bool
+		statusWritten           int
 		wantTook                time.Duration
 	}{
 		{name: "it has just started", status: since(300), wantTook: 5 * time.Second},
@@ -166,6 +171,9 @@ func TestWaitLetsAContainerProveItself(t *testing.T) {
 		{name: "more is asked of it", status: since(290), waiter: readiness.Waiter{MinUptime: time.Minute}, wantTook: 50 * time.Second},
 		{name: "nothing is asked of it", status: since(300), waiter: readiness.Waiter{MinUptime: -1}},
 		{name: "its last run was brief", status: since(300) + crashed(260, 280), wantTook: 35 * time.Second},
+		{name: "it has crashed once, after a minute", status: since(300) + crashed(220, 280) + `, restartCount: 1`, wantTook: 5 * time.Second},
+		{name: "it crashes after each minute", status: since(300) + crashed(220, 280) + `, restartCount: 2`, wantTook: 105 * time.Second},
+		{name: "nothing has changed for minutes, so that no list is needed", status: since(100), noPods: true, statusWritten: 100},
 		{name: "its last run was long", status: since(300) + crashed(10, 280), wantTook: 5 * time.Second},
 		{name: "its node's clock is ahead", status: since(3000), wantTook: 5 * time.Second},
 		{name: "its pod cannot be listed", status: since(200), noPods: true, wantTook: 5 * time.Second},
@@ -177,6 +185,9 @@ func TestWaitLetsAContainerProveItself(t *testing.T) {
 			d := typed(t, parse(t, "apps/v1 Deployment", `metadata: {uid: web}, spec: {`+selector+`}, status: {`+rolledOut+`}`)).(*appsv1.Deployment)
 			d.Spec.Template.Spec, d.Spec.MinReadySeconds = pod.Spec, tc.minReady
 			c := s.client(d, s.replicaSet("new"), pod)
+			if tc.statusWritten > 0 {
+				c = withStatusWritten(c, time.Now().Add(time.Duration(tc.statusWritten-300)*time.Second))
+			}
 			if tc.noPods {
 				c = refusing(c, errForbidden)
 			}
@@ -185,6 +196,17 @@ func TestWaitLetsAContainerProveItself(t *testing.T) {
 			equal(t, tc.wantTook, took)
 		})
 	}
+}
+
+// withStatusWritten adds the managedFields that a fake client does not keep.
+func withStatusWritten(c client.WithWatch, at time.Time) client.WithWatch {
+	return interceptor.NewClient(c, interceptor.Funcs{
+		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {
+			err := c.Get(ctx, key, obj)
+			obj.SetManagedFields([]metav1.ManagedFieldsEntry{{Subresource: "status", Time: &metav1.Time{Time: at}}})
+			return err
+		},
+	})
 }
 
 func TestACauseOutlivesItsPod(t *testing.T) {

@@ -1,6 +1,10 @@
 package readiness
 
-import "time"
+import (
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
 
 // clock is the time of one look at a workload. Some answers change with time
 // alone, and no watch announces that, so it notes when to look again.
@@ -27,4 +31,16 @@ func sooner(a, b time.Duration) time.Duration {
 		return max(a, b, 0)
 	}
 	return min(a, b)
+}
+
+// lastWrite returns when anyone last wrote to a subresource of obj, or with "" to
+// obj itself. It returns the zero time if the managedFields do not tell.
+func lastWrite(obj client.Object, subresource string) time.Time {
+	var last time.Time
+	for _, entry := range obj.GetManagedFields() {
+		if entry.Subresource == subresource && entry.Time != nil && entry.Time.After(last) {
+			last = entry.Time.Time
+		}
+	}
+	return last
 }

@@ -61,7 +61,7 @@ var earlySteps = []string{"Initialized", "Created", "Configured", "Registered", 
 type inference struct {
 	*report
 	runsToEnd bool
-	found     findings
+	found     mostTelling
 }
 
 // readConditions reads the conditions at a place in the status, or at its top if that is empty.
@@ -74,7 +74,7 @@ func (in *inference) readConditions(place string, conditions conditionList) {
 		case in.current(c) && place == "":
 			in.found.add(s)
 		case in.current(c):
-			in.found.add(within(place, s))
+			in.found.add(inPart(place, s))
 		case !in.hasNewerCondition():
 			in.found.add(notObserved())
 		}

@@ -13,12 +13,15 @@ const (
 	// A container that served for longer than longestBriefRun before it crashed
 	// is of use between its crashes, and is trusted again as soon as it is Ready.
 	longestBriefRun = 2 * time.Minute
+	// After its first crash, the same holds from longestBriefFirstRun.
+	longestBriefFirstRun = 30 * time.Second
 	// After backOffReset the kubelet itself no longer takes a crash for part of a loop.
 	backOffReset = 10 * time.Minute
 	// For freshCrash a crash is the best explanation of a container that is not ready again.
 	freshCrash = 30 * time.Second
 
 	killedExitCode = 128 + 9
+	exitedWithCode = "exited with code "
 )
 
 func (c *container) isFault(exit *corev1.ContainerStateTerminated) bool {
@@ -54,10 +57,21 @@ func (c *container) outlasting(exit *corev1.ContainerStateTerminated) time.Durat
 
 // probationAfter returns how long the next run must last to show that an exit was not part of a loop.
 func (c *container) probationAfter(exit *corev1.ContainerStateTerminated) time.Duration {
-	if exit.FinishedAt.IsZero() || runLength(exit) > longestBriefRun {
+	longest := longestBriefRun
+	if c.hasExitedOnce() {
+		longest = longestBriefFirstRun
+	}
+	if exit.FinishedAt.IsZero() || runLength(exit) > longest {
 		return 0
 	}
 	return c.outlasting(exit)
+}
+
+func (c *container) hasExitedOnce() bool {
+	if c.status.State.Running != nil {
+		return c.status.RestartCount <= 1
+	}
+	return c.status.RestartCount == 0
 }
 
 // lastExit returns nil if the container has never exited.
@@ -92,7 +106,8 @@ func (c *container) crash(state State, exit *corev1.ContainerStateTerminated) tr
 	if exit == nil || exit.Reason == "StartError" || exit.Reason == "ContainerCannotRun" {
 		return c.troubled(fault, state, ReasonCrashing, startFailure(exit))
 	}
-	t := c.troubled(fault, state, ReasonCrashing, fmt.Sprintf("exited with code %d", exit.ExitCode))
+	t := c.troubled(fault, state, ReasonCrashing, fmt.Sprint(exitedWithCode, exit.ExitCode))
+	t.isFirst = c.hasExitedOnce()
 	if exit.Reason == "OOMKilled" {
 		t.reason, t.cause = ReasonOOMKilled, "ran out of memory (OOMKilled)"
 	}

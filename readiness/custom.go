@@ -40,7 +40,7 @@ func (r *report) stated() (Status, bool) {
 	}
 
 	summary, reconciling := r.find("Ready"), r.find("Reconciling")
-	var found findings
+	var found mostTelling
 	switch {
 	case summary != nil && r.current(summary):
 		found.add(summary.asSummary())
@@ -80,7 +80,7 @@ func (r *report) pausedBySpec() (Status, bool) {
 }
 
 // heed adds the objection of a condition other than Ready, if it has one.
-func (r *report) heed(c *condition, saysReady bool, found *findings) {
+func (r *report) heed(c *condition, saysReady bool, found *mostTelling) {
 	if c.Type == "Ready" {
 		return
 	}

@@ -120,17 +120,15 @@ func (e *inspector) job(ctx context.Context, j *batchv1.Job) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
-	firstFailure := func() finding {
-		i := slices.IndexFunc(pods, func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodFailed && p.DeletionTimestamp == nil })
-		if i < 0 {
-			return finding{}
-		}
-		return e.withEvents(ctx, pods[i], podFailure(pods[i])).of(pods[i])
+	firstFailure := finding{}
+	i := slices.IndexFunc(pods, func(p *corev1.Pod) bool { return p.Status.Phase == corev1.PodFailed && p.DeletionTimestamp == nil })
+	if i >= 0 {
+		firstFailure = e.withEvents(ctx, pods[i], podFailure(pods[i])).of(pods[i])
 	}
 	s := job(j)
 	if s.State == Failed {
-		if cause := firstFailure(); cause.weight != noCause {
-			s.Message += "; " + cause.Message
+		if firstFailure.weight != noCause {
+			s.Message += "; " + firstFailure.Message
 		}
 		return finding{Status: s}, nil
 	}
@@ -138,13 +136,20 @@ func (e *inspector) job(ctx context.Context, j *batchv1.Job) (finding, error) {
 	if cause.weight == noCause && len(pods)-int(j.Status.Succeeded+j.Status.Failed) < int(ptr.Deref(j.Spec.Parallelism, 1)) {
 		cause = e.refusalEvent(ctx, j, pods)
 	}
-	if cause.weight <= stage {
-		cause = cause.or(firstFailure())
+	if i >= 0 && cause.weight <= stage && !e.hasOutlasted(pods, endingOf(pods[i])) {
+		cause = firstFailure
 	}
-	if isCrash(cause.Reason) {
+	if isCrash(cause.Reason) || cause.Reason == ReasonEvicted {
 		cause.State = Progressing // the Job's backoffLimit decides when to give up
 	}
 	return refine(s, cause), nil
+}
+
+// hasOutlasted reports whether one of a Job's pods has run for clearly longer than one that failed.
+func (e *inspector) hasOutlasted(pods []*corev1.Pod, failure ending) bool {
+	return slices.ContainsFunc(pods, func(p *corev1.Pod) bool {
+		return isActive(p) && p.Status.Phase == corev1.PodRunning && !e.within(failure.at.Sub(failure.created)*3/2+freshCrash, p.CreationTimestamp.Time)
+	})
 }
 
 // pod explains a Pod that is judged by itself.

@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -80,7 +81,7 @@ func (e *inspector) removedPods(ctx context.Context, owner client.Object, kind s
 	events, _ := e.events(ctx, owner.GetNamespace(), client.MatchingFields{
 		"involvedObject.kind": "Pod", "involvedObject.fieldPath": "", "type": corev1.EventTypeWarning, "source": "kubelet",
 	})
-	changed := lastChange(owner)
+	changed := e.lastChange(owner)
 	endings := finishedPods(pods) // there for a moment, and all there is without events
 	previous := map[string]time.Time{}
 	for _, event := range slices.Backward(events) {
@@ -105,15 +106,13 @@ func (e *inspector) removedPods(ctx context.Context, owner client.Object, kind s
 	return endings
 }
 
-// lastChange returns when anyone last wrote to obj itself, as opposed to its status.
-func lastChange(obj client.Object) time.Time {
-	last := obj.GetCreationTimestamp().Time
-	for _, entry := range obj.GetManagedFields() {
-		if entry.Subresource == "" && entry.Time != nil && entry.Time.After(last) {
-			last = entry.Time.Time
-		}
+// lastChange returns a time from which obj has had its present spec.
+func (e *inspector) lastChange(obj client.Object) time.Time {
+	if obj.GetGeneration() <= 1 {
+		return obj.GetCreationTimestamp().Time
 	}
-	return last
+	// Some caches strip managedFields.
+	return cmp.Or(lastWrite(obj, ""), e.generationSince)
 }
 
 // lostPods blames the latest ending, for as long as it explains why a workload

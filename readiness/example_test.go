@@ -147,3 +147,24 @@ func ExampleWaiter() {
 	// web has the address 10.0.0.7
 	// <nil>
 }
+
+func ExampleExplainer() {
+	var explainer readiness.Explainer // a field of the reconciler
+
+	labels := map[string]string{"app": "web"}
+	job := &batchv1.Job{ObjectMeta: web, Spec: batchv1.JobSpec{Selector: &metav1.LabelSelector{MatchLabels: labels}}}
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: "shop", Name: "web-x2k7q", GenerateName: "web-", Labels: labels,
+			OwnerReferences: []metav1.OwnerReference{{Name: "web", Controller: ptr.To(true)}},
+		},
+		Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{
+			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: "0/3 nodes are available: 3 Insufficient memory.",
+		}}},
+	}
+	apiReader := fake.NewClientBuilder().WithObjects(pod).Build()
+
+	status, err := explainer.Explain(context.Background(), apiReader, job)
+	fmt.Println(status.Message, err)
+	// Output: Job shop/web: pod web-*: cannot be scheduled: Insufficient memory <nil>
+}

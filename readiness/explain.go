@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,13 +16,15 @@ import (
 )
 
 // An Option changes what [Explain] looks at.
-type Option func(*inspector)
+type Option func(*settings)
+
+type settings struct{ requireEndpoints bool }
 
 // RequireEndpoints makes a Service ready only when it also has a ready endpoint,
 // which takes the right to list EndpointSlices. It has no effect on other kinds,
 // nor on a Service of type ExternalName.
 func RequireEndpoints() Option {
-	return func(e *inspector) { e.requireEndpoints = true }
+	return func(s *settings) { s.requireEndpoints = true }
 }
 
 // Explain is [Of] with a look at the pods. For a Deployment, DaemonSet,
@@ -33,7 +36,7 @@ func RequireEndpoints() Option {
 // It lists Pods, and ReplicaSets for a Deployment. It lists Events too, where
 // nothing else shows the cause, but does without them if it may not. For a Pod it
 // lists only those. It sends no request for other kinds unless an option asks for
-// it, nor for a workload that is ready, unless that is a StatefulSet with
+// it, nor for a workload that is ready, unless that is a changed StatefulSet with
 // spec.ordinals. Along with an error it returns the status as far as it is known.
 //
 // Pass an uncached reader, such as a manager's GetAPIReader. The manager's own
@@ -46,21 +49,27 @@ func Explain(ctx context.Context, r client.Reader, obj client.Object, opts ...Op
 
 // inspector takes one look at what lies behind an object's status.
 type inspector struct {
+	settings
 	*clock
-	reader           client.Reader
-	requireEndpoints bool
-	doubtsOrdinals   bool // the object had spec.ordinals when it was last seen
+	reader client.Reader
 
-	activePods   []types.UID // of the pods that it has listed
+	// What is known from earlier looks.
+	checksOrdinals  bool      // ordinals.start may have changed, whatever the spec has now
+	generationSince time.Time // when this generation was first seen
+
+	// What this look has seen.
+	activePods   []types.UID
+	readyPods    []types.UID
 	readEvents   bool
 	missedEvents bool // a list of events has failed, and might not next time
 }
 
 func newInspector(r client.Reader, opts []Option) *inspector {
 	e := &inspector{clock: newClock(), reader: r}
+	e.generationSince = e.now
 	for _, opt := range opts {
 		if opt != nil {
-			opt(e)
+			opt(&e.settings)
 		}
 	}
 	return e
@@ -82,7 +91,8 @@ func builtInKind(obj client.Object) schema.GroupKind {
 
 // explain refines plain, which is what Of says about obj.
 func (e *inspector) explain(ctx context.Context, obj client.Object, plain Status) (finding, error) {
-	mayHidePods := e.doubtsOrdinals || hasOrdinals(obj)
+	mayHaveMoved := e.checksOrdinals || hasOrdinals(obj)
+	mayHidePods := mayHaveMoved && obj.GetGeneration() > 1
 	if plain.Ready() && !mayHidePods && !e.requireEndpoints {
 		return finding{Status: plain}, nil
 	}
@@ -118,18 +128,18 @@ func (e *inspector) explain(ctx context.Context, obj client.Object, plain Status
 	return found.about(obj), nil
 }
 
-// hasOrdinals reports whether obj is a StatefulSet whose ordinals.start may have
-// changed. Its status then counts the pods that are to go as if they were the new ones.
+// hasOrdinals reports whether obj is a StatefulSet with spec.ordinals. After a change
+// of those, its status counts the pods that are to go as if they were the new ones.
 func hasOrdinals(obj client.Object) bool {
 	switch set := obj.(type) {
 	case *appsv1.StatefulSet:
-		return set != nil && set.Generation > 1 && set.Spec.Ordinals != nil
+		return set != nil && set.Spec.Ordinals != nil
 	case *unstructured.Unstructured:
 		if builtInKind(set) != statefulSetKind {
 			return false
 		}
 		_, found, _ := unstructured.NestedFieldNoCopy(set.Object, "spec", "ordinals")
-		return found && set.GetGeneration() > 1
+		return found
 	}
 	return false
 }

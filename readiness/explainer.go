@@ -16,16 +16,16 @@ import (
 const (
 	// For eagerTime after a change of spec, or after a workload was last ready, every call looks at the pods.
 	eagerTime = time.Minute
-	// longestRest bounds the time between two looks after that.
-	longestRest = 5 * time.Minute
-	// casesLimit is the number of workloads that an Explainer remembers.
-	casesLimit = 50_000
+	// longestPause bounds the mean time between two looks after that.
+	longestPause = 5 * time.Minute
+	// trackedLimit is the number of workloads that an Explainer remembers.
+	trackedLimit = 50_000
 )
 
 // An Explainer is [Explain] with a memory, for a controller that asks about the
 // same workloads on every reconcile. ensure.WithExplain uses one.
 //
-//   - A workload that stays stuck is looked at less and less often, down to once in
+//   - A workload that stays stuck is looked at less and less often, down to about once in
 //     five minutes. A change of its spec or of its own status is looked into at once.
 //   - A cause keeps its message and its state through restarts, replaced pods and errors.
 //   - A workload that is known to be crashing stays not ready until its containers
@@ -33,60 +33,61 @@ const (
 //
 // The zero value is ready to use. It is safe for concurrent use, and must not be copied.
 type Explainer struct {
-	cases atomic.Pointer[lru.Cache] // caseKey to *openCase; nil until a workload is not ready
+	workloads atomic.Pointer[lru.Cache] // workloadKey to *tracked; nil until a workload is not ready
 }
 
-// caseKey has more than the UID for the sake of fake clients, which assign none.
-type caseKey struct {
+// workloadKey does not use the UID, so that a recreated workload takes the place of the old one.
+type workloadKey struct {
 	kind schema.GroupKind
 	name types.NamespacedName
 }
 
-// openCase is a workload that is in doubt.
-type openCase struct {
+// tracked is a workload that is not known to be ready.
+type tracked struct {
 	mu sync.Mutex
 	history
 	since    time.Time // when the generation changed, or the workload was last ready
 	plain    Status    // what Of said at the last look
 	answer   Status
+	failed   bool // the last look met an error that may pass
 	nextLook time.Time
 }
 
-// caseKeyOf reports whether obj is of a kind whose explanations are worth remembering.
-func caseKeyOf(obj client.Object) (caseKey, bool) {
+// workloadKeyOf reports whether obj is of a kind whose explanations are worth remembering.
+func workloadKeyOf(obj client.Object) (workloadKey, bool) {
 	switch kind := builtInKind(obj); kind {
 	case deploymentKind, daemonSetKind, statefulSetKind, jobKind:
-		return caseKey{kind, client.ObjectKeyFromObject(obj)}, true
+		return workloadKey{kind, client.ObjectKeyFromObject(obj)}, true
 	}
-	return caseKey{}, false
+	return workloadKey{}, false
 }
 
-func (x *Explainer) find(key caseKey) *openCase {
-	cases := x.cases.Load()
-	if cases == nil {
+func (x *Explainer) find(key workloadKey) *tracked {
+	workloads := x.workloads.Load()
+	if workloads == nil {
 		return nil
 	}
-	found, _ := cases.Get(key)
-	c, _ := found.(*openCase)
+	found, _ := workloads.Get(key)
+	c, _ := found.(*tracked)
 	return c
 }
 
-// Doubts reports whether obj, even if [Of] calls it ready, needs a call of
+// NeedsCheck reports whether obj, even if [Of] calls it ready, needs a call of
 // [Explainer.Explain] to confirm that. It sends no request.
-func (x *Explainer) Doubts(obj client.Object) bool {
-	if x.cases.Load() == nil {
+func (x *Explainer) NeedsCheck(obj client.Object) bool {
+	if x.workloads.Load() == nil {
 		return hasOrdinals(obj)
 	}
-	key, isWorkload := caseKeyOf(obj)
-	isOpen := isWorkload && x.find(key) != nil
-	return isOpen || hasOrdinals(obj)
+	key, isWorkload := workloadKeyOf(obj)
+	isTracked := isWorkload && x.find(key) != nil
+	return isTracked || hasOrdinals(obj)
 }
 
 // Explain is the function [Explain], with what the Explainer remembers of obj.
 // Along with an error it returns the last explanation that it found.
 func (x *Explainer) Explain(ctx context.Context, r client.Reader, obj client.Object, opts ...Option) (Status, error) {
 	plain := Of(obj)
-	key, isWorkload := caseKeyOf(obj)
+	key, isWorkload := workloadKeyOf(obj)
 	if !isWorkload {
 		return Explain(ctx, r, obj, opts...)
 	}
@@ -95,27 +96,29 @@ func (x *Explainer) Explain(ctx context.Context, r client.Reader, obj client.Obj
 		if plain.Ready() && !hasOrdinals(obj) {
 			return plain, nil
 		}
-		c = &openCase{}
-		x.cases.CompareAndSwap(nil, lru.New(casesLimit))
-		x.cases.Load().Add(key, c)
+		c = &tracked{}
+		x.workloads.CompareAndSwap(nil, lru.New(trackedLimit))
+		x.workloads.Load().Add(key, c)
 	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	err := c.update(ctx, newInspector(r, opts), obj, plain)
-	if c.answer.Ready() && plain.Ready() && !c.hadOrdinals {
-		x.cases.Load().Remove(key)
+	if c.answer.Ready() && plain.Ready() && !c.hadOrdinals && !c.failed {
+		x.workloads.Load().Remove(key)
 	}
 	return c.answer, err
 }
 
 // update looks at the pods, unless the last answer will do.
-func (c *openCase) update(ctx context.Context, e *inspector, obj client.Object, plain Status) error {
+func (c *tracked) update(ctx context.Context, e *inspector, obj client.Object, plain Status) error {
 	isNew := obj.GetUID() != c.uid || obj.GetGeneration() != c.generation || c.since.IsZero()
+	if !plain.Ready() {
+		c.readySince = time.Time{}
+	} else if c.readySince.IsZero() {
+		c.readySince = e.now
+	}
 	if !isNew && c.answerHolds(e.now, plain) {
-		if !plain.Ready() {
-			c.plain, c.readySince = plain, time.Time{}
-		}
 		return nil
 	}
 	if isNew || c.answer.Ready() {
@@ -123,43 +126,49 @@ func (c *openCase) update(ctx context.Context, e *inspector, obj client.Object, 
 	}
 
 	found, err := c.look(ctx, e, obj, plain, 0)
-	// A crashing container is Progressing each time that it runs again.
-	if c.answer.State == Failed && found.weight >= fault && found.Message == c.answer.Message {
+	// A container that keeps crashing is Progressing each time that it runs again.
+	if c.answer.State == Failed && found.weight >= fault && !found.isFirst && found.Message == c.answer.Message {
 		found.State = Failed
 	}
-	c.plain, c.answer = plain, found.Status
-	c.nextLook = e.now.Add(c.rest(e))
+	c.plain, c.answer, c.failed = plain, found.Status, err != nil && mayPass(err)
+	c.nextLook = e.now.Add(c.pause(e))
 	return err
 }
 
 // answerHolds reports whether the last answer will do for the same generation.
-func (c *openCase) answerHolds(now time.Time, plain Status) bool {
-	switch {
-	case c.answer.Ready() && plain.Ready() && plain == c.plain:
-		return true // its ordinals have been checked
-	case !now.Before(c.nextLook):
+func (c *tracked) answerHolds(now time.Time, plain Status) bool {
+	if c.answer.Ready() {
+		return plain == c.plain && !c.failed // its ordinals have been checked
+	}
+	if !now.Before(c.nextLook) {
 		return false
-	case c.plain.Ready() && c.relapse.probation > 0:
-		// It was on probation. If it is no longer ready, it has crashed again.
-		return plain.Ready() || plain.Reason == ReasonUnavailable
+	}
+	// The workload's own status swings with each bout of a recurring cause, which is no news.
+	if c.recurring.probation > 0 && c.recurring.Message == c.answer.Message {
+		switch plain.Reason {
+		case ReasonReady:
+			return now.Sub(c.readySince) < c.recurring.probation
+		case ReasonRollingOut, ReasonUnavailable, ReasonProgressDeadlineExceeded:
+			return true
+		}
 	}
 	return plain == c.plain
 }
 
-// rest returns how long the answer may be given without another look. A cause
+// pause returns how long the answer may be given without another look. A cause
 // that is still Progressing is the likelier to give way to another.
-func (c *openCase) rest(e *inspector) time.Duration {
+func (c *tracked) pause(e *inspector) time.Duration {
 	age := e.now.Sub(c.since)
 	if age < eagerTime {
 		return 0
 	}
-	if c.answer.State != Failed {
+	if c.answer.State != Failed && age < longestPause {
 		age /= 4
 	}
 	// Workloads that got stuck together must not all be looked at together.
-	rest := wait.Jitter(min(age, longestRest)*2/3, 0.5)
+	pause := wait.Jitter(min(age, longestPause)/2, 2)
 	if c.plain.Ready() || !c.gapSince.IsZero() {
-		return sooner(rest, e.recheck) // a probation ends, or the time for a replaced pod
+		return sooner(pause, e.recheck) // a probation ends, or the time for a replaced pod
 	}
-	return rest
+	return pause
 }

@@ -48,29 +48,37 @@ func stuckAs(t *testing.T, situation string, test func(t *testing.T, r *counting
 	})
 }
 
-func TestAnExplainerLooksLessAndLessOften(t *testing.T) {
-	for _, situation := range []string{"pull-404", "mount-secret", "claim-class"} {
+// The workloads get stuck in the same second, and a look at one of the second sort takes three lists.
+func TestTwoHundredStuckWorkloadsCostFewLists(t *testing.T) {
+	for _, situation := range []string{"pull-404", "mount-secret"} {
 		t.Run(situation, func(t *testing.T) {
 			stuckAs(t, situation, func(t *testing.T, r *counting, workload client.Object) {
 				var x readiness.Explainer
-				first, err := x.Explain(t.Context(), r, workload)
+				want, err := readiness.Explain(t.Context(), r, workload)
 				must(t, err)
-				perLook := r.lists
-				start := time.Now()
-				for range time.Tick(5 * time.Second) {
-					if time.Since(start) == 20*time.Minute {
-						r.lists = 0
+				late := 0
+				for minute := range 15 {
+					r.lists = 0
+					for range 6 {
+						for i := range 200 {
+							workload.SetNamespace(fmt.Sprint("shop-", i)) // a replay has one namespace, by any name
+							got, err := x.Explain(t.Context(), r, workload)
+							if err != nil || got.Reason != want.Reason {
+								t.Fatal(got, err)
+							}
+						}
+						<-time.After(10 * time.Second)
 					}
-					if time.Since(start) == 40*time.Minute {
-						break
+					if minute < 5 {
+						continue
 					}
-					got, err := x.Explain(t.Context(), r, workload)
-					must(t, err)
-					equal(t, first, got)
+					late += r.lists
+					if r.lists > 300 {
+						t.Errorf("%d lists in minute %d, want at most 300", r.lists, minute)
+					}
 				}
-				// Between two looks lie from 200 to 300 seconds.
-				if looks := r.lists / perLook; looks < 3 || looks > 7 {
-					t.Errorf("%d looks in 20 minutes, want 3 to 7", looks)
+				if late < 200 {
+					t.Errorf("%d lists in ten minutes, which is not one look at each", late)
 				}
 			})
 		})
@@ -106,7 +114,7 @@ func TestAnExplainerHeedsAChangeAtOnce(t *testing.T) {
 				must(t, err)
 				equal(t, tc.wantReason, got.Reason)
 				equal(t, tc.wantLists, r.lists)
-				equal(t, !got.Ready(), x.Doubts(workload))
+				equal(t, !got.Ready(), x.NeedsCheck(workload))
 			})
 		})
 	}
@@ -142,7 +150,7 @@ func TestAnExplainerSendsNothingForAHealthyWorkload(t *testing.T) {
 	stuckAs(t, "healthy", func(t *testing.T, r *counting, workload client.Object) {
 		var x readiness.Explainer
 		for _, obj := range []client.Object{workload, &corev1.ConfigMap{}, nil, (*appsv1.StatefulSet)(nil)} {
-			equal(t, false, x.Doubts(obj))
+			equal(t, false, x.NeedsCheck(obj))
 			got, err := x.Explain(t.Context(), r, obj)
 			must(t, err)
 			equal(t, readiness.Of(obj), got)
@@ -162,4 +170,75 @@ func TestAnExplainerServesManyGoroutines(t *testing.T) {
 		running.Wait()
 		equal(t, []string{fmt.Sprint(readiness.Explain(t.Context(), r, workload))}, slices.Compact(answers))
 	})
+}
+
+func TestAnErrorDoesNotConfirmTheOrdinals(t *testing.T) {
+	stuckAs(t, "statefulset-ordinals", func(t *testing.T, r *counting, workload client.Object) {
+		r.failing = "Pod"
+		var x readiness.Explainer
+		_, err := x.Explain(t.Context(), r, workload)
+		equal(t, true, apierrors.IsTooManyRequests(err))
+		took, _ := timed(t, readiness.Waiter{MinUptime: -1}, r, workload)
+		equal(t, timeout, took)
+
+		r.failing = ""
+		got, err := x.Explain(t.Context(), r, workload)
+		must(t, err)
+		equal(t, readiness.ReasonPodsRefused, got.Reason)
+	})
+}
+
+// The workload's own status changes several times with each eviction or crash.
+func TestTheBoutsOfARecurringCauseCostNoLists(t *testing.T) {
+	for _, situation := range []string{"evicted", "evicted-statefulset", "evicted-daemonset"} {
+		t.Run(situation, func(t *testing.T) {
+			recording, err := realnode.Load(situation)
+			must(t, err)
+			synctest.Test(t, func(t *testing.T) {
+				var x readiness.Explainer
+				var failedSince time.Time
+				r, looks := &counting{Reader: replay{Recording: recording}}, 0
+				replay{Recording: recording}.reconciles(func(workload client.Object) {
+					before := r.lists
+					s, err := x.Explain(t.Context(), r, workload)
+					must(t, err)
+					if s.State == readiness.Failed && failedSince.IsZero() {
+						failedSince = time.Now()
+					}
+					if r.lists > before && !failedSince.IsZero() && time.Since(failedSince) > time.Minute {
+						looks++
+					}
+				})
+				// In what is left of six minutes, the pauses grow from 40 seconds at the least.
+				if failedSince.IsZero() || looks > 4 {
+					t.Errorf("%d looks from a minute after %v, want at most 4", looks, failedSince)
+				}
+			})
+		})
+	}
+}
+
+func TestWithoutManagedFieldsOldEvictionsAreNotBlamed(t *testing.T) {
+	recording, err := realnode.Load("evicted-then-fixed")
+	must(t, err)
+	for _, frame := range recording.Frames {
+		frame.Object.SetManagedFields(nil)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		r := replay{Recording: recording}
+		r.advanceTo(r.lastWrite().At)
+		_, err := timed(t, readiness.Waiter{}, r, r.lastWrite().Object)
+		must(t, err)
+	})
+}
+
+func TestACrashKeepsItsFirstExitCode(t *testing.T) {
+	s := scene{t}
+	var x readiness.Explainer
+	for _, code := range []string{"1", "2"} {
+		pod := s.pod("a", "web-new", ``, `containerStatuses: [{name: app, state: {terminated: {exitCode: `+code+`}}}]`)
+		got, err := x.Explain(t.Context(), s.client(s.replicaSet("new"), pod), parse(t, "apps/v1 Deployment", stuckDeployment("")))
+		must(t, err)
+		equal(t, "Deployment shop/web: pod a, container app: exited with code 1", got.Message)
+	}
 }

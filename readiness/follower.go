@@ -1,6 +1,7 @@
 package readiness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -31,13 +34,14 @@ type follower struct {
 
 	history      history
 	job          expiringJob
-	known        finding       // from the last read that was answered
-	recheck      time.Duration // when that may change with time alone; zero if never
-	failingSince time.Time     // zero unless the grace is running
+	known        finding             // from the last read that was answered
+	recheck      time.Duration       // when that may change with time alone; zero if never
+	failingSince time.Time           // zero unless the grace is running
+	wereReady    sets.Set[types.UID] // pods
 }
 
 func newFollower(w Waiter, r client.Reader, obj client.Object) *follower {
-	f := &follower{Waiter: w, given: obj, source: newSource(r)}
+	f := &follower{Waiter: w, given: obj, source: newSource(r), wereReady: sets.New[types.UID]()}
 	f.job.began = time.Now()
 	f.job.note(obj)
 	return f
@@ -91,7 +95,11 @@ func (f *follower) grace(found finding, readErr error) (left time.Duration, over
 	// requests until it has loaded its RBAC rules.
 	refusedFromTheStart := readErr != nil && f.known == finding{}
 	final := found.final || found.Reason == ReasonJobFailed || found.Reason == ReasonPodFailed || refusedFromTheStart
-	left = f.Grace - time.Since(f.failingSince)
+	grace := cmp.Or(f.Grace, defaultGrace)
+	if found.mayBeSlow {
+		grace = cmp.Or(f.Grace, slowStartGrace)
+	}
+	left = grace - time.Since(f.failingSince)
 	return left, final || left <= 0
 }
 
@@ -146,8 +154,20 @@ func (f *follower) judge(ctx context.Context, live client.Object) finding {
 	if time.Since(f.source.timedOut) < explainRest && !needsEndpoints {
 		e.reader, f.source.poll = nil, true
 	}
+	// The write that is being waited for may have removed spec.ordinals.
+	e.checksOrdinals = isUnobservedStatefulSet(f.given)
+	// Without the pods, a workload counts after MinUptime. A cache that may not list them must not make that much longer.
+	f.source.listTimeout = listTimeout
+	if plain.Ready() && !needsEndpoints {
+		f.source.listTimeout = min(max(f.MinUptime, maxPause), listTimeout)
+	}
 	found, err := f.history.look(ctx, e, live, plain, max(f.MinUptime, 0))
 	f.recheck = e.recheck
+	// Where each pod crashes a few times and then serves, the rollout is advancing.
+	if isCrash(found.Reason) && !f.wereReady.HasAll(e.readyPods...) {
+		f.failingSince = time.Time{}
+	}
+	f.wereReady.Insert(e.readyPods...)
 	switch {
 	case err != nil && needsEndpoints:
 		// The endpoints are part of the verdict, so there is no doing without them.
@@ -161,8 +181,15 @@ func (f *follower) judge(ctx context.Context, live client.Object) finding {
 		found.State = Progressing
 	case err != nil && !plain.Ready():
 		found.Status = f.unexplained(live, plain)
+	case err != nil && mayPass(err):
+		found.Status = about(live, Waiting(ReasonUnknown, "its pods cannot be read: "+errors.Unwrap(err).Error()))
 	}
 	return found
+}
+
+// isUnobservedStatefulSet recognizes the server's reply to a change of a StatefulSet's spec.
+func isUnobservedStatefulSet(obj client.Object) bool {
+	return builtInKind(obj) == statefulSetKind && Of(obj).Reason == ReasonNotObserved
 }
 
 // unexplained tells a missed deadline from a left-over one without the

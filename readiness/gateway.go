@@ -68,13 +68,13 @@ func gateway(r *report, g *gatewayFields) Status {
 	if own.Reason == ReasonNotObserved || isRefusedItself {
 		return own
 	}
-	var found findings
+	var found mostTelling
 	for _, listener := range g.Status.Listeners {
 		s := r.gatewayConditions(listener.Conditions)
 		awaitsReference := listener.Conditions.find("ResolvedRefs").isFalse()
 		// A listener that is merely pending must not hide why the Gateway is refused.
 		if s.State == Failed || awaitsReference || own.Ready() {
-			found.add(within("listener "+listener.Name, s))
+			found.add(inPart("listener "+listener.Name, s))
 		}
 	}
 	switch {
@@ -152,7 +152,7 @@ func gatewayRoute(r *report, route *attachmentFields) Status {
 		}
 		return r.acceptedBy(route.Status.Parents, namespace)
 	}
-	var found findings
+	var found mostTelling
 	for _, wanted := range route.Spec.ParentRefs {
 		wanted = wanted.withDefaults(namespace)
 		var answers []parentStatus
@@ -180,11 +180,11 @@ func (r *report) acceptedBy(parents []parentStatus, namespace string) Status {
 	if len(parents) == 0 {
 		return Waiting(ReasonPending, "no Gateway has accepted it yet")
 	}
-	var found findings
+	var found mostTelling
 	for _, parent := range parents {
 		if s := r.gatewayConditions(parent.Conditions, "Accepted"); s.Reason != ReasonNotObserved {
 			name := cmp.Or(parent.ParentRef, parent.AncestorRef).withDefaults(namespace)
-			found.add(within(name.String(), s))
+			found.add(inPart(name.String(), s))
 		}
 	}
 	if !found.exists {

@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -13,20 +14,26 @@ import (
 // replacementTime is how long a new pod gets to show the trouble of the one that it replaces.
 const replacementTime = 30 * time.Second
 
-// history is what earlier looks at an object add to the next one. It makes one
-// trouble keep one message, although each look shows only a moment of it.
+// history is what earlier looks at an object add to the next one. Each look shows only a
+// moment, and history makes one trouble keep one message. It remembers two things:
+//
+//   - The last cause, which stands in for a look that sees less: one that meets an
+//     error, misses the events, or finds only the new pod that replaces the culprit.
+//   - A recurring cause, such as a crash loop, between whose bouts Kubernetes calls the
+//     pods ready. They are then on probation, until they have stayed up; see uptime.go.
 type history struct {
-	uid        types.UID
-	generation int64
+	uid             types.UID
+	generation      int64
+	generationSince time.Time
+	hadOrdinals     bool // when it was last ready, or since
 
-	cause           finding // the last one found for this generation
-	causeUsedEvents bool
-	gapSince        time.Time // since when no pod has shown it, or zero
-	// relapse is the last cause that lets pods count as Ready between its bouts. It
-	// outlives a generation, as scaling does not cure it.
-	relapse     finding
-	readySince  time.Time // since when Of has said Ready, or zero
-	hadOrdinals bool
+	cause         finding   // the last one found for this generation
+	causeIsDetail bool      // it says more than a pod's status always shows
+	gapSince      time.Time // since when no pod has shown it, or zero
+
+	recurring  finding   // outlives a generation, as scaling does not cure it
+	readySince time.Time // since when Of has said Ready, or zero
+	wasUnready bool      // so that readySince is the time of a change
 }
 
 // look explains obj, of which Of says plain. Along with an error it returns the status as far as it is known.
@@ -35,45 +42,74 @@ func (h *history) look(ctx context.Context, e *inspector, obj client.Object, pla
 		*h = history{uid: obj.GetUID()}
 	}
 	if obj.GetGeneration() != h.generation {
-		h.generation, h.cause, h.readySince = obj.GetGeneration(), finding{}, time.Time{}
+		h.generation, h.generationSince = obj.GetGeneration(), e.now
+		h.cause, h.readySince = finding{}, time.Time{}
 	}
-	e.doubtsOrdinals = h.hadOrdinals
+	h.hadOrdinals = h.hadOrdinals || hasOrdinals(obj)
+	e.checksOrdinals, e.generationSince = e.checksOrdinals || h.hadOrdinals, h.generationSince
 
 	found, err := e.explain(ctx, obj, plain)
-	if found.Ready() {
-		if h.readySince.IsZero() {
-			h.readySince = e.now
+	switch {
+	case found.Ready() && err != nil && mayPass(err):
+		// The pods had to confirm it, and an error does not.
+		if h.cause.weight != noCause {
+			return h.cause.remembered(), err
 		}
-		if unproven := e.unproven(ctx, obj, h, minUptime); unproven.weight != noCause {
-			return unproven, nil
-		}
-		h.cause, h.relapse, h.hadOrdinals = finding{}, finding{}, hasOrdinals(obj)
 		return found, err
+	case found.Ready():
+		return h.confirm(ctx, e, obj, found, minUptime), err
 	}
 
-	h.readySince, h.hadOrdinals = time.Time{}, h.hadOrdinals || hasOrdinals(obj)
+	h.readySince, h.wasUnready = time.Time{}, true
 	if h.cause.weight != noCause && h.stillHolds(e, found, err) {
-		remembered := h.cause
-		remembered.isRemembered = true
-		return remembered, err
+		return h.cause.remembered(), err
 	}
 	if h.knowsBetter(e, found) {
 		found.Message = h.cause.Message
 	} else {
-		h.causeUsedEvents = e.readEvents && !found.vague
+		usedEvents := e.readEvents && !found.vague
+		h.causeIsDetail = usedEvents || strings.HasSuffix(found.Message, failedHook)
 	}
 	h.cause, h.gapSince = found, time.Time{}
 	if found.probation > 0 {
-		h.relapse = found
+		h.recurring = found
 	}
 	return found, err
 }
 
-// knowsBetter reports whether the last message says the same as found, with the details that are out of sight now.
+// confirm returns found, which is Ready, unless the containers have yet to stay up.
+func (h *history) confirm(ctx context.Context, e *inspector, obj client.Object, found finding, minUptime time.Duration) finding {
+	if h.readySince.IsZero() {
+		h.readySince = e.now
+	}
+	if unproven := e.unproven(ctx, obj, h, minUptime); unproven.weight != noCause {
+		return unproven
+	}
+	h.cause, h.recurring, h.hadOrdinals = finding{}, finding{}, hasOrdinals(obj)
+	return found
+}
+
+func (f finding) remembered() finding {
+	f.isRemembered = true
+	return f
+}
+
+// mayPass reports whether a list that has failed is worth another try.
+func mayPass(err error) bool { return !isLasting(err) && !errors.Is(err, errNoReader) }
+
+// knowsBetter reports whether the last message is about the same trouble as found, and should stay.
 func (h *history) knowsBetter(e *inspector, found finding) bool {
+	if h.cause.weight == noCause || found.Reason != h.cause.Reason {
+		return false
+	}
+	// A program that fails in several places has several exit codes.
+	before, _, exitedBefore := strings.Cut(h.cause.Message, exitedWithCode)
+	if exitedBefore && !h.cause.vague && !found.vague && strings.HasPrefix(found.Message, before+exitedWithCode) {
+		return true
+	}
 	lacksDetails := found.vague || e.missedEvents
-	hadDetails := h.causeUsedEvents || strings.HasPrefix(h.cause.Message, found.Message)
-	return lacksDetails && hadDetails && h.cause.weight != noCause && found.Reason == h.cause.Reason
+	hadDetails := h.causeIsDetail || strings.HasPrefix(h.cause.Message, found.Message)
+	return lacksDetails && hadDetails
 }
 
 // stillHolds reports whether the last cause is a better answer than what this look has found.

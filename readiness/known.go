@@ -122,12 +122,12 @@ type monitoringConfigFields struct {
 // monitoringConfig does not wait for a status. Most releases of the Prometheus
 // operator write none, and no release does unless a workload selects the object.
 func monitoringConfig(r *report, config *monitoringConfigFields) Status {
-	var found findings
+	var found mostTelling
 	found.add(ready("exists"))
 	for _, binding := range config.Status.Bindings {
 		switch c := binding.Conditions.find("Accepted"); {
 		case c.isFalse() && r.current(c):
-			found.add(within(binding.Resource+" "+binding.Namespace+"/"+binding.Name, failed(ReasonStalled, c.String())))
+			found.add(inPart(binding.Resource+" "+binding.Namespace+"/"+binding.Name, failed(ReasonStalled, c.String())))
 		case c.isFalse():
 			found.add(notObserved())
 		}
@@ -148,14 +148,14 @@ type openShiftRouteFields struct {
 // openShiftRoute needs only one router to admit the Route: then it is served,
 // whatever another shard makes of it.
 func openShiftRoute(_ *report, route *openShiftRouteFields) Status {
-	var found findings
+	var found mostTelling
 	found.add(Waiting(ReasonPending, "no router has admitted it yet"))
 	for _, ingress := range route.Status.Ingress {
 		switch c := ingress.Conditions.find("Admitted"); {
 		case c.isTrue():
 			return addressed(ingress.Host)
 		case c.isFalse():
-			found.add(within("router "+ingress.RouterName, failed(ReasonStalled, c.String())))
+			found.add(inPart("router "+ingress.RouterName, failed(ReasonStalled, c.String())))
 		}
 	}
 	return found.status
@@ -177,7 +177,7 @@ type istioConfigFields struct {
 // feature asks for it. It heeds the objections in one that is there.
 func istioConfig(r *report, config *istioConfigFields) Status {
 	const errorLevel = 3
-	var found findings
+	var found mostTelling
 	found.add(ready("exists"))
 	for _, message := range config.Status.ValidationMessages {
 		name, _ := message.Level.(string)

@@ -28,8 +28,12 @@ func (e *inspector) selectedPods(ctx context.Context, namespace string, selector
 		return nil, fmt.Errorf("listing Pods: %w", err)
 	}
 	for i := range pods.Items {
-		if isActive(&pods.Items[i]) {
-			e.activePods = append(e.activePods, pods.Items[i].UID)
+		p := &pods.Items[i]
+		if isActive(p) {
+			e.activePods = append(e.activePods, p.UID)
+		}
+		if isActive(p) && podIs(p, corev1.PodReady) {
+			e.readyPods = append(e.readyPods, p.UID)
 		}
 	}
 	return pods.Items, nil

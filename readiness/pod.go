@@ -69,6 +69,9 @@ func closedGate(p *corev1.Pod) corev1.PodConditionType {
 // podFailure says what ended a pod in the Failed phase.
 func podFailure(p *corev1.Pod) trouble {
 	t := trouble{traits: traits{weight: fault}, state: Failed, reason: ReasonCrashing, cause: detailed("failed", p.Status.Reason, withoutFigures(p.Status.Message))}
+	if p.Status.Reason == evicted {
+		t.reason = ReasonEvicted
+	}
 	if p.Status.Reason != "" {
 		return t // evicted or timed out, so the exit codes are only a consequence
 	}

@@ -90,7 +90,7 @@ func (s stopper) explains(event corev1.Event, exit *corev1.ContainerStateTermina
 	}
 	// The kubelet drops most events about a pod after the first 25, so this run may
 	// have ended like the earlier one. Some programs exit with an error when told to stop.
-	isHabit := event.Count >= 3
-	looksAlike := isHabit || slices.Contains(stopCodes, exit.ExitCode)
+	hasRepeated := event.Count >= 3
+	looksAlike := hasRepeated || slices.Contains(stopCodes, exit.ExitCode)
 	return looksAlike && runLength(exit) >= s.earliest
 }

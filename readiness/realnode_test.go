@@ -33,6 +33,10 @@ type verdict struct {
 	wait  ending
 	// bouts allows for the first of a series of evictions, which is no loop yet.
 	bouts bool
+	// others allows for other pods that fail in the same way.
+	others bool
+	// needsMemory means that only an earlier version of the workload hints at the cause.
+	needsMemory bool
 }
 
 var (
@@ -42,6 +46,7 @@ var (
 	gaveUp    = "failed: BackoffLimitExceeded: Job has reached the specified backoff limit"
 	probing   = waiting(readiness.ReasonPodNotReady, "pod web-*, container app: is running but not ready: its readiness probe does not pass")
 	jobExits  = waiting(readiness.ReasonCrashing, "pod web-*, container app: exited with code 4")
+	holdsUp   = failed(readiness.ReasonStalled, "pod web-0 has an older revision and is not ready; it holds up the rollout until it is ready or you delete it")
 	deleted   = waiting(readiness.ReasonTerminating, "is being deleted")
 )
 
@@ -70,6 +75,7 @@ var verdicts = map[string]verdict{
 	"evicted-unready":     {cause: failed(readiness.ReasonEvicted, "pod web-*: "+overflows), wait: fails},
 	"evicted-statefulset": {cause: failed(readiness.ReasonEvicted, "pod web-0: "+overflows), bouts: true, wait: succeeds},
 	"evicted-daemonset":   {cause: failed(readiness.ReasonEvicted, "pod web-* on node node: "+overflows), bouts: true, wait: succeeds},
+	"evicted-then-fixed":  {cause: failed(readiness.ReasonEvicted, "pod web-0: "+overflows), bouts: true, then: recovered, wait: succeeds},
 	"rejected-cpu":        {cause: failed(readiness.ReasonPodRejected, "pod web-*: was rejected by its node: Node didn't have enough resource: cpu"), wait: fails},
 	"rejected-sysctl":     {cause: failed(readiness.ReasonPodRejected, "pod web-*: "+sysctl), wait: fails},
 	"rejected-daemonset":  {cause: failed(readiness.ReasonPodRejected, "pod web-* on node node: "+sysctl), wait: fails},
@@ -93,6 +99,8 @@ var verdicts = map[string]verdict{
 	"crash-two-pods":      {cause: crashes("exited with code 3"), wait: fails},
 	"crash-statefulset":   {cause: failed(readiness.ReasonCrashing, "pod web-0, container app: exited with code 1"), wait: fails},
 	"crash-twice":         {cause: crashes("exited with code 1"), then: recovered, wait: succeeds},
+	"crash-once":          {cause: crashes("exited with code 1"), then: recovered, wait: succeeds},
+	"crash-twice-each":    {cause: failed(readiness.ReasonCrashing, "pod web-0, container app: exited with code 1"), others: true, then: recovered, wait: succeeds},
 	"crash-then-unready":  {cause: crashes("exited with code 1"), then: probing, wait: goesOn},
 	"crash-then-fixed":    {cause: crashes("exited with code 1"), then: recovered, wait: succeeds},
 	"exit-zero":           {cause: crashes("exited with code 0"), wait: fails},
@@ -128,6 +136,10 @@ var verdicts = map[string]verdict{
 	"mount-driver": {
 		cause: pending(`pod web-*: cannot mount volume "data": driver name disk.example.com not found in the list of registered CSI drivers; see the pod's events`), wait: goesOn,
 	},
+	"mount-secret-then-driver": {
+		cause: misconfigured(`: cannot mount volume "a": secret "db" not found`), wait: goesOn,
+		then: pending(`pod web-*: cannot mount volume "b": driver name disk.example.com not found in the list of registered CSI drivers; see the pod's events`),
+	},
 	"sandbox-handler": {cause: misconfigured(`: cannot create its sandbox: the node has no runtime handler "absent"`), wait: fails},
 	"sandbox-sysctl":  {cause: pending("pod web-*: cannot create its sandbox; see the pod's events"), wait: goesOn},
 
@@ -150,15 +162,15 @@ var verdicts = map[string]verdict{
 		wait:  goesOn,
 	},
 
-	"healthy":         {cause: recovered, wait: succeeds},
-	"healthy-rollout": {cause: recovered, bouts: true, wait: succeeds},
-	"recreate-slow":   {cause: rolling("pod web-*xxxxx is still terminating"), then: recovered, wait: succeeds},
-	"statefulset-fixed": {
-		cause: failed(readiness.ReasonStalled, "pod web-0 has an older revision and is not ready; it holds up the rollout until it is ready or you delete it"), wait: fails,
-	},
-	"statefulset-ondelete":  {cause: ready("1 of 1 pods have an older revision and await deletion"), wait: succeeds},
-	"statefulset-recreated": {cause: recovered, bouts: true, wait: succeeds},
-	"statefulset-ordinals":  {cause: refusedFor("exceeded quota: small, requested: pods=1, limited: pods=1"), wait: goesOn},
+	"healthy":                      {cause: recovered, wait: succeeds},
+	"healthy-rollout":              {cause: recovered, bouts: true, wait: succeeds},
+	"recreate-slow":                {cause: rolling("pod web-*xxxxx is still terminating"), then: recovered, wait: succeeds},
+	"statefulset-fixed":            {cause: holdsUp, wait: fails},
+	"statefulset-slow":             {cause: holdsUp, then: recovered, wait: succeeds},
+	"statefulset-ordinals-removed": {cause: refusedFor("exceeded quota: small, requested: pods=1, limited: pods=1"), needsMemory: true, wait: goesOn},
+	"statefulset-ondelete":         {cause: ready("1 of 1 pods have an older revision and await deletion"), wait: succeeds},
+	"statefulset-recreated":        {cause: recovered, bouts: true, wait: succeeds},
+	"statefulset-ordinals":         {cause: refusedFor("exceeded quota: small, requested: pods=1, limited: pods=1"), wait: goesOn},
 
 	"job":           {cause: ready("complete"), wait: succeeds},
 	"job-fails":     {cause: jobExits, then: failed(readiness.ReasonJobFailed, gaveUp+"; "+jobExits.Message), wait: fails},
@@ -220,9 +232,11 @@ func TestAnExplainerOnARealNode(t *testing.T) {
 			last = want.then
 		}
 		for _, s := range shown {
-			if sameWords(s, want.cause) {
+			switch {
+			case sameWords(s, want.cause):
 				stretches++
-			} else if s.State == readiness.Failed && s != last {
+			case want.others && s.Reason == want.cause.Reason:
+			case s.State == readiness.Failed && s != last:
 				t.Errorf("a wrong cause: %v", s)
 			}
 		}
@@ -249,7 +263,7 @@ func TestExplainOnARealNode(t *testing.T) {
 				t.Errorf("a container's output is in %q or %q", s.Message, less.Message)
 			}
 		})
-		if !found {
+		if !found && !want.needsMemory {
 			t.Errorf("it never said %v", want.cause)
 		}
 	})

@@ -26,8 +26,9 @@ type source struct {
 	watcher client.WithWatch // nil if the reader cannot watch
 
 	// poll is set when a change to something that was read might go unannounced.
-	poll     bool
-	timedOut time.Time // when a list last ran into listTimeout
+	poll        bool
+	listTimeout time.Duration
+	timedOut    time.Time // when a list last ran into listTimeout
 
 	feeds   map[feedKey]*feed
 	changed chan struct{}
@@ -49,11 +50,12 @@ type feed struct {
 func newSource(r client.Reader) *source {
 	watcher, _ := r.(client.WithWatch)
 	return &source{
-		reader:  r,
-		watcher: watcher,
-		feeds:   map[feedKey]*feed{},
-		changed: make(chan struct{}, 1),
-		dropped: make(chan struct{}, 1),
+		reader:      r,
+		listTimeout: listTimeout,
+		watcher:     watcher,
+		feeds:       map[feedKey]*feed{},
+		changed:     make(chan struct{}, 1),
+		dropped:     make(chan struct{}, 1),
 	}
 }
 
@@ -73,7 +75,7 @@ func (s *source) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 // List is like Get, for a list.
 func (s *source) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	f := s.watch(ctx, list, "", (&client.ListOptions{}).ApplyOptions(opts))
-	bounded, cancel := context.WithTimeout(ctx, listTimeout)
+	bounded, cancel := context.WithTimeout(ctx, s.listTimeout)
 	defer cancel()
 	err := s.reader.List(bounded, list, opts...)
 	if bounded.Err() != nil {

@@ -103,11 +103,10 @@ func mountFailure(events []corev1.Event) trouble {
 	// Several volumes can fail by turns, so the latest event would not be a stable choice.
 	var wrong, blocked []string
 	unnamed := false
-	for _, event := range events {
-		verb := map[string]string{"FailedMount": "mount", "FailedMapVolume": "map", "FailedAttachVolume": "attach"}[event.Reason]
+	for _, event := range presentMountFailures(events) {
+		verb := mountVerbs[event.Reason]
 		volume := failedVolume.FindStringSubmatch(event.Message)
 		switch {
-		case verb == "":
 		case volume == nil: // the kubelet's summary when it gives up waiting
 			unnamed = true
 		case wrongMount.MatchString(event.Message):
@@ -128,6 +127,32 @@ func mountFailure(events []corev1.Event) trouble {
 		return trouble{traits: traits{weight: obstacle, vague: true}, reason: ReasonPending, cause: "cannot mount its volumes; see the pod's events"}
 	}
 	return trouble{}
+}
+
+var mountVerbs = map[string]string{"FailedMount": "mount", "FailedMapVolume": "map", "FailedAttachVolume": "attach"}
+
+// presentMountFailures returns the latest failure of each volume that still fails. No event
+// says that a volume has been mounted. But the kubelet retries them all on one schedule,
+// so a volume that has missed two rounds of failures is done.
+func presentMountFailures(events []corev1.Event) []corev1.Event {
+	var latest []corev1.Event
+	attempts := map[string]int32{}
+	step := func(event corev1.Event) string { return event.Reason + failedVolume.FindString(event.Message) }
+	for _, event := range events {
+		if mountVerbs[event.Reason] == "" {
+			continue
+		}
+		if attempts[step(event)] == 0 {
+			latest = append(latest, event)
+		}
+		attempts[step(event)] += max(event.Count, 1)
+	}
+	return slices.DeleteFunc(slices.Clone(latest), func(event corev1.Event) bool {
+		return slices.ContainsFunc(latest, func(other corev1.Event) bool {
+			isLater := lastSeen(other).Sub(lastSeen(event)) > 5*time.Second
+			return other.Reason == event.Reason && isLater && attempts[step(other)] >= attempts[step(event)]+2
+		})
+	})
 }
 
 func wasAttached(events []corev1.Event, volume string) bool {

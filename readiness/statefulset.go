@@ -121,6 +121,7 @@ func (e *inspector) holdsUpRollout(set *appsv1.StatefulSet, p *corev1.Pod) findi
 		return finding{Status: Waiting(ReasonRollingOut, notReady), traits: traits{weight: stage}}
 	}
 	stuck := finding{Status: failed(ReasonStalled, notReady+"; it holds up the rollout until it is ready or you delete it"), traits: traits{weight: fault}, pod: p.UID}
+	stuck.mayBeSlow = t.weight < fault
 	switch {
 	case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
 		stuck.Status = Waiting(ReasonUnavailable, notReady+"; delete it to have it replaced") // as its owner means to
@@ -129,6 +130,9 @@ func (e *inspector) holdsUpRollout(set *appsv1.StatefulSet, p *corev1.Pod) findi
 	}
 	return stuck
 }
+
+// initTime is allowed to an init container, which may be restoring a backup. No spec says how long it should take.
+const initTime = 10 * time.Minute
 
 // timeToGetReady is how long a pod's own spec allows for its start.
 func timeToGetReady(p *corev1.Pod) time.Duration {
@@ -142,8 +146,12 @@ func timeToGetReady(p *corev1.Pod) time.Duration {
 	for _, c := range slices.Concat(p.Spec.InitContainers, p.Spec.Containers) {
 		longest = max(longest, allowance(c.StartupProbe)+allowance(c.ReadinessProbe))
 	}
-	if p.Status.Phase == corev1.PodPending {
-		longest += usualStart
+	isInitializing := slices.ContainsFunc(containersOf(p), func(c *container) bool { return c.isInit && c.runsOnce() && c.status.State.Running != nil })
+	switch {
+	case isInitializing:
+		return longest + initTime
+	case p.Status.Phase == corev1.PodPending:
+		return longest + usualStart
 	}
 	return longest
 }

@@ -30,6 +30,10 @@ type traits struct {
 	// vague means that the details are out of sight just now, so that an earlier
 	// message with the same reason is the better one.
 	vague bool
+	// mayBeSlow means that a pod that is only slow to start looks the same.
+	mayBeSlow bool
+	// isFirst means that the container has crashed only once, which is no loop.
+	isFirst bool
 	// probation is set if pods count as Ready between two bouts of this trouble.
 	// It is how long their containers must stay up to show that it is over.
 	probation time.Duration

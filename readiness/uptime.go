@@ -28,7 +28,7 @@ var serverKinds = []schema.GroupKind{deploymentKind, daemonSetKind, statefulSetK
 // ready from its start to its crash. Where the pods cannot be listed, it goes by
 // how long the object has been seen ready.
 func (e *inspector) unproven(ctx context.Context, obj client.Object, h *history, minUptime time.Duration) finding {
-	if minUptime == 0 && h.relapse.probation == 0 {
+	if minUptime == 0 && h.recurring.probation == 0 {
 		return finding{}
 	}
 	kind := builtInKind(obj)
@@ -49,14 +49,20 @@ func (e *inspector) unproven(ctx context.Context, obj client.Object, h *history,
 	if !lacksReadinessProbe(&s.Spec.Template.Spec) || time.Duration(s.Spec.MinReadySeconds)*time.Second >= minUptime {
 		minUptime = 0
 	}
-	if minUptime == 0 && h.relapse.probation == 0 {
+	if minUptime == 0 && h.recurring.probation == 0 {
+		return finding{}
+	}
+
+	// A pod that crashes or is replaced changes its workload's status.
+	changed := lastWrite(obj, "status")
+	if h.recurring.probation == 0 && !changed.IsZero() && e.now.Sub(changed) > max(minUptime, longestBriefRun) {
 		return finding{}
 	}
 
 	pods, err := e.podsOfAnyRevision(ctx, obj, s.Spec.Selector)
 	if err != nil {
-		if e.within(h.relapse.probation, h.readySince) {
-			return h.relapse.onProbation()
+		if e.within(h.recurring.probation, h.readySince) {
+			return h.recurring.onProbation()
 		}
 		if e.within(minUptime, h.readySince) {
 			return justStarted(nil).own().about(obj)
@@ -85,19 +91,16 @@ func (e *inspector) unprovenPod(p *corev1.Pod, h *history, minUptime time.Durati
 			if running == nil {
 				return true // it has crashed, and its workload's status has yet to show that
 			}
-			if running.StartedAt.After(e.now) {
-				return e.within(d, h.readySince) // the node's clock is ahead
-			}
-			return e.within(d, running.StartedAt.Time)
+			return e.within(d, h.upSince(running.StartedAt.Time, e.now))
 		}
 		exit := c.lastExit()
 		switch {
-		case revisionOf(p) == h.relapse.revision && h.relapse.probation > 0 && isYoungerThan(h.relapse.probation):
-			return h.relapse.onProbation()
-		case c.spec.ReadinessProbe != nil || minUptime == 0:
+		case revisionOf(p) == h.recurring.revision && h.recurring.probation > 0 && isYoungerThan(h.recurring.probation):
+			return h.recurring.onProbation()
+		case c.spec.ReadinessProbe != nil:
 		case c.isFault(exit) && isYoungerThan(max(minUptime, c.probationAfter(exit))):
 			worst = worst.worse(c.crash(Progressing, exit))
-		case isYoungerThan(minUptime):
+		case minUptime > 0 && isYoungerThan(minUptime):
 			worst = worst.worse(justStarted(c))
 		}
 	}
@@ -105,6 +108,21 @@ func (e *inspector) unprovenPod(p *corev1.Pod, h *history, minUptime time.Durati
 		return finding{}
 	}
 	return word(worst)
+}
+
+// reportLag is how late a busy kubelet may report that a container has started or exited.
+const reportLag = 30 * time.Second
+
+// upSince returns the time from which a container that has started counts as up. If its
+// start was reported late, its exit will be too, so the time of the report is the safer one.
+func (h *history) upSince(started, now time.Time) time.Time {
+	nodeClockIsAhead := started.After(now)
+	lag := h.readySince.Sub(started)
+	wasReportedLate := h.wasUnready && lag > 0 && lag < reportLag
+	if nodeClockIsAhead || wasReportedLate {
+		return h.readySince
+	}
+	return started
 }
 
 func justStarted(c *container) trouble {

@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -45,16 +46,20 @@ var vocabulary = func() map[string]meaning {
 
 // meaningOf reads a name such as "ReconcileError", "NOT_READY" or "in progress".
 // It takes whole words, so that "Failover" is no failure, and heeds a negation,
-// so that "NoErrors" is none either.
+// so that "NoErrors" is none either. In "ProvisioningComplete" the work is over.
 func meaningOf(name string) meaning {
-	greatest, negated := meansNothing, false
+	greatest, negated, awaited := meansNothing, false, false
 	for word := range wordsOf(name) {
 		m := meaningOfWord(word)
 		switch {
 		case isNegation(word):
 			negated = true
+		case isAnyOf(word, "for", "to", "until"): // as in "WaitingForJobToComplete"
+			awaited = true
 		case negated && m == meansGood:
 			greatest = max(greatest, meansLacking)
+		case !negated && !awaited && greatest == meansBusy && isEnd(word):
+			greatest = meansGood
 		case !negated:
 			greatest = max(greatest, m)
 		}
@@ -89,7 +94,15 @@ func meaningOfWord(word string) meaning {
 }
 
 func isNegation(word string) bool {
-	return strings.EqualFold(word, "no") || strings.EqualFold(word, "not") || strings.EqualFold(word, "non")
+	return isAnyOf(word, "no", "not", "non", "without")
+}
+
+func isEnd(word string) bool {
+	return isAnyOf(word, "complete", "completed", "succeeded", "successful", "done", "finished")
+}
+
+func isAnyOf(word string, words ...string) bool {
+	return slices.ContainsFunc(words, func(other string) bool { return strings.EqualFold(word, other) })
 }
 
 // wordsOf splits a name at what is not an ASCII letter, and between camel-case words.

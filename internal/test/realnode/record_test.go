@@ -110,7 +110,7 @@ func encode(t *testing.T, h header, seen []sighting) []byte {
 	must(t, lines.Encode(h))
 	latest := versions{}
 	for _, s := range seen {
-		s.object.SetManagedFields(nil)
+		s.object.SetManagedFields(timesOfWrites(s.object))
 		name := s.object.GetKind() + " " + s.object.GetName()
 		data, err := s.object.MarshalJSON()
 		must(t, err)
@@ -120,4 +120,16 @@ func encode(t *testing.T, h header, seen []sighting) []byte {
 		must(t, lines.Encode(change{s.at.Milliseconds(), name, s.deleted, patch}))
 	}
 	return file.Bytes()
+}
+
+// timesOfWrites keeps of the managedFields only when the workload was written, which is all that readiness reads.
+func timesOfWrites(obj *unstructured.Unstructured) []metav1.ManagedFieldsEntry {
+	if obj.GetName() != "web" {
+		return nil
+	}
+	var entries []metav1.ManagedFieldsEntry
+	for _, entry := range obj.GetManagedFields() {
+		entries = append(entries, metav1.ManagedFieldsEntry{Subresource: entry.Subresource, Time: entry.Time})
+	}
+	return entries
 }

@@ -9,8 +9,12 @@ const (
 	registry = "127.0.0.1:5000/"
 	serve    = `trap 'exit 0' TERM; sleep 999999 & wait`
 
-	passes   = `{exec: {command: ["true"]}, periodSeconds: 5, timeoutSeconds: 5}`
-	fails    = `{exec: {command: [sh, -c, "echo hunter2; false"]}, periodSeconds: 3, timeoutSeconds: 5}`
+	passes = `{exec: {command: ["true"]}, periodSeconds: 5, timeoutSeconds: 5}`
+	fails  = `{exec: {command: [sh, -c, "echo hunter2; false"]}, periodSeconds: 3, timeoutSeconds: 5}`
+	// up passes once the container has made the file.
+	up = `{exec: {command: [cat, /tmp/up]}, periodSeconds: 5, timeoutSeconds: 5}`
+	// twice crashes twice in each pod, and then serves.
+	twice    = `test -e /data/2 && { touch /tmp/up; ` + serve + `; }; test -e /data/1 && touch /data/2; touch /data/1; exit 1`
 	scratch  = `volumeMounts: [{name: data, mountPath: /data}]`
 	emptyDir = `, volumes: [{name: data, emptyDir: {}}]`
 	// overflow is a pod that the kubelet evicts, once it has measured the volume.
@@ -68,13 +72,14 @@ var (
 	claimsPod = deployment(mounting(`persistentVolumeClaim: {claimName: data}`))
 )
 
-// The longest come first, since they start in this order.
 var situations = []situation{
 	// Evictions and rejections. A ReplicaSet replaces a rejected pod at once, so a quota ends those loops.
 	play("evicted", deployment(app(scratch+`, `+script(overflow+serve))+tinyDir), film(360)),
 	play("evicted-unready", deployment(app(scratch+`, `+script(overflow+serve)+`, readinessProbe: `+fails)+tinyDir), film(360)),
 	play("evicted-statefulset", statefulSet(app(scratch+`, `+script(overflow+serve))+tinyDir), film(360)),
 	play("evicted-daemonset", daemonSet(app(scratch+`, `+script(overflow+`sleep 999999`))+tinyDir), film(360)),
+	play("evicted-then-fixed", statefulSet(app(scratch+`, `+script(overflow+serve))+tinyDir), film(260),
+		rollTo(statefulSetID, app(script(`sleep 70; touch /tmp/up; `+serve)+`, readinessProbe: `+up)), film(110)),
 	play("rejected-cpu", quota("count/pods", "4"), deployment(app(`resources: {requests: {cpu: "999"}}`)+`, nodeName: node`), film(70)),
 	play("rejected-sysctl", quota("count/pods", "4"), deployment(app("")+unsafeSysctl), film(70)),
 	play("rejected-daemonset", daemonSet(app("")+unsafeSysctl), film(70)),
@@ -96,7 +101,9 @@ var situations = []situation{
 	play("crash-unprobed-late", deployment(app(script(`sleep 15; exit 1`))), film(130)),
 	play("crash-two-pods", workload(deploymentID, app(script(`sleep 2; exit 3`)), `replicas: 2, progressDeadlineSeconds: 30`), film(110)),
 	play("crash-statefulset", statefulSet(app(script(`sleep 1; exit 1`))), film(110)),
-	play("crash-twice", deployment(app(scratch+`, `+script(`test -e /data/2 && { `+serve+`; }; test -e /data/1 && touch /data/2; touch /data/1; exit 1`))+emptyDir), film(80)),
+	play("crash-twice", deployment(app(scratch+`, `+script(twice))+emptyDir), film(80)),
+	play("crash-twice-each", workload(statefulSetID, app(scratch+`, `+script(twice)+`, readinessProbe: `+up)+emptyDir, `replicas: 4`), available(statefulSetID, "4"), film(30)),
+	play("crash-once", deployment(app(scratch+`, `+script(`touch /tmp/up; test -e /data/1 && { `+serve+`; }; touch /data/1; sleep 60; exit 1`)+`, readinessProbe: `+up)+emptyDir), film(110)),
 	play("crash-then-unready", deployment(app(scratch+`, `+script(`test -e /data/1 && { `+serve+`; }; touch /data/1; exit 1`)+`, readinessProbe: `+fails)+emptyDir), film(90)),
 	play("crash-then-fixed", deployment(app(script(`sleep 1; exit 1`))), film(40), rollTo(deploymentID, app(script(serve))), film(40)),
 	play("exit-zero", deployment(app(script(`sleep 1`))), film(110)),
@@ -124,6 +131,8 @@ var situations = []situation{
 	play("mount-secret", deployment(mounting(`secret: {secretName: db}`)), film(140)),
 	play("mount-key", secret, deployment(mounting(`secret: {secretName: db, items: [{key: password, path: p}]}`)), film(70)),
 	play("mount-secret-late", deployment(mounting(`secret: {secretName: db}`)), film(12), secret, available(deploymentID, "1"), film(15)),
+	play("mount-secret-then-driver", deployment(app(`volumeMounts: [{name: a, mountPath: /a}, {name: b, mountPath: /b}]`)+
+		`, volumes: [{name: a, secret: {secretName: db}}, {name: b, csi: {driver: disk.example.com}}]`), film(8), secret, film(100)),
 	play("mount-hostpath", deployment(mounting(`hostPath: {path: /nothing, type: Directory}`)), film(140)),
 	play("mount-driver", deployment(mounting(`csi: {driver: disk.example.com}`)), film(70)),
 	play("mount-local", create("v1 PersistentVolume local", `spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], storageClassName: local, local: {path: /nothing},
@@ -157,13 +166,17 @@ var situations = []situation{
 		rollTo(deploymentID, image("app:v2", "")), film(60)),
 	play("recreate-slow", workload(deploymentID, app(script(`sleep 999999`)), `strategy: {type: Recreate}`), available(deploymentID, "1"), film(8),
 		rollTo(deploymentID, image("app:v2", "")), film(65)),
-	play("statefulset-fixed", statefulSet(app(`readinessProbe: `+fails)), film(30), rollTo(statefulSetID, app(`readinessProbe: `+passes)), film(100)),
+	play("statefulset-fixed", statefulSet(app(`readinessProbe: `+fails)), film(30), rollTo(statefulSetID, app(`readinessProbe: `+passes)), film(330)),
+	play("statefulset-slow", statefulSet(app(script(`sleep 90; touch /tmp/up; `+serve)+`, readinessProbe: `+up)), film(10),
+		rollTo(statefulSetID, app(script(`touch /tmp/up; `+serve))), film(150)),
 	play("statefulset-ondelete", workload(statefulSetID, app(""), `updateStrategy: {type: OnDelete}`), available(statefulSetID, "1"), film(8),
 		rollTo(statefulSetID, image("app:v2", "")), film(15)),
 	play("statefulset-recreated", workload(statefulSetID, app(""), `replicas: 2`), available(statefulSetID, "2"), film(8), orphan(statefulSetID),
 		workload(statefulSetID, image("app:v2", ""), `replicas: 2, updateStrategy: {rollingUpdate: {partition: 1}}`), film(45)),
 	play("statefulset-ordinals", quota("pods", "1"), statefulSet(app("")), available(statefulSetID, "1"), film(8),
 		patch(statefulSetID, `spec: {ordinals: {start: 5}}`), film(30)),
+	play("statefulset-ordinals-removed", quota("pods", "1"), workload(statefulSetID, app(""), `ordinals: {start: 5}`), available(statefulSetID, "1"), film(8),
+		patch(statefulSetID, `spec: {ordinals: null}`), film(30)),
 
 	// Jobs.
 	play("job", job(app(script(`sleep 3`))+`, restartPolicy: Never`, ""), until("batch/v1 Job web", "status.succeeded", "1"), film(5)),

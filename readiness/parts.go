@@ -1,13 +1,13 @@
 package readiness
 
-// findings keeps the most telling of the statuses that the parts of one object
+// mostTelling keeps the most telling of the statuses that the parts of one object
 // give, and the first among equals. One that is not ready outweighs any that is.
-type findings struct {
+type mostTelling struct {
 	status Status
 	exists bool
 }
 
-func (f *findings) add(s Status) {
+func (f *mostTelling) add(s Status) {
 	if !f.exists || gravity(s) > gravity(f.status) {
 		f.status, f.exists = s, true
 	}
@@ -27,8 +27,8 @@ func gravity(s Status) int {
 	return 1
 }
 
-// within names the part of the object that a status is about, such as a listener.
-func within(part string, s Status) Status {
+// inPart names the part of the object that a status is about, such as a listener.
+func inPart(part string, s Status) Status {
 	if !s.Ready() {
 		s.Message = part + ": " + s.Message
 	}

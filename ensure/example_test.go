@@ -183,3 +183,12 @@ func ExampleReadyWhen() {
 	fmt.Println(result.Action, result.Status.State)
 	// Output: Created Progressing
 }
+
+func ExampleTyped() {
+	set := ensure.New(fake.NewClientBuilder().Build(), "shop-operator").For(nil)
+	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "settings"}, Data: map[string]string{"color": "red"}}
+
+	result, _ := ensure.Typed(context.Background(), set, settings)
+	fmt.Println(result.Action, result.Object.Data["color"])
+	// Output: Created red
+}

@@ -132,26 +132,32 @@ func DryRun() SetOption { return func(s *setOptions) { s.dryRun = true } }
 
 // Deployment is [Set.Object] with types.
 func (s *Set) Deployment(ctx context.Context, desired *appsv1.Deployment, opts ...Option) (Result[*appsv1.Deployment], error) {
-	return typed(ctx, s, desired, opts)
+	return Typed(ctx, s, desired, opts...)
 }
 
 // DaemonSet is [Set.Object] with types.
 func (s *Set) DaemonSet(ctx context.Context, desired *appsv1.DaemonSet, opts ...Option) (Result[*appsv1.DaemonSet], error) {
-	return typed(ctx, s, desired, opts)
+	return Typed(ctx, s, desired, opts...)
 }
 
 // StatefulSet is [Set.Object] with types.
 func (s *Set) StatefulSet(ctx context.Context, desired *appsv1.StatefulSet, opts ...Option) (Result[*appsv1.StatefulSet], error) {
-	return typed(ctx, s, desired, opts)
+	return Typed(ctx, s, desired, opts...)
 }
 
 // Service is [Set.Object] with types.
 func (s *Set) Service(ctx context.Context, desired *corev1.Service, opts ...Option) (Result[*corev1.Service], error) {
-	return typed(ctx, s, desired, opts)
+	return Typed(ctx, s, desired, opts...)
 }
 
-func typed[T client.Object](ctx context.Context, s *Set, desired T, opts []Option) (Result[T], error) {
-	r, err := s.Object(ctx, desired, opts...)
+// Typed is [Set.Object] for any Go type, such as a Secret or your own resource.
+// The result's Object has that type too.
+func Typed[T client.Object](ctx context.Context, set *Set, desired T, opts ...Option) (Result[T], error) {
+	if set == nil {
+		err := fmt.Errorf("%s: the set is nil; get one from Ensurer.For", typeName(desired))
+		return Result[T]{Status: statusOf(err)}, err
+	}
+	r, err := set.Object(ctx, desired, opts...)
 	object, _ := r.Object.(T)
 	return Result[T]{Action: r.Action, Object: object, Status: r.Status, Changes: r.Changes, Restarts: r.Restarts}, err
 }

@@ -28,7 +28,7 @@ func (c *call) mustConfirm(decision plan.Decision, live client.Object) bool {
 		// The caller may pass Result.Object on to checksum.Using, and then wrong values would roll pods.
 		return decision.Altered && holdsData.Has(c.GroupKind)
 	}
-	return decision.UsesLiveValues || c.mayBeStripped(live)
+	return decision.UsesLiveValues || c.fillsKeys() || c.mayBeStripped(live)
 }
 
 // Someone clears an object's managedFields. From then on nothing says which fields

@@ -2,6 +2,7 @@ package ensure
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -52,4 +53,13 @@ func asTyped(obj client.Object) runtime.Object {
 		return obj
 	}
 	return typed
+}
+
+// as returns a typed or an unstructured object as a T, which is a type of k8s.io/api.
+func as[T client.Object](obj client.Object) (T, error) {
+	typed, ok := asTyped(obj).(T)
+	if !ok {
+		return typed, fmt.Errorf("it cannot be read as a %T; use that type, or unstructured content that fits it", typed)
+	}
+	return typed, nil
 }

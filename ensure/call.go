@@ -1,6 +1,7 @@
 package ensure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,7 +25,8 @@ type call struct {
 	identity
 	options
 	set        *Set
-	desired    client.Object
+	given      client.Object // by the caller
+	desired    client.Object // given, or a completed copy of it; see complete.go
 	gvk        schema.GroupVersionKind
 	scopeKnown bool
 
@@ -72,12 +74,12 @@ type outcome struct {
 var errReadAgain = errors.New("the cached object does not tell enough")
 
 func (s *Set) newCall(obj client.Object, opts []Option) (*call, error) {
-	c := &call{set: s, desired: obj}
+	c := &call{set: s, given: obj, desired: obj}
 	applyOptions(&c.options, opts)
 	if err := c.identify(); err != nil {
 		return c, err
 	}
-	return c, c.err
+	return c, cmp.Or(c.checkKind(), c.err)
 }
 
 func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt func(*call, context.Context) (outcome, error)) (Result[client.Object], error) {

@@ -2,7 +2,6 @@ package ensure
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -119,11 +118,7 @@ func hasOwner(obj client.Object, uid types.UID) bool {
 }
 
 func asStatefulSet(obj client.Object) (*appsv1.StatefulSet, error) {
-	set, ok := asTyped(obj).(*appsv1.StatefulSet)
-	if !ok {
-		return nil, errors.New("the live object cannot be read as a StatefulSet")
-	}
-	return set, nil
+	return as[*appsv1.StatefulSet](obj)
 }
 
 // deleteWithoutClaims deletes a StatefulSet so that its claims stay, with no right

@@ -38,6 +38,9 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	if waitFor != "" {
 		return c.skip(live, readiness.ReasonTerminating, waitFor), nil
 	}
+	if err := c.complete(ctx, live); err != nil {
+		return outcome{}, err
+	}
 	if live == nil {
 		return c.create(ctx)
 	}
@@ -183,13 +186,13 @@ func (c *call) create(ctx context.Context) (outcome, error) {
 	created, err := c.patch(ctx, types.ApplyPatchType, content, pin, c.set.dryRun)
 	switch {
 	case c.awaitsDryRunCreate(err):
-		return outcome{action: Created}, nil
+		return outcome{action: Created, object: copyOf(c.desired)}, nil
 	case c.learnFromRepeats(err):
 		return c.create(ctx)
 	case err != nil:
 		return outcome{}, err
 	case created == nil:
-		return outcome{action: Created}, nil
+		return outcome{action: Created, object: copyOf(c.desired)}, nil
 	}
 	c.forgetReplacedObject()
 	c.set.ensurer.unserved.forget(c.gvk)

@@ -25,6 +25,8 @@ type options struct {
 	foreground bool
 	readyWhen  func(client.Object) readiness.Status
 	reference  referenceKind
+	generated  []generatedKey
+	derived    []derivedKey
 	err        error
 }
 

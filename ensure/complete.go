@@ -1,0 +1,56 @@
+package ensure
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
+)
+
+// Some options are for one kind, and make the desired object depend on the live
+// one: a generated password is the one that is stored. They complete a copy of the
+// caller's object in each attempt. From then on it is a desired object like any other.
+
+var secretKind = schema.GroupKind{Kind: "Secret"}
+
+// checkKind returns an error for an option that is not for the object's kind.
+func (c *call) checkKind() error {
+	for _, rule := range []struct {
+		isGiven, fits bool
+		option, kinds string
+	}{
+		{len(c.generated) > 0, c.GroupKind == secretKind, "Generate", "a Secret"},
+		{len(c.derived) > 0, c.GroupKind == secretKind, "Derive", "a Secret"},
+	} {
+		if rule.isGiven && !rule.fits {
+			return fmt.Errorf("ensure.%s is only for %s; drop the option from this call", rule.option, rule.kinds)
+		}
+	}
+	return nil
+}
+
+// complete sets c.desired. live is nil if the object is to be created.
+func (c *call) complete(_ context.Context, live client.Object) error {
+	if c.fillsKeys() {
+		return c.completeSecret(live)
+	}
+	return nil
+}
+
+// copyGiven makes c.desired a new copy of the caller's object, and returns it as a T.
+// That is the copy itself, unless the object is unstructured.
+func copyGiven[T client.Object](c *call) (T, error) {
+	if isUnstructured(c.given) {
+		// copyOf would leave out what has no JSON form.
+		if _, err := tree.Of(c.given, kube.BuiltInType(c.gvk)); err != nil {
+			var none T
+			return none, fmt.Errorf("the desired object cannot be sent: %w", err)
+		}
+	}
+	c.desired = copyOf(c.given)
+	return as[T](c.desired)
+}

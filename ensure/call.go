@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -79,7 +80,14 @@ func (s *Set) newCall(obj client.Object, opts []Option) (*call, error) {
 	if err := c.identify(); err != nil {
 		return c, err
 	}
-	return c, cmp.Or(c.checkKind(), c.err)
+	return c, cmp.Or(c.checkKind(), c.err, c.checkOnce())
+}
+
+// about returns a call for a write to another object in the namespace, such as a pod of the call's StatefulSet.
+func (c *call) about(gvk schema.GroupVersionKind, name string) *call {
+	other := &call{identity: identity{gvk.GroupKind(), c.namespace, name}, set: c.set, gvk: gvk, callerContext: c.callerContext, direct: true}
+	other.desired = other.named(&unstructured.Unstructured{})
+	return other
 }
 
 func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt func(*call, context.Context) (outcome, error)) (Result[client.Object], error) {

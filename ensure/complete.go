@@ -3,6 +3,7 @@ package ensure
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,7 +16,10 @@ import (
 // one: a generated password is the one that is stored. They complete a copy of the
 // caller's object in each attempt. From then on it is a desired object like any other.
 
-var secretKind = schema.GroupKind{Kind: "Secret"}
+var (
+	secretKind = schema.GroupKind{Kind: "Secret"}
+	jobKind    = schema.GroupKind{Group: "batch", Kind: "Job"}
+)
 
 // checkKind returns an error for an option that is not for the object's kind.
 func (c *call) checkKind() error {
@@ -25,6 +29,8 @@ func (c *call) checkKind() error {
 	}{
 		{len(c.generated) > 0, c.GroupKind == secretKind, "Generate", "a Secret"},
 		{len(c.derived) > 0, c.GroupKind == secretKind, "Derive", "a Secret"},
+		{c.once != nil, c.GroupKind == jobKind, "Once", "a Job"},
+		{c.replaceStuckPods, c.GroupKind == statefulSetKind, "ReplaceStuckPods", "a StatefulSet"},
 	} {
 		if rule.isGiven && !rule.fits {
 			return fmt.Errorf("ensure.%s is only for %s; drop the option from this call", rule.option, rule.kinds)
@@ -35,8 +41,11 @@ func (c *call) checkKind() error {
 
 // complete sets c.desired. live is nil if the object is to be created.
 func (c *call) complete(_ context.Context, live client.Object) error {
-	if c.fillsKeys() {
+	switch {
+	case c.fillsKeys():
 		return c.completeSecret(live)
+	case c.once != nil:
+		return c.completeJob()
 	}
 	return nil
 }
@@ -53,4 +62,26 @@ func copyGiven[T client.Object](c *call) (T, error) {
 	}
 	c.desired = copyOf(c.given)
 	return as[T](c.desired)
+}
+
+// annotate is for a copy of the desired object.
+func annotate(obj client.Object, name, value string) {
+	annotations := obj.GetAnnotations()
+	if annotations == nil {
+		annotations = map[string]string{}
+	}
+	annotations[name] = value
+	obj.SetAnnotations(annotations)
+}
+
+// ignores reports whether the caller ignores the string that these names lead to.
+func (o *options) ignores(names ...string) bool {
+	if o.createOnly || len(o.ignore) == 0 {
+		return o.createOnly
+	}
+	root, field := &tree.Node{Kind: tree.Object}, tree.NewString(names[len(names)-1], "")
+	root.Put(field, names[:len(names)-1]...)
+	return slices.ContainsFunc(o.ignore, func(path tree.Path) bool {
+		return path.First(root).Any(func(n *tree.Node) bool { return n == field })
+	})
 }

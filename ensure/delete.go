@@ -155,7 +155,7 @@ func (c *call) deleted(d deletion, remains client.Object) outcome {
 		return outcome{action: Deleted, object: d.live, changes: d.changes, status: goneStatus()}
 	}
 	message := "is being deleted"
-	if d.why == mustBeReplaced {
+	if d.why == mustBeReplaced || d.why == runIsOver {
 		message = willBeCreatedAgain
 	}
 	out := c.skip(remains, readiness.ReasonTerminating, message)

@@ -18,9 +18,11 @@ const (
 	isAbsent       why = "the caller passed it to Absent"
 	isUnwanted     why = "the set no longer has it"
 	mustBeReplaced why = "an immutable field must change"
+	runIsOver      why = "it has ended, and is to run for another key or with other content"
+	isStuck        why = "it is not ready, and keeps a later revision of its StatefulSet from rolling out"
 )
 
-// A deletion is what Absent, Prune or Recreate asks for.
+// A deletion is what Absent, Prune or an option asks for.
 type deletion struct {
 	live      client.Object
 	why       why

@@ -37,7 +37,7 @@ func TestGate(t *testing.T) {
 		{"data goes with it", func(e *evidence) { e.loss.data = "its volume" }, opens, refuses, refuses},
 		{"a pod needs it", func(e *evidence) { e.loss.usedBy = "pod web" }, opens, waits, waits},
 	} {
-		for why, want := range map[why]string{isAbsent: tc.absent, isUnwanted: tc.prune, mustBeReplaced: tc.recreate} {
+		for why, want := range map[why]string{isAbsent: tc.absent, isUnwanted: tc.prune, mustBeReplaced: tc.recreate, runIsOver: tc.recreate, isStuck: tc.recreate} {
 			e := evidence{why: why, readPastCache: true, ownership: ours, owner: ownerCurrent, loss: loss{checked: true}}
 			tc.spoil(&e)
 			got := opens

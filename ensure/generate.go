@@ -15,8 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 // Generate fills a key of a Secret with what generate returns, such as [Random],
@@ -103,15 +101,7 @@ func (o *options) checkKey(option, key string, hasFunction bool) error {
 }
 
 func (o *options) ignoresKey(key string) bool {
-	if len(o.ignore) == 0 {
-		return o.createOnly
-	}
-	secret := &tree.Node{Kind: tree.Object}
-	secret.Put(tree.NewString(key, ""), "data")
-	secret.Put(tree.NewString(key, ""), "stringData")
-	return o.createOnly || slices.ContainsFunc(o.ignore, func(path tree.Path) bool {
-		return path.First(secret).Any(func(n *tree.Node) bool { return n.Name == key && n.IsScalar() })
-	})
+	return o.ignores("data", key) || o.ignores("stringData", key)
 }
 
 // completeSecret adds the generated and the derived keys to the desired Secret. The write

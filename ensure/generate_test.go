@@ -211,6 +211,12 @@ func TestMisusedOptions(t *testing.T) {
 		{login(), options{ensure.Generate("a", ensure.Random(0))}, "cannot draw 0 characters"},
 		{login(), options{ensure.Generate("a", func() ([]byte, error) { return nil, nil })}, "returned nothing"},
 		{login(), options{password, echo}, `deriving the key "url": cannot use <redacted>`},
+		{deployment(), options{ensure.ReplaceStuckPods()}, "ensure.ReplaceStuckPods is only for a StatefulSet"},
+		{cronJob(), options{ensure.Once("1", new(string))}, "ensure.Once is only for a Job"},
+		{job(), options{ensure.Once("", new(string))}, "the key of ensure.Once is empty"},
+		{job(), options{ensure.Once("1", nil)}, "pass a pointer"},
+		{job(), options{ensure.Once("1", new(string)), ensure.Recreate()}, "drop ensure.Recreate"},
+		{job(), options{ensure.Once("1", new(string)), ensure.Ignore("metadata.annotations")}, "narrow ensure.Ignore"},
 		{rawSecret(map[string]any{"a": func() {}}), options{password}, "cannot be sent"},
 		{rawSecret(map[string]any{"a": []any{"b"}}), options{password}, "cannot be read as a *v1.Secret"},
 	} {

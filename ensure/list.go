@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -85,6 +89,19 @@ func (c *call) podsInNamespace(ctx context.Context) ([]corev1.Pod, error) {
 		err := c.listDirect(ctx, &list)
 		return list.Items, err
 	})
+}
+
+// podsOf returns the pods that a StatefulSet controls.
+func (c *call) podsOf(ctx context.Context, set *appsv1.StatefulSet) ([]corev1.Pod, error) {
+	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(set.Spec.Selector, &metav1.LabelSelector{}))
+	if err != nil {
+		return nil, err
+	}
+	var pods corev1.PodList
+	if err := c.listDirect(ctx, &pods, client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		return nil, fmt.Errorf("listing its pods: %w", err)
+	}
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, set) }), nil
 }
 
 func (c *call) claimsInNamespace(ctx context.Context) ([]corev1.PersistentVolumeClaim, error) {

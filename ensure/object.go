@@ -31,6 +31,9 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 			return outcome{}, err
 		}
 	}
+	if c.once != nil && c.isDone(live) {
+		return c.finishRun(ctx, live)
+	}
 	waitFor, err := c.reasonToWait(ctx, live)
 	if err != nil {
 		return outcome{}, err
@@ -41,9 +44,21 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	if err := c.complete(ctx, live); err != nil {
 		return outcome{}, err
 	}
-	if live == nil {
+	switch {
+	case c.once != nil:
+		return c.runOnce(ctx, live)
+	case live == nil:
 		return c.create(ctx)
 	}
+	out, err := c.update(ctx, live)
+	if err == nil && c.replaceStuckPods && out.action == Unchanged {
+		err = c.freeRollout(ctx, out.object)
+	}
+	return out, err
+}
+
+// update is for a live object that the call may write.
+func (c *call) update(ctx context.Context, live client.Object) (outcome, error) {
 	if c.wasOvertaken && c.lastLive != nil && hasOnlyNewStatus(c.lastLive, live) {
 		c.overtakenByStatus++
 	}
@@ -58,7 +73,7 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 		return outcome{action: Unchanged, object: live}, nil
 	}
 
-	live, err = c.withManagedFields(ctx, live)
+	live, err := c.withManagedFields(ctx, live)
 	if err != nil {
 		return outcome{}, err
 	}

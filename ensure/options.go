@@ -15,19 +15,21 @@ import (
 type Option func(*options)
 
 type options struct {
-	adopt      bool
-	takeOver   []string
-	ignore     []tree.Path
-	immutable  []tree.Path
-	pathsHash  tree.Hash // of ignore and immutable
-	createOnly bool
-	recreateIf func(live client.Object, fields []string) bool
-	foreground bool
-	readyWhen  func(client.Object) readiness.Status
-	reference  referenceKind
-	generated  []generatedKey
-	derived    []derivedKey
-	err        error
+	adopt            bool
+	takeOver         []string
+	ignore           []tree.Path
+	immutable        []tree.Path
+	pathsHash        tree.Hash // of ignore and immutable
+	createOnly       bool
+	recreateIf       func(live client.Object, fields []string) bool
+	foreground       bool
+	readyWhen        func(client.Object) readiness.Status
+	reference        referenceKind
+	generated        []generatedKey
+	derived          []derivedKey
+	once             *run
+	replaceStuckPods bool
+	err              error
 }
 
 type referenceKind uint8

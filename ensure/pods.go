@@ -1,7 +1,6 @@
 package ensure
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -63,19 +62,14 @@ func (c *call) patchPodOwners(ctx context.Context, statefulSet client.Object, it
 	if err != nil {
 		return 0, err
 	}
-	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(set.Spec.Selector, &metav1.LabelSelector{}))
+	pods, err := c.podsOf(ctx, set)
 	if err != nil {
 		return 0, err
 	}
-	var pods corev1.PodList
-	e := c.set.ensurer
-	if err := c.listDirect(ctx, &pods, client.MatchingLabelsSelector{Selector: selector}); err != nil {
-		return 0, fmt.Errorf("listing its pods: %w", err)
-	}
 
-	patched := 0
-	for _, pod := range pods.Items {
-		if !metav1.IsControlledBy(&pod, set) || !chosen(&pod) {
+	e, patched := c.set.ensurer, 0
+	for _, pod := range pods {
+		if !chosen(&pod) {
 			continue
 		}
 		target := &unstructured.Unstructured{}

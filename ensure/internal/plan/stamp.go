@@ -93,6 +93,12 @@ func HasItsOwnDigest(kind schema.GroupKind, obj client.Object) bool {
 	return parseDigest(obj).identity == identityDigest(kind, obj)
 }
 
+// DiffersFromDigest reports whether obj has a digest that shows that it was written for another intent.
+func (i *Intent) DiffersFromDigest(obj client.Object) bool {
+	stored := parseDigest(obj).content
+	return !i.storesNoDigest && stored != "" && stored != i.digest
+}
+
 func identityDigest(kind schema.GroupKind, obj client.Object) string {
 	return shortDigest(kind.Group + "/" + kind.Kind + "/" + obj.GetNamespace() + "/" + obj.GetName())
 }

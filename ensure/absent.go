@@ -26,8 +26,7 @@ func (c *call) absent(ctx context.Context) (outcome, error) {
 	case live == nil && c.foreground && !c.direct && !c.seen.gone:
 		return outcome{}, errReadAgain // a cache that filters by label may not see it
 	case live == nil:
-		c.set.ensurer.replacements.put(c.identity, replaced{})
-		return outcome{action: Unchanged, status: goneStatus()}, nil
+		return outcome{action: Unchanged, status: goneStatus()}, c.abandonReplacement(ctx)
 	}
 
 	// A retry must not delete an object that has taken the place of the one that was meant.

@@ -168,10 +168,17 @@ func (w *world) createPolicyObject(typed client.Object) string {
 // withRightsOn restarts the operator as a user with the rights that release 1 asked for on these kinds, and no others.
 func (w *world) withRightsOn(kinds ...client.Object) {
 	w.t.Helper()
+	w.withRights(nil, kinds...)
+}
+
+// withRights is withRightsOn with further rules.
+func (w *world) withRights(rules []rbacv1.PolicyRule, kinds ...client.Object) {
+	w.t.Helper()
 	user := fmt.Sprint("operator-", names.Add(1))
 	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: user}, Rules: []rbacv1.PolicyRule{
 		{APIGroups: []string{"", "apps"}, Resources: []string{"configmaps/finalizers", "deployments/finalizers"}, Verbs: []string{"update"}},
 	}}
+	role.Rules = append(role.Rules, rules...)
 	for _, kind := range kinds {
 		rule := w.ruleFor(kind)
 		role.Rules = append(role.Rules, rbacv1.PolicyRule{

@@ -186,7 +186,11 @@ func (c *call) patchIfUnchanged(ctx context.Context, seen *unstructured.Unstruct
 			tests = append(tests, plan.Operation{Op: "test", Path: operation.Path, Value: valueAt(seen, operation.Path)})
 		}
 	}
-	err := c.sendOperations(ctx, reply, append(tests, operations...))
+	return readAgainIfChanged(c.sendOperations(ctx, reply, append(tests, operations...)))
+}
+
+// readAgainIfChanged is for the error of a JSON patch that has tests.
+func readAgainIfChanged(err error) error {
 	// A failed test is answered as invalid, and unlike a refusal names no cause.
 	if apierrors.IsInvalid(err) && !isDeniedByAdmission(err) && !slices.ContainsFunc(causes(err), namesField) {
 		return fmt.Errorf("%w: %s", errReadAgain, err.Error())

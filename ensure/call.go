@@ -40,7 +40,7 @@ type call struct {
 	inCache       bool            // the client's cache has shown the object
 	direct        bool            // reads go past the cache
 	sources       []client.Object // the live objects that were read, whose values an error may echo
-	unreported    *outcome        // a deletion that has happened, whatever becomes of the call
+	unreported    *outcome        // a write that has happened, whatever becomes of the call
 
 	// Of Object.
 	intent            *plan.Intent
@@ -48,6 +48,8 @@ type call struct {
 	noFreshBecause    error    // why the server refused a dry run of a create
 	displaced         []string // the managers whose fields an attempt has taken, which the next cannot see
 	podsReferToOwner  bool
+	handover          *handover     // that the attempt has found or saved
+	volumes           []volume      // that the attempt has listed; see capacity.go
 	changedFirst      bool          // see changeFirst
 	halfWritten       outcome       // see noteHalfWritten
 	lastLive          client.Object // what the last attempt read
@@ -68,7 +70,8 @@ type outcome struct {
 	action  Action
 	object  client.Object // nil if there is none
 	changes plan.Changes
-	status  *readiness.Status // set if it does not come from judging the object
+	status  *readiness.Status  // set if it does not come from judging the object
+	waits   []readiness.Status // beside the object's own status
 }
 
 // errReadAgain makes a call start over, past the cache.
@@ -116,6 +119,9 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 	} else {
 		m.status, m.explain = c.judge(out.object)
 	}
+	if len(out.waits) > 0 {
+		m.status, m.explain = readiness.All(append(out.waits, m.status)...), nil
+	}
 	if len(s.prune) > 0 && !c.deletes {
 		m.object = out.object
 	}
@@ -162,7 +168,9 @@ func (c *call) withHalfWritten(out outcome) outcome {
 	if len(c.halfWritten.changes.Paths) == 0 {
 		return out
 	}
-	if out.action == Unchanged || out.action == Repaired { // it has only mended what we left half done
+	hasOnlyMended := out.action == Unchanged || out.action == Repaired // what we left half done
+	isNew := c.halfWritten.action == Created || c.halfWritten.action == Recreated
+	if hasOnlyMended || isNew {
 		out.action = c.halfWritten.action
 	}
 	out.changes = mergeChanges(out.changes, c.halfWritten.changes)

@@ -144,7 +144,8 @@ func (c *call) deleteWithoutClaims(ctx context.Context, d deletion, claims owned
 
 	policy := &tree.Node{Name: "persistentVolumeClaimRetentionPolicy", Kind: tree.Object}
 	policy.Put(tree.NewString("whenScaled", string(appsv1.RetainPersistentVolumeClaimRetentionPolicyType)))
-	scaled, err := c.mark(ctx, d.live, strconv.Itoa(int(replicas)), policy, &tree.Node{Name: "replicas", Text: "0"})
+	count := map[string]string{plan.DeletionAnnotation: strconv.Itoa(int(replicas))}
+	scaled, err := c.mark(ctx, d.live, count, policy, &tree.Node{Name: "replicas", Text: "0"})
 	if isMissingRight(err) && len(claims.names) == 0 {
 		c.logMissingRight("patch", "statefulsets", "delete the object in a way that spares its claims")
 		return c.sendDelete(ctx, d, c.propagation(d))

@@ -31,6 +31,7 @@ func (c *call) checkKind() error {
 		{len(c.derived) > 0, c.GroupKind == secretKind, "Derive", "a Secret"},
 		{c.once != nil, c.GroupKind == jobKind, "Once", "a Job"},
 		{c.replaceStuckPods, c.GroupKind == statefulSetKind, "ReplaceStuckPods", "a StatefulSet"},
+		{c.growClaims, c.GroupKind == statefulSetKind || c.GroupKind == claimKind.GroupKind(), "GrowClaims", "a StatefulSet or a PersistentVolumeClaim"},
 	} {
 		if rule.isGiven && !rule.fits {
 			return fmt.Errorf("ensure.%s is only for %s; drop the option from this call", rule.option, rule.kinds)
@@ -40,14 +41,38 @@ func (c *call) checkKind() error {
 }
 
 // complete sets c.desired. live is nil if the object is to be created.
-func (c *call) complete(_ context.Context, live client.Object) error {
+func (c *call) complete(ctx context.Context, live client.Object) error {
 	switch {
 	case c.fillsKeys():
 		return c.completeSecret(live)
 	case c.once != nil:
 		return c.completeJob()
+	case c.growClaims && c.GroupKind == statefulSetKind:
+		return c.completeStatefulSet(ctx, live)
+	case c.growClaims:
+		return c.completeClaim(live)
 	}
 	return nil
+}
+
+// followUp does what options ask for once the object is as desired. before is what the attempt read, or nil.
+func (c *call) followUp(ctx context.Context, before client.Object, out outcome) (_ outcome, err error) {
+	if out.status != nil { // it is being replaced, or has to wait
+		return out, nil
+	}
+	switch {
+	case c.growClaims && c.GroupKind == statefulSetKind:
+		out.waits, err = c.awaitVolumes(ctx, before)
+	case c.growClaims:
+		out.waits = c.awaitClaim()
+	}
+	if err == nil && c.replaceStuckPods && out.action == Unchanged {
+		err = c.freeRollout(ctx, out.object)
+	}
+	if err != nil && out.action != Unchanged {
+		c.unreported = &out
+	}
+	return out, err
 }
 
 // copyGiven makes c.desired a new copy of the caller's object, and returns it as a T.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +15,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -59,6 +59,9 @@ func (c *call) delete(ctx context.Context, d deletion) (outcome, error) {
 		if err != nil {
 			return outcome{}, readAgainIfGone(err)
 		}
+	}
+	if err := c.growVolumes(ctx, d.volumes); err != nil {
+		return outcome{}, err
 	}
 	if claims.wouldGoAgainstPolicy {
 		return c.deleteWithoutClaims(ctx, d, claims)
@@ -112,26 +115,32 @@ func (c *call) sendDelete(ctx context.Context, d deletion, propagation metav1.De
 	}
 	if d.why == mustBeReplaced {
 		var err error
-		live, err = c.beginReplacement(ctx, live, lingers)
+		live, err = c.beginReplacement(ctx, d, lingers)
 		if err != nil {
 			return outcome{}, err
 		}
+	} else if err := c.abandonHandover(ctx, live); err != nil {
+		return outcome{}, err
 	}
 
 	// If the process dies before the reply, this line is all that tells of the deletion.
 	log.FromContext(c.callerContext).Info("Deleting an object", "object", c.String(), "reason", string(d.why))
-	c.willWrite()
-	target := c.blank()
-	target.SetUID(live.GetUID())
-	pin := client.Preconditions{UID: uidPrecondition(live), ResourceVersion: ptr.To(live.GetResourceVersion())}
-	opts := []client.DeleteOption{pin, client.PropagationPolicy(propagation)}
-	if !c.inCache {
-		// A client that reads its own writes would wait for ever for a cache that filters the object out.
-		opts = append(opts, unobserved{})
+	deleteErr := c.deleteVersion(ctx, live, propagation)
+	// A controller may answer our annotation with a new status, as that of a Deployment
+	// does. Starting over would set the annotation again, and lose the same race.
+	for attempt := 1; d.isSaved && overtaken(deleteErr) && attempt < maxAttempts; attempt++ {
+		current, err := c.read(ctx)
+		if err != nil || current == nil || !hasOnlyNewStatus(live, current) {
+			break
+		}
+		live = current
+		deleteErr = c.deleteVersion(ctx, live, propagation)
 	}
-	deleteErr := client.IgnoreNotFound(c.set.ensurer.client.Delete(ctx, target, opts...))
 	if isRefusal(deleteErr) || overtaken(deleteErr) {
 		c.forgetReplacedObject()
+		if c.handover != nil && !c.handover.Marked { // nothing would lead a later call to it
+			return outcome{}, cmp.Or(c.deleteHandover(ctx), deleteErr)
+		}
 		return outcome{}, deleteErr
 	}
 
@@ -147,6 +156,19 @@ func (c *call) sendDelete(ctx context.Context, d deletion, propagation metav1.De
 		return outcome{}, err
 	}
 	return c.deleted(d, remains), nil
+}
+
+func (c *call) deleteVersion(ctx context.Context, live client.Object, propagation metav1.DeletionPropagation) error {
+	c.willWrite()
+	target := c.blank()
+	target.SetUID(live.GetUID())
+	pin := client.Preconditions{UID: uidPrecondition(live), ResourceVersion: ptr.To(live.GetResourceVersion())}
+	opts := []client.DeleteOption{pin, client.PropagationPolicy(propagation)}
+	if !c.inCache {
+		// A client that reads its own writes would wait for ever for a cache that filters the object out.
+		opts = append(opts, unobserved{})
+	}
+	return client.IgnoreNotFound(c.set.ensurer.client.Delete(ctx, target, opts...))
 }
 
 // deleted is the outcome of a deletion. remains is what is left of the object, or nil.
@@ -169,14 +191,49 @@ func goneStatus() *readiness.Status {
 
 func (o outcome) isGone() bool { return o.action == Deleted && o.status.Ready() }
 
-// mark sets plan.DeletionAnnotation on the very version of live, along with the fields in spec, and returns the reply.
-func (c *call) mark(ctx context.Context, live client.Object, value string, spec ...*tree.Node) (client.Object, error) {
+// deleteHandover deletes the very version of c.handover that was read or saved, if there is one.
+func (c *call) deleteHandover(ctx context.Context) error {
+	if c.handover == nil {
+		return nil
+	}
+	holder := c.handover.holder
+	e := evidence{why: isHandedOver, readPastCache: true}
+	if holder.GetLabels()[handoverLabel] == c.set.label {
+		e.ownership = ours
+	}
+	if _, err := gate(e); err != nil {
+		return err
+	}
+	log.FromContext(c.callerContext).V(1).Info("Deleting a saved copy", "object", c.String(), "name", holder.GetName())
+	target, ctx := c.blankHolder(ctx)
+	pin := client.Preconditions{UID: uidPrecondition(holder), ResourceVersion: ptr.To(holder.GetResourceVersion())}
+	if err := c.set.ensurer.client.Delete(ctx, target, pin, unobserved{}); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting its saved copy: %w", err)
+	}
+	c.handover = nil
+	return nil
+}
+
+// tryToDeleteHandover is a dry run. The server checks the right before it looks for the object.
+func (c *call) tryToDeleteHandover(ctx context.Context) error {
+	target, ctx := c.blankHolder(ctx)
+	return client.IgnoreNotFound(c.set.ensurer.client.Delete(ctx, target, client.DryRunAll, unobserved{}))
+}
+
+// mark sets annotations on the very version of live, along with the fields in spec, and returns the reply.
+func (c *call) mark(ctx context.Context, live client.Object, annotations map[string]string, spec ...*tree.Node) (client.Object, error) {
+	return c.sendMarks(ctx, live, annotations, false, spec...)
+}
+
+func (c *call) sendMarks(ctx context.Context, live client.Object, annotations map[string]string, dryRun bool, spec ...*tree.Node) (client.Object, error) {
 	content := &tree.Node{Kind: tree.Object}
-	content.Put(tree.NewString(plan.DeletionAnnotation, value), "metadata", "annotations")
+	for name, value := range annotations {
+		content.Put(tree.NewString(name, value), "metadata", "annotations")
+	}
 	for _, field := range spec {
 		content.Put(field, "spec")
 	}
-	reply, err := c.patch(ctx, types.MergePatchType, content, live, false)
+	reply, err := c.patch(ctx, types.MergePatchType, content, live, dryRun)
 	if apierrors.IsNotFound(err) {
 		return nil, errors.Join(errReadAgain, err)
 	}

@@ -74,7 +74,11 @@ func (e *ImmutableError) Error() string {
 }
 
 func (e *ImmutableError) withData(data string) *ImmutableError {
-	e.wayOut = "it is not replaced, as that would delete " + data + "; undo the change, or give the new object another name"
+	return e.withWayOut("it is not replaced, as that would delete " + data + "; undo the change, or give the new object another name")
+}
+
+func (e *ImmutableError) withWayOut(wayOut string) *ImmutableError {
+	e.wayOut = wayOut
 	return e
 }
 
@@ -96,6 +100,8 @@ func wayOut(err error) string {
 		return "; install its CustomResourceDefinition"
 	case apierrors.IsForbidden(err) && strings.Contains(message, "blockOwnerDeletion"):
 		return "; grant update on the owner's finalizers, or use ensure.NonBlockingOwnerReference"
+	case isNotExpandable(err):
+		return "; undo the change, or allow volume expansion in its storage class"
 	case isMissingRight(err):
 		return "; grant it in the controller's role"
 	case unknownField.MatchString(message):

@@ -1,12 +1,15 @@
 package ensure_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache/informertest"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -191,4 +194,95 @@ func ExampleTyped() {
 	result, _ := ensure.Typed(context.Background(), set, settings)
 	fmt.Println(result.Action, result.Object.Data["color"])
 	// Output: Created red
+}
+
+func ExampleGenerate() {
+	set := ensure.New(fake.NewClientBuilder().Build(), "shop-operator").For(nil)
+	login := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}}
+
+	first, _ := ensure.Typed(context.Background(), set, login, ensure.Generate("password", ensure.Random(24)))
+	second, _ := ensure.Typed(context.Background(), set, login, ensure.Generate("password", ensure.Random(24)))
+	fmt.Println(first.Action, len(first.Object.Data["password"]))
+	fmt.Println(second.Action, bytes.Equal(first.Object.Data["password"], second.Object.Data["password"]))
+	// Output:
+	// Created 24
+	// Unchanged true
+}
+
+func ExampleDerive() {
+	set := ensure.New(fake.NewClientBuilder().Build(), "shop-operator").For(nil)
+	url := ensure.Derive("url", func(data map[string][]byte, _ []byte) ([]byte, error) {
+		return fmt.Appendf(nil, "postgres://%s@db", data["user"]), nil
+	})
+	for _, user := range []string{"shop", "admin"} {
+		login := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}, StringData: map[string]string{"user": user}}
+		result, _ := ensure.Typed(context.Background(), set, login, url)
+		fmt.Println(result.Action, string(result.Object.Data["url"]))
+	}
+	// Output:
+	// Created postgres://shop@db
+	// Updated postgres://admin@db
+}
+
+func ExampleOnce() {
+	ctx, c := context.Background(), fake.NewClientBuilder().Build()
+	set := ensure.New(c, "shop-operator").For(nil)
+	migration := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "migrate"}}
+	var migrated string // a field of your resource's status
+
+	result, _ := ensure.Typed(ctx, set, migration, ensure.Once("v2", &migrated))
+	fmt.Printf("%s %s %q\n", result.Action, result.Status.State, migrated)
+
+	result.Object.Status.Conditions = []batchv1.JobCondition{{Type: batchv1.JobComplete, Status: corev1.ConditionTrue}}
+	_ = c.Status().Update(ctx, result.Object) // as the Job controller would
+	result, _ = ensure.Typed(ctx, set, migration, ensure.Once("v2", &migrated))
+	fmt.Printf("%s %s %q\n", result.Action, result.Status.State, migrated)
+	// Output:
+	// Created Progressing ""
+	// Unchanged Ready "v2"
+}
+
+func ExampleGrowClaims() {
+	withSize := func(size string) *appsv1.StatefulSet {
+		data := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "data"}}
+		data.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse(size)}
+		return &appsv1.StatefulSet{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"},
+			Spec:       appsv1.StatefulSetSpec{VolumeClaimTemplates: []corev1.PersistentVolumeClaim{data}},
+		}
+	}
+	claim := &withSize("1Gi").Spec.VolumeClaimTemplates[0] // as the cluster makes it for the first pod
+	claim.Namespace, claim.Name = "shop", "data-db-0"
+	claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, Capacity: claim.Spec.Resources.Requests}
+	ensurer := ensure.New(fake.NewClientBuilder().WithObjects(claim).Build(), "shop-operator",
+		ensure.WithHook(func(_ context.Context, change ensure.Change) { fmt.Println(change) }))
+
+	for _, size := range []string{"1Gi", "2Gi"} {
+		_, _ = ensurer.For(nil).StatefulSet(context.Background(), withSize(size), ensure.GrowClaims())
+	}
+	// Output:
+	// Created StatefulSet shop/db
+	// Updated PersistentVolumeClaim shop/data-db-0: spec.resources.requests.storage
+	// Recreated StatefulSet shop/db: spec.volumeClaimTemplates
+}
+
+func ExampleReplaceStuckPods() {
+	ctx, c := context.Background(), fake.NewClientBuilder().Build()
+	ensurer := ensure.New(c, "shop-operator", ensure.WithHook(func(_ context.Context, change ensure.Change) { fmt.Println(change) }))
+	db := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}}
+	result, _ := ensurer.For(nil).StatefulSet(ctx, db, ensure.ReplaceStuckPods())
+
+	// The controller has seen the corrected template, and waits for the pod of a bad one.
+	live := result.Object
+	_ = c.Create(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "shop", Name: "db-0", Labels: map[string]string{appsv1.StatefulSetRevisionLabel: "bad"},
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(live, live.GroupVersionKind())},
+	}})
+	live.Status = appsv1.StatefulSetStatus{Replicas: 1, CurrentRevision: "good", UpdateRevision: "corrected"}
+	_ = c.Status().Update(ctx, live)
+
+	_, _ = ensurer.For(nil).StatefulSet(ctx, db, ensure.ReplaceStuckPods())
+	// Output:
+	// Created StatefulSet shop/db
+	// Deleted Pod shop/db-0
 }

@@ -96,6 +96,15 @@ func flows() []flow {
 		fromTransition(transition{name: "release replicas", from: deployment(scaled(2), paused), to: deployment(replicas(nil), paused, image("web:2")), stays: scaled(2)}),
 		fromTransition(transition{name: "recreate", from: deployment(), to: deployment(otherSelector), opts: []ensure.Option{ensure.Recreate()}}),
 		fromTransition(transition{name: "recreate a Secret", from: secret(), to: secret(secretType("example.com/token")), opts: []ensure.Option{ensure.Recreate()}}),
+		{"recreate a Secret with a generated key", func(w *world) (client.Object, func() error, func()) {
+			obj, opts := login(freshName()), []ensure.Option{ensure.Recreate(), ensure.Generate("password", counting())}
+			w.ensure(obj, ensure.Created, opts...)
+			obj = with(obj, secretType("example.com/token"))
+			return obj, func() error { _, err := w.try(obj, opts...); return err }, func() {
+				w.equalsFreshCreate(with(obj, data("password", "hunter2-1")))
+				equal(w.t, "handovers", nil, w.handovers())
+			}
+		}},
 		{"label a Pod that the server has added to", func(w *world) (client.Object, func() error, func()) {
 			obj := barePod(freshName(), spreadsBy("app"), tolerations("a"), pod(func(p *corev1.PodSpec) { p.NodeSelector = map[string]string{"pool": "none"} }))
 			old := w.ensure(obj, ensure.Created).Object

@@ -3,6 +3,7 @@ package ensure
 import (
 	"errors"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
@@ -20,6 +21,7 @@ const (
 	mustBeReplaced why = "an immutable field must change"
 	runIsOver      why = "it has ended, and is to run for another key or with other content"
 	isStuck        why = "it is not ready, and keeps a later revision of its StatefulSet from rolling out"
+	isHandedOver   why = "it is a saved copy that its object no longer needs"
 )
 
 // A deletion is what Absent, Prune or an option asks for.
@@ -28,6 +30,11 @@ type deletion struct {
 	why       why
 	keepsPods bool         // its dependents are to stay, for its replacement to adopt
 	changes   plan.Changes // to report along with it
+
+	// Of a replacement.
+	isSaved bool                       // in a handover, before it is deleted
+	copy    *unstructured.Unstructured // to create in its place; see copy.go
+	volumes []volume                   // to grow before it is deleted
 }
 
 // evidence is what has been established about a deletion. In each field, the zero value closes the gate.
@@ -58,6 +65,8 @@ func gate(e evidence) (waitFor string, err error) {
 	switch {
 	case !e.readPastCache:
 		return "", errReadAgain
+	case e.why == isHandedOver && e.ownership == ours:
+		return "", nil // it is our own record, and of no use to any version of the owner
 	case e.why == "", e.owner == ownerUnchecked, !e.loss.checked:
 		return "", errors.New("not deleted, as the evidence for that is incomplete")
 	case e.ownership != ours && e.ownership != orphaned:

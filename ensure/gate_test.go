@@ -53,6 +53,18 @@ func TestGate(t *testing.T) {
 	}
 }
 
+func TestGateForAHandover(t *testing.T) {
+	for e, opens := range map[evidence]bool{
+		{why: isHandedOver, readPastCache: true, ownership: ours}: true,
+		{why: isHandedOver, readPastCache: true}:                  false,
+		{why: isHandedOver, ownership: ours}:                      false,
+	} {
+		if waitFor, err := gate(e); opens != (waitFor == "" && err == nil) {
+			t.Errorf("%+v: got %q and %v", e, waitFor, err)
+		}
+	}
+}
+
 // A second place that deletes would go round the gate.
 func TestOnlyOneFileDeletes(t *testing.T) {
 	files, err := filepath.Glob("*.go")

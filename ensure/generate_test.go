@@ -212,6 +212,7 @@ func TestMisusedOptions(t *testing.T) {
 		{login(), options{ensure.Generate("a", func() ([]byte, error) { return nil, nil })}, "returned nothing"},
 		{login(), options{password, echo}, `deriving the key "url": cannot use <redacted>`},
 		{deployment(), options{ensure.ReplaceStuckPods()}, "ensure.ReplaceStuckPods is only for a StatefulSet"},
+		{deployment(), options{ensure.GrowClaims()}, "ensure.GrowClaims is only for a StatefulSet or a PersistentVolumeClaim"},
 		{cronJob(), options{ensure.Once("1", new(string))}, "ensure.Once is only for a Job"},
 		{job(), options{ensure.Once("", new(string))}, "the key of ensure.Once is empty"},
 		{job(), options{ensure.Once("1", nil)}, "pass a pointer"},

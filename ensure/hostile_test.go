@@ -286,7 +286,7 @@ func (s *siege) step() {
 	if slices.ContainsFunc(claims, func(uid types.UID) bool { return !slices.Contains(now, uid) }) {
 		s.t.Fatalf("of the claims %v, only %v are left", claims, now)
 	}
-	s.compareWithFreshCreate(before, crashed && effects&replaces != 0)
+	s.compareWithFreshCreate(before)
 
 	if s.cacheFault.name == "is right" {
 		s.requests.Take()
@@ -407,12 +407,10 @@ func (s *siege) upgradeCRD() {
 }
 
 // compareWithFreshCreate leaves out what a webhook that acts only on create would add to a new value.
-func (s *siege) compareWithFreshCreate(before client.Object, mayHaveLostIgnored bool) {
+func (s *siege) compareWithFreshCreate(before client.Object) {
 	live, fresh := s.live(s.base), with(s.desired(), named("fresh"))
 	if secret, isSecret := fresh.(*corev1.Secret); isSecret {
-		// A process that dies between Recreate's deletion and its create hands nothing on.
-		source := map[bool]client.Object{false: before, true: live}[mayHaveLostIgnored]
-		secret.Data["password"] = source.(*corev1.Secret).Data["password"]
+		secret.Data["password"] = before.(*corev1.Secret).Data["password"]
 	}
 	must(s.t, s.admin.Create(s.ctx, fresh, client.DryRunAll))
 	if diff := cmp.Diff(content(s.t, with(fresh, s.rewrite, anonymous)), content(s.t, with(live, s.rewrite, anonymous))); diff != "" {

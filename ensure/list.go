@@ -50,6 +50,14 @@ func (c *call) listDirect(ctx context.Context, list client.ObjectList, opts ...c
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(content.UnstructuredContent(), list)
 }
 
+// getOther fills in an object of another kind than the call's, which has its kind and name.
+func (c *call) getOther(ctx context.Context, obj *unstructured.Unstructured) error {
+	if c.set.ensurer.apiReader == nil && c.cachesUnstructured(ctx) {
+		return errOnlyCached
+	}
+	return c.set.ensurer.getDirect(ctx, obj)
+}
+
 // cachesUnstructured asks, once per Ensurer, for a list that a cache refuses in
 // words of its own. It takes the call's kind, which such a cache holds already.
 func (c *call) cachesUnstructured(ctx context.Context) bool {

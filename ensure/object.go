@@ -20,6 +20,7 @@ import (
 func (c *call) ensure(ctx context.Context) (outcome, error) {
 	// What an earlier attempt was told may be about another version of the object.
 	c.observed, c.noFreshBecause = plan.Observed{RefusedRepeats: c.observed.RefusedRepeats, UnservedVersions: c.observed.UnservedVersions}, nil
+	c.handover, c.volumes = nil, nil
 	live, err := c.read(ctx)
 	if err != nil {
 		return outcome{}, err
@@ -41,20 +42,31 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	if waitFor != "" {
 		return c.skip(live, readiness.ReasonTerminating, waitFor), nil
 	}
+	if live == nil {
+		err = c.findHandover(ctx)
+	} else {
+		live, err = c.resumeHandover(ctx, live)
+	}
+	if err != nil {
+		return outcome{}, err
+	}
 	if err := c.complete(ctx, live); err != nil {
 		return outcome{}, err
 	}
+
+	var out outcome
 	switch {
 	case c.once != nil:
-		return c.runOnce(ctx, live)
+		out, err = c.runOnce(ctx, live)
 	case live == nil:
-		return c.create(ctx)
+		out, err = c.create(ctx)
+	default:
+		out, err = c.update(ctx, live)
 	}
-	out, err := c.update(ctx, live)
-	if err == nil && c.replaceStuckPods && out.action == Unchanged {
-		err = c.freeRollout(ctx, out.object)
+	if err != nil {
+		return outcome{}, err
 	}
-	return out, err
+	return c.followUp(ctx, live, out)
 }
 
 // update is for a live object that the call may write.
@@ -181,6 +193,11 @@ func (c *call) rememberApplied(live client.Object) error {
 // create sends one request, which cannot overwrite: an apply with a wrong
 // resourceVersion creates a missing object, and conflicts with an existing one.
 func (c *call) create(ctx context.Context) (outcome, error) {
+	if c.handover != nil && c.handover.Copy && !c.set.dryRun {
+		if err := c.createCopy(ctx); err != nil {
+			return outcome{}, err
+		}
+	}
 	replaced := c.replacedObject()
 	if err := c.buildIntent(replaced); err != nil {
 		return outcome{}, err
@@ -198,7 +215,7 @@ func (c *call) create(ctx context.Context) (outcome, error) {
 	pin := c.blank()
 	pin.SetResourceVersion(strconv.FormatInt(1<<61+rand.Int64N(1<<61), 10))
 
-	created, err := c.patch(ctx, types.ApplyPatchType, content, pin, c.set.dryRun)
+	created, err := c.patch(ctx, types.ApplyPatchType, c.withHandoverMark(content), pin, c.set.dryRun)
 	switch {
 	case c.awaitsDryRunCreate(err):
 		return outcome{action: Created, object: copyOf(c.desired)}, nil
@@ -211,6 +228,13 @@ func (c *call) create(ctx context.Context) (outcome, error) {
 	}
 	c.forgetReplacedObject()
 	c.set.ensurer.unserved.forget(c.gvk)
+	if c.handover != nil {
+		c.unreported = &outcome{action: Created, object: created}
+		created, err = c.endHandover(ctx, created)
+		if err != nil {
+			return outcome{}, err
+		}
+	}
 	return outcome{action: Created, object: created}, c.rememberApplied(created)
 }
 

@@ -29,6 +29,7 @@ type options struct {
 	derived          []derivedKey
 	once             *run
 	replaceStuckPods bool
+	growClaims       bool
 	err              error
 }
 
@@ -130,6 +131,9 @@ func CreateOnly() Option { return func(o *options) { o.createOnly = true } }
 // one gets the old one's ignored fields and, if desired has none, its replica
 // count. What others had added to it is lost. A StatefulSet keeps its pods,
 // unless its selector changes, it gains a claim template, or [Foreground] is given.
+//
+// What the new object gets from the old one survives the death of the process, given the
+// rights to get, create and delete ConfigMaps or, for a Secret or a custom resource, Secrets.
 //
 // A field counts as immutable if the API server's own validation says so, or a
 // custom resource's webhook names it and uses that word. A refusal by an admission

@@ -68,6 +68,10 @@ func (r *recorder) end(w *world, desired client.Object, opts []ensure.Option, re
 	if err != nil && !refused {
 		return
 	}
+	// What a handover adds to a Recreate is not decided in package plan.
+	if slices.ContainsFunc(r.sent, func(sent fixture.Request) bool { return strings.Contains(string(sent.Body), "workloadkit/handover") }) {
+		return
+	}
 
 	request, err := ensure.RequestOf(w.set(), desired, opts)
 	must(w.t, err)

@@ -237,9 +237,6 @@ func TestRecreateLeavesTheOldObject(t *testing.T) {
 		{"the new one cannot be applied", service(), service(headless, twice), "correct the desired object"},
 		{"an ignored node port does not fit the new type", service(serviceType("NodePort")), service(headless), "nodePort: Forbidden"},
 		{"the new address may be taken", service(headless), service(serviceSpec(func(s *corev1.ServiceSpec) { s.ClusterIP = "10.96.0.1" })), "cluster IP is free"},
-		{"its claims hang on an inherited count", statefulSet(claimTemplate), statefulSet(claimTemplate, otherSelector, replicas(nil), on(func(s *appsv1.StatefulSet) {
-			s.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenScaled: "Delete"}
-		})), "set spec.replicas"},
 		{"it is a claim", volumeClaim(), with(volumeClaim(), on(func(c *corev1.PersistentVolumeClaim) { c.Spec.AccessModes[0] = "ReadWriteMany" })), "would delete the data on its volume"},
 		{"it takes claims along", statefulSet(claimTemplate, takesClaims), statefulSet(claimTemplate, takesClaims, otherSelector), "its volume claims"},
 	} {

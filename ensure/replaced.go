@@ -14,6 +14,7 @@ import (
 
 // Recreate deletes a Deployment that an autoscaler has scaled to 12, and a
 // finalizer holds it. The later call that creates the new one must know of the 12.
+// This file keeps the old object in memory. handover.go keeps it for a later process.
 //
 // Only a deletion of ours hands anything on. Someone who deletes a Secret by hand
 // wants a new password, not the old one.
@@ -70,7 +71,7 @@ func (r *replacements) put(id identity, value replaced) {
 }
 
 func (c *call) replaced() replaced {
-	if c.recreateIf == nil {
+	if !c.mayReplace() {
 		return replaced{}
 	}
 	found := c.set.ensurer.replacements.get(c.identity)
@@ -81,7 +82,7 @@ func (c *call) replaced() replaced {
 }
 
 func (c *call) rememberReplaced(value replaced) {
-	if !c.set.dryRun && c.recreateIf != nil {
+	if !c.set.dryRun && c.mayReplace() {
 		value.set = c.set.hash()
 		c.set.ensurer.replacements.put(c.identity, value)
 	}
@@ -90,6 +91,9 @@ func (c *call) rememberReplaced(value replaced) {
 // replacedObject returns the object that a create is to take fields from, or nil.
 func (c *call) replacedObject() client.Object {
 	object := c.replaced().object
+	if object == nil && c.handover != nil {
+		object = c.handover.old
+	}
 	if object != nil {
 		c.sources = append(c.sources, object)
 	}
@@ -102,15 +106,27 @@ func (c *call) forgetReplacedObject() {
 
 // beginReplacement comes just before Recreate's deletion, and returns the version to delete.
 // If the object will linger, it is marked, so that a later process knows whose deletion that is.
-func (c *call) beginReplacement(ctx context.Context, live client.Object, lingers bool) (client.Object, error) {
+func (c *call) beginReplacement(ctx context.Context, d deletion, lingers bool) (client.Object, error) {
+	live, marks := d.live, map[string]string{}
 	hasGracePeriod := c.GroupKind == schema.GroupKind{Kind: "Pod"}
 	lingers = lingers || hasGracePeriod
 	if lingers && !isMarkedForDeletion(live) {
-		marked, err := c.mark(ctx, live, "")
+		marks[plan.DeletionAnnotation] = ""
+	}
+	if d.isSaved {
+		marks[plan.HandoverAnnotation] = string(live.GetUID())
+	}
+	if len(marks) > 0 {
+		marked, err := c.mark(ctx, live, marks)
 		switch {
 		case err == nil:
 			live = marked
-		case !isRefusal(err): // a policy may forbid updates and allow the deletion
+		case !isRefusal(err), d.copy != nil: // a policy may forbid updates and allow the deletion
+			return nil, err
+		}
+	}
+	if d.isSaved {
+		if err := c.saveHandover(ctx, d, hasHandoverMark(live)); err != nil {
 			return nil, err
 		}
 	}
@@ -129,7 +145,7 @@ func (c *call) resumeReplacement(live client.Object) error {
 	if known != nil && known.GetUID() == live.GetUID() {
 		return nil
 	}
-	if c.recreateIf == nil || !isMarkedForDeletion(live) {
+	if !c.mayReplace() || !isMarkedForDeletion(live) {
 		c.forgetReplacedObject()
 		return nil
 	}
@@ -138,6 +154,21 @@ func (c *call) resumeReplacement(live client.Object) error {
 	}
 	mayHavePods := c.GroupKind == statefulSetKind && c.wantsReference()
 	c.rememberReplaced(replaced{object: live.DeepCopyObject().(client.Object), podsReferToOwner: mayHavePods})
+	return nil
+}
+
+// abandonReplacement is for an object that has gone, and is no longer wanted.
+func (c *call) abandonReplacement(ctx context.Context) error {
+	if c.set.dryRun {
+		return nil
+	}
+	old := c.set.ensurer.replacements.get(c.identity).object
+	if old != nil {
+		if err := c.abandonHandover(ctx, old); err != nil {
+			return err
+		}
+	}
+	c.set.ensurer.replacements.put(c.identity, replaced{})
 	return nil
 }
 

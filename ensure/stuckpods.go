@@ -86,10 +86,6 @@ func findStuckPod(set *appsv1.StatefulSet, pods []corev1.Pod, now time.Time) *co
 	}
 
 	first, end := ordinalsOf(set)
-	firstToUpdate := first
-	if set.Spec.UpdateStrategy.RollingUpdate != nil {
-		firstToUpdate += int(ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate.Partition, 0))
-	}
 	isOrdered := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	var stuck *corev1.Pod
 	for ordinal := first; ordinal < end; ordinal++ {
@@ -100,7 +96,7 @@ func findStuckPod(set *appsv1.StatefulSet, pods []corev1.Pod, now time.Time) *co
 		if isReady(pod) {
 			continue
 		}
-		if ordinal >= firstToUpdate && isBeyondStarting(set, pod, pods, now) {
+		if wouldBeUpdated(set, pod, ordinal-first) && isBeyondStarting(set, pod, pods, now) {
 			stuck = pod
 		}
 		// The controller gets no further than this pod, so it would not create a later one again.
@@ -109,6 +105,22 @@ func findStuckPod(set *appsv1.StatefulSet, pods []corev1.Pod, now time.Time) *co
 		}
 	}
 	return stuck
+}
+
+// wouldBeUpdated reports whether the pod at this index may be updated, and would come back on another revision.
+func wouldBeUpdated(set *appsv1.StatefulSet, pod *corev1.Pod, index int) bool {
+	// Without rollingUpdate, the controller creates the first status.currentReplicas pods on the current revision.
+	if set.Spec.UpdateStrategy.RollingUpdate == nil && revisionOf(pod) == set.Status.CurrentRevision {
+		return index >= int(set.Status.CurrentReplicas)-1
+	}
+	return index >= partitionOf(set)
+}
+
+func partitionOf(set *appsv1.StatefulSet) int {
+	if set.Spec.UpdateStrategy.RollingUpdate == nil {
+		return 0
+	}
+	return int(ptr.Deref(set.Spec.UpdateStrategy.RollingUpdate.Partition, 0))
 }
 
 // isBeyondStarting reports whether an unready pod of a superseded revision is not worth waiting for.

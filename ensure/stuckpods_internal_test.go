@@ -45,6 +45,7 @@ func TestFindStuckPod(t *testing.T) {
 		pods             string // "old" is the current revision, and "new" the update revision; "-" is a missing pod
 		start, partition int32
 		parallel         bool
+		bareStrategy     bool
 		want             string
 	}{
 		{name: "a bad revision crashes", pods: "old:ready old:ready bad:crashing", want: "db-2"},
@@ -74,6 +75,8 @@ func TestFindStuckPod(t *testing.T) {
 		{name: "at the partition", pods: "old:ready bad:crashing", partition: 1, want: "db-1"},
 		{name: "the partition counts from the first ordinal", pods: "bad:crashing old:ready", start: 5, partition: 1},
 		{name: "ordinals start later", pods: "old:ready bad:crashing", start: 5, partition: 1, want: "db-6"},
+		{name: "without rollingUpdate, it would come back as it is", pods: "old:crashing old:ready", bareStrategy: true},
+		{name: "but not if it is the last of its revision", pods: "old:ready old:crashing", bareStrategy: true, want: "db-1"},
 		{name: "it has no revision", pods: ":crashing"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -83,7 +86,10 @@ func TestFindStuckPod(t *testing.T) {
 				Spec:       appsv1.StatefulSetSpec{Replicas: ptr.To(int32(len(descriptions))), Ordinals: &appsv1.StatefulSetOrdinals{Start: tc.start}},
 				Status:     appsv1.StatefulSetStatus{CurrentRevision: "old", UpdateRevision: "new"},
 			}
-			set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: &tc.partition}
+			set.Status.CurrentReplicas = int32(strings.Count(tc.pods, "old:"))
+			if !tc.bareStrategy {
+				set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: &tc.partition}
+			}
 			if tc.parallel {
 				set.Spec.PodManagementPolicy = appsv1.ParallelPodManagement
 			}

@@ -178,6 +178,10 @@ func placeCrashingPod(ctx context.Context, c client.Client, gvk schema.GroupVers
 	if err := client.IgnoreNotFound(c.Delete(ctx, pod.DeepCopy())); err != nil || !wanted {
 		return err
 	}
+	return createCrashing(ctx, c, pod, template)
+}
+
+func createCrashing(ctx context.Context, c client.Client, pod *corev1.Pod, template corev1.PodTemplateSpec) error {
 	if len(template.Spec.Containers) == 0 {
 		return errors.New("its pod template has no container that could crash")
 	}

@@ -44,6 +44,8 @@ type Kind struct {
 	// Unsafe says why a replacement must not be tried although the server would
 	// accept it in a dry run, or returns "". managed is its part that is neither ignored nor inherited.
 	Unsafe func(replacement, managed, live *tree.Node) string
+	// AtStake says what would be lost if a replacement did not get what it inherits, or returns "".
+	AtStake func(replacement, managed *tree.Node) string
 	// RollbackManagers names the managers whose updates of spec.template are a
 	// `kubectl rollout undo`, for kinds where that leaves no other trace.
 	RollbackManagers []string
@@ -133,7 +135,7 @@ var table = map[schema.GroupKind]Kind{
 			"spec.persistentVolumeClaimRetentionPolicy", "spec.minReadySeconds"),
 		KeepsPods: canAdoptPods,
 		Data:      deletedClaims,
-		Unsafe:    claimsDependOnReplicas,
+		AtStake:   claimsDependOnReplicas,
 	},
 	{Group: "batch", Kind: "Job"}: {Normalize: copyTemplateLabels, Immutable: fixed("spec.selector", "spec.template", "spec.completions", "spec.completionMode",
 		"spec.podFailurePolicy", "spec.successPolicy", "spec.backoffLimitPerIndex", "spec.managedBy")},

@@ -30,11 +30,10 @@ func deletedClaims(live *tree.Node) string {
 	return ""
 }
 
-// claimsDependOnReplicas guards against the end of the process between the deletion
-// and the create, after which the inherited replica count is lost.
-func claimsDependOnReplicas(replacement, managed, _ *tree.Node) string {
+// claimsDependOnReplicas is about a replacement that would start with one replica, and scale the others away.
+func claimsDependOnReplicas(replacement, managed *tree.Node) string {
 	if deletesClaims(replacement, "whenScaled") && managed.Get("spec", "replicas") == nil {
-		return "whenScaled is Delete, so losing the replica count on the way would delete volume claims; set spec.replicas, and do not ignore it"
+		return "whenScaled is Delete, so losing the replica count on the way would delete volume claims; set spec.replicas and do not ignore it, or let the old object be saved"
 	}
 	return ""
 }

@@ -162,6 +162,7 @@ func (i *Intent) dropCopiedMetadata(root *tree.Node) {
 	metadata.Get("labels").Delete(SetLabel)
 	metadata.Get("annotations").Delete(DigestAnnotation)
 	metadata.Get("annotations").Delete(DeletionAnnotation)
+	metadata.Get("annotations").Delete(HandoverAnnotation)
 	for _, name := range kinds.Bookkeeping {
 		metadata.Get("annotations").Delete(name)
 	}

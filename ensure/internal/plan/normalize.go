@@ -109,7 +109,7 @@ func (i *Intent) dropMarksFromTemplates() (paths []tree.Path) {
 			return
 		}
 		annotations := n.Get("metadata", "annotations")
-		for _, name := range []string{DigestAnnotation, DeletionAnnotation} {
+		for _, name := range []string{DigestAnnotation, DeletionAnnotation, HandoverAnnotation} {
 			if annotations.Get(name) != nil {
 				deleteAnnotation(n, name)
 				paths = append(paths, slices.Concat(path, annotationPath(name)))

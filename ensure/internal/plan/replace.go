@@ -7,6 +7,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // Create returns what to send to create the object. If it replaces an earlier
@@ -26,14 +27,26 @@ func (i *Intent) inheritFrom(old *liveObject) *tree.Node {
 	if i.request.CreateOnly {
 		return i.full
 	}
+	c := comparison{intent: i, live: old, ignored: i.findInherited(old)}
+	content := c.withReplicasRestored(c.withLiveValues(true)).Clone()
+	content.Get("metadata", "annotations").Delete(DeletionAnnotation)
+	content.Get("metadata", "annotations").Delete(HandoverAnnotation)
+	return content
+}
+
+func (i *Intent) findInherited(old *liveObject) ignoredFields {
 	// What the cluster assigned to the old object, it assigns anew.
 	kept := slices.DeleteFunc(keptFields(i, old), func(path tree.Path) bool {
 		return slices.ContainsFunc(i.rules.Assigned, path.IsWithin)
 	})
-	c := comparison{intent: i, live: old, ignored: i.findIgnored(old.root, kept...)}
-	content := c.withReplicasRestored(c.withLiveValues(true)).Clone()
-	content.Get("metadata", "annotations").Delete(DeletionAnnotation)
-	return content
+	return i.findIgnored(old.root, kept...)
+}
+
+func (i *Intent) inheritsFrom(old *liveObject) bool {
+	hasBaseline := old.object.GetAnnotations()[kube.BaselineAnnotation] != ""
+	// That the old object lacks an ignored field is handed on too.
+	ignores := len(i.request.Ignore) > 0
+	return hasBaseline || ignores || i.findInherited(old).within(old.root)
 }
 
 // Probe returns what to create in a dry run, to get Observed.Fresh. It has every
@@ -62,6 +75,10 @@ type Replacement struct {
 	Probe *tree.Node
 	// Unsafe says why it must not be tried although a dry run would pass, or is "".
 	Unsafe string
+	// Inherits says that Content depends on the live object.
+	Inherits bool
+	// AtStake names what would be lost if Content were then made without that object, or is "".
+	AtStake string
 	// HasPods says that the live object has a pod template.
 	HasPods bool
 	// KeepsPods says that the new object can adopt the live one's pods.
@@ -76,6 +93,10 @@ func (d Decision) Replacement() Replacement {
 	r.HasPods = live.Any(func(n *tree.Node) bool { return kinds.StartsPods(n.Decl.Type()) })
 	if intent.rules.Unsafe != nil {
 		r.Unsafe = intent.rules.Unsafe(r.Content, intent.managed, live)
+	}
+	r.Inherits = intent.inheritsFrom(d.comparison.live)
+	if intent.rules.AtStake != nil {
+		r.AtStake = intent.rules.AtStake(r.Content, intent.managed)
 	}
 	if intent.rules.KeepsPods != nil {
 		r.KeepsPods = intent.rules.KeepsPods(d.comparison.want, live)

@@ -22,6 +22,9 @@ const (
 	// DeletionAnnotation is on an object that we are about to delete, where that takes
 	// more than one step. Its value is empty, or the replica count that the object had.
 	DeletionAnnotation = "workloadkit/deleting"
+	// HandoverAnnotation is on an object that is being replaced, and then on its
+	// replacement, for as long as a saved copy of the former may exist.
+	HandoverAnnotation = "workloadkit/handover"
 
 	digestVersion = "1-"
 )

@@ -1,0 +1,125 @@
+package ensure
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+// A StatefulSet's templates do not show that its volumes have their sizes: these may
+// still be growing, or be left from an earlier StatefulSet. So under GrowClaims the claims
+// are listed, and grown if need be, until they have. An annotation then says so, which
+// spares the list after a restart. A new generation is checked again.
+
+// sizesAnnotation has the sizes that all claims were seen to have. It is a stored format.
+const sizesAnnotation = "workloadkit/claim-sizes"
+
+func generationOf(live client.Object) tree.Hash {
+	return uidOf(live).Number(uint64(live.GetGeneration()))
+}
+
+// completeStatefulSet sets c.volumes if it lists the claims. live is nil if the object is to be created.
+func (c *call) completeStatefulSet(ctx context.Context, live client.Object) error {
+	set, err := copyGiven[*appsv1.StatefulSet](c)
+	if err == nil && live != nil {
+		set, err = asStatefulSet(live)
+	}
+	if err != nil || len(set.Spec.VolumeClaimTemplates) == 0 {
+		return err
+	}
+	sizes := sizesOf(set)
+	areGrown := live != nil && live.GetAnnotations()[sizesAnnotation] == sizes.String()
+
+	checked := c.set.ensurer.memory.get(c.identity).claimsChecked
+	isFirstSight := checked == 0 && areGrown
+	wasChecked := live != nil && checked == generationOf(live)
+	if !isFirstSight && !wasChecked {
+		claims, err := c.claimsInNamespace(ctx)
+		if err != nil {
+			return fmt.Errorf("listing its volume claims: %w", err)
+		}
+		c.volumes = volumesOf(set, sizes, claims)
+		areGrown = !slices.ContainsFunc(c.volumes, func(v volume) bool { return !v.isGrown() })
+	}
+	if areGrown {
+		annotate(c.desired, sizesAnnotation, sizes.String())
+	}
+	return nil
+}
+
+// awaitVolumes follows a call that has left a StatefulSet as desired. before is the version that c.volumes are of, or nil.
+func (c *call) awaitVolumes(ctx context.Context, before client.Object) (waits []readiness.Status, _ error) {
+	for _, v := range c.volumes {
+		obstacle, err := c.obstacleToGrowth(ctx, v)
+		if err == nil && obstacle == "" {
+			err = c.growVolumes(ctx, []volume{v})
+		}
+		if err != nil && !overtaken(err) { // a claim that has just changed is left to the next call
+			return nil, err
+		}
+		wait, mustWait := v.wait()
+		wait.Message = "claim " + v.claim.Name + " " + wait.Message
+		if obstacle != "" {
+			wait, mustWait = readiness.Status{State: readiness.Failed, Reason: ReasonResizeFailed, Message: obstacle}, true
+		}
+		if mustWait {
+			wait.Message = c.String() + ": " + wait.Message
+			waits = append(waits, wait)
+		}
+	}
+	if len(waits) == 0 && before != nil {
+		c.remember(func(entry *cacheEntry) { entry.claimsChecked = generationOf(before) })
+	}
+	return waits, nil
+}
+
+// completeClaim keeps the live size of a claim that is large enough, or cannot be resized yet.
+func (c *call) completeClaim(live client.Object) error {
+	desired, err := copyGiven[*corev1.PersistentVolumeClaim](c)
+	if err != nil || live == nil {
+		return err
+	}
+	claim, err := as[*corev1.PersistentVolumeClaim](live)
+	if err != nil {
+		return err
+	}
+	size, hasSize := desired.Spec.Resources.Requests[corev1.ResourceStorage]
+	if !hasSize {
+		return nil
+	}
+	v := volume{claim: claim, size: size}
+	if c.ignores("spec", "resources", "requests", "storage") {
+		v.size = *claim.Spec.Resources.Requests.Storage()
+	}
+	c.volumes = []volume{v}
+	if v.isTooSmall() && v.isBound() {
+		return nil
+	}
+	kept := *claim.Spec.Resources.Requests.Storage()
+	desired.Spec.Resources.Requests[corev1.ResourceStorage] = kept
+	content, isUnstructured := c.desired.(*unstructured.Unstructured)
+	if isUnstructured {
+		return unstructured.SetNestedField(content.Object, kept.String(), "spec", "resources", "requests", "storage")
+	}
+	return nil
+}
+
+// awaitClaim is awaitVolumes for a call that is about the claim itself.
+func (c *call) awaitClaim() (waits []readiness.Status) {
+	for _, v := range c.volumes {
+		wait, mustWait := v.wait()
+		if mustWait {
+			wait.Message = c.String() + ": " + wait.Message
+			waits = append(waits, wait)
+		}
+	}
+	return waits
+}

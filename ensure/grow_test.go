@@ -1,0 +1,348 @@
+package ensure_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
+	"github.com/workloadkit/workloadkit/internal/test/storage"
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+var grow = ensure.GrowClaims()
+
+func inClass(name string) change {
+	return claimSpec(func(s *corev1.PersistentVolumeClaimSpec) { s.StorageClassName = &name })
+}
+
+func database(changes ...change) *appsv1.StatefulSet {
+	return statefulSet(scaled(2), claimTemplate, inClass(storage.Expandable), all(changes...))
+}
+
+func requesting(size string) change {
+	return on(func(c *corev1.PersistentVolumeClaim) { c.Spec.Resources.Requests["storage"] = resource.MustParse(size) })
+}
+
+func whenScaled(policy appsv1.PersistentVolumeClaimRetentionPolicyType) change {
+	return on(func(s *appsv1.StatefulSet) {
+		if s.Spec.PersistentVolumeClaimRetentionPolicy == nil {
+			s.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{}
+		}
+		s.Spec.PersistentVolumeClaimRetentionPolicy.WhenScaled = policy
+	})
+}
+
+func (w *world) bindClaims() {
+	w.t.Helper()
+	must(w.t, storage.Install(w.ctx, w.admin))
+	cluster.Eventually(w.t, func() error { return storage.Provision(w.ctx, w.admin, w.Namespace) })
+}
+
+func (w *world) expandVolumes() {
+	w.t.Helper()
+	cluster.Eventually(w.t, func() error { return storage.Expand(w.ctx, w.admin, w.Namespace) })
+}
+
+// start returns once the StatefulSet is ready, and its claims are bound.
+func (w *world) start(obj client.Object, opts ...ensure.Option) {
+	w.t.Helper()
+	w.untilReady(obj, opts...)
+	w.bindClaims()
+	w.changes = nil
+}
+
+// untilReason calls as a controller would, and returns the status.
+func (w *world) untilReason(reason string, obj client.Object, opts ...ensure.Option) (status readiness.Status) {
+	w.t.Helper()
+	cluster.Eventually(w.t, func() error {
+		result, err := w.try(obj, opts...)
+		must(w.t, err)
+		if status = result.Status; status.Reason != reason {
+			return fmt.Errorf("%s: %s", status.Reason, status.Message)
+		}
+		return nil
+	})
+	return status
+}
+
+// growTo goes through a whole growth.
+func (w *world) growTo(obj client.Object, opts ...ensure.Option) {
+	w.t.Helper()
+	opts = append(opts, grow)
+	w.untilReason(ensure.ReasonResizing, obj, opts...)
+	w.expandVolumes()
+	w.untilReady(obj, opts...)
+}
+
+func (w *world) requestedSizes() string {
+	w.t.Helper()
+	var claims corev1.PersistentVolumeClaimList
+	must(w.t, w.admin.List(w.ctx, &claims, client.InNamespace(w.Namespace)))
+	var sizes []string
+	for _, claim := range claims.Items {
+		sizes = append(sizes, claim.Name+"="+claim.Spec.Resources.Requests.Storage().String())
+	}
+	return strings.Join(sizes, " ")
+}
+
+// keepsPodsAndClaims returns a check that the same pods and claims are there.
+func (w *world) keepsPodsAndClaims() (check func()) {
+	pods, claims := w.uidsOf(&corev1.PodList{}), w.claimUIDs()
+	return func() {
+		w.t.Helper()
+		equal(w.t, "pods", pods, w.uidsOf(&corev1.PodList{}))
+		equal(w.t, "claims", claims, w.claimUIDs())
+	}
+}
+
+// refuses expects an error, and that nothing has changed.
+func (w *world) refuses(obj client.Object, opts []ensure.Option, says ...string) error {
+	w.t.Helper()
+	old, sizes := w.live(obj), w.requestedSizes()
+	_, err := w.try(obj, opts...)
+	mentions(w.t, err, says...)
+	w.isStill(old)
+	equal(w.t, "the object", content(w.t, old), content(w.t, w.live(obj)))
+	equal(w.t, "sizes", sizes, w.requestedSizes())
+	equal(w.t, "handovers", nil, w.handovers())
+	return err
+}
+
+func TestGrowClaims(t *testing.T) {
+	larger := database(claimSize("2Gi"))
+	eachInItsWorld(t, map[string]func(*world){
+		"claims grow under running pods, with no more than the stated rights": func(w *world) {
+			obj := database(whenDeleted("Delete"))
+			w.withRights([]rbacv1.PolicyRule{
+				{APIGroups: []string{""}, Resources: []string{"persistentvolumeclaims"}, Verbs: []string{"list", "patch"}},
+				{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"get", "create", "delete"}},
+			}, obj)
+			w.start(with(obj, scaled(3)), grow)
+			w.untilReady(obj, grow)
+			w.awaitPods(2)
+			w.edit(editor, claimOf(obj, 1), requesting("5Gi"))
+			old, check := w.live(obj), w.keepsPodsAndClaims()
+
+			obj = with(obj, claimSize("2Gi"))
+			w.changes = nil
+			status := w.untilReason(ensure.ReasonResizing, obj, grow, ensure.Foreground())
+			mentions(w.t, status.Err(), "StatefulSet "+w.Namespace+"/web: claim data-web-0 has 1Gi of 2Gi")
+			w.restart()
+			w.awaitReady(obj)
+			w.sync(obj)
+			equal(w.t, "after a restart", ensure.ReasonResizing, w.ensure(obj, ensure.Unchanged, grow).Status.Reason)
+			w.growTo(obj)
+
+			equal(w.t, "sizes", "data-web-0=2Gi data-web-1=5Gi data-web-2=2Gi", w.requestedSizes())
+			equal(w.t, "reported", []string{"Updated data-web-0", "Updated data-web-2"}, w.reported("PersistentVolumeClaim"))
+			for _, change := range w.changes {
+				equal(w.t, "Restarts of "+change.String(), false, change.Restarts)
+			}
+			check()
+			w.claimsOutlive(old, w.claimUIDs())
+			w.equalsFreshCreate(with(obj, annotation("workloadkit/claim-sizes", "data=2Gi")))
+			equal(w.t, "handovers", nil, w.handovers())
+			w.settled(obj, grow)
+		},
+		"what others have added stays theirs, and a dropped field still goes": func(w *world) {
+			obj := database(replicas(nil), whenScaled("Delete"))
+			theirs := all(container("sidecar"), podAnnotation("theirs", "1"), annotation("theirs", "1"))
+			w.ensure(with(obj, label("dropped", "1")), ensure.Created, grow)
+			w.edit(editor, obj, all(theirs, scaled(2)))
+			w.awaitObserved(obj)
+			w.start(with(obj, label("dropped", "1")), grow)
+			check := w.keepsPodsAndClaims()
+
+			obj = with(obj, claimSize("2Gi"))
+			w.growTo(asUnstructured(w.t, obj))
+			w.ensure(with(obj, label("a", "b")), ensure.Updated)
+			w.equalsFreshCreate(with(obj, label("a", "b"), theirs, scaled(2)))
+			check()
+		},
+		"a new image rolls out along with it": func(w *world) {
+			w.start(database(), grow)
+			w.growTo(with(larger, image("web:2")))
+			w.awaitPod(podOf(larger, 0), "web:2", true)
+			equal(w.t, "a restart was reported", true, strings.Contains(fmt.Sprint(w.changes), ".image"))
+		},
+		"with Recreate, another immutable field may change too": func(w *world) {
+			w.start(database(), grow)
+			check := w.keepsPodsAndClaims()
+			w.growTo(with(larger, parallel), ensure.Recreate())
+			equal(w.t, "sizes", "data-web-0=2Gi data-web-1=2Gi", w.requestedSizes())
+			check()
+		},
+		"claims that a Recreate left small are grown": func(w *world) {
+			w.start(database())
+			w.converge(larger, ensure.Recreate())
+			w.growTo(larger)
+			equal(w.t, "sizes", "data-web-0=2Gi data-web-1=2Gi", w.requestedSizes())
+		},
+		"claims with similar names stay": func(w *world) {
+			other := func(name string) change {
+				return all(named(name), scaled(1), on(func(s *appsv1.StatefulSet) {
+					s.Spec.Selector.MatchLabels["app"], s.Spec.Template.Labels["app"] = name, name
+				}))
+			}
+			templates := on(func(s *appsv1.StatefulSet) {
+				s.Spec.VolumeClaimTemplates = append(s.Spec.VolumeClaimTemplates, *with(&s.Spec.VolumeClaimTemplates[0], named("data-web")))
+			})
+			w.start(database(other("web-1")))
+			w.start(database(scaled(1), templates), grow)
+			w.growTo(database(scaled(1), templates, claimSize("2Gi")))
+			equal(w.t, "sizes", "data-web-0=2Gi data-web-1-0=1Gi data-web-web-0=1Gi", w.requestedSizes())
+		},
+		"a claim that is not bound grows once it is": func(w *world) {
+			must(w.t, storage.Install(w.ctx, w.admin))
+			w.untilReady(database(), grow)
+			mentions(w.t, w.untilReason(ensure.ReasonResizing, larger, grow).Err(), "claim data-web-0 can grow to 2Gi only once it is bound")
+			w.bindClaims()
+			w.growTo(larger)
+			equal(w.t, "sizes", "data-web-0=2Gi data-web-1=2Gi", w.requestedSizes())
+		},
+		"the status names a claim that has failed, or needs a restart": func(w *world) {
+			w.start(database(), grow)
+			w.untilReason(ensure.ReasonResizing, larger, grow)
+			report := func(ordinal int, condition string) {
+				patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":%q,"status":"True","message":"no room"}]}}`, condition)
+				must(w.t, w.admin.Status().Patch(w.ctx, w.here(claimOf(larger, ordinal)), client.RawPatch(types.MergePatchType, patch)))
+			}
+			report(0, "FileSystemResizePending")
+			mentions(w.t, w.untilReason(ensure.ReasonFileSystemResizePending, larger, grow).Err(), "claim data-web-0", "restart pod web-0")
+			report(1, "ControllerResizeError")
+			status := w.untilReason(ensure.ReasonResizeFailed, larger, grow)
+			mentions(w.t, status.Err(), "claim data-web-1 has 1Gi of 2Gi, and has failed to grow: ControllerResizeError: no room")
+			equal(w.t, "state", readiness.Failed, status.State)
+		},
+		"a claim that someone makes larger at the last moment stays so": func(w *world) {
+			w.start(database(), grow)
+			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if r.Method == http.MethodPatch && strings.HasSuffix(r.URL.Path, "data-web-0") && !r.URL.Query().Has("dryRun") {
+					w.edit(editor, claimOf(larger, 0), requesting("5Gi"))
+				}
+				return next.RoundTrip(r)
+			}
+			w.growTo(larger)
+			equal(w.t, "sizes", "data-web-0=5Gi data-web-1=2Gi", w.requestedSizes())
+		},
+		"a dry run and a stale owner change nothing": func(w *world) {
+			w.start(database(), grow)
+			old := w.live(larger)
+			result, err := w.set(ensure.DryRun()).Object(w.ctx, w.here(larger), grow)
+			must(w.t, err)
+			equal(w.t, "dry run", resultSummary{ensure.Deleted, []string{"spec.volumeClaimTemplates"}, false}, summary(result))
+			equal(w.t, "reported", []string{"Updated data-web-0", "Updated data-web-1"}, w.reported("PersistentVolumeClaim"))
+			w.edit(editor, w.owner, label("a", "b"))
+			w.ensure(larger, ensure.Skipped, grow)
+			equal(w.t, "the object", content(w.t, old), content(w.t, w.live(larger)))
+			equal(w.t, "sizes", "data-web-0=1Gi data-web-1=1Gi", w.requestedSizes())
+			equal(w.t, "handovers", nil, w.handovers())
+		},
+	})
+}
+
+func TestGrowClaimsRefuses(t *testing.T) {
+	type options = []ensure.Option
+	larger := database(claimSize("2Gi"))
+	isImmutable := func(w *world, err error) {
+		w.t.Helper()
+		equal(w.t, "it is an ImmutableError", true, errors.As(err, new(*ensure.ImmutableError)))
+	}
+	eachInItsWorld(t, map[string]func(*world){
+		"changes that are no growth": func(w *world) {
+			w.start(database(), grow)
+			readMany := claimSpec(func(s *corev1.PersistentVolumeClaimSpec) { s.AccessModes[0] = corev1.ReadWriteMany })
+			isImmutable(w, w.refuses(larger, nil, "use ensure.GrowClaims"))
+			isImmutable(w, w.refuses(database(claimSize("500Mi")), options{grow}, "data asks for 500Mi after 1Gi", "cannot shrink"))
+			isImmutable(w, w.refuses(database(claimSize("500Mi")), options{grow, ensure.Recreate()}, "cannot shrink"))
+			isImmutable(w, w.refuses(with(larger, readMany), options{grow}, "accessModes"))
+			isImmutable(w, w.refuses(with(larger, inClass(storage.Fixed)), options{grow}, "storageClassName"))
+			isImmutable(w, w.refuses(with(larger, parallel), options{grow}, "podManagementPolicy"))
+			_ = w.refuses(with(larger, containerPort("not_valid", 80)), options{grow}, "Invalid value")
+		},
+		"a class that cannot expand, also if only one claim has it": func(w *world) {
+			w.createAs(editor, with(claimOf(larger, 1), on(func(c *corev1.PersistentVolumeClaim) {
+				c.Spec.StorageClassName = database(inClass(storage.Fixed)).Spec.VolumeClaimTemplates[0].Spec.StorageClassName
+			})), nil)
+			w.start(database(), grow)
+			isImmutable(w, w.refuses(larger, options{grow}, "claim data-web-1 cannot grow", "class fixed does not allow"))
+			w.withRightsOn(larger, w.owner, volumeClaim())
+			isImmutable(w, w.refuses(larger, options{grow}, "claim data-web-1 cannot grow", "no storage class that allows"))
+		},
+		"without the right to save the old object": func(w *world) {
+			w.start(database(), grow)
+			w.withRights(configMapsWithout("delete"), larger, volumeClaim())
+			_ = w.refuses(larger, options{grow}, "get, create and delete on configmaps", "grant it")
+		},
+		"while a partition holds pods at an earlier revision": func(w *world) {
+			canary := all(image("web:2"), on(func(s *appsv1.StatefulSet) {
+				s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr.To[int32](1)}
+			}))
+			w.start(database(), grow)
+			w.untilReady(database(canary), grow)
+			isImmutable(w, w.refuses(with(larger, canary), options{grow}, "finish or undo that rollout"))
+			w.growTo(with(larger, image("web:2")))
+		},
+		"during a freeze": func(w *world) {
+			w.freeze(statefulSet())
+			w.start(database(), grow)
+			w.edit(editor, larger, duringFreeze)
+			_ = w.refuses(larger, options{grow}, freezeMessage)
+		},
+		"if a webhook would restart the pods": func(w *world) {
+			var resolved atomic.Int64
+			w.webhookOn("CREATE", larger, func(obj client.Object) error {
+				image(fmt.Sprint("web:build-", resolved.Add(1)))(obj)
+				return nil
+			})
+			w.start(database(), grow)
+			isImmutable(w, w.refuses(larger, options{grow}, "would restart its pods", "add ensure.Recreate"))
+		},
+	})
+}
+
+func TestGrowClaimsOnAClaim(t *testing.T) {
+	claimIn := func(class string) *corev1.PersistentVolumeClaim {
+		return with(volumeClaim(), on(func(c *corev1.PersistentVolumeClaim) { c.Spec.StorageClassName = &class }))
+	}
+	atLeast := func(form func(*world, client.Object) client.Object) func(*world) {
+		return func(w *world) {
+			sized := func(size string) client.Object { return form(w, with(claimIn(storage.Expandable), requesting(size))) }
+			w.ensure(sized("1Gi"), ensure.Created, grow)
+			mentions(w.t, w.ensure(sized("2Gi"), ensure.Unchanged, grow).Status.Err(), "only once it is bound")
+			w.bindClaims()
+			w.sync(sized("2Gi"))
+			mentions(w.t, w.ensure(sized("2Gi"), ensure.Updated, grow).Status.Err(), "PersistentVolumeClaim "+w.Namespace+"/data: has 1Gi of 2Gi")
+			w.growTo(sized("2Gi"))
+			w.settled(sized("1Gi"), grow)
+
+			w.edit(editor, volumeClaim(), requesting("5Gi"))
+			w.converge(sized("2Gi"), grow)
+			w.untilReady(sized("2Gi"), grow)
+			equal(w.t, "size", "data=5Gi", w.requestedSizes())
+		}
+	}
+	eachInItsWorld(t, map[string]func(*world){
+		"typed":        atLeast(func(_ *world, obj client.Object) client.Object { return obj }),
+		"unstructured": atLeast(func(w *world, obj client.Object) client.Object { return asUnstructured(w.t, obj) }),
+		"its class cannot expand": func(w *world) {
+			w.ensure(claimIn(storage.Fixed), ensure.Created, grow)
+			w.bindClaims()
+			w.sync(volumeClaim())
+			_ = w.refuses(with(claimIn(storage.Fixed), requesting("2Gi")), []ensure.Option{grow}, "allow volume expansion")
+		},
+	})
+}

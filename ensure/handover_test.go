@@ -1,0 +1,202 @@
+package ensure_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
+)
+
+// handovers returns the objects that hold one.
+func (w *world) handovers() (holders []client.Object) {
+	w.t.Helper()
+	var configMaps corev1.ConfigMapList
+	var secrets corev1.SecretList
+	for _, list := range []client.ObjectList{&configMaps, &secrets} {
+		must(w.t, w.admin.List(w.ctx, list, client.InNamespace(w.Namespace), client.HasLabels{"workloadkit/handover"}))
+	}
+	for i := range configMaps.Items {
+		holders = append(holders, &configMaps.Items[i])
+	}
+	for i := range secrets.Items {
+		holders = append(holders, &secrets.Items[i])
+	}
+	return holders
+}
+
+func configMapsWithout(verb string) []rbacv1.PolicyRule {
+	verbs := slices.DeleteFunc([]string{"get", "create", "patch", "delete"}, func(v string) bool { return v == verb })
+	return []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: verbs}}
+}
+
+// dieWhen ends the process at the first request for which isTime is true, and starts the next.
+func (w *world) dieWhen(isTime func() bool, obj client.Object, opts ...ensure.Option) {
+	w.t.Helper()
+	isDead := false
+	w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if isDead = isDead || isTime(); isDead {
+			return nil, context.DeadlineExceeded
+		}
+		return next.RoundTrip(r)
+	}
+	cluster.Eventually(w.t, func() error {
+		if _, err := w.try(obj, opts...); !isDead {
+			return errors.Join(errors.New("the process lives"), err)
+		}
+		return nil
+	})
+	w.intercept = nil
+	w.restart()
+	w.sync(obj)
+}
+
+func (w *world) dieBeforeTheCreate(obj client.Object, opts ...ensure.Option) {
+	w.t.Helper()
+	w.dieWhen(func() bool { return w.live(obj) == nil }, obj, opts...)
+}
+
+func (w *world) dieBeforeTheDeletion(obj client.Object, opts ...ensure.Option) {
+	w.t.Helper()
+	w.dieWhen(func() bool { return len(w.handovers()) > 0 }, obj, opts...)
+}
+
+func TestHandover(t *testing.T) {
+	recreate := ensure.Recreate()
+	opts := []ensure.Option{recreate, ensure.Ignore("data.password")}
+	retyped := secret(secretType("example.com/token"), data("password", "new"))
+	rotates := func(w *world, obj client.Object) {
+		w.t.Helper()
+		must(w.t, client.IgnoreNotFound(w.admin.Delete(w.ctx, w.here(obj))))
+		w.restart()
+		w.sync(obj)
+		equal(w.t, "the password after a deletion", "new", valuesOf(w.ensure(obj, ensure.Created, opts...).Object)["password"])
+	}
+	eachInItsWorld(t, map[string]func(*world){
+		"a Secret is saved in a Secret, which Prune spares and which goes with the owner": func(w *world) {
+			w.ensure(secret(), ensure.Created, opts...)
+			_, logged := w.listen()
+			w.dieBeforeTheCreate(retyped, opts...)
+			holder := w.handovers()[0].(*corev1.Secret)
+			w.sync(holder)
+			_, _, err := w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			must(w.t, err)
+			w.isStill(holder)
+			equal(w.t, "a value shows", false, leaks(fmt.Sprint(logged, holder.ObjectMeta)))
+			must(w.t, w.admin.Delete(w.ctx, w.owner))
+			w.awaitGone(holder)
+		},
+		"its stored format stays understood": func(w *world) {
+			w.ensure(deployment(replicas(nil), paused), ensure.Created)
+			obj := deployment(replicas(nil), paused, otherSelector)
+			w.dieBeforeTheCreate(obj, recreate)
+			w.edit(editor, w.handovers()[0], data("handover.json", fmt.Sprintf(
+				`{"owner":%q,"marked":true,"object":{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"uid":"1"},"spec":{"replicas":7}}}`, w.owner.UID)))
+			w.ensure(obj, ensure.Created, recreate)
+			w.equalsFreshCreate(with(obj, scaled(7)))
+		},
+		"a controller that answers each annotation with a status does not hold it up": func(w *world) {
+			obj := deployment(replicas(nil), paused)
+			w.ensure(obj, ensure.Created)
+			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				isSave := r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "configmaps") && !r.URL.Query().Has("dryRun")
+				if isSave {
+					patch := fmt.Appendf(nil, `{"status":{"collisionCount":%d}}`, names.Add(1))
+					must(w.t, w.admin.Status().Patch(w.ctx, w.here(obj), client.RawPatch(types.MergePatchType, patch)))
+				}
+				return next.RoundTrip(r)
+			}
+			w.ensure(with(obj, otherSelector), ensure.Recreated, recreate)
+		},
+		"one that is spoiled stops the create": func(w *world) {
+			w.ensure(secret(), ensure.Created, opts...)
+			w.dieBeforeTheCreate(retyped, opts...)
+			w.edit(editor, w.handovers()[0], data("handover.json", "hunter2"))
+			_, err := w.try(retyped, opts...)
+			mentions(w.t, err, "Secret workloadkit-handover-", "delete it to go on without")
+			equal(w.t, "the Secret", nil, w.live(retyped))
+		},
+		"a dry run uses it and leaves it": func(w *world) {
+			w.ensure(secret(), ensure.Created, opts...)
+			w.dieBeforeTheCreate(retyped, opts...)
+			result, err := w.set(ensure.DryRun()).Object(w.ctx, w.here(retyped), opts...)
+			must(w.t, err)
+			equal(w.t, "password", "hunter2-secret", valuesOf(result.Object)["password"])
+			equal(w.t, "handovers", 1, len(w.handovers()))
+		},
+		"it goes if the change is taken back": func(w *world) {
+			w.ensure(secret(), ensure.Created, opts...)
+			w.dieBeforeTheDeletion(retyped, opts...)
+			w.ensure(secret(), ensure.Unchanged, opts...)
+			w.equalsFreshCreate(secret())
+			rotates(w, retyped)
+		},
+		"it goes with a deletion by Absent": func(w *world) {
+			w.ensure(secret(), ensure.Created, opts...)
+			w.dieBeforeTheDeletion(retyped, opts...)
+			w.absent(secret(), ensure.Deleted)
+			rotates(w, retyped)
+		},
+		"it goes if Absent finds the object gone": func(w *world) {
+			w.ensure(secret(), ensure.Created, opts...)
+			w.edit(editor, secret(), finalizers("example.com/hold"))
+			w.ensure(retyped, ensure.Deleted, opts...)
+			w.edit(editor, secret(), finalizers())
+			w.absent(secret(), ensure.Unchanged)
+			rotates(w, retyped)
+		},
+		"it is not for a later owner of the same name": func(w *world) {
+			w.ensure(secret(), ensure.Created, append(opts, ensure.NoOwnerReference())...)
+			w.dieBeforeTheCreate(retyped, append(opts, ensure.NoOwnerReference())...)
+			must(w.t, w.admin.Delete(w.ctx, w.owner))
+			w.owner = w.newOwner("owner")
+			rotates(w, retyped)
+		},
+		"a policy that forbids updates does not prevent it": func(w *world) {
+			w.freeze(secret())
+			w.ensure(secret(duringFreeze), ensure.Created, opts...)
+			w.dieBeforeTheCreate(with(retyped, duringFreeze), opts...)
+			w.ensure(with(retyped, duringFreeze), ensure.Created, opts...)
+			w.equalsFreshCreate(with(retyped, duringFreeze, data("password", "hunter2-secret")))
+			equal(w.t, "handovers", nil, w.handovers())
+		},
+		"a role that lacks a right does as before": func(w *world) {
+			for _, verb := range []string{"get", "create", "delete"} {
+				obj := deployment(freshName(), replicas(nil), paused)
+				w.withRights(configMapsWithout(verb), obj)
+				_, logged := w.listen()
+				w.ensure(obj, ensure.Created, recreate)
+				w.autoscale(obj, 7)
+				w.converge(with(obj, otherSelector), recreate)
+				w.equalsFreshCreate(with(obj, otherSelector, scaled(7)))
+				equal(w.t, "handovers", nil, w.handovers())
+				equal(w.t, "the log names the right", true, strings.Contains(logged.String(), `"verbs"="get, create, delete" "resource"="configmaps"`))
+			}
+		},
+		"claims that hang on an inherited count need it": func(w *world) {
+			obj := statefulSet(claimTemplate, scaled(2), whenScaled("Delete"))
+			w.untilReady(obj)
+			check := w.keepsPodsAndClaims()
+			obj = with(obj, replicas(nil), parallel)
+			w.withRights(configMapsWithout("delete"), obj)
+			_ = w.refuses(obj, []ensure.Option{recreate}, "set spec.replicas", "configmaps")
+
+			w.connect(w.Config)
+			w.dieBeforeTheCreate(obj, recreate)
+			w.untilReady(obj, recreate)
+			equal(w.t, "replicas", 2, *w.live(obj).(*appsv1.StatefulSet).Spec.Replicas)
+			check()
+		},
+	})
+}

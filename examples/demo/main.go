@@ -65,7 +65,7 @@ func run(ctx context.Context, out *screen, keep bool) (err error) {
 	}
 	defer func() { err = errors.Join(err, s.operator.stop()) }()
 	out.line("Kubernetes %s and the example operator are up, on loopback (%s).", s.version, since(began))
-	out.line("The control plane is real. Its nodes are stand-ins that run no containers.")
+	out.line("The control plane is real. Its nodes and its storage driver are stand-ins that run no containers.")
 
 	if err := s.tell(ctx, story); err != nil {
 		return err

@@ -36,6 +36,7 @@ var story = []step{
 	{"Edit the Deployment by hand, down to 1 replica.", (*stage).tamper},
 	{"Mistype the image, then fix it.", (*stage).mistype},
 	{"Switch to a DaemonSet.", (*stage).switchMode},
+	{"Grow the volumes of a StatefulSet from 1Gi to 2Gi, forgetting everything between reconciles.", (*stage).grow},
 }
 
 func (s *stage) create(ctx context.Context) error {

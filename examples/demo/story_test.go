@@ -28,6 +28,9 @@ func TestStory(t *testing.T) {
 		"Repaired Deployment " + env.Namespace + "/web: spec.replicas (changed by kubectl-edit)",
 		`container app: cannot pull image "web:typo"`,
 		"Ready on 2 of 2 nodes",
+		"claim data-db-0 has 1Gi of 2Gi",
+		"2 volumes have 2Gi",
+		"0 of 2 pods restarted",
 	} {
 		if !strings.Contains(output.String(), want) {
 			t.Errorf("the output lacks %q", want)

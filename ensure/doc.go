@@ -6,7 +6,9 @@
 // added: dropped fields go, and hand edits are repaired. An object that is
 // already right costs no request, also just after a restart. Nothing that is
 // someone else's is overwritten, and nothing is deleted without [Set.Absent],
-// [Prune] or [Recreate].
+// [Prune] or an option that says so, such as [Recreate].
+//
+// For stateful workloads there are [Generate], [Derive], [Once], [GrowClaims] and [ReplaceStuckPods].
 //
 // Writes are server-side applies, so the verbs create and patch are needed,
 // and update is not.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -148,7 +149,16 @@ func isBeyondStarting(set *appsv1.StatefulSet, pod *corev1.Pod, pods []corev1.Po
 		isShared = true
 	}
 	isWhereRolloutStopped := !isCurrent && !isShared
-	return isWhereRolloutStopped || now.Sub(unreadySince(pod)) > startupAllowance
+	hasHadItsTime := now.Sub(unreadySince(pod)) > startupAllowance && !awaitsStartupProbe(pod)
+	return isWhereRolloutStopped || hasHadItsTime
+}
+
+// awaitsStartupProbe reports whether the pod is within the time that its own spec allows. After that, the kubelet restarts the container.
+func awaitsStartupProbe(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
+		hasProbe := slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == status.Name && c.StartupProbe != nil })
+		return hasProbe && status.State.Running != nil && !ptr.Deref(status.Started, false)
+	})
 }
 
 func revisionOf(pod *corev1.Pod) string { return pod.Labels[appsv1.StatefulSetRevisionLabel] }

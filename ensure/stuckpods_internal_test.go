@@ -26,6 +26,9 @@ func podIn(description string, ordinal int, now time.Time) corev1.Pod {
 		container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1}
 	case "recovering":
 		container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1}
+	case "probing":
+		pod.Spec.Containers = []corev1.Container{{Name: "app", StartupProbe: &corev1.Probe{}}}
+		fallthrough
 	case "hanging":
 		ready.LastTransitionTime = metav1.NewTime(now.Add(-time.Hour))
 	case "unschedulable":
@@ -52,6 +55,7 @@ func TestFindStuckPod(t *testing.T) {
 		{name: "a bad revision never gets ready", pods: "old:ready old:ready bad:starting", want: "db-2"},
 		{name: "the first revision crashes", pods: "old:crashing - -", want: "db-0"},
 		{name: "the first revision hangs", pods: "old:hanging - -", want: "db-0"},
+		{name: "its startup probe allows it more time", pods: "old:probing"},
 		{name: "the only pod is starting", pods: "old:starting"},
 		{name: "the others' revision crashes", pods: "old:ready old:crashing old:ready", want: "db-1"},
 		{name: "no node takes it", pods: "old:ready old:unschedulable", want: "db-1"},

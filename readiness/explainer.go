@@ -2,6 +2,7 @@ package readiness
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -151,6 +152,11 @@ func (c *tracked) answerHolds(now time.Time, plain Status) bool {
 		case ReasonRollingOut, ReasonUnavailable, ReasonProgressDeadlineExceeded:
 			return true
 		}
+	}
+	// Workloads that got stuck together also pass their deadlines together. That changes nothing for one that has Failed.
+	hasCause := c.cause.weight != noCause
+	if hasCause && c.answer.State == Failed && strings.Replace(plain.Message, pastDeadline, "", 1) == c.plain.Message {
+		return true
 	}
 	return plain == c.plain
 }

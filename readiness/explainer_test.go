@@ -97,6 +97,9 @@ func TestAnExplainerHeedsAChangeAtOnce(t *testing.T) {
 			d.Generation, d.Status.ObservedGeneration, d.Spec.Template.Spec.Hostname = 2, 2, "other"
 		}, readiness.ReasonUnavailable, 1},
 		{"of the status", func(d *appsv1.Deployment) { d.Status.Replicas = 2 }, readiness.ReasonImagePullFailed, 2},
+		{"but not a deadline that passes", func(d *appsv1.Deployment) {
+			d.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentProgressing, Reason: "ProgressDeadlineExceeded"}}
+		}, readiness.ReasonImagePullFailed, 0},
 		{"of the object for a namesake", func(d *appsv1.Deployment) { d.UID = types.UID("other") }, readiness.ReasonUnavailable, 1},
 		{"to ready", func(d *appsv1.Deployment) { d.Status.AvailableReplicas, d.Status.UnavailableReplicas = 1, 0 }, readiness.ReasonReady, 0},
 	} {

@@ -55,6 +55,8 @@ func count(n, total int32, what string) string {
 	return strconv.Itoa(int(n)) + " of " + strconv.Itoa(int(total)) + " " + what
 }
 
+const pastDeadline = "passed its progress deadline with "
+
 func deployment(d *appsv1.Deployment) Status {
 	s := deploymentProgress(d)
 	if deadlineCondition(d) == nil {
@@ -62,7 +64,7 @@ func deployment(d *appsv1.Deployment) Status {
 	}
 	switch s.Reason {
 	case ReasonRollingOut, ReasonUnavailable:
-		return failed(ReasonProgressDeadlineExceeded, "passed its progress deadline with "+s.Message)
+		return failed(ReasonProgressDeadlineExceeded, pastDeadline+s.Message)
 	case ReasonPodsRefused:
 		s.State = Failed
 	}

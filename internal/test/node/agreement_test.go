@@ -41,8 +41,22 @@ func shape(pod *corev1.Pod) string {
 }
 
 // The stand-in gets the recorded pod's spec, with a tag that asks for the same fate.
-// Whatever it then reports, a real node must have reported too.
+// It must end in a state of that recording. A kubelet skips some short states, so those
+// on the way may be from any recording.
 func TestAgreesWithARealNode(t *testing.T) {
+	names, err := realnode.Names()
+	cluster.Must(t, err)
+	possible := sets.New[string]()
+	for _, name := range names {
+		recording, err := realnode.Load(name)
+		cluster.Must(t, err)
+		for _, frame := range recording.Frames {
+			if pod, ok := frame.Object.(*corev1.Pod); ok {
+				possible.Insert(shape(pod))
+			}
+		}
+	}
+
 	for _, tc := range []struct {
 		situation, tag string
 		until          string // is in the shape that ends the test
@@ -91,11 +105,12 @@ func TestAgreesWithARealNode(t *testing.T) {
 			defer w.Stop()
 			for event := range w.ResultChan() {
 				seen := event.Object.(*corev1.Pod)
-				if !shapes.Has(shape(seen)) {
-					t.Fatalf("the stand-in reports\n%s\n\nand a real node only\n%s", shape(seen), strings.Join(sets.List(shapes), "\n\n"))
-				}
 				statuses := slices.Concat(seen.Status.InitContainerStatuses, seen.Status.ContainerStatuses, []corev1.ContainerStatus{{}})
-				if strings.Contains(shape(seen), tc.until) && statuses[0].RestartCount >= tc.restarts {
+				isLast := strings.Contains(shape(seen), tc.until) && statuses[0].RestartCount >= tc.restarts
+				if !possible.Has(shape(seen)) || (isLast && !shapes.Has(shape(seen))) {
+					t.Fatalf("the stand-in reports\n%s\n\nand the real node reported\n%s", shape(seen), strings.Join(sets.List(shapes), "\n\n"))
+				}
+				if isLast {
 					break
 				}
 			}

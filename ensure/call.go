@@ -50,6 +50,7 @@ type call struct {
 	podsReferToOwner  bool
 	handover          *handover     // that the attempt has found or saved
 	volumes           []volume      // that the attempt has listed; see capacity.go
+	growsAhead        bool          // of the claim templates
 	changedFirst      bool          // see changeFirst
 	halfWritten       outcome       // see noteHalfWritten
 	lastLive          client.Object // what the last attempt read

@@ -19,7 +19,8 @@ import (
 // are listed, and grown if need be, until they have. An annotation then says so, which
 // spares the list after a restart. A new generation is checked again.
 
-// sizesAnnotation has the sizes that all claims were seen to have. It is a stored format.
+// sizesAnnotation has the sizes that all claims were seen to have, and the first ordinal
+// and the number of the pods at the time, as in "data=2Gi,logs=1Gi;0+3". It is a stored format.
 const sizesAnnotation = "workloadkit/claim-sizes"
 
 func generationOf(live client.Object) tree.Hash {
@@ -28,7 +29,8 @@ func generationOf(live client.Object) tree.Hash {
 
 // completeStatefulSet sets c.volumes if it lists the claims. live is nil if the object is to be created.
 func (c *call) completeStatefulSet(ctx context.Context, live client.Object) error {
-	set, err := copyGiven[*appsv1.StatefulSet](c)
+	desired, err := copyGiven[*appsv1.StatefulSet](c)
+	set := desired
 	if err == nil && live != nil {
 		set, err = asStatefulSet(live)
 	}
@@ -36,7 +38,12 @@ func (c *call) completeStatefulSet(ctx context.Context, live client.Object) erro
 		return err
 	}
 	sizes := sizesOf(set)
-	areGrown := live != nil && live.GetAnnotations()[sizesAnnotation] == sizes.String()
+	if isRollingOut(set) && sizesOf(desired).exceed(sizes) {
+		return c.growAheadOfTemplates(ctx, set, desired)
+	}
+	first, end := ordinalsOf(set)
+	record := fmt.Sprintf("%s;%d+%d", sizes, first, end-first)
+	areGrown := live != nil && live.GetAnnotations()[sizesAnnotation] == record
 
 	checked := c.set.ensurer.memory.get(c.identity).claimsChecked
 	isFirstSight := checked == 0 && areGrown
@@ -50,7 +57,42 @@ func (c *call) completeStatefulSet(ctx context.Context, live client.Object) erro
 		areGrown = !slices.ContainsFunc(c.volumes, func(v volume) bool { return !v.isGrown() })
 	}
 	if areGrown {
-		annotate(c.desired, sizesAnnotation, sizes.String())
+		annotate(c.desired, sizesAnnotation, record)
+	}
+	return nil
+}
+
+// isRollingOut reports whether the controller may still create pods of an earlier revision.
+func isRollingOut(set *appsv1.StatefulSet) bool {
+	status := set.Status
+	if status.ObservedGeneration == 0 || set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+		return false
+	}
+	return status.CurrentRevision != status.UpdateRevision || status.ObservedGeneration < set.Generation
+}
+
+// growAheadOfTemplates keeps the live sizes in the desired templates, and has only the claims
+// grow. A new StatefulSet would forget the revision that the healthy pods run. Yet a full
+// disk may be the very reason why the rollout is stuck, so the growth cannot wait for its end.
+func (c *call) growAheadOfTemplates(ctx context.Context, set, desired *appsv1.StatefulSet) error {
+	claims, err := c.claimsInNamespace(ctx)
+	if err != nil {
+		return fmt.Errorf("listing its volume claims: %w", err)
+	}
+	volumes := volumesOf(set, sizesOf(desired), claims)
+	for _, v := range volumes {
+		obstacle, err := c.obstacleToGrowth(ctx, v)
+		if err != nil || obstacle != "" {
+			return err // the replacement is refused for the same reason, before anything changes
+		}
+	}
+	c.volumes, c.growsAhead = volumes, true
+	sizes := sizesOf(set)
+	if content, ok := c.desired.(*unstructured.Unstructured); ok {
+		return setSizes(content, sizes)
+	}
+	for _, template := range desired.Spec.VolumeClaimTemplates {
+		template.Spec.Resources.Requests[corev1.ResourceStorage] = sizes[template.Name]
 	}
 	return nil
 }
@@ -75,7 +117,7 @@ func (c *call) awaitVolumes(ctx context.Context, before client.Object) (waits []
 			waits = append(waits, wait)
 		}
 	}
-	if len(waits) == 0 && before != nil {
+	if len(waits) == 0 && before != nil && !c.growsAhead {
 		c.remember(func(entry *cacheEntry) { entry.claimsChecked = generationOf(before) })
 	}
 	return waits, nil

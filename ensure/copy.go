@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,19 +28,24 @@ func (c *call) copyWithSizes(ctx context.Context, live client.Object, sizes clai
 		return nil, err
 	}
 	copied := whole.DeepCopy()
-	templates, _, err := unstructured.NestedSlice(copied.Object, "spec", "volumeClaimTemplates")
+	return copied, setSizes(copied, sizes)
+}
+
+// setSizes takes a StatefulSet that is known to convert to its Go type.
+func setSizes(set *unstructured.Unstructured, sizes claimSizes) error {
+	templates, _, err := unstructured.NestedSlice(set.Object, "spec", "volumeClaimTemplates")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, item := range templates {
-		template, _ := item.(map[string]any) // the server has validated it
+		template, _ := item.(map[string]any)
 		name, _, _ := unstructured.NestedString(template, "metadata", "name")
 		size := sizes[name]
 		if err := unstructured.SetNestedField(template, size.String(), "spec", "resources", "requests", "storage"); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return copied, unstructured.SetNestedSlice(copied.Object, templates, "spec", "volumeClaimTemplates")
+	return unstructured.SetNestedSlice(set.Object, templates, "spec", "volumeClaimTemplates")
 }
 
 // creatable leaves out what the server sets, and the finalizers, whose controllers have released the old object.
@@ -47,7 +53,10 @@ func (c *call) creatable(copied *unstructured.Unstructured) *unstructured.Unstru
 	obj := &unstructured.Unstructured{}
 	c.named(obj)
 	obj.SetLabels(copied.GetLabels())
-	obj.SetAnnotations(copied.GetAnnotations())
+	// The digest vouches for the old sizes, and would hide that a caller has gone back to them.
+	annotations := copied.GetAnnotations()
+	delete(annotations, plan.DigestAnnotation)
+	obj.SetAnnotations(annotations)
 	obj.SetOwnerReferences(copied.GetOwnerReferences())
 	obj.Object["spec"] = copied.DeepCopy().Object["spec"]
 	return obj
@@ -62,6 +71,7 @@ func (c *call) checkCopy(ctx context.Context, live client.Object, copied *unstru
 	}
 	e, probe := c.set.ensurer, c.creatable(copied)
 	probe.SetName(c.previewName())
+	annotate(probe, plan.HandoverAnnotation, string(live.GetUID()))
 	if err := e.client.Create(ctx, probe, client.DryRunAll, client.FieldOwner(e.manager), unobserved{}); err != nil {
 		return fmt.Errorf("not replaced, as the new object could not be shown to work: %w", err)
 	}
@@ -74,25 +84,51 @@ func (c *call) checkCopy(ctx context.Context, live client.Object, copied *unstru
 }
 
 // createCopy has the call start over, to go on as with any live object. It
-// returns nil if the server refuses the copy, which the desired object may cure.
+// returns nil if the desired object is to be created instead.
 func (c *call) createCopy(ctx context.Context) error {
 	copied := &unstructured.Unstructured{}
 	if err := copied.UnmarshalJSON(c.handover.Object); err != nil {
 		return err
 	}
+	isOfUse, err := c.hasPodsToKeep(ctx, copied)
+	if err != nil || !isOfUse {
+		return err
+	}
 	e, obj := c.set.ensurer, c.creatable(copied)
 	annotate(obj, plan.HandoverAnnotation, string(copied.GetUID()))
 	c.willWrite()
-	err := e.client.Create(ctx, obj, client.FieldOwner(e.manager), unobserved{})
-	if isDeniedByAdmission(err) {
+	err = e.client.Create(ctx, obj, client.FieldOwner(e.manager), unobserved{})
+	switch {
+	case isDeniedByAdmission(err) && c.recreateIf != nil && c.recreateIf(copyOf(c.handover.old), []string{"spec.volumeClaimTemplates"}):
 		return nil
-	}
-	if err != nil {
+	case isDeniedByAdmission(err):
+		return fmt.Errorf("its pods run without it, as its copy with the new sizes is refused; "+
+			"allow that, or add ensure.Recreate to create the desired object, which may restart them: %w", err)
+	case err != nil:
 		return err
 	}
 	c.halfWritten = outcome{action: Created, changes: plan.Changes{Paths: []string{"spec.volumeClaimTemplates"}}}
 	c.lastLive = obj
 	return errReadAgain
+}
+
+// hasPodsToKeep is false if the copy would only start pods of an old template, as
+// when the StatefulSet was given up halfway and its name is used again much later.
+func (c *call) hasPodsToKeep(ctx context.Context, copied *unstructured.Unstructured) (bool, error) {
+	set, err := asStatefulSet(copied)
+	if err != nil || set.Status.Replicas == 0 {
+		return true, err
+	}
+	selector, err := metav1.LabelSelectorAsSelector(set.Spec.Selector)
+	if err != nil {
+		return false, err
+	}
+	var pods corev1.PodList
+	err = c.listDirect(ctx, &pods, client.MatchingLabelsSelector{Selector: selector})
+	if cannotList(err) {
+		return true, nil
+	}
+	return len(pods.Items) > 0, err
 }
 
 // restoreManagedFields is for a live object that was created as a copy. The create has made every field ours.

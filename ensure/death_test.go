@@ -60,7 +60,7 @@ func statefulErrand(w *world, option ensure.Option, theirs change, next func(rou
 			want := with(desired, scaled(2), annotation("tuned", "by hand"), annotation("workloadkit/checksum-baseline", baseline), theirs)
 			size := desired.Spec.VolumeClaimTemplates[0].Spec.Resources.Requests.Storage()
 			if w.live(obj).GetAnnotations()["workloadkit/claim-sizes"] != "" {
-				want = with(want, annotation("workloadkit/claim-sizes", "data="+size.String()))
+				want = with(want, annotation("workloadkit/claim-sizes", "data="+size.String()+";0+2"))
 			}
 			w.equalsFreshCreate(want)
 			equal(w.t, "sizes", fmt.Sprintf("data-web-0=%s data-web-1=%[1]s", size), w.requestedSizes())

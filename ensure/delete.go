@@ -207,7 +207,10 @@ func (c *call) deleteHandover(ctx context.Context) error {
 	log.FromContext(c.callerContext).V(1).Info("Deleting a saved copy", "object", c.String(), "name", holder.GetName())
 	target, ctx := c.blankHolder(ctx)
 	pin := client.Preconditions{UID: uidPrecondition(holder), ResourceVersion: ptr.To(holder.GetResourceVersion())}
-	if err := c.set.ensurer.client.Delete(ctx, target, pin, unobserved{}); client.IgnoreNotFound(err) != nil {
+	err := c.set.ensurer.client.Delete(ctx, target, pin, unobserved{})
+	if isDeniedByAdmission(err) {
+		c.voidHandover(ctx, err)
+	} else if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting its saved copy: %w", err)
 	}
 	c.handover = nil

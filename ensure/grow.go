@@ -24,7 +24,8 @@ import (
 // existing claims, those of scaled-down pods too, and replaces the StatefulSet over its
 // running pods with a copy that has the new sizes. No pod restarts, no claim is deleted or
 // made smaller, and the process may die at any point. The result is not ready until the
-// volumes have the capacity.
+// volumes have the capacity. During a rollout the claims grow at once, and the
+// StatefulSet is replaced when that is over.
 //
 // A shrink, or a storage class that cannot expand, is an [*ImmutableError], and nothing
 // changes. So is any other change of a template, unless [Recreate] is given too.
@@ -42,9 +43,6 @@ type resize struct {
 	sizes        claimSizes // all that the new StatefulSet has
 	shrink       string     // describes a template that asks for less, or is ""
 	isOnlyChange bool       // of an immutable field
-	// splitsRevisions says that a partition holds pods at an earlier revision. A new StatefulSet
-	// knows no such revision, and would start them on the latest whenever they are next replaced.
-	splitsRevisions bool
 }
 
 // advice is the way out for a caller whose options do not allow the change, or "" for the usual one.
@@ -75,8 +73,6 @@ func (c *call) findResize(live client.Object, replacement plan.Replacement, immu
 	}
 
 	r := resize{sizes: sizesOf(&next), isOnlyChange: !slices.ContainsFunc(immutable.Paths, func(path string) bool { return !isSize(path) })}
-	mayBeRolling := old.Status.CurrentRevision != old.Status.UpdateRevision || old.Status.ObservedGeneration < old.Generation
-	r.splitsRevisions = mayBeRolling && partitionOf(old) > 0 && partitionOf(&next) > 0
 	for _, template := range old.Spec.VolumeClaimTemplates {
 		before := template.Spec.Resources.Requests.Storage()
 		after, stays := r.sizes[template.Name]
@@ -89,10 +85,6 @@ func (c *call) findResize(live client.Object, replacement plan.Replacement, immu
 
 // planGrowth adds the claims that are to grow to the deletion of a StatefulSet, and the copy that is to replace it.
 func (c *call) planGrowth(ctx context.Context, d *deletion, r resize, immutable *ImmutableError) error {
-	if r.splitsRevisions && !c.allowsRecreate(d.live, immutable) {
-		return immutable.withWayOut("nothing was changed, as a new StatefulSet would not hold the pods below the partition at their revision; " +
-			"finish or undo that rollout first")
-	}
 	set, err := asStatefulSet(d.live)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -23,6 +24,11 @@ import (
 )
 
 var grow = ensure.GrowClaims()
+
+// canary is a rollout that stops after one of two pods.
+var canary = all(image("web:2"), on(func(s *appsv1.StatefulSet) {
+	s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr.To[int32](1)}
+}))
 
 func inClass(name string) change {
 	return claimSpec(func(s *corev1.PersistentVolumeClaimSpec) { s.StorageClassName = &name })
@@ -153,7 +159,7 @@ func TestGrowClaims(t *testing.T) {
 			}
 			check()
 			w.claimsOutlive(old, w.claimUIDs())
-			w.equalsFreshCreate(with(obj, annotation("workloadkit/claim-sizes", "data=2Gi")))
+			w.equalsFreshCreate(with(obj, annotation("workloadkit/claim-sizes", "data=2Gi;0+2")))
 			equal(w.t, "handovers", nil, w.handovers())
 			w.settled(obj, grow)
 		},
@@ -177,6 +183,36 @@ func TestGrowClaims(t *testing.T) {
 			w.growTo(with(larger, image("web:2")))
 			w.awaitPod(podOf(larger, 0), "web:2", true)
 			equal(w.t, "a restart was reported", true, strings.Contains(fmt.Sprint(w.changes), ".image"))
+		},
+		"during a rollout the claims grow, and the StatefulSet keeps its revisions": func(w *world) {
+			w.start(database(), grow)
+			w.untilReady(database(canary), grow)
+			old, check := w.live(larger), w.keepsPodsAndClaims()
+			w.growTo(with(larger, canary))
+			w.untilReady(asUnstructured(w.t, with(larger, canary)), grow)
+			equal(w.t, "sizes", "data-web-0=2Gi data-web-1=2Gi", w.requestedSizes())
+			w.isStill(old)
+			check()
+
+			finished := with(larger, image("web:2"))
+			cluster.Eventually(w.t, func() error {
+				err := readyOrWhyNot(w.try(finished, grow))
+				if live := w.live(finished); live == nil || live.GetUID() == old.GetUID() {
+					return errors.New("it has not been replaced")
+				}
+				return err
+			})
+			equal(w.t, "template", "2Gi", w.live(finished).(*appsv1.StatefulSet).Spec.VolumeClaimTemplates[0].Spec.Resources.Requests.Storage().String())
+		},
+		"a small claim that a scale-up brings into use is grown, also after a restart": func(w *world) {
+			w.createAs(editor, with(claimOf(larger, 1), on(func(c *corev1.PersistentVolumeClaim) { c.Spec.StorageClassName = ptr.To(storage.Expandable) })), nil)
+			w.start(with(larger, scaled(1)), grow)
+			w.untilReady(with(larger, scaled(1)), grow)
+			w.ensure(larger, ensure.Updated, grow)
+			w.restart()
+			w.sync(larger)
+			w.growTo(larger)
+			equal(w.t, "sizes", "data-web-0=2Gi data-web-1=2Gi", w.requestedSizes())
 		},
 		"with Recreate, another immutable field may change too": func(w *world) {
 			w.start(database(), grow)
@@ -287,14 +323,21 @@ func TestGrowClaimsRefuses(t *testing.T) {
 			w.withRights(configMapsWithout("delete"), larger, volumeClaim())
 			_ = w.refuses(larger, options{grow}, "get, create and delete on configmaps", "grant it")
 		},
-		"while a partition holds pods at an earlier revision": func(w *world) {
-			canary := all(image("web:2"), on(func(s *appsv1.StatefulSet) {
-				s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: ptr.To[int32](1)}
-			}))
+		"a class that cannot expand, during a rollout": func(w *world) {
+			obj := database(inClass(storage.Fixed))
+			w.start(obj, grow)
+			w.untilReady(with(obj, canary), grow)
+			isImmutable(w, w.refuses(with(obj, canary, claimSize("2Gi")), options{grow}, "class fixed does not allow"))
+		},
+		"if a policy would not accept the copy": func(w *world) {
+			w.admit(database(), func(operation admissionv1.Operation, obj client.Object) error {
+				if _, isCopy := obj.GetAnnotations()["workloadkit/handover"]; isCopy && operation == admissionv1.Create {
+					return errors.New("unknown annotation")
+				}
+				return nil
+			})
 			w.start(database(), grow)
-			w.untilReady(database(canary), grow)
-			isImmutable(w, w.refuses(with(larger, canary), options{grow}, "finish or undo that rollout"))
-			w.growTo(with(larger, image("web:2")))
+			_ = w.refuses(larger, options{grow}, "unknown annotation")
 		},
 		"during a freeze": func(w *world) {
 			w.freeze(statefulSet())

@@ -27,6 +27,12 @@ import (
 // A call that finds no object looks for a handover. One that finds the annotation does
 // steps 5 and 6, as a handover that stayed would bring an old password back when someone
 // deletes the Secret to rotate it. Any other call sends nothing.
+//
+// The annotation's value tells where a live object stands:
+//
+//	its own UID      the old object, after step 1
+//	another UID      a copy of that object, whose managedFields are yet to be restored; see copy.go
+//	empty            any other object that awaits steps 5 and 6
 
 // planHandover decides whether the deletion saves the object. mustSurvive says why it may not do without, or is "".
 func (c *call) planHandover(ctx context.Context, d *deletion, mustSurvive string) error {
@@ -87,15 +93,29 @@ func (c *call) saveHandover(ctx context.Context, d deletion, isMarked bool) (err
 
 // findHandover is the start of step 4. It sets c.handover to what a create is to use, or nil.
 func (c *call) findHandover(ctx context.Context) error {
-	if !c.mayReplace() || c.namespace == "" {
+	// The release that finishes a replacement may be an earlier one, without the option that
+	// began it. Where claims or generated values depend on the old object, it looks all the same.
+	mayLoseData := c.fillsKeys() || c.hasClaimTemplates()
+	mayExist := c.mayReplace() || mayLoseData
+	if c.namespace == "" || !mayExist {
 		return nil
 	}
 	found, err := c.readHandover(ctx)
-	if cannotList(err) {
-		return nil // then we have not saved one either
+	// An API server that has just started can refuse any request. Only where
+	// the right is optional is a refusal taken to show that nothing was saved.
+	replacesGenerated := c.fillsKeys() && c.recreateIf != nil
+	needsRight := c.growClaims || replacesGenerated
+	isOptional := errors.Is(err, errOnlyCached) || !needsRight
+	if cannotList(err) && isOptional {
+		return nil
 	}
-	if err != nil || found == nil || found.Owner != c.set.ownerUID() {
+	if err != nil || found == nil || found.isVoid {
 		return err
+	}
+	// An object without an owner reference would have passed to a later owner of the same name.
+	goesWithItsOwner := len(found.holder.GetOwnerReferences()) > 0
+	if goesWithItsOwner && found.Owner != c.set.ownerUID() {
+		return nil
 	}
 	// This process may since have replaced a later object, which had nothing to hand on.
 	remembered := c.replaced().object
@@ -103,6 +123,14 @@ func (c *call) findHandover(ctx context.Context) error {
 		c.handover = found
 	}
 	return nil
+}
+
+func (c *call) hasClaimTemplates() bool {
+	if c.GroupKind != statefulSetKind {
+		return false
+	}
+	set, err := asStatefulSet(c.given)
+	return err == nil && len(set.Spec.VolumeClaimTemplates) > 0
 }
 
 // withHandoverMark returns the content of a new object with the annotation.
@@ -145,10 +173,14 @@ func (c *call) resumeHandover(ctx context.Context, live client.Object) (_ client
 }
 
 // abandonHandover comes before a deletion for good, which must hand nothing on.
-func (c *call) abandonHandover(ctx context.Context, live client.Object) (err error) {
+func (c *call) abandonHandover(ctx context.Context, live client.Object) error {
 	if !hasHandoverMark(live) {
 		return nil
 	}
+	return c.discardHandover(ctx)
+}
+
+func (c *call) discardHandover(ctx context.Context) (err error) {
 	c.handover, err = c.readHandover(ctx)
 	if err != nil && !cannotList(err) {
 		return err

@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -156,12 +158,59 @@ func TestHandover(t *testing.T) {
 			w.absent(secret(), ensure.Unchanged)
 			rotates(w, retyped)
 		},
+		"it goes if Absent finds the object gone, in a later process": func(w *world) {
+			w.ensure(secret(), ensure.Created, opts...)
+			w.dieBeforeTheCreate(retyped, opts...)
+			w.sync(w.handovers()[0])
+			w.absent(secret(), ensure.Unchanged)
+			rotates(w, retyped)
+		},
 		"it is not for a later owner of the same name": func(w *world) {
-			w.ensure(secret(), ensure.Created, append(opts, ensure.NoOwnerReference())...)
-			w.dieBeforeTheCreate(retyped, append(opts, ensure.NoOwnerReference())...)
+			w.ensure(secret(), ensure.Created, opts...)
+			w.dieBeforeTheCreate(retyped, opts...)
+			w.edit(editor, w.handovers()[0], finalizers("example.com/hold"))
 			must(w.t, w.admin.Delete(w.ctx, w.owner))
 			w.owner = w.newOwner("owner")
 			rotates(w, retyped)
+		},
+		"it is, if the object would have outlived its owner": func(w *world) {
+			lasting := append(slices.Clone(opts), ensure.NoOwnerReference())
+			w.ensure(secret(), ensure.Created, lasting...)
+			w.dieBeforeTheCreate(retyped, lasting...)
+			must(w.t, w.admin.Delete(w.ctx, w.owner))
+			w.owner = w.newOwner("owner")
+			equal(w.t, "password", "hunter2-secret", valuesOf(w.ensure(retyped, ensure.Created, lasting...).Object)["password"])
+		},
+		"a generated value returns although Recreate has been dropped": func(w *world) {
+			generate := ensure.Generate("password", counting())
+			w.ensure(login(), ensure.Created, generate)
+			w.dieBeforeTheCreate(login(secretType("example.com/token")), generate, recreate)
+			equal(w.t, "password", "hunter2-1", valuesOf(w.ensure(login(), ensure.Created, generate).Object)["password"])
+			equal(w.t, "handovers", nil, w.handovers())
+		},
+		"one that a policy does not let us delete is emptied, and holds nothing up": func(w *world) {
+			obj := deployment(replicas(nil), paused)
+			w.ensure(obj, ensure.Created)
+			w.autoscale(obj, 7)
+			var isDenied atomic.Bool
+			w.admit(configMap(), func(operation admissionv1.Operation, _ client.Object) error {
+				if operation == admissionv1.Delete && isDenied.Load() {
+					return errors.New("ConfigMaps stay")
+				}
+				return nil
+			})
+			isDenied.Store(true)
+			defer isDenied.Store(false)
+			obj = with(obj, otherSelector)
+			w.converge(obj, recreate)
+			w.sync(obj)
+			w.converge(with(obj, image("web:2")), recreate)
+			w.equalsFreshCreate(with(obj, image("web:2"), scaled(7)))
+
+			must(w.t, w.admin.Delete(w.ctx, w.here(obj)))
+			w.sync(obj)
+			w.ensure(obj, ensure.Created, recreate)
+			w.equalsFreshCreate(obj)
 		},
 		"a policy that forbids updates does not prevent it": func(w *world) {
 			w.freeze(secret())
@@ -197,6 +246,75 @@ func TestHandover(t *testing.T) {
 			w.untilReady(obj, recreate)
 			equal(w.t, "replicas", 2, *w.live(obj).(*appsv1.StatefulSet).Spec.Replicas)
 			check()
+		},
+	})
+}
+
+// In each case the process dies between the deletion of a StatefulSet and the create of its copy.
+func TestHandoverOfGrowClaims(t *testing.T) {
+	// Its claims would go if it came back with one replica.
+	obj := database(replicas(nil), whenScaled("Delete"))
+	larger := with(obj, claimSize("2Gi"))
+	interrupted := func(w *world) (check func()) {
+		w.ensure(obj, ensure.Created, grow)
+		w.edit(editor, obj, all(scaled(3), container("sidecar")))
+		w.awaitObserved(obj)
+		w.start(obj, grow)
+		keeps := w.keepsPodsAndClaims()
+		w.dieBeforeTheCreate(larger, grow)
+		return func() {
+			w.t.Helper()
+			w.awaitReady(obj)
+			equal(w.t, "replicas", 3, *w.live(obj).(*appsv1.StatefulSet).Spec.Replicas)
+			keeps()
+		}
+	}
+	eachInItsWorld(t, map[string]func(*world){
+		"the next one lacks the option": func(w *world) {
+			check := interrupted(w)
+			w.converge(larger)
+			check()
+			equal(w.t, "handovers", nil, w.handovers())
+		},
+		"the next one is refused the handover for a moment": func(w *world) {
+			check := interrupted(w)
+			w.withRights(configMapsWithout("get"), larger, volumeClaim())
+			_, err := w.try(larger, grow)
+			mentions(w.t, err, "saved copy", "forbidden")
+			w.connect(w.Config)
+			w.growTo(larger)
+			check()
+		},
+		"the copy is refused for a moment": func(w *world) {
+			var isDenied atomic.Bool
+			w.admit(obj, func(operation admissionv1.Operation, _ client.Object) error {
+				if operation == admissionv1.Create && isDenied.CompareAndSwap(true, false) {
+					return errors.New("try later")
+				}
+				return nil
+			})
+			check := interrupted(w)
+			isDenied.Store(true)
+			_, err := w.try(larger, grow)
+			mentions(w.t, err, "try later", "add ensure.Recreate")
+			w.growTo(larger)
+			check()
+		},
+		"the size is taken back": func(w *world) {
+			check := interrupted(w)
+			_, err := w.try(obj, grow)
+			mentions(w.t, err, "asks for 1Gi after 2Gi", "ask for the larger size again")
+			w.growTo(larger)
+			check()
+		},
+		"the name is used again when the pods have gone": func(w *world) {
+			interrupted(w)
+			must(w.t, w.admin.DeleteAllOf(w.ctx, &corev1.Pod{}, client.InNamespace(w.Namespace)))
+			w.awaitPods(0)
+			created := w.ensure(database(image("web:9")), ensure.Created, grow).Object
+			equal(w.t, "generation", 1, created.GetGeneration())
+			equal(w.t, "image", "web:9", podSpecOf(created).Containers[0].Image)
+			equal(w.t, "handovers", nil, w.handovers())
 		},
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/internal/kube"
@@ -34,6 +35,7 @@ type handover struct {
 
 	old    client.Object // Object, in the caller's Go type
 	holder client.Object
+	isVoid bool // it has been emptied, as it could not be deleted
 }
 
 const (
@@ -84,11 +86,26 @@ func (c *call) readHandover(ctx context.Context) (*handover, error) {
 // decode gives no cause, as that could quote a Secret.
 func (h *handover) decode(holder *unstructured.Unstructured) (ok bool) {
 	text, _, err := unstructured.NestedString(holder.Object, "data", handoverKey)
+	if err == nil && text == "" {
+		h.isVoid = true
+		return true
+	}
 	data := []byte(text)
 	if err == nil && holder.GetKind() == secretKind.Kind {
 		data, err = base64.StdEncoding.DecodeString(text)
 	}
 	return err == nil && json.Unmarshal(data, h) == nil && utiljson.Unmarshal(h.Object, h.old) == nil && h.old.GetUID() != ""
+}
+
+// voidHandover empties a holder that a policy does not let us delete. The object
+// must not be held up by that, nor a later one inherit from it.
+func (c *call) voidHandover(ctx context.Context, refusal error) {
+	target, quiet := c.blankHolder(ctx)
+	e := c.set.ensurer
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"data":{%q:""}}`, c.handover.holder.GetUID(), handoverKey)
+	err := e.client.Patch(quiet, target, client.RawPatch(types.MergePatchType, patch), client.FieldOwner(e.manager), unobserved{})
+	log.FromContext(c.callerContext).Error(refusal, "Cannot delete a saved copy; delete it by hand",
+		"object", c.String(), "kind", target.GetKind(), "name", target.GetName(), "emptied", err == nil)
 }
 
 func (c *call) createHandover(ctx context.Context, d deletion, isMarked bool, opts ...client.CreateOption) (*handover, error) {

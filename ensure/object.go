@@ -20,7 +20,7 @@ import (
 func (c *call) ensure(ctx context.Context) (outcome, error) {
 	// What an earlier attempt was told may be about another version of the object.
 	c.observed, c.noFreshBecause = plan.Observed{RefusedRepeats: c.observed.RefusedRepeats, UnservedVersions: c.observed.UnservedVersions}, nil
-	c.handover, c.volumes = nil, nil
+	c.handover, c.volumes, c.growsAhead = nil, nil, false
 	live, err := c.read(ctx)
 	if err != nil {
 		return outcome{}, err

@@ -125,7 +125,7 @@ func (c *call) finishRun(ctx context.Context, live client.Object) (outcome, erro
 	if err != nil || desired.Spec.TTLSecondsAfterFinished == nil || job.Spec.TTLSecondsAfterFinished != nil {
 		return out, err
 	}
-	isStored, err := c.set.isStored(ctx, c.once.done)
+	isStored, err := c.set.isStored(ctx, c.once.done, true)
 	if err != nil || !isStored {
 		return out, err
 	}
@@ -200,7 +200,7 @@ func (c *call) startRun(ctx context.Context, ended client.Object) (outcome, erro
 	if !c.direct {
 		return outcome{}, errReadAgain
 	}
-	isStored, err := c.set.isStored(ctx, c.once.done)
+	isStored, err := c.set.isStored(ctx, c.once.done, false)
 	if err != nil {
 		return outcome{}, err
 	}

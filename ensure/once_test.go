@@ -215,3 +215,36 @@ func TestOnce(t *testing.T) {
 		},
 	})
 }
+
+// The update of the status has failed, and the same copy of the owner is used again.
+func TestOnceHoldsTheTTLBackWhereverTheKeyIsKept(t *testing.T) {
+	holdsBack := func(place func(owner *corev1.Pod) (done *string, store func())) func(*world) {
+		return func(w *world) {
+			m := newMigration(w, ttl(3600))
+			m.owner.Status.Conditions = append(m.owner.Status.Conditions, corev1.PodCondition{Type: "example.com/shard", Status: "True"})
+			m.store()
+			done, prepare := place(m.owner)
+			hasTTL := func() bool {
+				cluster.Eventually(w.t, func() error {
+					return readyOrWhyNot(w.ensurer.For(m.owner).Object(w.ctx, w.here(m.job), ensure.Once("v1.2", done)))
+				})
+				w.sync(m.job)
+				return w.live(m.job).(*batchv1.Job).Spec.TTLSecondsAfterFinished != nil
+			}
+			equal(w.t, "TTL at the success", false, hasTTL())
+			equal(w.t, "TTL before it is stored", false, hasTTL())
+			prepare()
+			m.store()
+			equal(w.t, "TTL after that", true, hasTTL())
+		}
+	}
+	eachInItsWorld(t, map[string]func(*world){
+		"in an item of a list": holdsBack(func(owner *corev1.Pod) (*string, func()) {
+			return &owner.Status.Conditions[len(owner.Status.Conditions)-1].Message, func() {}
+		}),
+		"in a variable": holdsBack(func(owner *corev1.Pod) (*string, func()) {
+			done := new(string)
+			return done, func() { owner.Status.Message = *done }
+		}),
+	})
+}

@@ -29,7 +29,7 @@ func (c *call) recreate(ctx context.Context, decision plan.Decision, live client
 	case data != "":
 		return outcome{}, immutable.withData(data)
 	case grows && resize.shrink != "":
-		return outcome{}, immutable.withWayOut(resize.shrink + ", and a volume cannot shrink; undo the change")
+		return outcome{}, immutable.withWayOut(resize.shrink + ", and a volume cannot shrink; ask for the larger size again")
 	case !onlyGrows && c.recreateIf == nil:
 		return outcome{}, immutable.withWayOut(resize.advice())
 	case !c.direct:
@@ -90,6 +90,11 @@ func (c *call) replace(ctx context.Context, d deletion, immutable *ImmutableErro
 		return out, err
 	case c.set.dryRun:
 		return outcome{action: Recreated, object: copyOf(c.desired), changes: d.changes}, nil
+	}
+	if c.growClaims { // what is known of the claims was for the old sizes
+		if err := c.complete(ctx, nil); err != nil {
+			return outcome{}, err
+		}
 	}
 	deleted := c.unreported
 	out, err = c.create(ctx)

@@ -163,13 +163,24 @@ func (c *call) abandonReplacement(ctx context.Context) error {
 		return nil
 	}
 	old := c.set.ensurer.replacements.get(c.identity).object
-	if old != nil {
-		if err := c.abandonHandover(ctx, old); err != nil {
+	wasSavedHere := old != nil && hasHandoverMark(old)
+	if wasSavedHere || c.cacheShowsHandover(ctx) {
+		if err := c.discardHandover(ctx); err != nil {
 			return err
 		}
 	}
 	c.set.ensurer.replacements.put(c.identity, replaced{})
 	return nil
+}
+
+// cacheShowsHandover finds one that an earlier process has left for a Secret. That is a
+// Secret too, so the cache that has just been read can tell without a request.
+func (c *call) cacheShowsHandover(ctx context.Context) bool {
+	if c.GroupKind != secretKind {
+		return false
+	}
+	holder, ctx := c.blankHolder(ctx)
+	return c.set.ensurer.client.Get(ctx, client.ObjectKeyFromObject(holder), c.blank()) == nil
 }
 
 // finishReplacement is for a live object that is not being deleted: the replacement, or the old one after all.

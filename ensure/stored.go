@@ -2,7 +2,10 @@ package ensure
 
 import (
 	"context"
+	"encoding/json"
 	"reflect"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 // Once keeps its record in a string that the caller passes, normally a field of
@@ -11,7 +14,10 @@ import (
 
 // isStored reports whether the server's owner is the one that the set was made for, with
 // the same value in field. Without an owner to read, the caller is believed.
-func (s *Set) isStored(ctx context.Context, field *string) (bool, error) {
+//
+// If field does not point into the owner, an owner that has not changed is the best sign.
+// That is no proof of a value that this process may have set, so isNew asks for more.
+func (s *Set) isStored(ctx context.Context, field *string, isNew bool) (bool, error) {
 	if s.owner == nil || wasNeverStored(s.owner) {
 		return true, nil
 	}
@@ -25,8 +31,20 @@ func (s *Set) isStored(ctx context.Context, field *string) (bool, error) {
 			return stored == *field, nil
 		}
 	}
-	// The caller has copied the value out of the owner, so any change of that may be one of the value.
-	return current.GetResourceVersion() == s.owner.GetResourceVersion(), nil
+	isUnchanged := current.GetResourceVersion() == s.owner.GetResourceVersion()
+	if !isUnchanged || !isNew {
+		return isUnchanged, nil
+	}
+	data, err := json.Marshal(current)
+	if err != nil {
+		return false, err
+	}
+	content, err := tree.FromJSON(data)
+	if err != nil {
+		return false, err
+	}
+	holdsValue := func(n *tree.Node) bool { return n.Kind == tree.String && n.Text == *field }
+	return content.Get("status").Any(holdsValue) || content.Get("metadata", "annotations").Any(holdsValue), nil
 }
 
 // counterpartOf looks in ours for the string that field points to, and returns what theirs has in that place.
@@ -42,6 +60,17 @@ func counterpartOf(field, ours, theirs reflect.Value) (value string, found bool)
 			theirs = reflect.New(ours.Type().Elem())
 		}
 		return counterpartOf(field, ours.Elem(), theirs.Elem())
+	case reflect.Slice:
+		for i := range ours.Len() {
+			item := reflect.Zero(ours.Type().Elem())
+			if i < theirs.Len() {
+				item = theirs.Index(i)
+			}
+			value, found = counterpartOf(field, ours.Index(i), item)
+			if found {
+				return value, true
+			}
+		}
 	case reflect.Struct:
 		for i := range ours.NumField() {
 			if !ours.Type().Field(i).IsExported() {

@@ -36,6 +36,19 @@ func sizesOf(set *appsv1.StatefulSet) claimSizes {
 	return sizes
 }
 
+// exceed reports whether s is for the same templates as other, with some larger and none smaller.
+func (s claimSizes) exceed(other claimSizes) bool {
+	isLarger := false
+	for name, size := range s {
+		before, exists := other[name]
+		if !exists || size.IsZero() || size.Cmp(before) < 0 {
+			return false
+		}
+		isLarger = isLarger || size.Cmp(before) > 0
+	}
+	return isLarger && len(s) == len(other)
+}
+
 // String is a stored format, such as "data=2Gi,logs=1Gi".
 func (s claimSizes) String() string {
 	var parts []string

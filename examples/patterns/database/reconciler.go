@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -38,7 +39,8 @@ func newReconciler(c client.Client, uncached client.Reader, opts ...ensure.Ensur
 func Setup(mgr manager.Manager, opts ...ensure.EnsurerOption) error {
 	r := newReconciler(mgr.GetClient(), mgr.GetAPIReader(), opts...)
 	return builder.ControllerManagedBy(mgr).For(&Database{}).
-		Owns(&corev1.Secret{}).Owns(&corev1.Service{}).Owns(&appsv1.StatefulSet{}).Owns(&batchv1.Job{}).
+		Owns(&corev1.Service{}).Owns(&appsv1.StatefulSet{}).Owns(&batchv1.Job{}).
+		Watches(&corev1.Secret{}, &handler.EnqueueRequestForObject{}). // it has the Database's name, and no owner
 		Complete(reconcile.AsReconciler(mgr.GetClient(), r))
 }
 
@@ -56,7 +58,9 @@ func (r *reconciler) Reconcile(ctx context.Context, db *Database) (reconcile.Res
 }
 
 func (r *reconciler) sync(ctx context.Context, children *ensure.Set, db *Database) error {
-	secret, err := ensure.Typed(ctx, children, credentials(db), ensure.Generate("password", ensure.Random(32)), ensure.Derive("url", deriveURL(db)))
+	// The claims outlive the Database, and are of no use without their password.
+	secret, err := ensure.Typed(ctx, children, credentials(db), ensure.NoOwnerReference(),
+		ensure.Generate("password", ensure.Random(32)), ensure.Derive("url", deriveURL(db)))
 	if err != nil || !secret.Status.Ready() {
 		return err
 	}

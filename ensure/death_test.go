@@ -36,7 +36,7 @@ func readyOrWhyNot(result ensure.Result[client.Object], err error) error {
 func statefulErrand(w *world, option ensure.Option, theirs change, next func(round int) change) func(int) errand {
 	opts := []ensure.Option{option, ensure.Ignore("metadata.annotations.tuned")}
 	input := w.createAs(editor, configMap(named("c")), nil)
-	obj := database(replicas(nil), whenDeleted("Delete"), whenScaled("Delete"), annotation("tuned", "initial"), pod(func(p *corev1.PodSpec) {
+	obj := database(replicas(nil), whenDeleted("Delete"), deletesWhenScaled, annotation("tuned", "initial"), pod(func(p *corev1.PodSpec) {
 		p.Volumes = []corev1.Volume{{Name: "config", VolumeSource: fromConfigMap}}
 	}), app(func(c *corev1.Container) {
 		c.VolumeMounts = []corev1.VolumeMount{{Name: "config", MountPath: "/config"}}

@@ -42,14 +42,12 @@ func requesting(size string) change {
 	return on(func(c *corev1.PersistentVolumeClaim) { c.Spec.Resources.Requests["storage"] = resource.MustParse(size) })
 }
 
-func whenScaled(policy appsv1.PersistentVolumeClaimRetentionPolicyType) change {
-	return on(func(s *appsv1.StatefulSet) {
-		if s.Spec.PersistentVolumeClaimRetentionPolicy == nil {
-			s.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{}
-		}
-		s.Spec.PersistentVolumeClaimRetentionPolicy.WhenScaled = policy
-	})
-}
+var deletesWhenScaled = on(func(s *appsv1.StatefulSet) {
+	if s.Spec.PersistentVolumeClaimRetentionPolicy == nil {
+		s.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{}
+	}
+	s.Spec.PersistentVolumeClaimRetentionPolicy.WhenScaled = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+})
 
 func (w *world) bindClaims() {
 	w.t.Helper()
@@ -164,7 +162,7 @@ func TestGrowClaims(t *testing.T) {
 			w.settled(obj, grow)
 		},
 		"what others have added stays theirs, and a dropped field still goes": func(w *world) {
-			obj := database(replicas(nil), whenScaled("Delete"))
+			obj := database(replicas(nil), deletesWhenScaled)
 			theirs := all(container("sidecar"), podAnnotation("theirs", "1"), annotation("theirs", "1"))
 			w.ensure(with(obj, label("dropped", "1")), ensure.Created, grow)
 			w.edit(editor, obj, all(theirs, scaled(2)))

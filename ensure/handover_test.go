@@ -234,7 +234,7 @@ func TestHandover(t *testing.T) {
 			}
 		},
 		"claims that hang on an inherited count need it": func(w *world) {
-			obj := statefulSet(claimTemplate, scaled(2), whenScaled("Delete"))
+			obj := statefulSet(claimTemplate, scaled(2), deletesWhenScaled)
 			w.untilReady(obj)
 			check := w.keepsPodsAndClaims()
 			obj = with(obj, replicas(nil), parallel)
@@ -253,7 +253,7 @@ func TestHandover(t *testing.T) {
 // In each case the process dies between the deletion of a StatefulSet and the create of its copy.
 func TestHandoverOfGrowClaims(t *testing.T) {
 	// Its claims would go if it came back with one replica.
-	obj := database(replicas(nil), whenScaled("Delete"))
+	obj := database(replicas(nil), deletesWhenScaled)
 	larger := with(obj, claimSize("2Gi"))
 	interrupted := func(w *world) (check func()) {
 		w.ensure(obj, ensure.Created, grow)

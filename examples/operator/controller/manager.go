@@ -13,6 +13,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -108,6 +109,7 @@ func addController(ctx context.Context, mgr manager.Manager) error {
 		Owns(&appsv1.DaemonSet{}).
 		Watches(&corev1.Secret{}, r.inputs.Secrets()).
 		Watches(&corev1.ConfigMap{}, r.inputs.ConfigMaps()).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+		// The priority queue of controller-runtime v0.23 can deadlock if it is shut down while it hands out an item.
+		WithOptions(controller.Options{MaxConcurrentReconciles: 4, UsePriorityQueue: ptr.To(false)}).
 		Complete(r)
 }

@@ -2,6 +2,8 @@ package readiness
 
 import (
 	"context"
+	"hash/crc32"
+	"math/rand/v2"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -9,7 +11,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -52,6 +53,7 @@ type tracked struct {
 	answer   Status
 	failed   bool // the last look met an error that may pass
 	nextLook time.Time
+	jitter   *rand.Rand // seeded by its name, so that the same history gives the same answers
 }
 
 // workloadKeyOf reports whether obj is of a kind whose explanations are worth remembering.
@@ -97,7 +99,8 @@ func (x *Explainer) Explain(ctx context.Context, r client.Reader, obj client.Obj
 		if plain.Ready() && !hasOrdinals(obj) {
 			return plain, nil
 		}
-		c = &tracked{}
+		seed := crc32.ChecksumIEEE([]byte(key.name.String()))
+		c = &tracked{jitter: rand.New(rand.NewPCG(uint64(seed), 0))}
 		x.workloads.CompareAndSwap(nil, lru.New(trackedLimit))
 		x.workloads.Load().Add(key, c)
 	}
@@ -172,7 +175,7 @@ func (c *tracked) pause(e *inspector) time.Duration {
 		age /= 4
 	}
 	// Workloads that got stuck together must not all be looked at together.
-	pause := wait.Jitter(min(age, longestPause)/2, 2)
+	pause := time.Duration(float64(min(age, longestPause)) * (0.5 + c.jitter.Float64()))
 	if c.plain.Ready() || !c.gapSince.IsZero() {
 		return sooner(pause, e.recheck) // a probation ends, or the time for a replaced pod
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -31,9 +32,10 @@ type history struct {
 	causeIsDetail bool      // it says more than a pod's status always shows
 	gapSince      time.Time // since when no pod has shown it, or zero
 
-	recurring  finding   // outlives a generation, as scaling does not cure it
-	readySince time.Time // since when Of has said Ready, or zero
-	wasUnready bool      // so that readySince is the time of a change
+	recurring   finding   // outlives a generation, as scaling does not cure it
+	recurringIn int64     // the generation that last showed it
+	readySince  time.Time // since when Of has said Ready, or zero
+	wasUnready  bool      // so that readySince is the time of a change
 }
 
 // look explains obj, of which Of says plain. Along with an error it returns the status as far as it is known.
@@ -72,7 +74,7 @@ func (h *history) look(ctx context.Context, e *inspector, obj client.Object, pla
 	}
 	h.cause, h.gapSince = found, time.Time{}
 	if found.probation > 0 {
-		h.recurring = found
+		h.recurring, h.recurringIn = found, h.generation
 	}
 	return found, err
 }
@@ -87,6 +89,13 @@ func (h *history) confirm(ctx context.Context, e *inspector, obj client.Object, 
 	}
 	h.cause, h.recurring, h.hadOrdinals = finding{}, finding{}, hasOrdinals(obj)
 	return found
+}
+
+// mayRecurIn reports whether p has the template that showed the recurring cause. A cause
+// that was found between an evicted pod and its replacement has no revision to go by.
+func (h *history) mayRecurIn(p *corev1.Pod) bool {
+	isSameTemplate := h.recurringIn == h.generation || revisionOf(p) == h.recurring.revision
+	return h.recurring.probation > 0 && isSameTemplate
 }
 
 func (f finding) remembered() finding {

@@ -95,7 +95,7 @@ func (e *inspector) unprovenPod(p *corev1.Pod, h *history, minUptime time.Durati
 		}
 		exit := c.lastExit()
 		switch {
-		case revisionOf(p) == h.recurring.revision && h.recurring.probation > 0 && isYoungerThan(h.recurring.probation):
+		case h.mayRecurIn(p) && isYoungerThan(h.recurring.probation):
 			return h.recurring.onProbation()
 		case c.spec.ReadinessProbe != nil:
 		case c.isFault(exit) && isYoungerThan(max(minUptime, c.probationAfter(exit))):

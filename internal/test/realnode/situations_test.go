@@ -139,7 +139,7 @@ var situations = []situation{
 		nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: Exists}]}]}}}`),
 		claim(`storageClassName: local`), claimsPod, film(80)),
 	play("mount-attach", create("v1 PersistentVolume disk", `spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], storageClassName: disk,
-		csi: {driver: disk.example.com, volumeHandle: one}}`), claim(`storageClassName: disk`), claimsPod, film(170)),
+		csi: {driver: disk.example.com, volumeHandle: one}}`), claim(`storageClassName: disk`), claimsPod, film(220)),
 	play("sandbox-handler", create("node.k8s.io/v1 RuntimeClass absent", `handler: absent`), deployment(app("")+`, runtimeClassName: absent`), film(70)),
 	play("sandbox-sysctl", deployment(app("")+`, securityContext: {sysctls: [{name: net.ipv4.ip_local_port_range, value: nonsense}]}`), film(40)),
 

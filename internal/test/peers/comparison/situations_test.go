@@ -48,7 +48,7 @@ var situations = []situation{
 	{name: "`kubectl rollout restart`", by: "kubectl-rollout", edit: restarted, stays: restarted},
 	{name: "Another controller adds a sidecar", by: "mesh", edit: sidecar, stays: sidecar},
 	{name: "`replicas` is dropped after an autoscaler has set it", by: "autoscaler", edit: replicas(new(int32(2))), to: replicas(nil), stays: replicas(new(int32(2)))},
-	{name: "`replicas` is dropped before one has", to: replicas(nil), stays: replicas(new(int32(0)))},
+	{name: "`replicas` is dropped before one has", from: replicas(new(int32(2))), to: replicas(nil), stays: replicas(new(int32(2)))},
 	{name: "The strategy becomes Recreate", to: func(d *appsv1.Deployment) { d.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType }},
 	{name: "A probe's handler is switched by hand", by: "kubectl-edit", edit: app(func(c *corev1.Container) {
 		c.LivenessProbe.ProbeHandler = corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(1)}}

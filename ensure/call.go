@@ -47,6 +47,7 @@ type call struct {
 	observed          plan.Observed
 	noFreshBecause    error    // why the server refused a dry run of a create
 	displaced         []string // the managers whose fields an attempt has taken, which the next cannot see
+	updatesByTransfer bool     // an attempt has taken fields for an update; see actionOf
 	podsReferToOwner  bool
 	handover          *handover     // that the attempt has found or saved
 	volumes           []volume      // that the attempt has listed; see capacity.go

@@ -3,6 +3,7 @@ package ensure_test
 import (
 	"encoding/json"
 	"errors"
+	"net/http"
 	"testing"
 	"time"
 
@@ -200,6 +201,27 @@ func TestTakeOverFromAnOlderOperator(t *testing.T) {
 			equal(t, "finalizer", "example.com/old", result.Object.GetFinalizers()[0])
 			equal(t, "Restarts", name == "what is not desired goes", result.Restarts)
 			w.settled(with(tc.desired, rename), takeOver)
+		})
+	}
+}
+
+func TestTakeOverThatIsOvertakenIsNoRepair(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for name, owner := range map[string]*corev1.ConfigMap{"of nobody's object": nil, "of the owner's object": w.owner} {
+		t.Run(name, func(t *testing.T) {
+			w, rename := w.sub(t), freshName()
+			w.createAs("old-operator", configMap(rename, data("old", "1")), owner)
+			// Someone writes between the patch of managedFields and the apply.
+			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				response, err := next.RoundTrip(r)
+				if r.Header.Get("Content-Type") == string(types.JSONPatchType) {
+					w.edit(editor, configMap(rename), label("seen", "yes"))
+				}
+				return response, err
+			}
+			w.ensure(configMap(rename), ensure.Updated, ensure.Adopt(), ensure.TakeOverFrom("old-operator"))
+			w.equalsFreshCreate(configMap(rename, label("seen", "yes")))
 		})
 	}
 }

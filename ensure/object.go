@@ -261,7 +261,9 @@ func (c *call) updated(decision plan.Decision, live, reply client.Object) (outco
 }
 
 func (c *call) actionOf(write plan.Decision, live client.Object) Action {
-	if write.Drifted && c.ownership(live) != adoptable {
+	// We take an older operator's fields, and the apply conflicts. The next attempt
+	// finds our entry without our digest, which looks as if someone had removed that.
+	if write.Drifted && c.ownership(live) != adoptable && !c.updatesByTransfer {
 		return Repaired
 	}
 	return Updated

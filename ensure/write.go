@@ -63,6 +63,7 @@ func (c *call) transferOwnership(ctx context.Context, decision plan.Decision, li
 	if err != nil {
 		return nil, fmt.Errorf("moving field ownership: %w", err)
 	}
+	c.updatesByTransfer = c.actionOf(decision, live) == Updated
 	return reply, nil
 }
 

@@ -26,9 +26,9 @@ func (t *Tracker) Index(ctx context.Context, indexer client.FieldIndexer, kinds 
 		var err error
 		switch list.(type) {
 		case *corev1.SecretList:
-			err = t.index(ctx, indexer, kindSecret)
+			err = t.index(ctx, indexer, informer{kind: kindSecret})
 		case *corev1.ConfigMapList:
-			err = t.index(ctx, indexer, kindConfigMap)
+			err = t.index(ctx, indexer, informer{kind: kindConfigMap})
 		default:
 			err = fmt.Errorf("checksum: cannot index a %T; pass &corev1.SecretList{} or &corev1.ConfigMapList{}", list)
 		}
@@ -39,23 +39,47 @@ func (t *Tracker) Index(ctx context.Context, indexer client.FieldIndexer, kinds 
 	return nil
 }
 
-func (t *Tracker) index(ctx context.Context, indexer client.FieldIndexer, k kind) error {
+// An informer is the part of a cache that holds one kind, whole or as metadata.
+type informer struct {
+	kind         kind
+	onlyMetadata bool
+}
+
+// indexMetadata adds the index on first use. It takes more memory than the metadata itself, and most controllers select nothing.
+func (t *Tracker) indexMetadata(ctx context.Context, indexer client.FieldIndexer, k kind) error {
+	t.indexing.Lock()
+	defer t.indexing.Unlock()
+	target := informer{kind: k, onlyMetadata: true}
+	t.mu.RLock()
+	_, isIndexed := t.cacheFields[target]
+	t.mu.RUnlock()
+	if isIndexed {
+		return nil
+	}
+	return t.index(ctx, indexer, target)
+}
+
+func (t *Tracker) index(ctx context.Context, indexer client.FieldIndexer, target informer) error {
 	if kube.IsNil(indexer) {
 		return errors.New("checksum: the indexer is nil; pass the manager's GetFieldIndexer()")
 	}
 	// The name is this tracker's own, since controllers share a cache and it refuses
 	// a second index of one name.
 	field := fmt.Sprintf("workloadkit.checksum.labels.%p", t)
-	if err := indexer.IndexField(ctx, k.newObject(), field, indexValues); err != nil {
-		return fmt.Errorf("checksum: indexing the labels of %ss: %w", k, err)
+	obj := target.kind.newObject()
+	if target.onlyMetadata {
+		obj = target.kind.newMetadata()
+	}
+	if err := indexer.IndexField(ctx, obj, field, indexValues); err != nil {
+		return fmt.Errorf("checksum: indexing the labels of %ss: %w", target.kind, err)
 	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.cacheFields == nil {
-		t.cacheFields = map[kind]string{}
+		t.cacheFields = map[informer]string{}
 	}
-	t.cacheFields[k] = field
+	t.cacheFields[target] = field
 	return nil
 }
 
@@ -77,13 +101,13 @@ func (t term) indexValue() string {
 // indexFor returns a lookup that finds all that sel matches, or nil if there is
 // none. It takes the label that the fewest owners ask for, as the likeliest to tell
 // this owner's objects from the others'.
-func (t *Tracker) indexFor(namespace string, sel selector) client.MatchingFields {
+func (t *Tracker) indexFor(namespace string, sel selector, onlyMetadata bool) client.MatchingFields {
 	if t == nil {
 		return nil
 	}
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	field, ok := t.cacheFields[sel.kind]
+	field, ok := t.cacheFields[informer{sel.kind, onlyMetadata}]
 	if !ok {
 		return nil
 	}

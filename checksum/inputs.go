@@ -88,20 +88,30 @@ func (in inputs) selects(obj object) bool {
 	})
 }
 
+// keysThatCount returns a new slice. counts is false if obj adds nothing to the checksum.
+func (in inputs) keysThatCount(obj object) (keys []string, counts bool) {
+	use := in.named[obj.objectID]
+	switch {
+	case use != nil && use.whole, in.selects(obj):
+		keys = obj.content.keys()
+		if len(in.excluded) > 0 {
+			keys = slices.DeleteFunc(keys, func(key string) bool { return in.excluded.covers(obj.objectID, key) })
+		}
+		return keys, true
+	case use != nil && slices.ContainsFunc(use.keys, obj.content.has):
+		// To a pod, an object with none of its keys is the same as no object.
+		return slices.Clone(use.keys), true
+	}
+	return nil, false
+}
+
 // records digests the parts of objects that count.
 func (in inputs) records(objects map[objectID]object) []record {
 	records := make([]record, 0, len(objects))
 	for id, obj := range objects {
-		switch use := in.named[id]; {
-		case use != nil && use.whole, in.selects(obj):
-			keys := obj.content.keys()
-			if len(in.excluded) > 0 {
-				keys = slices.DeleteFunc(keys, func(key string) bool { return in.excluded.covers(id, key) })
-			}
+		keys, counts := in.keysThatCount(obj)
+		if counts {
 			records = append(records, record{id, obj.content.digest(keys)})
-		case use != nil && slices.ContainsFunc(use.keys, obj.content.has):
-			// To a pod, an object with none of its keys is the same as no object.
-			records = append(records, record{id, obj.content.digest(slices.Clone(use.keys))})
 		}
 	}
 	return records
@@ -114,7 +124,7 @@ func (in inputs) missing(objects map[objectID]object) []MissingInput {
 		obj, exists := objects[id]
 		var keys []string
 		for _, key := range use.requiredKeys {
-			if !obj.content.has(key) {
+			if !exists || !obj.content.has(key) {
 				keys = append(keys, key)
 			}
 		}

@@ -2,10 +2,12 @@ package checksum
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,6 +36,14 @@ func (k kind) newList() client.ObjectList {
 	return &corev1.ConfigMapList{}
 }
 
+func (k kind) newMetadata() *metav1.PartialObjectMetadata {
+	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: string(k)}}
+}
+
+func (k kind) newMetadataList() *metav1.PartialObjectMetadataList {
+	return &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: string(k) + "List"}}
+}
+
 // An objectID names a Secret or ConfigMap within a namespace.
 type objectID struct {
 	kind kind
@@ -49,7 +59,16 @@ type object struct {
 	objectID
 	namespace string
 	labels    map[string]string
-	content   content
+	content   values
+}
+
+// values is an object's content, or what a Tracker remembers of it.
+type values interface {
+	has(key string) bool
+	// keys returns a new slice, in any order.
+	keys() []string
+	// digest hashes those of keys that the object has. It reorders keys.
+	digest(keys []string) [sha256.Size]byte
 }
 
 func viewOf(obj runtime.Object) (object, error) {

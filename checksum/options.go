@@ -25,6 +25,7 @@ type settings struct {
 	hmacKey   []byte
 	tracker   *Tracker
 	owner     client.Object
+	metadata  MetadataCache
 }
 
 func newSettings(opts []Option) (*settings, error) {
@@ -36,6 +37,9 @@ func newSettings(opts []Option) (*settings, error) {
 		if err := opt(s); err != nil {
 			return nil, err
 		}
+	}
+	if s.metadata != nil && s.tracker == nil {
+		return nil, errors.New("checksum.ByVersion: there is nowhere to remember digests; give checksum.Track too")
 	}
 	return s, nil
 }

@@ -22,20 +22,31 @@ var errNoReader = errors.New("the reader is nil; pass a client")
 // that it comes by.
 type snapshot struct {
 	reader    client.Reader
+	tracker   *Tracker // or nil
 	namespace string
 	objects   map[objectID]object
 }
 
+// A source adds objects to a snapshot.
+type source interface {
+	get(ctx context.Context, id objectID) error
+	list(ctx context.Context, sel selector) error
+}
+
 // read returns the inputs that exist. The objects may be a cache's own.
 func read(ctx context.Context, r client.Reader, namespace string, in inputs, s *settings) (map[objectID]object, error) {
-	snap := snapshot{reader: r, namespace: namespace, objects: map[objectID]object{}}
+	snap := snapshot{reader: r, tracker: s.tracker, namespace: namespace, objects: map[objectID]object{}}
 	for _, obj := range s.inHand {
 		if obj.namespace == namespace || obj.namespace == "" {
 			snap.objects[obj.objectID] = obj
 		}
 	}
+	var from source = snap
+	if s.metadata != nil {
+		from = versionedSnapshot{snap, s.metadata, in}
+	}
 	for _, sel := range in.selectors {
-		if err := snap.list(ctx, sel, s.tracker.indexFor(namespace, sel)); err != nil {
+		if err := from.list(ctx, sel); err != nil {
 			return nil, fmt.Errorf("listing %ss in %s with labels %q: %w", sel.kind, namespace, sel.labels, err)
 		}
 	}
@@ -44,7 +55,7 @@ func read(ctx context.Context, r client.Reader, namespace string, in inputs, s *
 		if _, ok := snap.objects[id]; ok {
 			continue
 		}
-		if err := snap.get(ctx, id); err != nil {
+		if err := from.get(ctx, id); err != nil {
 			return nil, fmt.Errorf("reading %s %s/%s: %w", id.kind, namespace, id.name, err)
 		}
 	}
@@ -63,10 +74,24 @@ func (s snapshot) get(ctx context.Context, id objectID) error {
 	return s.add(obj)
 }
 
-func (s snapshot) list(ctx context.Context, sel selector, index client.MatchingFields) error {
+func (s snapshot) list(ctx context.Context, sel selector) error {
 	if kube.IsNil(s.reader) {
 		return errNoReader
 	}
+	index := s.tracker.indexFor(s.namespace, sel, false)
+	list := sel.kind.newList()
+	err := s.reader.List(kube.WithoutSecretLogging(ctx, schema.GroupKind{Kind: string(sel.kind)}), list, s.listOptions(sel, index)...)
+	if index != nil && apierrors.IsBadRequest(err) {
+		return fmt.Errorf("%w; after Tracker.Index, read from the cache that was indexed", err)
+	}
+	if err != nil {
+		return err
+	}
+	return meta.EachListItem(list, s.add)
+}
+
+// listOptions takes nil for no index.
+func (s snapshot) listOptions(sel selector, index client.MatchingFields) []client.ListOption {
 	opts := []client.ListOption{
 		client.InNamespace(s.namespace),
 		client.MatchingLabelsSelector{Selector: sel.labels},
@@ -75,15 +100,7 @@ func (s snapshot) list(ctx context.Context, sel selector, index client.MatchingF
 	if index != nil {
 		opts = append(opts, index)
 	}
-	list := sel.kind.newList()
-	err := s.reader.List(kube.WithoutSecretLogging(ctx, schema.GroupKind{Kind: string(sel.kind)}), list, opts...)
-	if index != nil && apierrors.IsBadRequest(err) {
-		return fmt.Errorf("%w; after Tracker.Index, read from the cache that was indexed", err)
-	}
-	if err != nil {
-		return err
-	}
-	return meta.EachListItem(list, s.add)
+	return opts
 }
 
 func (s snapshot) add(obj runtime.Object) error {

@@ -16,7 +16,7 @@ import (
 
 // A Tracker remembers which owners use which inputs, and turns an event on a
 // Secret or ConfigMap into requests for just those owners. It learns through
-// [Track], and holds names and selectors, never content. Neither a reconcile nor
+// [Track], and holds names, selectors and digests, never content. Neither a reconcile nor
 // an event costs more for there being other owners.
 //
 // Use one Tracker per controller. The zero value is ready and safe for concurrent
@@ -26,7 +26,9 @@ type Tracker struct {
 	owners      map[types.NamespacedName]*tracked
 	byName      map[trackedName]sets.Set[types.NamespacedName]
 	byLabels    selectorIndex
-	cacheFields map[kind]string // the field name of each cache index
+	cacheFields map[informer]string      // the field name of each cache index
+	indexing    sync.Mutex               // see indexMetadata
+	summaries   map[trackedName]*summary // see versions.go
 }
 
 // A scope is the objects of one kind in one namespace.
@@ -65,8 +67,8 @@ func passOf(ctx context.Context, owner client.Object) pass {
 //	Watches(&corev1.Secret{}, tracker.Secrets())
 //
 // It needs only metadata, so WatchesMetadata works too. In that case give [Stamp]
-// a reader that asks the API server: a second cache can lag behind the watch, and
-// the change would be missed.
+// a reader that asks the API server, and [ByVersion] to spare most requests: a second
+// cache can lag behind the watch, and the change would be missed.
 func (t *Tracker) Secrets() handler.EventHandler {
 	return t.handler(kindSecret)
 }
@@ -79,7 +81,7 @@ func (t *Tracker) ConfigMaps() handler.EventHandler {
 // On an update the handler maps both the old and the new object, which covers one
 // that stops matching a selector.
 func (t *Tracker) handler(k kind) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+	return forgetsDeleted{t, k, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
 		if t == nil || kube.IsNil(obj) { // Track reports a nil tracker, where an error can be returned
 			return nil
 		}
@@ -96,7 +98,7 @@ func (t *Tracker) handler(k kind) handler.EventHandler {
 		enqueue(t.byName[trackedName{in, obj.GetName()}])
 		t.byLabels.match(in, obj.GetLabels(), enqueue)
 		return requests
-	})
+	})}
 }
 
 // Forget drops all that is tracked for an owner. Call it when the owner of a

@@ -39,6 +39,8 @@ func (c *call) absent(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	case verdict == previousOwner:
 		return c.skip(live, readiness.ReasonTerminating, belongsToEarlierOwner), nil
+	case c.set.paused:
+		return c.holdBack(live, "is not deleted"), nil
 	case !c.direct:
 		return outcome{}, errReadAgain
 	case live.GetUID() != c.firstUID:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -74,10 +75,14 @@ type outcome struct {
 	changes plan.Changes
 	status  *readiness.Status  // set if it does not come from judging the object
 	waits   []readiness.Status // beside the object's own status
+
+	isHeldBack bool      // by Paused
+	lookAgain  time.Time // set if IfInstalled has passed over the object
 }
 
 // errReadAgain makes a call start over, past the cache.
-var errReadAgain = errors.New("the cached object does not tell enough")
+// A caller sees it only when all attempts are used up.
+var errReadAgain = errors.New("it kept changing while it was being read; try again")
 
 func (s *Set) newCall(obj client.Object, opts []Option) (*call, error) {
 	c := &call{set: s, given: obj, desired: obj}
@@ -107,6 +112,10 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 		return Result[client.Object]{Status: statusOf(err)}, err
 	}
 
+	m := member{judged: true, isHeldBack: out.isHeldBack, lookAgain: out.lookAgain}
+	if !c.deletes {
+		m.object = out.object
+	}
 	if out.object == nil {
 		out.object = copyOf(obj)
 	}
@@ -115,7 +124,6 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 		s.dryRunCreated = append(s.dryRunCreated, c.identity)
 		s.mu.Unlock()
 	}
-	m := member{judged: true}
 	if out.status != nil {
 		m.status, m.unfinished = *out.status, !out.status.Ready()
 	} else {
@@ -123,9 +131,6 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 	}
 	if len(out.waits) > 0 {
 		m.status, m.explain = readiness.All(append(out.waits, m.status)...), nil
-	}
-	if len(s.prune) > 0 && !c.deletes {
-		m.object = out.object
 	}
 	s.record(c.memberIdentity(), m, nil)
 	return Result[client.Object]{

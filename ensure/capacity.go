@@ -118,9 +118,13 @@ func (c *call) awaitVolumes(ctx context.Context, before client.Object) (waits []
 		}
 	}
 	if len(waits) == 0 && before != nil && !c.growsAhead {
-		c.remember(func(entry *cacheEntry) { entry.claimsChecked = generationOf(before) })
+		c.rememberClaimsChecked(before)
 	}
 	return waits, nil
+}
+
+func (c *call) rememberClaimsChecked(live client.Object) {
+	c.remember(func(entry *cacheEntry) { entry.claimsChecked = generationOf(live) })
 }
 
 // completeClaim keeps the live size of a claim that is large enough, or cannot be resized yet.
@@ -154,14 +158,18 @@ func (c *call) completeClaim(live client.Object) error {
 	return nil
 }
 
-// awaitClaim is awaitVolumes for a call that is about the claim itself.
-func (c *call) awaitClaim() (waits []readiness.Status) {
+// volumeWaits has a status for each of c.volumes that lacks its size. It grows none.
+func (c *call) volumeWaits() (waits []readiness.Status) {
 	for _, v := range c.volumes {
 		wait, mustWait := v.wait()
-		if mustWait {
-			wait.Message = c.String() + ": " + wait.Message
-			waits = append(waits, wait)
+		if !mustWait {
+			continue
 		}
+		if c.GroupKind == statefulSetKind {
+			wait.Message = "claim " + v.claim.Name + " " + wait.Message
+		}
+		wait.Message = c.String() + ": " + wait.Message
+		waits = append(waits, wait)
 	}
 	return waits
 }

@@ -64,7 +64,7 @@ func (c *call) followUp(ctx context.Context, before client.Object, out outcome) 
 	case c.growClaims && c.GroupKind == statefulSetKind:
 		out.waits, err = c.awaitVolumes(ctx, before)
 	case c.growClaims:
-		out.waits = c.awaitClaim()
+		out.waits = c.volumeWaits()
 	}
 	if err == nil && c.replaceStuckPods && out.action == Unchanged {
 		err = c.freeRollout(ctx, out.object)

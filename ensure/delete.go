@@ -197,7 +197,7 @@ func (c *call) deleteHandover(ctx context.Context) error {
 		return nil
 	}
 	holder := c.handover.holder
-	e := evidence{why: isHandedOver, readPastCache: true}
+	e := evidence{why: isSpentRecord, readPastCache: true}
 	if holder.GetLabels()[handoverLabel] == c.set.label {
 		e.ownership = ours
 	}
@@ -215,6 +215,22 @@ func (c *call) deleteHandover(ctx context.Context) error {
 	}
 	c.handover = nil
 	return nil
+}
+
+// deleteWitness is for a deletion that orphans, after which nothing else would remove it.
+// It only logs an error, as no later reconcile will come.
+func (s *Set) deleteWitness(ctx context.Context, witness client.Object) {
+	e := evidence{why: isSpentRecord, readPastCache: true}
+	if witness.GetLabels()[witnessLabel] == s.label {
+		e.ownership = ours
+	}
+	_, err := gate(e)
+	if err == nil {
+		err = s.ensurer.client.Delete(ctx, witness, client.Preconditions{UID: uidPrecondition(witness)}, unobserved{})
+	}
+	if client.IgnoreNotFound(err) != nil {
+		log.FromContext(ctx).Error(err, "Cannot delete a ConfigMap that is no longer needed; delete it by hand", "name", witness.GetName())
+	}
 }
 
 // tryToDeleteHandover is a dry run. The server checks the right before it looks for the object.

@@ -58,6 +58,16 @@ func (u *unservedKinds) forget(gvk schema.GroupVersionKind) {
 	maps.DeleteFunc(u.kinds, func(known schema.GroupVersionKind, _ unservedKind) bool { return known.GroupKind() == gvk.GroupKind() })
 }
 
+func (u *unservedKinds) nextLookUp(gvk schema.GroupVersionKind) time.Time {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	known, isUnserved := u.kinds[gvk]
+	if !isUnserved {
+		return time.Now().Add(lookUpEvery)
+	}
+	return known.lookedUp.Add(lookUpEvery)
+}
+
 // unservedKind looks a kind up again if that is due.
 func (e *Ensurer) unservedKind(gvk schema.GroupVersionKind) (unservedKind, bool) {
 	e.unserved.mu.Lock()
@@ -91,7 +101,7 @@ func (e *Ensurer) isKnownUninstalled(gvk schema.GroupVersionKind) bool {
 
 // noteNotServed takes an error for which isNotServed is true, and returns the versions that are served.
 func (e *Ensurer) noteNotServed(gvk schema.GroupVersionKind, cause error) ([]string, error) {
-	versions, err := e.servedVersions(gvk.GroupKind(), apierrors.IsNotFound(cause))
+	versions, err := e.servedVersions(gvk, apierrors.IsNotFound(cause))
 	if err != nil || kube.IsNil(e.client.RESTMapper()) || slices.Contains(versions, gvk.Version) {
 		return versions, err
 	}
@@ -106,22 +116,22 @@ func (e *Ensurer) noteNotServed(gvk schema.GroupVersionKind, cause error) ([]str
 
 // servedVersions returns none if a kind is not installed. outdated says that the
 // RESTMapper has just named a version that the server no longer has.
-func (e *Ensurer) servedVersions(kind schema.GroupKind, outdated bool) ([]string, error) {
+func (e *Ensurer) servedVersions(gvk schema.GroupVersionKind, outdated bool) ([]string, error) {
 	mapper := e.client.RESTMapper()
 	if kube.IsNil(mapper) {
 		return nil, nil
 	}
 	if outdated {
-		// controller-runtime's mapper has no reset, but reloads a group when it is asked for
-		// a kind that it lacks. The first time it drops what is gone, and the second it finds what is new.
-		for range 2 {
-			_, err := mapper.RESTMappings(schema.GroupKind{Group: kind.Group, Kind: "NoSuchKind"})
+		// controller-runtime's mapper has no reset, but reloads when it is asked for a kind that it
+		// lacks. Asked for the version, it drops what is gone. Asked for any, it finds what is new.
+		for _, versions := range [][]string{{gvk.Version}, nil} {
+			_, err := mapper.RESTMappings(schema.GroupKind{Group: gvk.Group, Kind: "NoSuchKind"}, versions...)
 			if err != nil && !meta.IsNoMatchError(err) {
 				return nil, fmt.Errorf("looking up its kind: %w", err)
 			}
 		}
 	}
-	mappings, err := mapper.RESTMappings(kind)
+	mappings, err := mapper.RESTMappings(gvk.GroupKind())
 	if err != nil && !meta.IsNoMatchError(err) {
 		return nil, fmt.Errorf("looking up its kind: %w", err)
 	}

@@ -48,6 +48,7 @@ type ensurerOptions struct {
 	recorder     events.EventRecorder
 	hooks        []func(context.Context, Change)
 	requeueAfter time.Duration
+	filtered     bool
 }
 
 // New returns an Ensurer that reads and writes through c, normally a manager's
@@ -87,6 +88,11 @@ func WithAPIReader(r client.Reader) EnsurerOption {
 		}
 	}
 }
+
+// WithFilteredCache says that the client's cache holds only some objects, such as
+// those with [SetLabel]. That an object does not exist is then confirmed past the
+// cache, once for each, before [Set.Absent] or a [Paused] set relies on it.
+func WithFilteredCache() EnsurerOption { return func(e *ensurerOptions) { e.filtered = true } }
 
 // WithExplain makes [Set.Finish] ask a [readiness.Explainer] why a workload is not
 // ready. Use [WithAPIReader] with it: a manager's client would otherwise start

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
+	"time"
 
-	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -37,147 +35,159 @@ const (
 // for a requeue; see [WithRequeueAfter].
 //
 // It prunes only if there was neither an error nor a wait, and asks for a requeue
-// if an object cannot be pruned yet. A set that was given
-// no object is not ready.
+// if an object cannot be pruned yet. A set that was given no object is not ready
+// without [AllowEmpty], and prunes all that it had.
+//
+// [Set.Report] also writes the status to the owner.
 func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcile.Result, error) {
-	s.mu.Lock()
-	members, errs := slices.Collect(maps.Values(s.members)), s.errors()
-	s.mu.Unlock()
+	end := s.finish(ctx, err, true)
+	return end.status, reconcile.Result{RequeueAfter: end.requeueAfter}, end.err
+}
 
-	var statuses []readiness.Status
-	failure := joinNew(separateWaits(err, &statuses), append(errs, s.err))
-	prunePending := false
-	if failure == nil && len(s.prune) > 0 {
-		waiting := len(statuses) > 0 || s.ownerTerminating() || slices.ContainsFunc(members, func(m *member) bool { return m.unfinished })
-		if s.owner == nil && s.name == "" {
-			failure = errNoOwnerOrName
-		} else if !waiting {
-			prunePending, failure = s.deleteUnwanted(ctx)
-		}
+// An ending is what a reconcile has come to.
+type ending struct {
+	status       readiness.Status
+	requeueAfter time.Duration
+	err          error
+
+	// isStuck says that all which is not ready has failed, so only a change can help.
+	isStuck bool
+	// lookAgain is how soon a kind that is not installed is looked up again, or zero.
+	lookAgain time.Duration
+	// heldBack has the objects whose changes wait for the pause to end.
+	heldBack []identity
+	// isEmpty says that the set was given nothing, and that no error, wait or option explains that.
+	isEmpty bool
+	// isReleased says that the finalizer has come off, so the owner may be gone.
+	isReleased bool
+}
+
+func failedWith(err error) ending { return ending{status: statusOf(err), err: err} }
+
+func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending {
+	s.mu.Lock()
+	members, errs := maps.Clone(s.members), s.errors()
+	s.mu.Unlock()
+	defer s.updateOwnersFinalizers()
+
+	var waits []readiness.Status
+	failure := joinNew(separateWaits(err, &waits), append(errs, s.err))
+	if s.mustFinalize() {
+		return s.finalize(ctx, failure)
 	}
 	if failure != nil {
-		return statusOf(failure), reconcile.Result{}, failure
+		return failedWith(failure)
+	}
+	if len(s.prune) > 0 && s.owner == nil && s.name == "" {
+		return failedWith(errNoOwnerOrName)
 	}
 
-	// The caller may have returned a member's own status as a wait. Drop that wait:
-	// the explained status below says the same, with the cause.
-	if len(statuses) > 0 {
-		own := sets.New[readiness.Status]()
-		for _, m := range members {
-			if m.judged {
-				own.Insert(m.status)
-			}
-		}
-		statuses = slices.DeleteFunc(statuses, func(wait readiness.Status) bool { return !wait.Ready() && own.Has(wait) })
-	}
-	requeueAfter := s.ensurer.requeueAfter
+	isWaiting := len(waits) > 0 || s.paused || s.ownerTerminating()
 	for _, m := range members {
+		isWaiting = isWaiting || m.unfinished
+	}
+	isEmpty := len(members) == 0 && !isWaiting && !s.allowEmpty
+	mayPrune := !isWaiting && len(s.prune) > 0
+	if isEmpty {
+		mayPrune = mayPrune && prunesIfEmpty
+	}
+	prunePending := false
+	if mayPrune {
+		prunePending, err = s.deleteUnwanted(ctx)
+		if err != nil {
+			return failedWith(err)
+		}
+	}
+
+	end := s.judgeAll(ctx, members, waits)
+	end.isEmpty = isEmpty
+	if prunePending {
+		end.requeueAfter, end.isStuck = max(end.requeueAfter, s.ensurer.requeueAfter), false
+	}
+	end.requeueAfter = sooner(end.requeueAfter, end.lookAgain)
+	return end
+}
+
+// judgeAll is for a reconcile without an error.
+func (s *Set) judgeAll(ctx context.Context, members map[identity]*member, waits []readiness.Status) (end ending) {
+	statuses := withoutOwn(waits, members)
+	isOnProbation := false
+	for id, m := range members {
 		if !m.judged {
 			continue
 		}
 		explained := s.explained(ctx, m)
 		statuses = append(statuses, explained)
 		// The object itself is ready, so it will not change, and wake the controller, when its pods have recovered.
-		if requeueAfter == 0 && m.status.Ready() && !explained.Ready() && explained.Reason != readiness.ReasonNoEndpoints {
-			requeueAfter = defaultRequeueAfter
+		if m.status.Ready() && !explained.Ready() && explained.Reason != readiness.ReasonNoEndpoints {
+			isOnProbation = true
 		}
-	}
-	status := readiness.All(statuses...)
-	if status.Ready() && !prunePending {
-		return status, reconcile.Result{}, nil
-	}
-	return status, reconcile.Result{RequeueAfter: requeueAfter}, nil
-}
-
-// joinNew adds to err those of the set's own errors that the caller has not passed on in it.
-func joinNew(err error, own []error) error {
-	own = slices.DeleteFunc(own, func(e error) bool { return e == nil })
-	if len(own) == 0 {
-		return err
-	}
-	// errors.Is would walk all of err once for each of thousands of failed children.
-	present := sets.New[error]()
-	var collect func(error)
-	collect = func(err error) {
-		if err != nil && reflect.TypeOf(err).Kind() == reflect.Pointer { // as all of ours are; others may not be hashable
-			present.Insert(err)
+		if m.isHeldBack {
+			end.heldBack = append(end.heldBack, id)
 		}
-		branches, _ := unwrapAll(err)
-		for _, branch := range branches {
-			collect(branch)
+		if !m.lookAgain.IsZero() {
+			end.lookAgain = sooner(end.lookAgain, max(time.Until(m.lookAgain), time.Second))
 		}
-	}
-	collect(err)
-
-	all := []error{err}
-	for _, e := range own {
-		if !present.Has(e) {
-			all = append(all, e)
-			collect(e)
-		}
-	}
-	if len(all) == 1 {
-		return err
-	}
-	return errors.Join(all...)
-}
-
-// unwrapAll returns what err wraps, and whether it is a list of errors.
-func unwrapAll(err error) (branches []error, isList bool) {
-	switch e := err.(type) { //nolint:errorlint // This is the walk of the tree.
-	case utilerrors.Aggregate:
-		return e.Errors(), true
-	case interface{ Unwrap() []error }:
-		return e.Unwrap(), true
-	case interface{ Unwrap() error }:
-		return []error{e.Unwrap()}, false
-	}
-	return nil, false
-}
-
-// separateWaits collects the statuses of the waits among err's leaves. It
-// returns err without the branches that hold nothing else.
-func separateWaits(err error, waits *[]readiness.Status) error {
-	wait, isWait := err.(*readiness.NotReadyError) //nolint:errorlint // This is the walk of the tree.
-	if isWait {
-		if wait != nil && !wait.Status.Ready() {
-			*waits = append(*waits, wait.Status)
-		} else {
-			*waits = append(*waits, readiness.Status{})
-		}
-		return nil
 	}
 
-	branches, joined := unwrapAll(err)
-	before := len(*waits)
-	var failures []error
-	for _, branch := range branches {
-		failure := separateWaits(branch, waits)
-		if failure != nil {
-			failures = append(failures, failure)
-		}
-	}
 	switch {
-	case len(*waits) == before:
-		return err
-	case len(failures) == 0:
-		return nil
-	case joined && err.Error() == errors.Join(branches...).Error():
-		return errors.Join(failures...)
+	case len(statuses) > 0:
+		end.status = readiness.All(statuses...)
+	case s.ownerTerminating():
+		end.status = readiness.Waiting(readiness.ReasonTerminating, "it is being deleted")
+	case s.paused:
+		end.status = readiness.Waiting(readiness.ReasonPaused, "it is paused")
+	case s.allowEmpty:
+		end.status = readiness.Status{State: readiness.Ready, Reason: readiness.ReasonReady, Message: "there is nothing to wait for"}
+	default:
+		end.status = readiness.All()
 	}
-	return err // it adds something of its own, which must not be lost
+	if end.status.Ready() {
+		return end
+	}
+	end.requeueAfter = s.ensurer.requeueAfter
+	if isOnProbation && end.requeueAfter == 0 {
+		end.requeueAfter = defaultRequeueAfter
+	}
+	isProgressing := slices.ContainsFunc(statuses, func(status readiness.Status) bool { return status.State == readiness.Progressing })
+	end.isStuck = end.status.State == readiness.Failed && !isProgressing && !isOnProbation
+	return end
+}
+
+// withoutOwn is for a caller who has returned a member's own status as a wait. It
+// drops that wait: the member's explained status says the same, with the cause.
+func withoutOwn(waits []readiness.Status, members map[identity]*member) []readiness.Status {
+	if len(waits) == 0 {
+		return nil
+	}
+	own := sets.New[readiness.Status]()
+	for _, m := range members {
+		if m.judged {
+			own.Insert(m.status)
+		}
+	}
+	return slices.DeleteFunc(waits, func(wait readiness.Status) bool { return !wait.Ready() && own.Has(wait) })
+}
+
+// sooner takes zero for never.
+func sooner(a, b time.Duration) time.Duration {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
 }
 
 // statusOf is Failed for the errors that no retry can cure.
 func statusOf(err error) readiness.Status {
 	var notOwned *NotOwnedError
 	var immutable *ImmutableError
+	var lost *dataError
 	switch {
 	case errors.As(err, &notOwned):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonNotOwned, Message: err.Error()}
 	case errors.As(err, &immutable):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonImmutable, Message: err.Error()}
-	case len(causes(err)) > 0, isMalformed(err), errors.Is(err, reconcile.TerminalError(nil)):
+	case len(causes(err)) > 0, isMalformed(err), errors.As(err, &lost), errors.Is(err, reconcile.TerminalError(nil)):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonReconcileError, Message: err.Error()}
 	}
 	return readiness.Waiting(ReasonReconcileError, err.Error())
@@ -187,11 +197,7 @@ func (s *Set) explained(ctx context.Context, m *member) readiness.Status {
 	if m.explain == nil {
 		return m.status
 	}
-	var reader client.Reader = s.ensurer.client
-	if s.ensurer.apiReader != nil {
-		reader = s.ensurer.apiReader
-	}
-	status, err := s.ensurer.explainer.Explain(ctx, reader, m.explain, s.ensurer.explainWith...)
+	status, err := s.ensurer.explainer.Explain(ctx, s.ensurer.uncached(), m.explain, s.ensurer.explainWith...)
 	if err != nil {
 		// The status is still true, only less telling.
 		log.FromContext(ctx).Error(err, "Cannot explain why an object is not ready")

@@ -21,7 +21,8 @@ const (
 	mustBeReplaced why = "an immutable field must change"
 	runIsOver      why = "it has ended, and is to run for another key or with other content"
 	isStuck        why = "it is not ready, and keeps a later revision of its StatefulSet from rolling out"
-	isHandedOver   why = "it is a saved copy that its object no longer needs"
+	outlivesOwner  why = "its owner is being deleted, and the garbage collector cannot reach it"
+	isSpentRecord  why = "it is a record of ours that has served its purpose"
 )
 
 // A deletion is what Absent, Prune or an option asks for.
@@ -57,7 +58,7 @@ type loss struct {
 type dataError struct{ data string }
 
 func (e *dataError) Error() string {
-	return "not deleted, as that would delete " + e.data + "; call Set.Keep to keep it"
+	return "not deleted, as that would delete " + e.data + "; remove its label " + SetLabel + " to keep it; or call Set.Keep"
 }
 
 // gate returns "" and no error if the object may be deleted. waitFor is a reason that can pass by itself.
@@ -65,7 +66,7 @@ func gate(e evidence) (waitFor string, err error) {
 	switch {
 	case !e.readPastCache:
 		return "", errReadAgain
-	case e.why == isHandedOver && e.ownership == ours:
+	case e.why == isSpentRecord && e.ownership == ours:
 		return "", nil // it is our own record, and of no use to any version of the owner
 	case e.why == "", e.owner == ownerUnchecked, !e.loss.checked:
 		return "", errors.New("not deleted, as the evidence for that is incomplete")
@@ -79,7 +80,9 @@ func gate(e evidence) (waitFor string, err error) {
 		return "", nil
 	}
 	switch {
-	case e.owner == ownerLeaving:
+	case e.why == outlivesOwner && e.owner != ownerLeaving:
+		return "is not deleted, as the server does not show that its owner is being deleted", nil
+	case e.why != outlivesOwner && e.owner == ownerLeaving:
 		return ownerIsBeingDeleted, nil
 	case e.loss.data != "":
 		return "", &dataError{e.loss.data}

@@ -53,11 +53,31 @@ func TestGate(t *testing.T) {
 	}
 }
 
-func TestGateForAHandover(t *testing.T) {
+func TestGateForAFinalizer(t *testing.T) {
+	for name, tc := range map[string]struct {
+		owner     ownerState
+		ownership ownership
+		data      string
+		opens     bool
+	}{
+		"the owner is being deleted": {ownerLeaving, orphaned, "", true},
+		"the owner is not":           {ownerCurrent, orphaned, "", false},
+		"the owner is out of date":   {ownerOutOfDate, orphaned, "", false},
+		"it is someone else's":       {ownerLeaving, adoptable, "", false},
+		"data goes with it":          {ownerLeaving, orphaned, "its volume", false},
+	} {
+		e := evidence{why: outlivesOwner, readPastCache: true, ownership: tc.ownership, owner: tc.owner, loss: loss{checked: true, data: tc.data}}
+		if waitFor, err := gate(e); tc.opens != (waitFor == "" && err == nil) {
+			t.Errorf("%s: got %q and %v", name, waitFor, err)
+		}
+	}
+}
+
+func TestGateForARecordOfOurs(t *testing.T) {
 	for e, opens := range map[evidence]bool{
-		{why: isHandedOver, readPastCache: true, ownership: ours}: true,
-		{why: isHandedOver, readPastCache: true}:                  false,
-		{why: isHandedOver, ownership: ours}:                      false,
+		{why: isSpentRecord, readPastCache: true, ownership: ours}: true,
+		{why: isSpentRecord, readPastCache: true}:                  false,
+		{why: isSpentRecord, ownership: ours}:                      false,
 	} {
 		if waitFor, err := gate(e); opens != (waitFor == "" && err == nil) {
 			t.Errorf("%+v: got %q and %v", e, waitFor, err)

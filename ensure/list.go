@@ -44,7 +44,7 @@ func (c *call) listDirect(ctx context.Context, list client.ObjectList, opts ...c
 	}
 	content := &unstructured.UnstructuredList{}
 	content.SetGroupVersionKind(gvk)
-	if err := cmp.Or[client.Reader](e.apiReader, e.client).List(ctx, content, opts...); err != nil {
+	if err := e.uncached().List(ctx, content, opts...); err != nil {
 		return err
 	}
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(content.UnstructuredContent(), list)

@@ -24,6 +24,7 @@ type cacheEntry struct {
 	postponed *postponement // spaces out the checks of whether pods still need it; see inuse.go
 	writes    *writeHistory // notices a write loop; see writeloop.go
 	asOwner   *ownerVersion // see owner.go
+	reported  *statusWrite  // spares writes of an owner's status; see ownerstatus.go
 
 	claimsChecked tree.Hash // the generation of a StatefulSet whose claims need no more listing; see capacity.go
 }

@@ -75,6 +75,7 @@ func (c *call) forgetNoOp() {
 // desiredHash covers all that goes into a plan.Request. It is zero if the desired object has no JSON form.
 func (c *call) desiredHash() tree.Hash {
 	h := c.set.hash().Text(c.gvk.Version).Number(uint64(c.pathsHash)).Number(uint64(c.reference)).Flag(c.createOnly)
+	h = h.Flag(c.wantsReference())
 	for _, manager := range c.takeOver {
 		h = h.Text(manager)
 	}

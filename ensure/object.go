@@ -32,10 +32,16 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 			return outcome{}, err
 		}
 	}
+	if c.set.paused {
+		return c.observe(ctx, live)
+	}
 	if c.once != nil && c.isDone(live) {
 		return c.finishRun(ctx, live)
 	}
 	waitFor, err := c.reasonToWait(ctx, live)
+	if err == nil && waitFor == "" {
+		waitFor, err = c.requireFinalizer(ctx, live)
+	}
 	if err != nil {
 		return outcome{}, err
 	}

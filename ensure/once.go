@@ -105,7 +105,7 @@ func (c *call) isDone(live client.Object) bool {
 
 // finishRun is for a key that is done. live is nil if there is no Job.
 func (c *call) finishRun(ctx context.Context, live client.Object) (outcome, error) {
-	out := outcome{action: Unchanged, object: live, status: &readiness.Status{State: readiness.Ready, Reason: readiness.ReasonReady, Message: "complete"}}
+	out := outcome{action: Unchanged, object: live, status: completeStatus()}
 	if *c.once.done != c.once.key {
 		if !c.direct {
 			return outcome{}, errReadAgain // the cache may show an earlier run for the same key
@@ -142,6 +142,10 @@ func (c *call) finishRun(ctx context.Context, live client.Object) (outcome, erro
 	}
 	out.action, out.changes = Updated, plan.Changes{Paths: []string{"spec.ttlSecondsAfterFinished"}}
 	return out, nil
+}
+
+func completeStatus() *readiness.Status {
+	return &readiness.Status{State: readiness.Ready, Reason: readiness.ReasonReady, Message: "complete"}
 }
 
 func (c *call) recordSuccess() {

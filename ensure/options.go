@@ -30,6 +30,7 @@ type options struct {
 	once             *run
 	replaceStuckPods bool
 	growClaims       bool
+	ifInstalled      bool
 	err              error
 }
 
@@ -170,6 +171,6 @@ func NonBlockingOwnerReference() Option {
 }
 
 // NoOwnerReference tracks the object by its label alone, so that it can be in
-// another namespace than its owner, or in none. It outlives the owner, unless
-// you delete it from a finalizer.
+// another namespace than its owner, or in none. It outlives the owner, unless it
+// is in such a place and the set has a [Finalizer].
 func NoOwnerReference() Option { return func(o *options) { o.reference = noReference } }

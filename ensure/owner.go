@@ -29,12 +29,18 @@ func (s *Set) ownerIdentity() identity {
 	return identity{s.ownerKind.GroupKind(), s.owner.GetNamespace(), s.owner.GetName()}
 }
 
-// readOwner reads the owner past the cache. It returns nil if there is none on the server.
-func (s *Set) readOwner(ctx context.Context) (client.Object, error) {
+// blankOwner has nothing but the owner's kind and name.
+func (s *Set) blankOwner() client.Object {
 	owner := blankLike(s.owner)
 	owner.GetObjectKind().SetGroupVersionKind(s.ownerKind)
 	owner.SetNamespace(s.owner.GetNamespace())
 	owner.SetName(s.owner.GetName())
+	return owner
+}
+
+// readOwner reads the owner past the cache. It returns nil if there is none on the server.
+func (s *Set) readOwner(ctx context.Context) (client.Object, error) {
+	owner := s.blankOwner()
 	err := s.ensurer.getDirect(kube.WithoutSecretLogging(ctx, s.ownerKind.GroupKind()), owner)
 	if apierrors.IsNotFound(err) {
 		return nil, nil

@@ -71,8 +71,7 @@ func (s *Set) refersToOwner(reference *metav1.OwnerReference, from client.Object
 	if !hasGroup {
 		group = ""
 	}
-	inReach := s.owner.GetNamespace() == "" || s.owner.GetNamespace() == from.GetNamespace()
-	return group == s.ownerKind.Group && inReach
+	return group == s.ownerKind.Group && !s.isOutOfReach(from.GetNamespace())
 }
 
 // desires reports whether the caller put this reference on the desired
@@ -81,7 +80,14 @@ func (c *call) desires(reference *metav1.OwnerReference) bool {
 	return c.desired.GetResourceVersion() == "" && slices.ContainsFunc(c.desired.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return r.UID == reference.UID })
 }
 
-func (c *call) wantsReference() bool { return c.set.owner != nil && c.reference != noReference }
+func (c *call) wantsReference() bool {
+	return c.set.owner != nil && c.reference != noReference && !c.needsFinalizer()
+}
+
+// isOutOfReach reports whether Kubernetes lets no object in a namespace, or in none, refer to the owner.
+func (s *Set) isOutOfReach(namespace string) bool {
+	return s.owner != nil && s.owner.GetNamespace() != "" && s.owner.GetNamespace() != namespace
+}
 
 // hasReference reports whether live refers to the owner, or need not.
 func (c *call) hasReference(live client.Object) bool {
@@ -169,10 +175,9 @@ func (c *call) ownerReference() (*metav1.OwnerReference, error) {
 	if !c.wantsReference() {
 		return nil, nil
 	}
-	owner := c.set.owner
-	if owner.GetNamespace() != "" && owner.GetNamespace() != c.namespace {
-		return nil, fmt.Errorf("cannot refer to its owner %s, as it is not in that namespace; use ensure.NoOwnerReference to track it by label alone",
-			c.set.ownerIdentity())
+	if c.set.isOutOfReach(c.namespace) {
+		return nil, fmt.Errorf("cannot refer to its owner %s, as it is not in that namespace; use ensure.NoOwnerReference to let it outlive "+
+			"the owner, or ensure.Finalizer and prune its kind there", c.set.ownerIdentity())
 	}
 	reference := c.set.plainReference()
 	if c.reference == plainReference {

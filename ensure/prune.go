@@ -132,7 +132,7 @@ func (s *Set) namespacesToPrune(kind listKind) ([]string, error) {
 		return []string{metav1.NamespaceAll}, nil
 	case len(s.pruneIn) > 0:
 		return s.pruneIn, nil
-	case s.owner != nil:
+	case s.owner != nil && s.finalizer == nil:
 		return []string{s.owner.GetNamespace()}, nil
 	}
 	return []string{metav1.NamespaceAll}, nil
@@ -176,7 +176,12 @@ func (c *call) prune(ctx context.Context) (outcome, error) {
 }
 
 func (c *call) prunable(obj client.Object) bool {
-	if obj.GetDeletionTimestamp() != nil || obj.GetLabels()[SetLabel] != c.set.label {
+	return obj.GetDeletionTimestamp() == nil && c.isProvenMember(obj)
+}
+
+// isProvenMember asks for more than ownership does, as nobody has named the object.
+func (c *call) isProvenMember(obj client.Object) bool {
+	if obj.GetLabels()[SetLabel] != c.set.label {
 		return false
 	}
 	verdict := c.ownership(obj)
@@ -185,7 +190,7 @@ func (c *call) prunable(obj client.Object) bool {
 	}
 	// The label alone is no proof: Endpoints, for one, inherit it from their Service.
 	entries := obj.GetManagedFields()
-	refersToOwner := c.set.owner != nil && c.hasReference(obj)
+	refersToOwner := c.wantsReference() && c.hasReference(obj)
 	if len(entries) == 0 {
 		return obj.GetAnnotations()[plan.DigestAnnotation] != "" || refersToOwner
 	}

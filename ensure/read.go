@@ -3,13 +3,14 @@ package ensure
 import (
 	"context"
 	"fmt"
-	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/consistency"
 )
 
 // read returns the live object, or nil if there is none. It uses the client's
@@ -23,7 +24,8 @@ func (c *call) read(ctx context.Context) (client.Object, error) {
 		cached := c.blank()
 		cached, err := c.found(cached, c.set.ensurer.client.Get(ctx, c.key(), cached))
 		c.inCache = cached != nil
-		if err != nil || !c.seen.isNewerThan(cached) {
+		isBelieved := !c.seen.isNewerThan(cached) && !c.mayBeFilteredOut(cached)
+		if err != nil || isBelieved {
 			return cached, err
 		}
 	}
@@ -39,6 +41,12 @@ func (c *call) read(ctx context.Context) (client.Object, error) {
 		c.forgetNoOp()
 	}
 	return live, nil
+}
+
+// mayBeFilteredOut is false where a create follows, as that fails if the object exists.
+func (c *call) mayBeFilteredOut(cached client.Object) bool {
+	reliesOnAbsence := c.deletes || c.set.paused
+	return cached == nil && reliesOnAbsence && c.set.ensurer.filtered && !c.seen.gone
 }
 
 // found turns the result of a Get into that of read.
@@ -63,6 +71,14 @@ func withKind(obj client.Object, gvk schema.GroupVersionKind) client.Object {
 	return obj
 }
 
+// uncached returns the reader that passes the cache, at least for unstructured objects.
+func (e *Ensurer) uncached() client.Reader {
+	if e.apiReader != nil {
+		return e.apiReader
+	}
+	return e.client
+}
+
 // getDirect fills in obj, which has its kind and name, past the cache.
 func (e *Ensurer) getDirect(ctx context.Context, obj client.Object) error {
 	key := client.ObjectKeyFromObject(obj)
@@ -85,21 +101,4 @@ func (e *Ensurer) getDirect(ctx context.Context, obj client.Object) error {
 }
 
 // unobserved marks a request that no cache will see the effect of.
-//
-// A client with EnableReadYourWritesConsistency would otherwise start an informer
-// for it, and fail on a dry run's missing resourceVersion. The switch is set by
-// name because the oldest supported controller-runtime does not have it.
-type unobserved struct{}
-
-func (u unobserved) ApplyToGet(opts *client.GetOptions)       { u.apply(reflect.ValueOf(opts)) }
-func (u unobserved) ApplyToList(opts *client.ListOptions)     { u.apply(reflect.ValueOf(opts)) }
-func (u unobserved) ApplyToDelete(opts *client.DeleteOptions) { u.apply(reflect.ValueOf(opts)) }
-func (u unobserved) ApplyToPatch(opts *client.PatchOptions)   { u.apply(reflect.ValueOf(opts)) }
-func (u unobserved) ApplyToCreate(opts *client.CreateOptions) { u.apply(reflect.ValueOf(opts)) }
-
-func (unobserved) apply(opts reflect.Value) {
-	field := opts.Elem().FieldByName("DisableReadYourWritesConsistency")
-	if field.Kind() == reflect.Bool {
-		field.SetBool(true)
-	}
-}
+type unobserved = consistency.Unobserved

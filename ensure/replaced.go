@@ -159,7 +159,7 @@ func (c *call) resumeReplacement(live client.Object) error {
 
 // abandonReplacement is for an object that has gone, and is no longer wanted.
 func (c *call) abandonReplacement(ctx context.Context) error {
-	if c.set.dryRun {
+	if c.set.dryRun || c.set.paused {
 		return nil
 	}
 	old := c.set.ensurer.replacements.get(c.identity).object

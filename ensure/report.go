@@ -2,136 +2,155 @@ package ensure
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
-	"strings"
+	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
-// Change describes a write, for the function given to [WithHook]. It holds no field values.
-type Change struct {
-	Action Action // never Unchanged or Skipped
-	Kind   schema.GroupKind
-	Key    types.NamespacedName
-	// Changes and Restarts are those of the [Result].
-	Changes  []string
-	Restarts bool
-	// ChangedBy names the field managers whose edits a repair undid. Kubernetes
-	// keeps no record of who removed a field or reordered a list.
-	ChangedBy []string
-	// WriteLoop is set once, on the change that shows that the object keeps being
-	// written although its owner does not change. It gives the likely cause and the way out.
-	WriteLoop string
-	// DryRun reports that nothing was written.
-	DryRun bool
+// The types of the conditions that Report sets. kstatus knows the last two by these names.
+const (
+	conditionReady       = "Ready"
+	conditionReconciling = "Reconciling"
+	conditionStalled     = "Stalled"
+)
+
+const (
+	// retryConflictAfter is for a controller whose predicates drop the event of the newer owner.
+	retryConflictAfter = time.Second
+	// maxBackOff bounds the pause between two reconciles of a set that has failed.
+	maxBackOff = 5 * time.Minute
+	// holdMessageFor is how long the message of an error stands before that of another replaces it.
+	holdMessageFor = 10 * time.Second
+)
+
+// Report ends a reconcile as [Set.Finish] does, and writes the outcome to the owner's
+// status. Return what it returns. conditions points into that status, as in
+// &app.Status.Conditions. It is nil for an unstructured owner.
+//
+// It sets status.observedGeneration if the owner has that field, and these conditions, by
+// which Flux, Helm and other users of kstatus judge the owner:
+//
+//	Ready        always; True if the whole set is ready
+//	Reconciling  only while the set is progressing, or a change waits for a pause to end
+//	Stalled      only while the set has failed
+//
+// Their messages are for the owner's user. Advice on this library goes to the log.
+//
+// The status is written, with whatever else you have changed in it, only if it differs
+// from the stored one. A conflict is no error: Report asks for a requeue. While the
+// set has failed, the requeues slow down to one in five minutes.
+//
+// Unlike Finish, it prunes nothing if the set was given nothing, as after an early
+// return; see [AllowEmpty]. Call it once per reconcile. It needs the right to update the owner's status.
+func (s *Set) Report(ctx context.Context, err error, conditions *[]metav1.Condition) (reconcile.Result, error) {
+	status, statusErr := s.ownerStatus(conditions)
+	if statusErr != nil {
+		return reconcile.Result{}, errors.Join(err, statusErr)
+	}
+	end := s.finish(ctx, err, false)
+	if end.isReleased {
+		return reconcile.Result{}, nil
+	}
+
+	if s.setConditions(status.conditions, end) {
+		s.logAdvice(ctx, end)
+	}
+	requeueAfter := end.requeueAfter
+	if end.isStuck && requeueAfter > 0 {
+		stalled := meta.FindStatusCondition(*status.conditions, conditionStalled)
+		requeueAfter = sooner(backOff(requeueAfter, time.Since(stalled.LastTransitionTime.Time)), end.lookAgain)
+	}
+	isOutOfDate, statusErr := s.writeStatus(ctx, status)
+	switch {
+	case statusErr != nil && errors.Is(end.err, reconcile.TerminalError(nil)):
+		// Joined with a terminal error, the write would never be tried again.
+		log.FromContext(ctx).Error(end.err, "The reconcile has failed")
+		return reconcile.Result{}, statusErr
+	case statusErr != nil:
+		return reconcile.Result{}, errors.Join(end.err, statusErr)
+	case isOutOfDate && errors.Is(end.err, reconcile.TerminalError(nil)):
+		return reconcile.Result{RequeueAfter: retryConflictAfter}, nil
+	case end.err != nil:
+		return reconcile.Result{}, end.err
+	case isOutOfDate:
+		requeueAfter = sooner(requeueAfter, retryConflictAfter)
+	}
+	return reconcile.Result{RequeueAfter: requeueAfter}, nil
 }
 
-// maxListedFields keeps a description within the kilobyte that an event allows.
-const maxListedFields = 5
-
-// String returns a line such as "Repaired Deployment shop/web: spec.replicas (changed by kubectl-edit)".
-func (c Change) String() string {
-	text := fmt.Sprintf("%s %s", c.Action, identity{c.Kind, c.Key.Namespace, c.Key.Name})
-	if len(c.Changes) > 0 {
-		text += ": " + listFields(c.Changes)
-	}
-	if len(c.ChangedBy) > 0 {
-		text += " (changed by " + strings.Join(c.ChangedBy, ", ") + ")"
-	}
-	if c.DryRun {
-		text += " (dry run)"
-	}
-	return text
+// backOff goes by how long the set has been stuck, which the owner remembers across restarts.
+func backOff(least, stuckFor time.Duration) time.Duration {
+	return max(least, min(stuckFor/2, maxBackOff))
 }
 
-func listFields(paths []string) string {
-	text := strings.Join(paths[:min(len(paths), maxListedFields)], ", ")
-	if len(paths) > maxListedFields {
-		text += fmt.Sprintf(" and %d more", len(paths)-maxListedFields)
+// setConditions reports whether Ready has changed.
+func (s *Set) setConditions(conditions *[]metav1.Condition, end ending) bool {
+	generation := s.owner.GetGeneration()
+	status := end.status
+	status.Message = messageForUser(status.Message, end.err)
+
+	// An error's text can differ each time, as with a port number. Each write of it
+	// would wake the controller at once, which would never back off.
+	last := meta.FindStatusCondition(*conditions, conditionReady)
+	failsAgain := end.err != nil && last != nil && last.Reason == status.Reason && last.ObservedGeneration == generation
+	if failsAgain && s.lastStatusWrite().isWithin(holdMessageFor) {
+		status.Message = last.Message
 	}
-	return text
+
+	var reconciling, stalled *readiness.Status
+	switch {
+	case status.State == readiness.Failed:
+		stalled = &status
+	case !status.Ready():
+		reconciling = &status
+	case len(end.heldBack) > 0:
+		// What runs is healthy, but it is not what this generation asks for.
+		reconciling = &readiness.Status{Reason: readiness.ReasonPaused, Message: describeHeldBack(end.heldBack)}
+	}
+	hasChanged := meta.SetStatusCondition(conditions, status.Condition(conditionReady, generation))
+	setWhileTrue(conditions, conditionReconciling, reconciling, generation)
+	setWhileTrue(conditions, conditionStalled, stalled, generation)
+	return hasChanged
 }
 
-const maxEventNote = 1024
-
-// report logs a change, records it as an event and hands it to the hooks.
-func (c *call) report(ctx context.Context, out outcome) {
-	if out.action == Unchanged {
-		c.noteSettled()
-	}
-	if out.action == Unchanged || out.action == Skipped {
+// setWhileTrue removes the condition if cause is nil, as kstatus asks.
+func setWhileTrue(conditions *[]metav1.Condition, conditionType string, cause *readiness.Status, generation int64) {
+	if cause == nil {
+		meta.RemoveStatusCondition(conditions, conditionType)
 		return
 	}
-	c.set.rememberOwner()
-	if out.action != Deleted && !c.set.dryRun {
-		c.set.rememberWrite(c.identity)
+	condition := cause.Condition(conditionType, generation)
+	condition.Status = metav1.ConditionTrue
+	// A new generation is a new attempt, for which the back-off starts again.
+	last := meta.FindStatusCondition(*conditions, conditionType)
+	if last != nil && last.ObservedGeneration != generation {
+		last.LastTransitionTime = condition.LastTransitionTime
 	}
-	e := c.set.ensurer
-	change := Change{
-		Action: out.action, Kind: c.GroupKind, Key: c.key(),
-		Changes: slices.Clone(out.changes.Paths), Restarts: out.changes.Restarts, DryRun: c.set.dryRun,
-	}
-	eventType := corev1.EventTypeNormal
-	if out.action == Repaired {
-		change.ChangedBy, eventType = out.changes.Managers, corev1.EventTypeWarning
-	}
-	change.WriteLoop = c.detectWriteLoop(change)
-
-	logger := log.FromContext(ctx)
-	logger.Info(change.String(), "action", change.Action, "object", c.String(), "changes", change.Changes, "restarts", change.Restarts)
-	c.recordEvent(out.object, eventType, string(out.action), change.String())
-	if change.WriteLoop != "" {
-		logger.Info("An object keeps being written", "object", c.String(), "explanation", change.WriteLoop)
-		c.recordEvent(out.object, corev1.EventTypeWarning, "WriteLoop", change.WriteLoop)
-	}
-	for _, hook := range e.hooks {
-		hook(ctx, change)
-	}
+	meta.SetStatusCondition(conditions, condition)
 }
 
-// recordEvent takes nil for an object that is gone.
-func (c *call) recordEvent(object client.Object, eventType, reason, note string) {
-	recorder := c.set.ensurer.recorder
-	if recorder == nil || c.set.dryRun {
-		return
+func describeHeldBack(objects []identity) string {
+	names := make([]string, len(objects))
+	for i, id := range objects {
+		names[i] = id.String()
 	}
-	if object == nil {
-		object = c.blank()
-	}
-	var regarding, related runtime.Object = forEvent(object, c.GroupKind), nil
-	if c.set.owner != nil {
-		regarding, related = forEvent(c.set.owner, c.set.ownerKind.GroupKind()), regarding
-	}
-	note = strings.ToValidUTF8(note[:min(len(note), maxEventNote)], "")
-	recorder.Eventf(regarding, related, eventType, reason, "Ensure", "%s", note)
+	slices.Sort(names)
+	return "changes wait for the pause to end: " + listFields(names)
 }
 
-// forEvent leaves of a Secret only what refers to it, as a recorder logs the objects of an event that it cannot record.
-func forEvent(obj client.Object, kind schema.GroupKind) client.Object {
-	if len(kinds.Of(kind).Confidential) == 0 {
-		return obj
-	}
-	reference := blankLike(obj)
-	reference.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
-	reference.SetNamespace(obj.GetNamespace())
-	reference.SetName(obj.GetName())
-	reference.SetUID(obj.GetUID())
-	reference.SetResourceVersion(obj.GetResourceVersion())
-	return reference
-}
-
-// logMissingRight says, once per Ensurer, that a check is done without.
-func (c *call) logMissingRight(verbs, resource, purpose string) {
-	_, logged := c.set.ensurer.missingRights.LoadOrStore(verbs+" "+resource, struct{}{})
-	if !logged {
-		log.FromContext(c.callerContext).Info("A right is missing for a safety check", "verbs", verbs, "resource", resource, "neededTo", purpose, "object", c.String())
+// logAdvice leaves out an error, which the controller logs whole.
+func (s *Set) logAdvice(ctx context.Context, end ending) {
+	switch {
+	case end.isEmpty:
+		log.FromContext(ctx).Info("The set was given no object, so nothing is pruned; use ensure.AllowEmpty if that is meant, or ensure.Paused for a pause")
+	case end.err == nil && messageForUser(end.status.Message, nil) != end.status.Message:
+		log.FromContext(ctx).Info("The set is not ready", "reason", end.status.Reason, "message", end.status.Message)
 	}
 }

@@ -22,7 +22,8 @@ const (
 	Recreated Action = "Recreated"
 	// Deleted means that the object's deletion has begun. The status says whether it is over.
 	Deleted Action = "Deleted"
-	// Skipped means that nothing can be done yet, as while the object or its owner is being deleted.
+	// Skipped means that nothing can be done yet, as while the object or its owner is being
+	// deleted, the set is [Paused], or the kind is not installed.
 	Skipped Action = "Skipped"
 )
 
@@ -34,8 +35,8 @@ type Result[T client.Object] struct {
 	Object T
 	Status readiness.Status
 	// Changes lists the paths of the fields that changed, in the syntax of
-	// [Ignore]. It never holds their values, and is empty for a create.
+	// [Ignore], or that wait for a pause to end. It never holds their values, and is empty for a create.
 	Changes []string
-	// Restarts reports that a pod template changed.
+	// Restarts reports that one of those is in a pod template.
 	Restarts bool
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -38,13 +39,18 @@ type Set struct {
 	errs          []failedCall
 	cleared       map[identity]int // how many of errs there were at the last success for an object
 	dryRunCreated []identity
+
+	finalizing finalizerState
 }
 
 type setOptions struct {
-	name    string
-	prune   []client.ObjectList
-	pruneIn []string
-	dryRun  bool
+	name       string
+	prune      []client.ObjectList
+	pruneIn    []string
+	dryRun     bool
+	paused     bool
+	allowEmpty bool
+	finalizer  *string
 }
 
 // member is what Finish needs to know of an object that the set was given.
@@ -54,7 +60,9 @@ type member struct {
 	unfinished bool          // it is not yet as desired, so what it replaces must stay
 	explain    client.Object // a copy, if Explain may add to the status
 
-	object client.Object // the live one, if the set prunes
+	object     client.Object // the live one, or nil if there is none or it is to go
+	isHeldBack bool          // a change waits for the pause to end
+	lookAgain  time.Time     // when its kind is next looked up, if that is not installed
 }
 
 // For returns the set of objects that belong to owner. The owner may be nil, as
@@ -67,8 +75,31 @@ func (e *Ensurer) For(owner client.Object, opts ...SetOption) *Set {
 	}
 	if s.err == nil {
 		s.label = s.computeLabel()
+		s.err = s.checkFinalizer()
 	}
+	// A pause must not hold up the owner's deletion.
+	s.paused = s.paused && s.err == nil && !s.ownerTerminating()
 	return s
+}
+
+// Owner returns the object that was given to [Ensurer.For].
+func (s *Set) Owner() client.Object { return s.owner }
+
+// Label returns the value of [SetLabel] on the set's objects. It is empty if the owner is unusable.
+func (s *Set) Label() string { return s.label }
+
+// Objects returns the live objects that the set has been given so far, in no
+// order. Each is the Object of its call's [Result], and so newer than a cache's.
+func (s *Set) Objects() []client.Object {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	objects := make([]client.Object, 0, len(s.members))
+	for _, m := range s.members {
+		if m.object != nil {
+			objects = append(objects, m.object)
+		}
+	}
+	return objects
 }
 
 func (s *Set) identifyOwner() (err error) {
@@ -109,7 +140,7 @@ func Named(name string) SetOption { return func(s *setOptions) { s.name = name }
 
 // Prune makes [Set.Finish] delete the set's objects of these kinds that this
 // reconcile neither ensured nor kept. It looks in the owner's namespace, or in
-// all namespaces if there is none. The lists only name kinds, and are not modified.
+// all namespaces if there is none or the set has a [Finalizer]. The lists only name kinds, and are not modified.
 //
 // It refuses to delete data: a PersistentVolumeClaim, a PersistentVolume, a
 // Namespace, a CustomResourceDefinition, or an object that
@@ -129,6 +160,10 @@ func PruneIn(namespaces ...string) SetOption {
 // server checks creates and updates, but not deletions. It records no events.
 // Hooks are called, with Change.DryRun set.
 func DryRun() SetOption { return func(s *setOptions) { s.dryRun = true } }
+
+// AllowEmpty says that a set which is given no object is meant to be empty. It is
+// then ready, and [Set.Report] prunes all that it had. So is one with only kept objects.
+func AllowEmpty() SetOption { return func(s *setOptions) { s.allowEmpty = true } }
 
 // Deployment is [Set.Object] with types.
 func (s *Set) Deployment(ctx context.Context, desired *appsv1.Deployment, opts ...Option) (Result[*appsv1.Deployment], error) {
@@ -172,7 +207,7 @@ func Typed[T client.Object](ctx context.Context, set *Set, desired T, opts ...Op
 // if the change needs a new object. Errors of the API server still match
 // apierrors.IsForbidden and its like.
 func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option) (Result[client.Object], error) {
-	return s.run(ctx, desired, opts, (*call).ensure)
+	return s.run(ctx, desired, opts, (*call).ensureIfInstalled)
 }
 
 // Absent deletes the object of obj's kind and name, and its dependents. The

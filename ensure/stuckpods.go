@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -199,7 +200,7 @@ func ordinalIn(name, prefix string) (ordinal int, ok bool) {
 
 // deleteStuckPod takes a StatefulSet and its pod that were both read past the cache.
 func (c *call) deleteStuckPod(ctx context.Context, set client.Object, pod *corev1.Pod) error {
-	d := deletion{live: pod, why: isStuck}
+	d := deletion{live: pod, why: isStuck, changes: plan.Changes{Restarts: true}}
 	e := evidence{why: d.why, readPastCache: true, loss: loss{checked: true}}
 	if metav1.IsControlledBy(pod, set) {
 		e.ownership = c.ownership(set)

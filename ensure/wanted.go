@@ -1,6 +1,7 @@
 package ensure
 
 import (
+	"cmp"
 	"maps"
 	"sync"
 
@@ -73,6 +74,12 @@ func (w *wanted) has(id identity, uid types.UID) bool {
 	// One object can be served in two API groups, as an Event is.
 	isSameObject := uid != "" && w.summarize().uids.Has(uid)
 	return hadStrayNamespace || isSameObject
+}
+
+// keeps reports whether the object was passed to Keep, and to no other call.
+func (w *wanted) keeps(id identity) bool {
+	m := cmp.Or(w.members[id], w.members[identity{id.GroupKind, anyNamespace, id.name}])
+	return m != nil && !m.judged
 }
 
 // findRollout names a pod of a workload that has old ones and for which test is true, or returns "".

@@ -101,5 +101,5 @@ var widgetsInstalled sync.Map // *cluster.Cluster to *sync.Once
 
 func installWidgets(t *testing.T, env *cluster.Env) {
 	once, _ := widgetsInstalled.LoadOrStore(env.Cluster, &sync.Once{})
-	once.(*sync.Once).Do(func() { env.InstallCRDs(t, widgetCRD(t)) })
+	once.(*sync.Once).Do(func() { env.InstallCRDs(t, widgetCRD(t), fixture.CRD(fixture.ShopKind)) })
 }

@@ -1,0 +1,30 @@
+package ensure_test
+
+import (
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/internal/test/fixture"
+)
+
+// Each write of the status wakes the controller, so one for each error would defeat its back-off.
+func TestReportHoldsTheMessageOfAnErrorThatKeepsChanging(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shop := &fixture.Shop{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}}
+		c := fake.NewClientBuilder().WithScheme(testScheme).WithObjects(shop).WithStatusSubresource(shop).Build()
+		ensurer := ensure.New(c, manager)
+		for second := range 25 {
+			failure := fmt.Errorf("port %d is closed", second)
+			_, err := ensurer.For(shop).Report(t.Context(), failure, &shop.Status.Conditions)
+			mentions(t, err, failure.Error())
+			equal(t, "message", fmt.Sprintf("port %d is closed", second/10*10), shop.Status.Conditions[0].Message)
+			<-time.After(time.Second)
+		}
+	})
+}

@@ -1,0 +1,98 @@
+package wiring
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/consistency"
+)
+
+// kitClient is the Ensurer's client. It writes through the manager's, and reads from the
+// informers that wake the controller. A read from any other could be behind the event, or
+// would start an informer for which the operator has no rights.
+type kitClient struct {
+	client.Client
+	kit      *Kit
+	children client.Reader
+	owners   client.Reader
+	watches  *childWatches // nil without a manager
+}
+
+func (c *kitClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	wanted, err := kindOf(obj, c.Scheme())
+	if err != nil {
+		return err
+	}
+	child, err := c.kit.childKind(wanted)
+	isOwnersKind := wanted == c.kit.owner
+	if err == nil {
+		err = c.kit.checkNamespace(key.Namespace)
+	}
+	if err == nil {
+		err = c.watches.require(ctx, child)
+	}
+	if err == nil {
+		err = c.children.Get(ctx, key, obj, opts...)
+	}
+	// A kind can be both: a Cluster may have Clusters as its children.
+	isNoChild := child == nil || apierrors.IsNotFound(err)
+	if isOwnersKind && isNoChild {
+		return c.owners.Get(ctx, key, obj, opts...)
+	}
+	return err
+}
+
+// List serves Prune.
+func (c *kitClient) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	wanted, err := kindOf(list, c.Scheme())
+	if err != nil {
+		return err
+	}
+	child, err := c.kit.childKind(wanted)
+	if err != nil {
+		return err
+	}
+	err = c.watches.require(ctx, child)
+	// Someone installs a CRD that the operator has no rights for. That must not
+	// fail the owners that have no such child. It has been logged.
+	var cannotWatch *watchError
+	if errors.As(err, &cannotWatch) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return c.children.List(ctx, list, opts...)
+}
+
+// Patch keeps a client that reads its own writes from caching every object of the kind once more. So does Delete.
+func (c *kitClient) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+	return c.Client.Patch(ctx, obj, patch, append(opts, consistency.Unobserved{})...)
+}
+
+func (c *kitClient) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
+	return c.Client.Delete(ctx, obj, append(opts, consistency.Unobserved{})...)
+}
+
+// stampReader reads inputs from the API server, and a workload from the cache if it is there.
+type stampReader struct {
+	client.Reader
+	kit *Kit
+}
+
+func (r stampReader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	switch obj.(type) {
+	case *corev1.Secret, *corev1.ConfigMap:
+		return r.Reader.Get(ctx, key, obj, opts...)
+	}
+	// A workload that is yet to be adopted lacks the label. Taken for a new one, it would be restarted.
+	err := r.kit.client.Get(ctx, key, obj, opts...)
+	if apierrors.IsNotFound(err) {
+		return r.Reader.Get(ctx, key, obj, opts...)
+	}
+	return err
+}

@@ -1,0 +1,129 @@
+package wiring
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/checksum"
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/internal/kube"
+)
+
+// A Kit is what one controller needs in its reconciles. It is safe for concurrent use.
+type Kit struct {
+	config   Config
+	scheme   *runtime.Scheme
+	owner    kind
+	children []*childKind
+
+	client     *kitClient
+	apiReader  client.Reader
+	inputs     cache.Cache // nil without a manager, or with NoInputs
+	ensurer    *ensure.Ensurer
+	setOptions []ensure.SetOption
+	owners     *owners
+}
+
+func newKit(scheme *runtime.Scheme, config Config) (*Kit, error) {
+	if config.Name == "" {
+		return nil, errors.New("Config.Name is empty; give your controller a name, and keep it from release to release")
+	}
+	if slices.Contains(config.Namespaces, metav1.NamespaceAll) {
+		config.Namespaces = nil // as from an empty WATCH_NAMESPACE
+	}
+	k := &Kit{config: config, scheme: scheme, owners: newOwners()}
+	var err error
+	k.owner, err = kindOf(config.For, scheme)
+	if err != nil {
+		return nil, fmt.Errorf("Config.For: %w", err)
+	}
+	k.children, err = childKindsOf(config, scheme)
+	if err != nil {
+		return nil, err
+	}
+
+	// A child in another namespace than its owner's is pruned too. The index makes that no dearer.
+	k.setOptions = []ensure.SetOption{ensure.PruneIn(orAll(config.Namespaces)...)}
+	for _, child := range k.children {
+		k.setOptions = append(k.setOptions, ensure.Prune(child.list))
+	}
+	if config.Finalizer != "" {
+		if err := kube.CheckFinalizerName(config.Finalizer); err != nil {
+			return nil, fmt.Errorf("Config.Finalizer %w", err)
+		}
+		k.setOptions = append(k.setOptions, ensure.Finalizer(config.Finalizer))
+	}
+	return k, nil
+}
+
+func orAll(namespaces []string) []string {
+	if len(namespaces) == 0 {
+		return []string{metav1.NamespaceAll}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(namespaces)))
+}
+
+func (k *Kit) setEnsurer(opts ...ensure.EnsurerOption) {
+	opts = append(opts, ensure.WithAPIReader(k.apiReader), ensure.WithExplain())
+	k.ensurer = ensure.New(k.client, k.config.Name, append(opts, k.config.Options...)...)
+}
+
+// For returns the set of owner's children, for one reconcile. It prunes every kind of
+// child, and from now on a change of one wakes the owner, also if it has no owner reference.
+func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
+	set := k.ensurer.For(owner, slices.Concat(k.setOptions, opts)...)
+	if owner != nil && set.Label() != "" {
+		k.owners.add(owner, set.Label())
+	}
+	return set
+}
+
+// Stamp makes a workload's pods roll when a Secret or ConfigMap that they read changes. It
+// is [checksum.StampWorkload], which see, so adopting a running workload restarts nothing.
+// Call it last before you pass the workload to the set, and after the set has been given
+// any of those Secrets and ConfigMaps: what it has just written is what counts.
+//
+// A change of an input wakes the owner. Each costs one request when it changes and one
+// after a restart of the operator, and none otherwise. If an input is missing, the error
+// names it, and is a wait for [ensure.Set.Report] to show.
+func (k *Kit) Stamp(ctx context.Context, set *ensure.Set, workload client.Object, opts ...checksum.Option) error {
+	switch {
+	case k.config.NoInputs:
+		return errors.New("no watch would notice a change of a Secret or ConfigMap; drop wiring.Config.NoInputs")
+	case set == nil || kube.IsNil(set.Owner()):
+		return errors.New("cannot stamp a workload without an owner to wake; pass the set that Kit.For has returned for one")
+	}
+	own := []checksum.Option{checksum.Using(slices.DeleteFunc(set.Objects(), k.isNoInput)...)}
+	if k.inputs != nil {
+		if !kube.IsNil(workload) {
+			if err := k.checkNamespace(workload.GetNamespace()); err != nil {
+				return fmt.Errorf("cannot stamp %s: %w", client.ObjectKeyFromObject(workload), err)
+			}
+		}
+		own = append(own, checksum.Track(k.owners.tracker, set.Owner()), checksum.ByVersion(k.inputs))
+		defer k.owners.untrackIfGone(set.Owner())
+	}
+	return checksum.StampWorkload(ctx, stampReader{k.apiReader, k}, workload, append(own, opts...)...)
+}
+
+func (k *Kit) isNoInput(obj client.Object) bool {
+	gvk, _ := kube.KindOf(obj, k.scheme) // an unknown kind is none
+	return !slices.Contains(inputKinds, gvk.GroupKind())
+}
+
+var inputKinds = []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}}
+
+func (k *Kit) checkNamespace(namespace string) error {
+	if namespace == "" || len(k.config.Namespaces) == 0 || slices.Contains(k.config.Namespaces, namespace) {
+		return nil
+	}
+	return fmt.Errorf("the operator does not watch the namespace %s; add it to wiring.Config.Namespaces", namespace)
+}

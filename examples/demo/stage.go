@@ -141,7 +141,7 @@ func (s *stage) rolledOut(ctx context.Context, workload client.Object, past int6
 	if _, err = s.condition(ctx, readiness.ReasonReady); err != nil {
 		return err
 	}
-	return s.until(ctx, func() error { return s.idle(ctx, &v1.App{}, workload) })
+	return s.until(ctx, func() error { return s.idle(ctx) })
 }
 
 // podsSettled returns nil once a Deployment has the pods that it asks for.
@@ -185,19 +185,17 @@ func (s *stage) servingPods(ctx context.Context) (int, error) {
 	return serving, err
 }
 
-// idle returns nil if the operator has seen the latest of these objects, and has nothing to do.
-func (s *stage) idle(ctx context.Context, objs ...client.Object) error {
-	for _, obj := range objs {
-		if err := s.get(ctx, obj); err != nil {
-			return err
-		}
-		cached := obj.DeepCopyObject().(client.Object)
-		if err := s.operator.cache.Get(ctx, client.ObjectKeyFromObject(obj), cached); err != nil {
-			return err
-		}
-		if cached.GetResourceVersion() != obj.GetResourceVersion() {
-			return errors.New("the operator is catching up")
-		}
+// idle returns nil if the operator has seen the latest App, and has nothing to do.
+func (s *stage) idle(ctx context.Context) error {
+	app, cached := &v1.App{}, &v1.App{}
+	if err := s.get(ctx, app); err != nil {
+		return err
+	}
+	if err := s.operator.cache.Get(ctx, client.ObjectKeyFromObject(app), cached); err != nil {
+		return err
+	}
+	if cached.ResourceVersion != app.ResourceVersion {
+		return errors.New("the operator is catching up")
 	}
 	if _, busy, err := work(); err != nil || !busy {
 		return err

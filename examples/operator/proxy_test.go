@@ -68,12 +68,15 @@ func (p *proxy) record(r *http.Request) {
 	if r.Method == http.MethodGet && (r.URL.Path == "/api" || r.URL.Path == "/apis" || slices.Contains(informerPaths, r.URL.Path)) {
 		return
 	}
+	if strings.HasSuffix(r.URL.Path, "/selfsubjectaccessreviews") { // the check of its rights, at start-up
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.sent = append(p.sent, r.Method+" "+r.URL.Path)
 }
 
-// requests returns those that hold text, apart from discovery and the informers' own.
+// requests returns those that hold text, apart from discovery, the check of rights and the informers' own.
 func (p *proxy) requests(text string) []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()

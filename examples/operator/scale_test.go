@@ -13,9 +13,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -64,13 +62,14 @@ func TestScale(t *testing.T) {
 		operator = f.start(t, binary, recorded.endpoint)
 		await(t, 50*time.Millisecond, func() error { return operator.scrape(t).idleAfter(size) })
 		t.Logf("%d Apps: a restart reconciled all in %.1f s", size, time.Since(began).Seconds())
+		atRestart := recorded.requests("")
 		costs = append(costs, f.reconcileCost(t, operator))
 		operator.stop(t)
 
-		sent := recorded.requests("")
-		t.Logf("%d Apps: %d requests beyond discovery and the informers, from that restart on", size, len(sent))
-		if len(sent) > 0 {
-			t.Errorf("want none; the first are %q", sent[:min(len(sent), 10)])
+		reads, later := len(recorded.requests("/secrets")), recorded.requests("")[len(atRestart):]
+		t.Logf("%d Apps: %d requests at that restart beyond discovery, rights and the informers, and %d from then on", size, len(atRestart), len(later))
+		if len(atRestart) != size || reads != size || len(later) > 0 {
+			t.Errorf("want one read of each App's Secret, and nothing later; got %d reads, and later %q", reads, later[:min(len(later), 10)])
 		}
 		t.Logf("%d Apps: one reconcile takes %v", size, costs[len(costs)-1])
 	}
@@ -152,8 +151,8 @@ func (c cost) String() string {
 	return fmt.Sprintf("%.0f µs and %.0f allocations", c.seconds*1e6, c.allocations)
 }
 
-// reconcileCost wakes Apps of the crowded namespace through the Tracker, by annotating their
-// Secrets. It returns the least mean of several rounds, as other work only ever adds to one.
+// reconcileCost wakes Apps of the crowded namespace by annotating them.
+// It returns the least mean of several rounds, as other work only ever adds to one.
 func (f *fleet) reconcileCost(t *testing.T, operator *process) cost {
 	t.Helper()
 	const rounds, wakes = 10, 200
@@ -163,8 +162,7 @@ func (f *fleet) reconcileCost(t *testing.T, operator *process) cost {
 		for woken := 0; woken < wakes; next++ {
 			app := f.apps[next%len(f.apps)]
 			if app.Namespace == f.Namespace {
-				secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: app.Namespace, Name: app.Name}}
-				must(t, f.Client.Patch(t.Context(), secret, mergePatch(`{"metadata": {"annotations": {"wake": "%d-%d"}}}`, len(f.apps), next), client.FieldOwner("scale")))
+				must(t, f.Client.Patch(t.Context(), app, mergePatch(`{"metadata": {"annotations": {"wake": "%d-%d"}}}`, len(f.apps), next), client.FieldOwner("scale")))
 				woken++
 			}
 		}

@@ -6,19 +6,23 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/checksum"
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/ensuretest"
+	"github.com/workloadkit/workloadkit/ensure/wiring"
 	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
+	"github.com/workloadkit/workloadkit/podtemplate"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -37,7 +41,7 @@ func TestReconcile(t *testing.T) {
 	}{
 		{
 			name: "an image alone gets no Service",
-			want: outcome{ConfigMaps: 1, Deployments: 1, Reason: readiness.ReasonRollingOut},
+			want: outcome{ConfigMaps: 1, Deployments: 1, Reason: readiness.ReasonNotObserved},
 		},
 		{
 			name: "a DaemonSet with a port",
@@ -74,14 +78,19 @@ func TestReconcile(t *testing.T) {
 					return tc.statusErr
 				}
 			}
-			c := fake.NewClientBuilder().WithScheme(NewScheme()).WithObjects(app).WithStatusSubresource(app).WithInterceptorFuncs(funcs).Build()
-			r := &reconciler{client: c, ensurer: ensure.New(c, Name), inputs: &checksum.Tracker{}}
+			c := interceptor.NewClient(ensuretest.NewClient(t, NewScheme(), app), funcs)
+			kit, err := wiring.NewForTest(c, kinds)
+			if err != nil {
+				t.Fatal(err)
+			}
 
-			_, err := r.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(app)})
+			_, err = (&reconciler{kit}).Reconcile(t.Context(), app.DeepCopy())
 
 			got := outcome{Fails: err != nil}
-			for i, count := range []*int{&got.ConfigMaps, &got.Services, &got.Deployments, &got.DaemonSets} {
-				list := childKinds[i].DeepCopyObject().(client.ObjectList)
+			for list, count := range map[client.ObjectList]*int{
+				&corev1.ConfigMapList{}: &got.ConfigMaps, &corev1.ServiceList{}: &got.Services,
+				&appsv1.DeploymentList{}: &got.Deployments, &appsv1.DaemonSetList{}: &got.DaemonSets,
+			} {
 				if err := c.List(t.Context(), list); err != nil {
 					t.Fatal(err)
 				}
@@ -96,6 +105,44 @@ func TestReconcile(t *testing.T) {
 			if diff := cmp.Diff(tc.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s\nthe error: %v", diff, err)
 			}
+		})
+	}
+}
+
+// The first release wired the library by hand, and stamped the pod template alone.
+func TestUpgradeWritesNoChild(t *testing.T) {
+	for name, spec := range map[string]v1.AppSpec{
+		"without inputs": {Image: "web:1"},
+		"with a file and a Secret": {
+			Image: "web:1", Files: map[string]string{"app.conf": "one"}, Ports: []v1.Port{{Name: "http", Port: 80}},
+			PodTemplate: &runtime.RawExtension{Raw: []byte(`{"spec": {"containers": [{"name": "app", "envFrom": [{"secretRef": {"name": "db"}}]}]}}`)},
+		},
+		"a DaemonSet": {Image: "web:1", Mode: v1.ModeDaemonSet, Files: map[string]string{"app.conf": "one"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			app := &v1.App{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}, Spec: spec}
+			secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}, Data: map[string][]byte{"password": []byte("first")}}
+			c := ensuretest.NewClient(t, NewScheme(), app, secret)
+
+			earlier := ensure.New(c, Name).For(app)
+			pod, err := podtemplate.Patch(defaults(app), overrides(app))
+			cluster.Must(t, err)
+			_, err = earlier.Object(t.Context(), configMap(app))
+			cluster.Must(t, err)
+			cluster.Must(t, checksum.Stamp(t.Context(), c, app.Namespace, &pod))
+			_, err = earlier.Object(t.Context(), workload(app, pod))
+			cluster.Must(t, err)
+			if len(spec.Ports) > 0 {
+				_, err = earlier.Service(t.Context(), service(app))
+				cluster.Must(t, err)
+			}
+
+			config := kinds
+			config.Options = []ensure.EnsurerOption{ensure.WithHook(func(_ context.Context, change ensure.Change) { t.Error(change) })}
+			kit, err := wiring.NewForTest(c, config)
+			cluster.Must(t, err)
+			_, err = (&reconciler{kit}).Reconcile(t.Context(), app)
+			cluster.Must(t, err)
 		})
 	}
 }

@@ -9,11 +9,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
 	"github.com/workloadkit/workloadkit/internal/test/cluster"
+	"github.com/workloadkit/workloadkit/internal/test/fixture"
 )
 
 func TestMain(m *testing.M) { cluster.Main(m) }
@@ -40,7 +39,7 @@ func ipamCRDs() []*apiextensionsv1.CustomResourceDefinition {
 			"spec": object(properties{"address": text, "prefix": {Type: "integer"}, "gateway": text, "claim": reference(text)}, "address", "claim"),
 		}),
 	} {
-		crd := patterntest.CRD(ipamVersion.WithKind(kind))
+		crd := fixture.CRD(ipamVersion.WithKind(kind))
 		crd.Spec.Versions[0].Schema.OpenAPIV3Schema = &root
 		crds = append(crds, crd)
 	}
@@ -50,7 +49,8 @@ func ipamCRDs() []*apiextensionsv1.CustomResourceDefinition {
 func TestClaimsOnceOnACluster(t *testing.T) {
 	env := cluster.New(t)
 	env.InstallCRDs(t, ipamCRDs()...)
-	c := patterntest.Start(t, env, AddToScheme, func(mgr manager.Manager) error { return Setup(mgr, ensure.WithRequeueAfter(100*time.Millisecond)) })
+	patterntest.RequeueAfter(t, &kinds, 100*time.Millisecond)
+	c := patterntest.Start(t, env, AddToScheme, Setup)
 	a := allocator{T: t, c: c, namespace: env.Namespace}
 	endpoint := &Endpoint{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: "api"}, Spec: Spec{PoolLabels: map[string]string{"zone": "west"}}}
 	a.addPool("a", "east")
@@ -75,7 +75,7 @@ func TestClaimsOnceOnACluster(t *testing.T) {
 	a.promise()
 	patterntest.Await(t, c, endpoint, "NotFound: IPAddress")
 	a.allocate(nil)
-	patterntest.Await(t, c, endpoint, "Ready: the host is 192.0.2.10")
+	patterntest.Await(t, c, endpoint, "Ready")
 	if pool := a.claimedPool(); pool != "a" || endpoint.Spec.Host != "192.0.2.10" {
 		t.Errorf("the pool is %q and the host %q", pool, endpoint.Spec.Host)
 	}

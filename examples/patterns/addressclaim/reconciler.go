@@ -9,56 +9,45 @@ package addressclaim
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/wiring"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
-type reconciler struct {
-	client  client.Client
-	ensurer *ensure.Ensurer
-}
+var kinds = wiring.Config{Name: "addressclaim", For: &Endpoint{}, Children: []client.Object{ipam("IPClaim", "", "")}, NoInputs: true}
 
-func newReconciler(c client.Client, opts ...ensure.EnsurerOption) *reconciler {
-	return &reconciler{client: c, ensurer: ensure.New(c, "addressclaim", opts...)}
+type reconciler struct {
+	client client.Client
+	kit    *wiring.Kit
 }
 
 // Setup adds the controller to mgr. A wait for a pool or an IPAddress ends by a requeue.
-func Setup(mgr manager.Manager, opts ...ensure.EnsurerOption) error {
-	return builder.ControllerManagedBy(mgr).For(&Endpoint{}).Owns(ipam("IPClaim", "", "")).Complete(newReconciler(mgr.GetClient(), opts...))
+func Setup(ctx context.Context, mgr manager.Manager) error {
+	kit, builder, err := wiring.New(ctx, mgr, kinds)
+	if err != nil {
+		return err
+	}
+	return builder.Complete(reconcile.AsReconciler(mgr.GetClient(), &reconciler{mgr.GetClient(), kit}))
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (result reconcile.Result, err error) {
-	endpoint := &Endpoint{}
-	if err := r.client.Get(ctx, request.NamespacedName, endpoint); err != nil {
-		return result, client.IgnoreNotFound(err)
+func (r *reconciler) Reconcile(ctx context.Context, endpoint *Endpoint) (reconcile.Result, error) {
+	children := r.kit.For(endpoint, ensure.AllowEmpty())
+	if endpoint.Spec.Host != "" {
+		// The address is in use for as long as the Endpoint is there, so its claim must not be pruned.
+		children.Keep(ipam("IPClaim", endpoint.Namespace, endpoint.Name))
+		return children.Report(ctx, nil, &endpoint.Status.Conditions)
 	}
-	status := readiness.Status{State: readiness.Ready}
-	if endpoint.Spec.Host == "" {
-		children := r.ensurer.For(endpoint)
-		status, result, err = children.Finish(ctx, r.sync(ctx, children, endpoint))
-	}
-	if status.Ready() {
-		status.Message = "the host is " + endpoint.Spec.Host
-	}
-	if meta.SetStatusCondition(&endpoint.Status.Conditions, status.Condition("Ready", endpoint.Generation)) {
-		if updateErr := r.client.Status().Update(ctx, endpoint); updateErr != nil {
-			return reconcile.Result{}, errors.Join(err, updateErr)
-		}
-	}
-	return result, err
+	return children.Report(ctx, r.sync(ctx, children, endpoint), &endpoint.Status.Conditions)
 }
 
 func (r *reconciler) sync(ctx context.Context, children *ensure.Set, endpoint *Endpoint) error {
@@ -68,7 +57,7 @@ func (r *reconciler) sync(ctx context.Context, children *ensure.Set, endpoint *E
 	}
 	claim, err := children.Object(ctx, ipClaim(endpoint, pool), ensure.CreateOnly(), ensure.ReadyWhen(allocated))
 	if err != nil || !claim.Status.Ready() {
-		return err // Finish has the claim's status
+		return err // Report has the claim's status
 	}
 	address := ipam("IPAddress", endpoint.Namespace, text(claim.Object, "status", "address", "name"))
 	if err := readiness.Get(ctx, r.client, client.ObjectKeyFromObject(address), address); err != nil {

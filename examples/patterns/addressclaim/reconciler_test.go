@@ -105,7 +105,7 @@ func TestReconcile(t *testing.T) {
 			},
 			pool: "b", ready: "AllocationFailed: IPClaim shop/api: Exhausted IP Pools",
 		},
-		"records an address with a gateway": {then: allocate(fields{"gateway": "192.0.2.1"}), pool: "b", ready: "Ready: the host is 192.0.2.10", host: "192.0.2.10"},
+		"records an address with a gateway": {then: allocate(fields{"gateway": "192.0.2.1"}), pool: "b", ready: "Ready", host: "192.0.2.10"},
 		"records an IPv6 address":           {then: allocate(fields{"address": "2001:db8::a", "prefix": int64(64)}), pool: "b", ready: "Ready", host: "2001:db8::a"},
 		"refuses what is no address":        {then: allocate(fields{"address": "192.0.2.10/24"}), pool: "b", ready: invalid + "spec.address"},
 		"refuses the unspecified address":   {then: allocate(fields{"address": "0.0.0.0"}), pool: "b", ready: invalid + "spec.address"},
@@ -119,7 +119,7 @@ func TestReconcile(t *testing.T) {
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
 			c, a, endpoint := start(t, test.spec)
-			r := newReconciler(c)
+			r := newReconciler(t, c)
 			must(t, patterntest.Reconcile(r, endpoint)())
 			if test.then != nil {
 				test.then(a)
@@ -131,6 +131,12 @@ func TestReconcile(t *testing.T) {
 			patterntest.Expect(t, c, endpoint, test.ready)
 			if pool := a.claimedPool(); pool != test.pool || endpoint.Spec.Host != test.host {
 				t.Errorf("the pool is %q and the host %q, want %q and %q", pool, endpoint.Spec.Host, test.pool, test.host)
+			}
+			if test.host != test.spec.Host { // recording it wakes the controller, which must spare the claim
+				must(t, patterntest.Reconcile(r, endpoint)())
+				if pool := a.claimedPool(); pool != test.pool {
+					t.Errorf("once the host is recorded, the pool is %q", pool)
+				}
 			}
 			c.AssertSettled(t, patterntest.Reconcile(r, endpoint))
 		})
@@ -147,19 +153,22 @@ func TestAHostSetMeanwhileIsKept(t *testing.T) {
 			return c.Patch(ctx, obj, patch, opts...)
 		},
 	})
-	run := patterntest.Reconcile(newReconciler(racing), endpoint)
+	run := patterntest.Reconcile(newReconciler(t, racing), endpoint)
 	must(t, run())
 	a.allocate(nil)
 	if err := run(); !apierrors.IsConflict(err) {
 		t.Errorf("the reconcile returned %v, want a conflict", err)
 	}
 	must(t, run())
-	patterntest.Expect(t, c, endpoint, "Ready: the host is api.example.com")
+	patterntest.Expect(t, c, endpoint, "Ready")
+	if endpoint.Spec.Host != "api.example.com" {
+		t.Errorf("the host is %q", endpoint.Spec.Host)
+	}
 }
 
 func TestAClaimDeletedMeanwhileIsMadeForTheNewPool(t *testing.T) {
 	c, a, endpoint := start(t, Spec{PoolName: "b"})
-	must(t, patterntest.Reconcile(newReconciler(c), endpoint)())
+	must(t, patterntest.Reconcile(newReconciler(t, c), endpoint)())
 	patterntest.Edit(t, c, endpoint, func() { endpoint.Spec.PoolName = "c" })
 	deleted := false
 	racing := interceptor.NewClient(c, interceptor.Funcs{
@@ -172,10 +181,14 @@ func TestAClaimDeletedMeanwhileIsMadeForTheNewPool(t *testing.T) {
 			return err
 		},
 	})
-	run := patterntest.Reconcile(newReconciler(racing), endpoint)
+	run := patterntest.Reconcile(newReconciler(t, racing), endpoint)
 	must(t, run())
 	must(t, run())
 	if pool := a.claimedPool(); pool != "c" {
 		t.Errorf("the pool is %q, want c", pool)
 	}
+}
+
+func newReconciler(t *testing.T, c client.Client) reconcile.Reconciler {
+	return reconcile.AsReconciler(c, &reconciler{c, patterntest.Kit(t, c, kinds)})
 }

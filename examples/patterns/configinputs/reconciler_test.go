@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/checksum"
 	"github.com/workloadkit/workloadkit/ensure/ensuretest"
@@ -117,7 +118,7 @@ func afterChange(t *testing.T, change func(fixture), ready string) (rolled bool)
 	c := ensuretest.NewClient(t, patterntest.Scheme(t, AddToScheme), append(f.inputs(), gateway)...)
 	f.c = c
 	f.setBackend("True")
-	reconcile := patterntest.Reconcile(newReconciler(c), gateway)
+	reconcile := patterntest.Reconcile(newReconciler(t, c), gateway)
 	must(t, reconcile())
 	before := f.checksum()
 	ensuretest.MarkRolledOut(t, c, &appsv1.Deployment{ObjectMeta: f.named("edge")})
@@ -160,4 +161,8 @@ func TestWaitsWithTheCauseAndKeepsThePods(t *testing.T) {
 			}
 		})
 	}
+}
+
+func newReconciler(t *testing.T, c client.Client) reconcile.Reconciler {
+	return reconcile.AsReconciler(c, &reconciler{c, patterntest.Kit(t, c, kinds)})
 }

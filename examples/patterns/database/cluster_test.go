@@ -8,9 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
 	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/internal/test/storage"
@@ -20,7 +18,8 @@ func TestMain(m *testing.M) { cluster.Main(m) }
 
 func TestLifeOfADatabaseOnACluster(t *testing.T) {
 	env := cluster.New(t)
-	c := patterntest.Start(t, env, AddToScheme, func(mgr manager.Manager) error { return Setup(mgr, ensure.WithRequeueAfter(200*time.Millisecond)) })
+	patterntest.RequeueAfter(t, &kinds, 200*time.Millisecond)
+	c := patterntest.Start(t, env, AddToScheme, Setup)
 	must(t, storage.Install(t.Context(), c))
 	var driver sync.WaitGroup
 	driver.Go(func() { storage.Serve(t.Context(), c, env.Namespace) })

@@ -4,65 +4,57 @@
 // The members run the image in status.migrated. A new spec.image first runs as a
 // Job, and Once records its success there. So a migration that fails leaves the
 // members as they are, while they can still be scaled, grown and repaired.
+// spec.paused stops all of it, as during a restore by hand.
 package database
 
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/workloadkit/workloadkit/checksum"
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/wiring"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
-type reconciler struct {
-	client  client.Client
-	ensurer *ensure.Ensurer
+var kinds = wiring.Config{
+	Name:     "database",
+	For:      &Database{},
+	Children: []client.Object{&corev1.Secret{}, &corev1.Service{}, &appsv1.StatefulSet{}, &batchv1.Job{}},
 }
 
-func newReconciler(c client.Client, uncached client.Reader, opts ...ensure.EnsurerOption) *reconciler {
-	return &reconciler{client: c, ensurer: ensure.New(c, "database", append(opts, ensure.WithAPIReader(uncached), ensure.WithExplain())...)}
-}
+type reconciler struct{ kit *wiring.Kit }
 
 // Setup adds the controller to mgr. Nothing watches claims: a wait for them ends by a requeue.
-func Setup(mgr manager.Manager, opts ...ensure.EnsurerOption) error {
-	r := newReconciler(mgr.GetClient(), mgr.GetAPIReader(), opts...)
-	return builder.ControllerManagedBy(mgr).For(&Database{}).
-		Owns(&corev1.Service{}).Owns(&appsv1.StatefulSet{}).Owns(&batchv1.Job{}).
-		Watches(&corev1.Secret{}, &handler.EnqueueRequestForObject{}). // it has the Database's name, and no owner
-		Complete(reconcile.AsReconciler(mgr.GetClient(), r))
+func Setup(ctx context.Context, mgr manager.Manager) error {
+	kit, builder, err := wiring.New(ctx, mgr, kinds)
+	if err != nil {
+		return err
+	}
+	return builder.Complete(reconcile.AsReconciler(mgr.GetClient(), &reconciler{kit}))
 }
 
+// Reconcile leaves it to Report to store status.migrated.
 func (r *reconciler) Reconcile(ctx context.Context, db *Database) (reconcile.Result, error) {
-	migrated := db.Status.Migrated
-	children := r.ensurer.For(db)
-	status, result, err := children.Finish(ctx, r.sync(ctx, children, db))
-	hasNewCondition := meta.SetStatusCondition(&db.Status.Conditions, status.Condition("Ready", db.Generation))
-	if hasNewCondition || db.Status.Migrated != migrated {
-		if updateErr := r.client.Status().Update(ctx, db); updateErr != nil {
-			return reconcile.Result{}, errors.Join(err, updateErr)
-		}
-	}
-	return result, err
+	children := r.kit.For(db, ensure.Paused(db.Spec.Paused))
+	return children.Report(ctx, r.sync(ctx, children, db), &db.Status.Conditions)
 }
 
 func (r *reconciler) sync(ctx context.Context, children *ensure.Set, db *Database) error {
 	// The claims outlive the Database, and are of no use without their password.
 	secret, err := ensure.Typed(ctx, children, credentials(db), ensure.NoOwnerReference(),
 		ensure.Generate("password", ensure.Random(32)), ensure.Derive("url", deriveURL(db)))
-	if err != nil || !secret.Status.Ready() {
+	if err != nil {
 		return err
+	}
+	if !secret.Status.Ready() {
+		return secret.Status.Err()
 	}
 	if _, err := children.Service(ctx, service(db)); err != nil {
 		return err
@@ -71,7 +63,7 @@ func (r *reconciler) sync(ctx context.Context, children *ensure.Set, db *Databas
 	// This comes before Once, so the members follow only a success that is stored.
 	image := cmp.Or(db.Status.Migrated, db.Spec.Image)
 	desired := members(db, image)
-	if err := checksum.Stamp(ctx, r.client, db.Namespace, &desired.Spec.Template, checksum.Using(secret.Object)); err != nil {
+	if err := r.kit.Stamp(ctx, children, desired); err != nil {
 		return err
 	}
 	running, err := children.StatefulSet(ctx, desired, ensure.GrowClaims(), ensure.ReplaceStuckPods())

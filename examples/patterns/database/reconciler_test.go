@@ -103,7 +103,7 @@ func TestReconcile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			db := newDatabase("shop")
 			c := ensuretest.NewClient(t, patterntest.Scheme(t, AddToScheme), db)
-			f := fixture{t, c, db, patterntest.Reconcile(reconcile.AsReconciler(c, newReconciler(c, c)), db)}
+			f := fixture{t, c, db, patterntest.Reconcile(newReconciler(t, c), db)}
 			must(t, f.run())
 			for _, step := range tc.steps {
 				step(f)
@@ -116,4 +116,8 @@ func TestReconcile(t *testing.T) {
 			c.AssertSettled(t, f.run)
 		})
 	}
+}
+
+func newReconciler(t *testing.T, c client.Client) reconcile.Reconciler {
+	return reconcile.AsReconciler(c, &reconciler{patterntest.Kit(t, c, kinds)})
 }

@@ -29,11 +29,14 @@ type Spec struct {
 	Storage      resource.Quantity `json:"storage"`
 	StorageClass *string           `json:"storageClass,omitempty"`
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+	// Paused leaves everything as it is. The conditions go on telling how it fares.
+	Paused bool `json:"paused,omitempty"`
 }
 
 // +kubebuilder:object:generate=true
 
 type Status struct {
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Migrated is the last image whose migration has succeeded.
 	Migrated   string             `json:"migrated,omitempty"`
 	Conditions []metav1.Condition `json:"conditions,omitempty"`

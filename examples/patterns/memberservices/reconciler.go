@@ -12,48 +12,35 @@ package memberservices
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/wiring"
 )
 
-type reconciler struct {
-	client  client.Client
-	ensurer *ensure.Ensurer
-}
+var kinds = wiring.Config{Name: "memberservices", For: &Cluster{}, Children: []client.Object{&corev1.Service{}}, NoInputs: true}
 
-func newReconciler(c client.Client) *reconciler {
-	return &reconciler{client: c, ensurer: ensure.New(c, "memberservices")}
-}
+type reconciler struct{ kit *wiring.Kit }
 
 // Setup adds the controller to mgr.
-func Setup(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).For(&Cluster{}).Owns(&corev1.Service{}).Complete(newReconciler(mgr.GetClient()))
+func Setup(ctx context.Context, mgr manager.Manager) error {
+	kit, builder, err := wiring.New(ctx, mgr, kinds)
+	if err != nil {
+		return err
+	}
+	return builder.Complete(reconcile.AsReconciler(mgr.GetClient(), &reconciler{kit}))
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	cluster := &Cluster{}
-	if err := r.client.Get(ctx, request.NamespacedName, cluster); err != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
-	}
-	services := r.ensurer.For(cluster, ensure.Prune(&corev1.ServiceList{}))
+func (r *reconciler) Reconcile(ctx context.Context, cluster *Cluster) (reconcile.Result, error) {
+	services := r.kit.For(cluster, ensure.AllowEmpty()) // the last member may leave too
 	ips, err := sync(ctx, services, cluster)
-	status, result, err := services.Finish(ctx, err)
-	if meta.SetStatusCondition(&cluster.Status.Conditions, status.Condition("Ready", cluster.Generation)) || !maps.Equal(ips, cluster.Status.IPs) {
-		cluster.Status.IPs = ips
-		if updateErr := r.client.Status().Update(ctx, cluster); updateErr != nil {
-			return reconcile.Result{}, errors.Join(err, updateErr)
-		}
-	}
-	return result, err
+	cluster.Status.IPs = ips
+	return services.Report(ctx, err, &cluster.Status.Conditions)
 }
 
 // sync goes on after an error, so that one Service cannot hold up the others.

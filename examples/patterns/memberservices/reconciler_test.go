@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/ensure/ensuretest"
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
@@ -137,7 +138,7 @@ func TestReconcile(t *testing.T) {
 	runCases(t, true, func(t *testing.T, owner *Cluster) (client.Client, func(string)) {
 		owner.Namespace = "shop"
 		c := ensuretest.NewClient(t, patterntest.Scheme(t, AddToScheme), owner)
-		reconcile := patterntest.Reconcile(newReconciler(c), owner)
+		reconcile := patterntest.Reconcile(newReconciler(t, c), owner)
 		return c, func(ready string) {
 			if err := reconcile(); (err == nil) != (ready == "Ready") {
 				t.Errorf("the reconcile returned %v", err)
@@ -157,4 +158,8 @@ func TestReconcileOnACluster(t *testing.T) {
 		must(t, c.Create(t.Context(), owner))
 		return c, func(ready string) { patterntest.Await(t, c, owner, ready) }
 	})
+}
+
+func newReconciler(t *testing.T, c client.Client) reconcile.Reconciler {
+	return reconcile.AsReconciler(c, &reconciler{patterntest.Kit(t, c, kinds)})
 }

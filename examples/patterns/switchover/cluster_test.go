@@ -10,9 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
 	"github.com/workloadkit/workloadkit/internal/test/cluster"
 )
@@ -21,7 +19,8 @@ func TestMain(m *testing.M) { cluster.Main(m) }
 
 func TestPodsNeverOverlapOnACluster(t *testing.T) {
 	env := cluster.New(t)
-	c := patterntest.Start(t, env, AddToScheme, func(mgr manager.Manager) error { return Setup(mgr, ensure.WithRequeueAfter(200*time.Millisecond)) })
+	patterntest.RequeueAfter(t, &kinds, 200*time.Millisecond)
+	c := patterntest.Start(t, env, AddToScheme, Setup)
 	var none corev1.PodList
 	must(t, c.List(t.Context(), &none, client.InNamespace(env.Namespace)))
 
@@ -83,7 +82,8 @@ func TestPodsNeverOverlapOnACluster(t *testing.T) {
 
 func TestTheDatabaseWakesTheControllerOnACluster(t *testing.T) {
 	env := cluster.New(t)
-	c := patterntest.Start(t, env, AddToScheme, func(mgr manager.Manager) error { return Setup(mgr, ensure.WithRequeueAfter(0)) })
+	patterntest.RequeueAfter(t, &kinds, 0)
+	c := patterntest.Start(t, env, AddToScheme, Setup)
 	server := &Server{ObjectMeta: metav1.ObjectMeta{Namespace: env.Namespace, Name: "web"}, Spec: Spec{Image: "web:1", Database: "db"}}
 	must(t, c.Create(t.Context(), server))
 	patterntest.Await(t, c, server, "NotFound: Database")

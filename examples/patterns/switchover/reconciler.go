@@ -4,7 +4,7 @@
 // On a switch, Absent with Foreground is ready only once the old pods are gone,
 // and returning its status as an error holds back the new workload. The same
 // one-line gate waits for the database. The Service is behind neither rollout,
-// and Finish makes the Server ready only when both it and the workload are.
+// and Report makes the Server ready only when both it and the workload are.
 package switchover
 
 import (
@@ -13,8 +13,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -22,42 +20,36 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/wiring"
 	"github.com/workloadkit/workloadkit/readiness"
 )
+
+var kinds = wiring.Config{
+	Name:     "switchover",
+	For:      &Server{},
+	Children: []client.Object{&appsv1.Deployment{}, &appsv1.DaemonSet{}, &corev1.Service{}},
+	NoInputs: true,
+}
 
 type reconciler struct {
 	client   client.Client
 	uncached client.Reader
-	ensurer  *ensure.Ensurer
-}
-
-func newReconciler(c client.Client, uncached client.Reader, opts ...ensure.EnsurerOption) *reconciler {
-	opts = append(opts, ensure.WithAPIReader(uncached), ensure.WithExplain())
-	return &reconciler{client: c, uncached: uncached, ensurer: ensure.New(c, "switchover", opts...)}
+	kit      *wiring.Kit
 }
 
 // Setup adds the controller to mgr. Nothing watches Pods: a wait for them ends by a requeue.
-func Setup(mgr manager.Manager, opts ...ensure.EnsurerOption) error {
-	r := newReconciler(mgr.GetClient(), mgr.GetAPIReader(), opts...)
-	return builder.ControllerManagedBy(mgr).For(&Server{}).
-		Owns(&appsv1.Deployment{}).Owns(&appsv1.DaemonSet{}).Owns(&corev1.Service{}).
-		Watches(&Database{}, handler.EnqueueRequestsFromMapFunc(r.serversOf)).
-		Complete(r)
+func Setup(ctx context.Context, mgr manager.Manager) error {
+	kit, builder, err := wiring.New(ctx, mgr, kinds)
+	if err != nil {
+		return err
+	}
+	r := &reconciler{mgr.GetClient(), mgr.GetAPIReader(), kit}
+	return builder.Watches(&Database{}, handler.EnqueueRequestsFromMapFunc(r.serversOf)).Complete(reconcile.AsReconciler(r.client, r))
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	server := &Server{}
-	if err := r.client.Get(ctx, request.NamespacedName, server); err != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
-	}
-	children := r.ensurer.For(server)
-	status, result, err := children.Finish(ctx, r.sync(ctx, children, server))
-	if meta.SetStatusCondition(&server.Status.Conditions, status.Condition("Ready", server.Generation)) {
-		if updateErr := r.client.Status().Update(ctx, server); updateErr != nil {
-			return reconcile.Result{}, errors.Join(err, updateErr)
-		}
-	}
-	return result, err
+func (r *reconciler) Reconcile(ctx context.Context, server *Server) (reconcile.Result, error) {
+	children := r.kit.For(server)
+	return children.Report(ctx, r.sync(ctx, children, server), &server.Status.Conditions)
 }
 
 func (r *reconciler) sync(ctx context.Context, children *ensure.Set, server *Server) error {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/ensure/ensuretest"
 	"github.com/workloadkit/workloadkit/examples/patterns/internal/patterntest"
@@ -137,7 +138,7 @@ func TestReconcile(t *testing.T) {
 			c := ensuretest.NewClient(t, patterntest.Scheme(t, AddToScheme), server,
 				&Database{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "up"}, Status: Status{patterntest.Conditions("True")}},
 				&Database{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "down"}, Status: Status{patterntest.Conditions("False")}})
-			f := fixture{T: t, c: c, server: server, run: patterntest.Reconcile(newReconciler(c, c), server)}
+			f := fixture{T: t, c: c, server: server, run: patterntest.Reconcile(newReconciler(t, c, c), server)}
 			if test.before != nil {
 				test.before(f)
 			}
@@ -164,7 +165,7 @@ func TestAStaleCacheStartsNothingBesideAnOldPod(t *testing.T) {
 			return c.Get(ctx, key, obj, opts...)
 		},
 	})
-	f := fixture{T: t, c: c, server: server, run: patterntest.Reconcile(newReconciler(cached, c), server)}
+	f := fixture{T: t, c: c, server: server, run: patterntest.Reconcile(newReconciler(t, cached, c), server)}
 	deleted := deployment(server)
 	f.startPod(deleted, "Deployment")
 	stale = deleted.DeepCopy()
@@ -176,4 +177,8 @@ func TestAStaleCacheStartsNothingBesideAnOldPod(t *testing.T) {
 	if got, want := describeChildren(t, c, "shop"), "80 to web"; got != want {
 		t.Errorf("children are %q, want %q", got, want)
 	}
+}
+
+func newReconciler(t *testing.T, c client.Client, uncached client.Reader) reconcile.Reconciler {
+	return reconcile.AsReconciler(c, &reconciler{c, uncached, patterntest.Kit(t, c, kinds)})
 }

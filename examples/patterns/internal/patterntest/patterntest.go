@@ -6,14 +6,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -23,7 +24,10 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/wiring"
 	"github.com/workloadkit/workloadkit/internal/test/cluster"
+	"github.com/workloadkit/workloadkit/internal/test/fixture"
 )
 
 // Scheme returns client-go's types and a pattern's.
@@ -35,44 +39,47 @@ func Scheme(t testing.TB, addToScheme func(*runtime.Scheme) error) *runtime.Sche
 	return scheme
 }
 
-// CRD defines a namespaced kind that has a status subresource and takes any field.
-func CRD(gvk schema.GroupVersionKind) *apiextensionsv1.CustomResourceDefinition {
-	resource, _ := meta.UnsafeGuessKindToResource(gvk)
-	version := apiextensionsv1.CustomResourceDefinitionVersion{Name: gvk.Version, Served: true, Storage: true}
-	version.Subresources = &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
-	version.Schema = &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: ptr.To(true)}}
-	crd := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: metav1.ObjectMeta{Name: resource.GroupResource().String()}}
-	crd.Spec.Group, crd.Spec.Scope = gvk.Group, apiextensionsv1.NamespaceScoped
-	crd.Spec.Names = apiextensionsv1.CustomResourceDefinitionNames{Kind: gvk.Kind, Plural: resource.Resource}
-	crd.Spec.Versions = append(crd.Spec.Versions, version)
-	return crd
-}
-
 // Start installs a pattern's kinds, and runs its controller in the test's
 // namespace until the test ends. It returns a client without a cache.
-func Start(t testing.TB, env *cluster.Env, addToScheme func(*runtime.Scheme) error, setup func(manager.Manager) error) client.WithWatch {
+func Start(t testing.TB, env *cluster.Env, addToScheme func(*runtime.Scheme) error, setup func(context.Context, manager.Manager) error) client.WithWatch {
 	t.Helper()
 	scheme := Scheme(t, addToScheme)
 	var crds []*apiextensionsv1.CustomResourceDefinition
 	for gvk, goType := range scheme.AllKnownTypes() {
 		if strings.HasSuffix(gvk.Group, ".example.com") && reflect.PointerTo(goType).Implements(reflect.TypeFor[client.Object]()) {
-			crds = append(crds, CRD(gvk))
+			crds = append(crds, fixture.CRD(gvk))
 		}
 	}
 	env.InstallCRDs(t, crds...)
 
 	mgr, err := manager.New(env.Config, manager.Options{
-		Scheme:     scheme,
-		Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{env.Namespace: {}}},
-		Metrics:    metricsserver.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
+		Scheme:  scheme,
+		Cache:   cache.Options{DefaultNamespaces: map[string]cache.Config{env.Namespace: {}}},
+		Metrics: metricsserver.Options{BindAddress: "0"},
+		// The priority queue of controller-runtime v0.23 can deadlock at shutdown.
+		Controller: config.Controller{SkipNameValidation: ptr.To(true), UsePriorityQueue: ptr.To(false)},
 	})
 	cluster.Must(t, err)
-	cluster.Must(t, setup(mgr))
+	cluster.Must(t, setup(t.Context(), mgr))
 	stopped := make(chan error, 1)
 	go func() { stopped <- mgr.Start(t.Context()) }()
 	t.Cleanup(func() { cluster.Must(t, <-stopped) })
 	return env.Direct(t, env.Config, scheme)
+}
+
+// Kit returns a pattern's Kit on a client without a manager.
+func Kit(t testing.TB, c client.Client, kinds wiring.Config) *wiring.Kit {
+	t.Helper()
+	kit, err := wiring.NewForTest(c, kinds)
+	cluster.Must(t, err)
+	return kit
+}
+
+// RequeueAfter changes a pattern's delay until the test ends. Tests that call it cannot be parallel.
+func RequeueAfter(t testing.TB, kinds *wiring.Config, delay time.Duration) {
+	before := kinds.Options
+	kinds.Options = append(slices.Clone(before), ensure.WithRequeueAfter(delay))
+	t.Cleanup(func() { kinds.Options = before })
 }
 
 // Reconcile returns a function that reconciles obj once.

@@ -16,13 +16,9 @@ import (
 // that the overlay cannot express.
 func decodePatch(patch []byte) (corev1.PodTemplateSpec, *edit, error) {
 	var overlay corev1.PodTemplateSpec
-	root, err := parse(patch)
+	root, err := parseTemplate(patch)
 	if err != nil || root == nil {
 		return overlay, nil, err
-	}
-	if root.Kind != yaml.MappingNode {
-		return overlay, nil, problemAt(root.Line,
-			"is %s, but a patch is an object with metadata or spec; write it as a partial pod template", describe(root))
 	}
 	e, err := decode(templateShape(), reflect.ValueOf(&overlay).Elem(), root)
 	return overlay, e, err
@@ -30,14 +26,10 @@ func decodePatch(patch []byte) (corev1.PodTemplateSpec, *edit, error) {
 
 // decode stores n in v, which has the shape s and is zero.
 func decode(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
-	if n.Style&yaml.TaggedStyle != 0 && !slices.Contains(plainTags, n.ShortTag()) {
-		return nil, problemAt(n.Line, "has a YAML tag; write the value out, in quotes if it starts with !")
+	if err := checkValue(n); err != nil {
+		return nil, err
 	}
 	if isNull(n) {
-		if n.Value == "" {
-			// Commenting out a block's lines leaves this, and must not wipe the base's.
-			return nil, problemAt(n.Line, "has no value; write null to remove it, indent what belongs under it, or take the line out to leave it as it is")
-		}
 		return &edit{drop: true}, nil
 	}
 	switch s.form {
@@ -56,8 +48,6 @@ func decode(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
 	return &edit{drop: true, written: true}, decodeScalar(v, n)
 }
 
-var plainTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!timestamp", "!!map", "!!seq"}
-
 // removes reports whether e takes a value away and puts none in its place.
 func (e *edit) removes() bool { return e.drops() && !e.written }
 
@@ -75,28 +65,23 @@ func directive(n *yaml.Node) (string, []entry, error) {
 	}
 	found := ""
 	for _, e := range list {
-		switch {
-		case !strings.HasPrefix(e.key, "$"):
-		case e.key != directiveKey:
-			return "", nil, unsupportedDirective(e)
-		case e.value.Kind != yaml.ScalarNode || e.value.Value != deleteDirective && e.value.Value != replaceDirective:
-			return "", nil, within(directiveStep(e.key), problemAt(e.line, "must be delete or replace; leave it out to merge"))
-		default:
-			found = e.value.Value
+		if !strings.HasPrefix(e.key, "$") {
+			continue
 		}
+		if e.key != directiveKey {
+			return "", nil, unsupportedDirective(e)
+		}
+		if err := checkAction(e); err != nil {
+			return "", nil, within(directiveStep(e.key), err)
+		}
+		found = e.value.Value
 	}
 	return found, slices.DeleteFunc(list, func(e entry) bool { return e.key == directiveKey }), nil
 }
 
 func decodeMapping(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
-	if strings.Contains(n.Value, colonAndNoBreakSpace) {
-		return nil, noBreakSpace(n.Line)
-	}
-	if !isQuoted(n) && lacksSpaceAfterColon(n.Value) {
-		return nil, noSpaceAfterColon(n.Line)
-	}
-	if n.Kind != yaml.MappingNode {
-		return nil, problemAt(n.Line, "is %s, but must be an object; write it as key: value pairs, with a space after each colon", describe(n))
+	if err := checkMapping(n); err != nil {
+		return nil, err
 	}
 	action, list, err := directive(n)
 	if err != nil {
@@ -135,11 +120,8 @@ func decodeEntries(s *shape, v reflect.Value, list []entry) (*edit, error) {
 
 func decodeField(s *shape, v reflect.Value, entry entry) (*edit, error) {
 	f := s.byName[entry.key]
-	if f.marker && isBlank(entry.value) {
-		return nil, problemAt(entry.line, "has no value; write {} to set it with nothing in it, indent what belongs under it, or use null to remove it")
-	}
-	if f.form == listForm && lacksSpaceAfterDash(entry.value, entry.line) {
-		return nil, noSpaceAfterDash(entry.value.Line)
+	if err := checkField(f, entry); err != nil {
+		return nil, err
 	}
 	e, err := decode(f.shape, f.in(v), entry.value)
 	if err != nil {
@@ -169,8 +151,8 @@ func decodeMapEntry(s *shape, v reflect.Value, entry entry) (*edit, error) {
 }
 
 func decodeList(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
-	if n.Kind != yaml.SequenceNode {
-		return nil, problemAt(n.Line, `is %s, but must be a list; start each item with "- ", or put the items in [ ]`, describe(n))
+	if err := checkList(n); err != nil {
+		return nil, err
 	}
 	e := &edit{}
 	for i, item := range n.Content {
@@ -184,7 +166,7 @@ func decodeList(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
 // decodeItem appends n to the list v, or records in e what n directs.
 func decodeItem(s *shape, v reflect.Value, n *yaml.Node, e *edit) error {
 	if isNull(n) {
-		return problemAt(n.Line, "is an empty item; take it out, or quote it if it is text")
+		return emptyItem(n.Line)
 	}
 	if n.Kind == yaml.MappingNode {
 		action, rest, err := directive(n)

@@ -3,7 +3,9 @@ package podtemplate
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,6 +64,29 @@ spec:
 		}
 		if twice, err := Patch(once, patch); err != nil || !equality.Semantic.DeepEqual(once, twice) {
 			t.Fatalf("patching again gave %v:\n%s\n%s", err, marshal(t, once), marshal(t, twice))
+		}
+	})
+}
+
+func FuzzStrategicPatch(f *testing.F) {
+	for _, c := range slices.Concat(patchCases, strategicFaults) {
+		f.Add([]byte(c.in(c.overlay)))
+	}
+	base := template(f, `
+metadata: {finalizers: [a]}
+spec:
+  tolerations: [{key: a}]
+  volumes: [{name: v, secret: {secretName: hunter2}}]
+  containers: [{name: app, args: [a, hunter2], env: [{name: A, value: hunter2}], ports: [{containerPort: 1}], resources: {limits: {cpu: 1}}}]
+`)
+	f.Fuzz(func(t *testing.T, patch []byte) {
+		first, err := strategic.Patch(base, patch)
+		second, secondErr := strategic.Patch(base, patch)
+		if !reflect.DeepEqual(first, second) || fmt.Sprint(err) != fmt.Sprint(secondErr) {
+			t.Fatalf("two calls differ: %v, %v\n%s\n%s", err, secondErr, marshal(t, first), marshal(t, second))
+		}
+		if !bytes.Contains(patch, []byte("hunter2")) && strings.Contains(fmt.Sprint(err), "hunter2") {
+			t.Fatalf("the error quotes the base: %v", err)
 		}
 	})
 }

@@ -30,6 +30,22 @@ type Merger struct {
 	// InitContainersFirst puts the init containers that an overlay adds before
 	// the existing ones, where they would otherwise come after.
 	InitContainersFirst bool
+
+	// Strategic hands the merging to apimachinery's strategic merge patch, so that
+	// an operator that has used it can switch and have no pod restart. None of this
+	// package's rules apply: new list items come first, tolerations are replaced,
+	// and a probe can end up with two handlers. The result is not checked either,
+	// as a later override may yet complete it.
+	//
+	// An overlay counts as what json.Marshal makes of it, zeros in required fields
+	// included. The exception is "containers: null", which changes nothing, where
+	// strategic merge would remove every container.
+	//
+	// A patch may also hold $retainKeys, $setElementOrder and
+	// $deleteFromPrimitiveList. It is read as strictly as ever, so an unknown
+	// field, which strategic merge would pass over, is an error. Errors quote no
+	// value. It is an error to combine Strategic with another setting.
+	Strategic bool
 }
 
 // Merge returns base with each overlay merged onto it in turn.
@@ -67,6 +83,9 @@ func Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemplateSpec, e
 
 // Merge is the package's [Merge] with m's settings.
 func (m Merger) Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplateSpec) (corev1.PodTemplateSpec, error) {
+	if m.Strategic {
+		return m.mergeStrategically(base.DeepCopy(), overlays)
+	}
 	w := workspaces.Get().(*workspace)
 	defer w.release()
 	base.DeepCopyInto(&w.merged)
@@ -96,6 +115,9 @@ func (w *workspace) release() {
 // Patch is the package's [Patch] with m's settings.
 func (m Merger) Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemplateSpec, error) {
 	merged := base.DeepCopy()
+	if m.Strategic {
+		return m.patchStrategically(merged, patch)
+	}
 	overlay, edits, err := decodePatch(patch)
 	if err == nil {
 		err = m.onto(merged, &overlay, edits)

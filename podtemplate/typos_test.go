@@ -168,8 +168,10 @@ spec:
 		for _, typed := range append(strings.Split(" \t\n:=,;-\"'[]{}$*&!?|#", ""), "") {
 			for _, rest := range []string{patch[at:], patch[at+1:]} {
 				slipped := patch[:at] + typed + rest
-				if _, err := Patch(base, []byte(slipped)); err != nil && strings.Contains(err.Error(), "nter2") {
-					t.Errorf("got %q for:\n%s", err, slipped)
+				for _, m := range []Merger{{}, strategic} {
+					if _, err := m.Patch(base, []byte(slipped)); err != nil && strings.Contains(err.Error(), "nter2") {
+						t.Errorf("%+v: got %q for:\n%s", m, err, slipped)
+					}
 				}
 			}
 		}

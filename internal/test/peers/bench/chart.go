@@ -13,6 +13,7 @@ func (r *results) chart(size string) []byte {
 	bars := []struct{ label, work, way string }{
 		{"workloadkit", seenBefore, ways.Ours.Name},
 		{"workloadkit, after a restart", afterRestart, ways.Ours.Name},
+		{ways.Hash.Name, seenBefore, ways.Hash.Name},
 		{ways.TwoFields.Name, seenBefore, ways.TwoFields.Name},
 		{ways.AssignSpec.Name, seenBefore, ways.AssignSpec.Name},
 		{ways.Apply.Name, seenBefore, ways.Apply.Name},

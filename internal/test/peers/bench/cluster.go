@@ -50,6 +50,16 @@ func newRig(ctx context.Context, config *rest.Config) (*rig, error) {
 	return r, errors.Join(r.direct.Create(ctx, r.owner), r.client.List(ctx, &appsv1.DeploymentList{}))
 }
 
+func (r *rig) operator() ways.Operator {
+	return ways.Operator{Client: r.client, APIReader: r.direct, Owner: r.owner}
+}
+
+// The ways that send nothing for an unchanged object, and those that do.
+var (
+	silentWays  = []ways.Way{ways.Ours, ways.Hash, ways.TwoFields}
+	sendingWays = []ways.Way{ways.AssignSpec, ways.Apply, ways.Flux}
+)
+
 // A runner is one way with Deployments of its own.
 type runner struct {
 	ways.Way
@@ -59,8 +69,8 @@ type runner struct {
 
 func (r *rig) measure(ctx context.Context, results *results, s size) error {
 	var runners []*runner
-	for i, way := range []ways.Way{ways.Ours, ways.TwoFields, ways.AssignSpec, ways.Apply, ways.Flux} {
-		run := &runner{Way: way, process: way.Start(r.client, r.direct, r.owner)}
+	for i, way := range slices.Concat(silentWays, sendingWays) {
+		run := &runner{Way: way, process: way.Start(r.operator())}
 		for j := range *objects {
 			d := s.deployment.DeepCopy()
 			// Paused, so that no ReplicaSets are made while the clock runs.
@@ -105,7 +115,7 @@ func (m *meter) round(ctx context.Context, runners []*runner, round int) error {
 		return err
 	}
 	// For the ways that send a request each time, a restart or a status update makes no difference.
-	local, remote := runners[:2], runners[2:]
+	local, remote := runners[:len(silentWays)], runners[len(silentWays):]
 	if err := m.reads(ctx, local, round); err != nil {
 		return err
 	}
@@ -147,7 +157,7 @@ func (m *meter) reads(ctx context.Context, runners []*runner, round int) error {
 	for _, run := range runners {
 		var restarted []ways.Reconcile
 		for range passes {
-			run.process = run.Start(m.client, m.direct, m.owner)
+			run.process = run.Start(m.operator())
 			restarted = append(restarted, run.pass()...)
 		}
 		err := errors.Join(

@@ -74,8 +74,10 @@ func run(ctx context.Context) error {
 			return err
 		}
 	}
-	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	results.print(sizes)
+	fmt.Printf("%s, %s/%s, %d cores; %d rounds of %d Deployments\n",
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), *rounds, *objects)
+	results.printRatios(sizes)
+	results.printTimes(sizes)
 	if *chart == "" {
 		return nil
 	}

@@ -2,82 +2,75 @@ package main
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/workloadkit/workloadkit/checksum"
 	"github.com/workloadkit/workloadkit/internal/test/peers/ways"
-	"github.com/workloadkit/workloadkit/podtemplate"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
-// A race is one piece of work without a server, done our way and a peer's.
+// A race is one piece of work without a server, done our way and by each peer.
 type race struct {
-	work, size, peer string
-	ours, theirs     func() error
+	work, size string
+	entrants   []entrant
+}
+
+type entrant struct {
+	way string
+	do  func() error
 }
 
 func measurePure(results *results, sizes []size) error {
 	races := []race{digest(sizes[0].name)}
 	for _, s := range sizes {
-		races = append(races, merge(s), judge(judging, s, 3), judge(judgingEarly, s, 1))
+		merges, err := mergeRaces(s)
+		if err != nil {
+			return err
+		}
+		ready, readyErr := judgeRaces(judging, judgingUnstructured, s, 3)
+		early, earlyErr := judgeRaces(judgingEarly, judgingEarlyUnstructured, s, 1)
+		if err := errors.Join(readyErr, earlyErr); err != nil {
+			return err
+		}
+		races = slices.Concat(races, merges, ready, early)
 	}
 	for _, r := range races {
 		for range *rounds {
-			if err := errors.Join(repeat(results, r, ways.Ours.Name, r.ours), repeat(results, r, r.peer, r.theirs)); err != nil {
-				return fmt.Errorf("%s: %w", r.work, err)
+			for _, e := range r.entrants {
+				if err := repeat(results, r, e); err != nil {
+					return fmt.Errorf("%s, %s: %w", r.work, e.way, err)
+				}
 			}
 		}
 	}
 	return nil
 }
 
-func repeat(results *results, r race, way string, do func() error) error {
+func repeat(results *results, r race, e entrant) error {
 	const batch = 50 // between looks at the clock
 	start, calls := time.Now(), 0
 	for ; time.Since(start) < 50*time.Millisecond; calls += batch {
 		for range batch {
-			if err := do(); err != nil {
+			if err := e.do(); err != nil {
 				return err
 			}
 		}
 	}
-	results.add(r.work, way, r.size, time.Since(start), calls, 0)
+	results.add(r.work, e.way, r.size, time.Since(start), calls, 0)
 	return nil
 }
 
-func merge(s size) race {
-	base := s.deployment.Spec.Template
-	overlay := corev1.PodTemplateSpec{Spec: corev1.PodSpec{NodeSelector: map[string]string{"disk": "ssd"}}}
-	for _, c := range base.Spec.Containers {
-		overlay.Spec.Containers = append(overlay.Spec.Containers, corev1.Container{
-			Name:      c.Name,
-			Env:       []corev1.EnvVar{{Name: "SETTING_1", Value: "mine"}, {Name: "EXTRA", Value: "1"}},
-			Resources: corev1.ResourceRequirements{Limits: corev1.ResourceList{"memory": resource.MustParse("1Gi")}},
-		})
-	}
-	return race{merging, s.name, strategicMerge, func() error {
-		_, err := podtemplate.Merge(base, overlay)
-		return err
-	}, func() error {
-		original, baseErr := json.Marshal(base)
-		patch, overlayErr := json.Marshal(overlay)
-		merged, err := strategicpatch.StrategicMergePatch(original, patch, corev1.PodTemplateSpec{})
-		return errors.Join(baseErr, overlayErr, err, json.Unmarshal(merged, &corev1.PodTemplateSpec{}))
-	}}
-}
-
-func judge(work string, s size, updated int32) race {
+// judgeRaces gives both libraries a typed Deployment, which suits ours, and an unstructured one, which suits kstatus.
+func judgeRaces(typedWork, unstructuredWork string, s size, updated int32) ([]race, error) {
 	d := s.deployment.DeepCopy()
 	d.APIVersion, d.Kind, d.Namespace, d.Name, d.Generation, d.Spec.Replicas = "apps/v1", "Deployment", "shop", "web", 2, new(int32(3))
 	d.Status = appsv1.DeploymentStatus{
@@ -93,26 +86,43 @@ func judge(work string, s size, updated int32) race {
 		}
 		return nil
 	}
-	return race{work, s.name, kstatus, func() error { return verdict(readiness.Of(d).Ready()) }, func() error {
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(d)
-		if err != nil {
-			return err
-		}
-		result, err := status.Compute(&unstructured.Unstructured{Object: content})
+	byKstatus := func(u *unstructured.Unstructured) error {
+		result, err := status.Compute(u)
 		if err != nil {
 			return err
 		}
 		return verdict(result.Status == status.CurrentStatus)
-	}}
+	}
+	convert := func() (*unstructured.Unstructured, error) {
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(d)
+		return &unstructured.Unstructured{Object: content}, err
+	}
+	converted, err := convert()
+	return []race{
+		{typedWork, s.name, []entrant{
+			{ways.Ours.Name, func() error { return verdict(readiness.Of(d).Ready()) }},
+			{convertAndKstatus, func() error {
+				u, err := convert()
+				return errors.Join(err, byKstatus(u))
+			}},
+		}},
+		{unstructuredWork, s.name, []entrant{
+			{ways.Ours.Name, func() error { return verdict(readiness.Of(converted).Ready()) }},
+			{kstatus, func() error { return byKstatus(converted) }},
+		}},
+	}, err
 }
 
 func digest(size string) race {
 	secret := &corev1.Secret{Data: map[string][]byte{"keystore": make([]byte, 64<<10)}}
-	return race{digesting, size, bareSHA, func() error {
-		_ = checksum.Secret(secret)
-		return nil
-	}, func() error {
-		_ = sha256.Sum256(secret.Data["keystore"])
-		return nil
+	return race{digesting, size, []entrant{
+		{ways.Ours.Name, func() error {
+			_ = checksum.Secret(secret)
+			return nil
+		}},
+		{bareSHA, func() error {
+			_ = sha256.Sum256(secret.Data["keystore"])
+			return nil
+		}},
 	}}
 }

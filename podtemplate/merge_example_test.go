@@ -70,7 +70,7 @@ func ExamplePatch_mistake() {
 	// Output: pod template patch: spec.containers[name=web].env[name=PORT].value (line 6): is a number, but must be a string; put it in quotes
 }
 
-func ExampleMerger() {
+func ExampleMerger_appendArgs() {
 	override := corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{
 		Name: "web",
 		Args: []string{"--verbose"},
@@ -83,4 +83,55 @@ func ExampleMerger() {
 	}
 	fmt.Println(pod.Spec.Containers[0].Args)
 	// Output: [--listen=:8080 --verbose]
+}
+
+func ExampleMerger_appendCommand() {
+	base := webTemplate()
+	base.Spec.Containers[0].Command = []string{"/web"}
+	override := []byte(`spec: {containers: [{name: web, command: [serve]}]}`)
+
+	pod, err := podtemplate.Merger{AppendCommand: true}.Patch(base, override)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	fmt.Println(pod.Spec.Containers[0].Command)
+	// Output: [/web serve]
+}
+
+func ExampleMerger_initContainersFirst() {
+	base := webTemplate()
+	base.Spec.InitContainers = []corev1.Container{{Name: "migrate", Image: "web:1"}}
+	override := []byte(`spec: {initContainers: [{name: restore, image: "backup:1"}]}`)
+
+	pod, err := podtemplate.Merger{InitContainersFirst: true}.Patch(base, override)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	for _, c := range pod.Spec.InitContainers {
+		fmt.Println(c.Name)
+	}
+	// Output:
+	// restore
+	// migrate
+}
+
+// Strategic merge puts a new variable first. Any other order is another
+// template, and would restart the pods of an operator that has used it so far.
+func ExampleMerger_strategic() {
+	override := []byte(`spec: {containers: [{name: web, env: [{name: TZ, value: UTC}]}]}`)
+
+	for _, merger := range []podtemplate.Merger{{Strategic: true}, {}} {
+		pod, err := merger.Patch(webTemplate(), override)
+		if err != nil {
+			fmt.Println(err)
+			return
+		}
+		env := pod.Spec.Containers[0].Env
+		fmt.Println(env[0].Name, env[1].Name, env[2].Name)
+	}
+	// Output:
+	// TZ URL DEBUG
+	// URL DEBUG TZ
 }

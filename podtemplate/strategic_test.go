@@ -75,6 +75,10 @@ func TestDifferencesFromStrategicMerge(t *testing.T) {
 		{"a deleted object", pod, `os: {name: linux}`, `os: {$patch: delete}`, `os: {}`, ``},
 		{"replace in an item", vars, `{name: A, value: a}, {name: B}`, `{name: A, $patch: replace}, {name: C}`,
 			`{name: C}`, `{name: A}, {name: B}, {name: C}`},
+		{"replace in a new object", pod, ``, `os: {$patch: replace, name: linux}`, ``, `os: {name: linux}`},
+		{"a zero in a required field", app, `livenessProbe: {httpGet: {port: 80}}`, `livenessProbe: {httpGet: {port: 0}}`,
+			`livenessProbe: {httpGet: {port: 0}}`, `livenessProbe: {httpGet: {port: 80}}`},
+		{"the service account", pod, `serviceAccount: a`, `serviceAccountName: b`, `serviceAccount: a, serviceAccountName: b`, `serviceAccountName: b`},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -102,8 +106,6 @@ func TestStrategicPatch(t *testing.T) {
 			base: `tolerations: [{key: a}]`, overlay: `tolerations: [{key: a, $patch: delete}]`, want: `tolerations: [{key: a}]`},
 		{name: "a map's key that starts with a dollar", in: volume,
 			overlay: `csi: {volumeAttributes: {$a: b}}`, want: `csi: {volumeAttributes: {$a: b}}`},
-		{name: "a zero in a required field", in: app,
-			base: `livenessProbe: {httpGet: {port: 80}}`, overlay: `livenessProbe: {httpGet: {port: 0}}`, want: `livenessProbe: {httpGet: {port: 0}}`},
 		{name: "null", in: app, base: `args: [a], tty: true`, overlay: `args: null, env: ~`, want: `tty: true`},
 		{name: "$retainKeys", in: volume, base: `secret: {}`, overlay: `$retainKeys: [name, emptyDir], emptyDir: {}`, want: `emptyDir: {}`},
 		{name: "$setElementOrder", in: app, base: `env: [{name: A}]`,
@@ -131,6 +133,13 @@ func TestStrategicKeepsContainersThatAnOverrideLeavesOut(t *testing.T) {
 	expect(t, "strategic merge", overlay)(apimachinery(base, marshal(t, overlay)))
 	expect(t, "Merge", want)(strategic.Merge(base, overlay))
 	expect(t, "Patch", want)(strategic.Patch(base, marshal(t, overlay)))
+}
+
+func TestStrategicKeepsAMapsKeysAsWritten(t *testing.T) {
+	const patch = `metadata: {labels: {on: a, 010: b}}`
+	var base corev1.PodTemplateSpec
+	expect(t, "strategic merge", template(t, `metadata: {labels: {"true": a, "8": b}}`))(apimachinery(base, toJSON(t, patch)))
+	expect(t, "Strategic", template(t, `metadata: {labels: {"on": a, "010": b}}`))(strategic.Patch(base, []byte(patch)))
 }
 
 func TestStrategicWithoutAnOverride(t *testing.T) {

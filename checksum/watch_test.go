@@ -23,15 +23,19 @@ import (
 
 // The reconciler never requeues, so only the tracker can make it see a change.
 func TestTrackerWakesARealController(t *testing.T) {
-	watches := map[string]func(*testing.T, manager.Manager, *builder.Builder, *checksum.Tracker) client.Reader{
-		"whole objects from an indexed cache": func(t *testing.T, mgr manager.Manager, b *builder.Builder, tracker *checksum.Tracker) client.Reader {
+	watches := map[string]func(*testing.T, manager.Manager, *builder.Builder, *checksum.Tracker) (client.Reader, checksum.Option){
+		"whole objects from an indexed cache": func(t *testing.T, mgr manager.Manager, b *builder.Builder, tracker *checksum.Tracker) (client.Reader, checksum.Option) {
 			must(t, tracker.Index(t.Context(), mgr.GetFieldIndexer(), &corev1.ConfigMapList{}))
 			b.Watches(&corev1.Secret{}, tracker.Secrets()).Watches(&corev1.ConfigMap{}, tracker.ConfigMaps())
-			return mgr.GetClient()
+			return mgr.GetClient(), checksum.Using()
 		},
-		"metadata only": func(_ *testing.T, mgr manager.Manager, b *builder.Builder, tracker *checksum.Tracker) client.Reader {
+		"metadata only": func(_ *testing.T, mgr manager.Manager, b *builder.Builder, tracker *checksum.Tracker) (client.Reader, checksum.Option) {
 			b.WatchesMetadata(&corev1.Secret{}, tracker.Secrets()).WatchesMetadata(&corev1.ConfigMap{}, tracker.ConfigMaps())
-			return mgr.GetAPIReader()
+			return mgr.GetAPIReader(), checksum.Using()
+		},
+		"metadata, and digests by version": func(_ *testing.T, mgr manager.Manager, b *builder.Builder, tracker *checksum.Tracker) (client.Reader, checksum.Option) {
+			b.WatchesMetadata(&corev1.Secret{}, tracker.Secrets()).WatchesMetadata(&corev1.ConfigMap{}, tracker.ConfigMaps())
+			return mgr.GetAPIReader(), checksum.ByVersion(mgr.GetCache())
 		},
 	}
 	for name, watch := range watches {
@@ -39,9 +43,10 @@ func TestTrackerWakesARealController(t *testing.T) {
 			t.Parallel()
 			o := &operator{Env: cluster.New(t), t: t}
 			mgr, err := manager.New(o.Config, manager.Options{
-				Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{o.Namespace: {}}},
-				Metrics:    metrics.Options{BindAddress: "0"},
-				Controller: config.Controller{SkipNameValidation: ptr.To(true)},
+				Cache:   cache.Options{DefaultNamespaces: map[string]cache.Config{o.Namespace: {}}},
+				Metrics: metrics.Options{BindAddress: "0"},
+				// The priority queue of controller-runtime v0.23 can deadlock at shutdown.
+				Controller: config.Controller{SkipNameValidation: ptr.To(true), UsePriorityQueue: ptr.To(false)},
 			})
 			must(t, err)
 			outcome := func(ctx context.Context, r client.Reader, opts ...checksum.Option) string {
@@ -53,9 +58,9 @@ func TestTrackerWakesARealController(t *testing.T) {
 
 			var seen sync.Map
 			tracker, b := &checksum.Tracker{}, builder.ControllerManagedBy(mgr).For(&corev1.ServiceAccount{})
-			reader := watch(t, mgr, b, tracker)
+			reader, option := watch(t, mgr, b, tracker)
 			must(t, b.Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-				seen.Store(req.Name, outcome(ctx, reader, checksum.Track(tracker, inNamespace(owner(req.Name), req.Namespace))))
+				seen.Store(req.Name, outcome(ctx, reader, option, checksum.Track(tracker, inNamespace(owner(req.Name), req.Namespace))))
 				return reconcile.Result{}, nil
 			})))
 			run(t, mgr.Start)

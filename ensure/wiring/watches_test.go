@@ -1,0 +1,145 @@
+package wiring_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/wiring"
+	"github.com/workloadkit/workloadkit/internal/test/fixture"
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+// comesBack deletes a child, and waits for the next one.
+func (o *operator) comesBack(child client.Object) {
+	o.t.Helper()
+	old := o.live(child)
+	must(o.t, o.admin.Delete(o.t.Context(), old))
+	o.until(child.GetName()+" is back", func() bool {
+		next := o.live(child)
+		return next != nil && next.GetUID() != old.GetUID()
+	})
+}
+
+func TestChildrenAreWatchedCachedAndPruned(t *testing.T) {
+	for name, child := range map[string]func(*operator) client.Object{
+		"beside the owner": func(o *operator) client.Object { return o.secret("first") },
+		"cluster-scoped": func(o *operator) client.Object {
+			return &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: o.Namespace}}
+		},
+		"in another namespace": func(o *operator) client.Object {
+			return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: o.Namespace}}
+		},
+		"unstructured": func(o *operator) client.Object {
+			gadget := o.custom("Gadget")
+			o.InstallCRDs(o.t, fixture.CRD(gadget.GroupVersionKind()))
+			return gadget
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := newOperator(t, &corev1.ConfigMap{})
+			child := child(o)
+			o.config.Children, o.config.Finalizer = append(o.config.Children, child), "example.com/children"
+			o.start(func(ctx context.Context, children *ensure.Set, shop *fixture.Shop) error {
+				_, err := children.Object(ctx, &corev1.ConfigMap{ObjectMeta: o.named("stays")})
+				if shop.Spec.Image != "alone" {
+					_, err = children.Object(ctx, child, ensure.ReadyWhen(readiness.Exists))
+				}
+				return err
+			})
+			o.await("Ready: ")
+			o.settles()
+			o.comesBack(child)
+			o.settles()
+
+			// Without its label, it leaves the cache as if it had been deleted.
+			o.patch(child, `{"metadata": {"labels": null}}`)
+			o.until("the label is back", func() bool { return o.live(child).GetLabels()[ensure.SetLabel] != "" })
+
+			o.patch(o.shop, `{"spec": {"image": "alone"}}`)
+			o.until("it is pruned", func() bool { return o.live(child) == nil })
+		})
+	}
+}
+
+func TestDeletedOwnerTakesItsChildrenAndIsForgotten(t *testing.T) {
+	o := newOperator(t, &rbacv1.ClusterRole{})
+	o.config.Finalizer = "example.com/children"
+	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: o.Namespace}}
+	o.start(ensuring(role))
+	o.await("Ready: ")
+	equal(t, "it is known", true, wiring.KnownOwners(o.kit) > 0)
+
+	must(t, o.admin.Delete(t.Context(), o.shop))
+	o.until("the Shop has gone", func() bool { return o.live(o.shop) == nil })
+	equal(t, "the child exists", false, o.live(role) != nil)
+	o.until("it is forgotten", func() bool { return wiring.KnownOwners(o.kit) == 0 })
+}
+
+func TestOptionalKindIsWatchedOnceItIsInstalled(t *testing.T) {
+	o := newOperator(t)
+	monitor := o.custom("Monitor")
+	o.config.Optional = kinds{monitor}
+	o.start(func(ctx context.Context, children *ensure.Set, _ *fixture.Shop) error {
+		_, err := children.Object(ctx, monitor, ensure.IfInstalled(), ensure.ReadyWhen(readiness.Exists))
+		return err
+	})
+	o.await("Ready: ")
+	o.settles()
+
+	o.InstallCRDs(t, fixture.CRD(monitor.GroupVersionKind()))
+	// Nothing wakes the operator but its own requeue for the next look-up, which is a minute away.
+	must(t, wait.PollUntilContextTimeout(t.Context(), time.Second, 5*time.Minute, true, func(context.Context) (bool, error) {
+		return o.live(monitor) != nil, nil
+	}))
+	o.settles()
+	o.comesBack(monitor)
+}
+
+func TestExplainsAndRecordsEvents(t *testing.T) {
+	o := newOperator(t, &appsv1.Deployment{})
+	o.config.Options = nil // a pod's trouble does not show in its Deployment, so this takes a requeue
+	must(t, o.admin.Create(t.Context(), o.secret("first")))
+	o.start(ensuring(o.deployment("web:typo")))
+	o.await("cannot pull image")
+	o.until("there is an event", func() bool {
+		var events eventsv1.EventList
+		must(t, o.admin.List(t.Context(), &events, client.InNamespace(o.Namespace), client.MatchingFields{"regarding.kind": "Shop", "reason": "Created"}))
+		return len(events.Items) == 1
+	})
+}
+
+func TestChildThatNoWatchWouldSeeIsRefused(t *testing.T) {
+	for name, tc := range map[string]struct {
+		child  client.Object
+		wayOut string
+	}{
+		"by its kind":      {&corev1.Secret{}, "add v1 Secret to wiring.Config.Children"},
+		"by its namespace": {&corev1.ConfigMap{}, "add it to wiring.Config.Namespaces"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := newOperator(t, &corev1.ConfigMap{})
+			o.config.Namespaces, o.config.Finalizer = []string{o.Namespace}, "example.com/children"
+			tc.child.SetNamespace(metav1.NamespaceDefault)
+			tc.child.SetName(o.Namespace)
+			o.start(func(ctx context.Context, children *ensure.Set, _ *fixture.Shop) error {
+				_, err := children.Object(ctx, tc.child, ensure.NoOwnerReference())
+				return err
+			})
+			o.await("the operator does not watch")
+			o.wake()
+			o.wake() // the error is logged after a reconcile has returned
+			mentions(t, o.logged(), tc.wayOut)
+			equal(t, "it exists", false, o.live(tc.child) != nil)
+		})
+	}
+}

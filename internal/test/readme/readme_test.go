@@ -1,6 +1,7 @@
 package readme
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -32,7 +33,11 @@ func build(t *testing.T) string {
 	cluster.Must(t, err)
 	blocks := goBlock.FindAllSubmatch(text, -1)
 	if len(blocks) != 2 {
-		t.Fatalf("the README has %d blocks of Go, want the reconciler and the rest", len(blocks))
+		t.Fatalf("the README has %d blocks of Go, want the operator and the rest", len(blocks))
+	}
+	const maxLines = 40
+	if lines := bytes.Count(blocks[0][1], []byte("\n")); lines > maxLines {
+		t.Errorf("the operator takes %d lines, want at most %d", lines, maxLines)
 	}
 	dir := t.TempDir()
 	sums, err := os.ReadFile(filepath.Join(root, "go.sum")) // which spares the checksum database

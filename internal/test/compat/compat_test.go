@@ -179,4 +179,7 @@ func recordInto(t *testing.T, dir string) {
 		data, err := yaml.Marshal(obj)
 		cluster.Must(t, errors.Join(err, os.WriteFile(fileOf(dir, obj, obj.GetName()), data, 0o644)))
 	}
+
+	cluster.Must(t, os.Mkdir(filepath.Join(dir, "situations"), 0o755))
+	recordSituations(t, c, filepath.Join(dir, "situations"))
 }

@@ -1,0 +1,165 @@
+package compat
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/internal/test/storage"
+	"github.com/workloadkit/workloadkit/podtemplate"
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+// A situation is what a process has left behind, perhaps halfway through a job. The
+// next release must take it from there. Do not change what a program asks for.
+type situation struct {
+	leave      func(*stage, program) // on a real cluster; nil for a program that is run until it is ready
+	program    program
+	firstWrite string // of the next process, as a regular expression; empty for none
+}
+
+var situations = map[string]situation{
+	"generated": {program: ensures(&corev1.Secret{}, ensure.Generate("password", func() ([]byte, error) { return []byte("not a real one"), nil }))},
+	"digests": {program: func(ctx context.Context, set *ensure.Set) error {
+		atomic := web("a", ptr.To[int32](0))
+		atomic.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: "a", Value: "b"}}
+		null := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "example.com/v1", "kind": "Widget", "spec": map[string]any{"size": nil}}}
+		return errors.Join(ensures(atomic, ensure.Ignore("spec.template.spec.tolerations[0].value"))(ctx, set), ensures(null, ensure.ReadyWhen(readiness.Exists))(ctx, set))
+	}},
+	"strategic": {program: func(ctx context.Context, set *ensure.Set) (err error) {
+		desired := web("a", ptr.To[int32](0))
+		overrides := `spec: {containers: [{name: proxy, image: "proxy:1"}, {name: app, env: [{name: B}, {name: A}]}]}`
+		desired.Spec.Template, err = podtemplate.Merger{Strategic: true}.Patch(desired.Spec.Template, []byte(overrides))
+		return errors.Join(err, ensures(desired)(ctx, set))
+	}},
+	"once": {program: func(ctx context.Context, set *ensure.Set) error {
+		job := &batchv1.Job{Spec: batchv1.JobSpec{Template: web("a", nil).Spec.Template}}
+		job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
+		return ensures(job, ensure.Once("v1", new(string)))(ctx, set)
+	}},
+	"grown": {
+		leave: func(s *stage, p program) {
+			s.settle(ensures(database("1Gi", ptr.To[int32](2)), ensure.GrowClaims()))
+			s.settle(p)
+		},
+		program: ensures(database("2Gi", ptr.To[int32](2)), ensure.GrowClaims()),
+	},
+	"halfway-grown": {
+		leave: func(s *stage, p program) {
+			s.settle(ensures(database("1Gi", ptr.To[int32](2))))
+			s.dieAfterDeleting(&appsv1.StatefulSet{}, p)
+		},
+		program:    ensures(database("2Gi", nil), ensure.GrowClaims()),
+		firstWrite: `^create StatefulSet main .*"replicas":2.*"storage":"2Gi"`,
+	},
+	"halfway-recreated": {
+		leave: func(s *stage, p program) {
+			s.settle(ensures(web("a", ptr.To[int32](3))))
+			s.dieAfterDeleting(&appsv1.Deployment{}, p)
+		},
+		program:    ensures(web("b", nil), ensure.Recreate()),
+		firstWrite: `^patch Deployment main .*"replicas":3`,
+	},
+	"halfway-deleted": {
+		leave: func(s *stage, _ program) {
+			s.settle(ensures(database("1Gi", ptr.To[int32](2))))
+			s.scaleDownToDelete()
+		},
+		program:    ensures(database("1Gi", nil)),
+		firstWrite: `^patch StatefulSet main .*"replicas":2`,
+	},
+	"finalizer": {program: clusterRole},
+	"owner-deleted": {
+		leave:   func(s *stage, p program) { s.settle(p); s.deleteOwner(metav1.DeletePropagationBackground) },
+		program: clusterRole, firstWrite: "^delete ClusterRole",
+	},
+	"owner-orphans": {
+		leave:   func(s *stage, p program) { s.settle(p); s.deleteOwner(metav1.DeletePropagationOrphan) },
+		program: clusterRole, firstWrite: `^patch ConfigMap owner .*"finalizers":(\[\]|null)`,
+	},
+}
+
+type program func(context.Context, *ensure.Set) error
+
+// run is one reconcile of a new process. A wait is an error.
+func (p program) run(ctx context.Context, c client.Client, namespace string) error {
+	owner := &corev1.ConfigMap{}
+	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "owner"}, owner); err != nil {
+		return err
+	}
+	set := ensure.New(c, "shop-operator").For(owner, ensure.Finalizer("example.com/children"), ensure.Prune(&rbacv1.ClusterRoleList{}))
+	status, _, err := set.Finish(ctx, p(ctx, set))
+	return errors.Join(err, status.Err())
+}
+
+// ensures names obj "main", and puts it beside the owner.
+func ensures(obj client.Object, opts ...ensure.Option) program {
+	return func(ctx context.Context, set *ensure.Set) error {
+		desired := obj.DeepCopyObject().(client.Object)
+		desired.SetNamespace(set.Owner().GetNamespace())
+		desired.SetName("main")
+		_, err := set.Object(ctx, desired, opts...)
+		return err
+	}
+}
+
+func clusterRole(ctx context.Context, set *ensure.Set) error {
+	_, err := set.Object(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: set.Owner().GetNamespace()}})
+	return err
+}
+
+func web(app string, replicas *int32) *appsv1.Deployment {
+	d := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: replicas}}
+	d.Spec.Template.Labels = map[string]string{"app": app}
+	d.Spec.Selector = &metav1.LabelSelector{MatchLabels: d.Spec.Template.Labels}
+	d.Spec.Template.Spec.Containers = []corev1.Container{{Name: "app", Image: "web:1", Env: []corev1.EnvVar{{Name: "A"}}}}
+	return d
+}
+
+func database(size string, replicas *int32) *appsv1.StatefulSet {
+	claim := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "data"}}
+	claim.Spec.AccessModes, claim.Spec.StorageClassName = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}, ptr.To(storage.Expandable)
+	claim.Spec.Resources.Requests = corev1.ResourceList{"storage": resource.MustParse(size)}
+	pods := web("db", nil).Spec
+	return &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{
+		Replicas: replicas, Selector: pods.Selector, Template: pods.Template, VolumeClaimTemplates: []corev1.PersistentVolumeClaim{claim},
+	}}
+}
+
+func TestTheNextProcessGoesOn(t *testing.T) {
+	files, err := filepath.Glob("testdata/*/situations/*.yaml")
+	if err != nil || len(files) < len(situations) {
+		t.Fatalf("%d files for %d situations: %v", len(files), len(situations), err)
+	}
+	for _, file := range files {
+		t.Run(file, func(t *testing.T) {
+			name := strings.TrimSuffix(filepath.Base(file), ".yaml")
+			var writes []string
+			c := loadSnapshot(t, file).client(func(write string) { writes = append(writes, write) })
+			err := situations[name].program.run(t.Context(), c, name)
+			want := situations[name].firstWrite
+			switch {
+			case want == "":
+				if err != nil || len(writes) > 0 {
+					t.Errorf("want it ready with no write; got %v after %q", err, writes)
+				}
+			case len(writes) == 0 || !regexp.MustCompile(want).MatchString(writes[0]):
+				t.Errorf("want a first write like %s; got %q and %v", want, writes, err)
+			}
+		})
+	}
+}

@@ -116,6 +116,9 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 		return false
 	case isStructPointer && owners.include(takenOver):
 		return true
+	case isStructPointer && l.live.wasAppliedByTakenOver(n):
+		// kubectl has applied a probe's port. The defaults around it, which nobody owns, would be invalid alone.
+		return true
 	}
 	// If nobody else has a part in it, the server removes it whole, with its defaults.
 	return !isItem && subtreeOwners == us

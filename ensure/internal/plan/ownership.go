@@ -27,10 +27,11 @@ func (m managers) include(others managers) bool { return m&others != 0 }
 
 // ownership is what managedFields say about one node.
 type ownership struct {
-	owners        managers // of the node itself
-	subtreeOwners managers // of the node, or of anything in it
-	granular      bool     // some entry names things in it, so the server merges it
-	otherEntry    uint16   // one more than the index of an entry among subtreeOwners that is not ours
+	owners           managers // of the node itself
+	subtreeOwners    managers // of the node, or of anything in it
+	granular         bool     // some entry names things in it, so the server merges it
+	inTakenOverApply bool     // an apply entry that we take over names it, or something in it
+	otherEntry       uint16   // one more than the index of an entry among subtreeOwners that is not ours
 }
 
 // A liveObject is an object with its managedFields read. It does not change once it is made.
@@ -43,6 +44,7 @@ type liveObject struct {
 	// lacksOurs says that our entry names a field which the object does not have.
 	// The server may not store it, or a cache's transform may have removed it.
 	lacksOurs bool
+	folded    []*tree.Node // see takeFolded
 }
 
 // OurEntry returns the index of the manager's apply entry, or -1.
@@ -96,10 +98,11 @@ func (i *Intent) readOwnership(live *liveObject) error {
 	for _, path := range i.request.Survivors {
 		live.takeOver(path)
 	}
-	return nil
+	return i.takeFolded(live)
 }
 
 func (l *liveObject) readEntry(index int, role managers) error {
+	isTakenOverApply := role == takenOver && l.entries[index].Operation == metav1.ManagedFieldsOperationApply
 	return fieldset.Walk(&l.entries[index], l.root, func(field fieldset.Field) {
 		if field.Node == nil {
 			l.lacksOurs = l.lacksOurs || role == us
@@ -110,6 +113,7 @@ func (l *liveObject) readEntry(index int, role managers) error {
 		if field.Owned {
 			o.owners |= role
 		}
+		o.inTakenOverApply = o.inTakenOverApply || isTakenOverApply
 		if role != us {
 			o.otherEntry = uint16(index + 1)
 		}

@@ -82,12 +82,16 @@ func (i *Intent) readTakenOver(live *liveObject) (remaining []int, err error) {
 			return nil, err
 		}
 	}
+	i.spareNeverTaken(live)
+	return remaining, nil
+}
+
+func (i *Intent) spareNeverTaken(live *liveObject) {
 	for _, path := range i.neverTaken(live) {
 		for _, n := range path.Select(live.root) {
 			live.spare(n)
 		}
 	}
-	return remaining, nil
 }
 
 // neverTaken lists the fields whose removal would roll pods, release a finalizer or be refused.
@@ -115,6 +119,14 @@ func (l *liveObject) spare(n *tree.Node) {
 		o.owners, o.subtreeOwners = spared(o.owners), spared(o.subtreeOwners)
 		l.fields[n] = o
 	})
+}
+
+// wasAppliedByTakenOver reports whether a struct is there for an applier that we take over. One
+// that creates or updates owns the struct itself, but an applier only the fields that it names.
+func (l *liveObject) wasAppliedByTakenOver(n *tree.Node) bool {
+	o := l.fields[n]
+	hasOtherAuthor := o.owners.include(updater) || o.subtreeOwners.include(applier)
+	return o.inTakenOverApply && !hasOtherAuthor
 }
 
 // takeOver makes the fields at path count as ours, whoever has written them.

@@ -21,6 +21,8 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 		return "we had begun to delete it", false
 	case !c.sameDigest() && !c.intent.storesNoDigest:
 		return "its digest is not that of the desired object", false
+	case c.hasOtherSetLabel():
+		return "it has the label of another set", false
 	case !c.sameIgnoredPaths():
 		return "it has values that were ignored when we last applied it", false
 	case !live.hasOurEntry():
@@ -41,6 +43,13 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 		return "a manager that we take over has fields that are not desired", false
 	}
 	return "", check.altered
+}
+
+// hasOtherSetLabel is for a set that has been renamed. The digest does not cover
+// the label, and our entry has that whichever of the manager's sets wrote it.
+func (c *comparison) hasOtherSetLabel() bool {
+	label := c.live.object.GetLabels()[SetLabel]
+	return label != "" && label != c.intent.request.Set
 }
 
 // sameDigest reports whether the intent is the one last applied, apart from confidential values.

@@ -35,7 +35,7 @@ test-node:
 	@hack/test-node.sh $(ARGS)
 
 # These tests' calls cannot be replayed: they fail requests, draw at random, or go round the recording client.
-UNRECORDED = TestEveryRequest|TestFinishDoesNotTrust|TestPolicyThatForbids|TestCRDDrops|TestListThatGetsKeys|TestObjectWhoseStatus|TestBusyObject|TestChangeAhead|TestBareDigest|TestPruneSparesWhatItCannot|TestMovedPin|TestServiceFamil|TestIngressThat|TestWriteLoops|TestWhatLooksLike|TestFreeForm|TestValueThatChanged|TestEveryDeletion|TestAnyHistory|TestNothingIsLost|TestFailingDiscovery|TestCacheThatAlters|TestRetained|TestManyGoroutines|TestWithoutAnAPIReader|TestTakenName|TestStrippedCopy|TestLostReply|TestGenerated|TestOnce|TestReplaceStuck|TestGrowClaims|TestHandover|TestTakeOverThatIs|TestReport|TestPaused|TestFinalizer|TestIfInstalled|TestFilteredCache
+UNRECORDED = TestEveryRequest|TestFinishDoesNotTrust|TestPolicyThatForbids|TestCRDDrops|TestListThatGetsKeys|TestObjectWhoseStatus|TestBusyObject|TestChangeAhead|TestBareDigest|TestPruneSparesWhatItCannot|TestMovedPin|TestServiceFamil|TestIngressThat|TestWriteLoops|TestWhatLooksLike|TestFreeForm|TestValueThatChanged|TestEveryDeletion|TestAnyHistory|TestNothingIsLost|TestFailingDiscovery|TestCacheThatAlters|TestRetained|TestManyGoroutines|TestWithoutAnAPIReader|TestTakenName|TestStrippedCopy|TestLostReply|TestGenerated|TestOnce|TestReplaceStuck|TestGrowClaims|TestHandover|TestTakeOverThatIs|TestReport|TestPaused|TestFinalizer|TestIfInstalled|TestFilteredCache|TestPlan|TestMigration|TestAdoptionIs|TestExclusionIn
 record:
 	@calls="$(CURDIR)/ensure/internal/plan/testdata" && rm -f "$$calls"/*.jsonl && mkdir -p "$$calls" && \
 		$(CLUSTER) $(TEST) ./ensure -skip '$(UNRECORDED)' -record "$$calls"

@@ -49,6 +49,7 @@ type call struct {
 	noFreshBecause    error    // why the server refused a dry run of a create
 	displaced         []string // the managers whose fields an attempt has taken, which the next cannot see
 	updatesByTransfer bool     // an attempt has taken fields for an update; see actionOf
+	hasBegunAdoption  bool     // an attempt has taken fields of an object that was not the set's; see adopts
 	podsReferToOwner  bool
 	handover          *handover     // that the attempt has found or saved
 	volumes           []volume      // that the attempt has listed; see capacity.go
@@ -75,6 +76,12 @@ type outcome struct {
 	changes plan.Changes
 	status  *readiness.Status  // set if it does not come from judging the object
 	waits   []readiness.Status // beside the object's own status
+
+	adopted bool
+
+	// Of a dry run; see planleftovers.go.
+	leftovers            []Leftover
+	leftoversUnconfirmed bool
 
 	isHeldBack bool      // by Paused
 	lookAgain  time.Time // set if IfInstalled has passed over the object
@@ -108,6 +115,7 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 	}
 	if err != nil {
 		err = c.wrap(err)
+		c.planFailure(err)
 		s.record(c.memberIdentity(), member{}, err)
 		return Result[client.Object]{Status: statusOf(err)}, err
 	}
@@ -139,6 +147,7 @@ func (s *Set) run(ctx context.Context, obj client.Object, opts []Option, attempt
 		Status:   m.status,
 		Changes:  out.changes.Paths,
 		Restarts: out.changes.Restarts,
+		Adopted:  out.adopted,
 	}, nil
 }
 
@@ -180,6 +189,7 @@ func (c *call) withHalfWritten(out outcome) outcome {
 	if hasOnlyMended || isNew {
 		out.action = c.halfWritten.action
 	}
+	out.adopted = out.adopted || c.halfWritten.adopted
 	out.changes = mergeChanges(out.changes, c.halfWritten.changes)
 	return out
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
 // Change describes a write, for the function given to [WithHook]. It holds no field values.
@@ -32,24 +33,46 @@ type Change struct {
 	WriteLoop string
 	// DryRun reports that nothing was written.
 	DryRun bool
+	// Adopted is that of the [Result].
+	Adopted bool
 }
 
 // maxListedFields keeps a description within the kilobyte that an event allows.
 const maxListedFields = 5
 
 // String returns a line such as "Repaired Deployment shop/web: spec.replicas (changed by kubectl-edit)".
+// For an adoption that changes no content, it is "Adopted Deployment shop/web".
 func (c Change) String() string {
-	text := fmt.Sprintf("%s %s", c.Action, identity{c.Kind, c.Key.Namespace, c.Key.Name})
-	if len(c.Changes) > 0 {
-		text += ": " + listFields(c.Changes)
+	text, paths := c.subject(), c.Changes
+	if c.Adopted {
+		// Its label and reference would take the place of the paths that matter.
+		paths = slices.DeleteFunc(slices.Clone(paths), plan.IsMark)
 	}
-	if len(c.ChangedBy) > 0 {
+	if len(paths) > 0 {
+		text += ": " + listFields(paths)
+	}
+	if c.Adopted && c.ContentChanged() {
+		text += " (adopted)"
+	}
+	if len(c.ChangedBy) > 0 && !c.isAdoptionOnly() {
 		text += " (changed by " + strings.Join(c.ChangedBy, ", ") + ")"
 	}
 	if c.DryRun {
 		text += " (dry run)"
 	}
 	return text
+}
+
+// verb is also the reason of the event.
+func (c Change) verb() string {
+	if c.isAdoptionOnly() {
+		return adoptedOnly
+	}
+	return string(c.Action)
+}
+
+func (c Change) subject() string {
+	return fmt.Sprintf("%s %s", c.verb(), identity{c.Kind, c.Key.Namespace, c.Key.Name})
 }
 
 func listFields(paths []string) string {
@@ -64,6 +87,7 @@ const maxEventNote = 1024
 
 // report logs a change, records it as an event and hands it to the hooks.
 func (c *call) report(ctx context.Context, out outcome) {
+	c.planOutcome(out)
 	if out.action == Unchanged {
 		c.noteSettled()
 	}
@@ -75,19 +99,17 @@ func (c *call) report(ctx context.Context, out outcome) {
 		c.set.rememberWrite(c.identity)
 	}
 	e := c.set.ensurer
-	change := Change{
-		Action: out.action, Kind: c.GroupKind, Key: c.key(),
-		Changes: slices.Clone(out.changes.Paths), Restarts: out.changes.Restarts, DryRun: c.set.dryRun,
-	}
+	change := c.changeOf(out)
 	eventType := corev1.EventTypeNormal
-	if out.action == Repaired {
-		change.ChangedBy, eventType = out.changes.Managers, corev1.EventTypeWarning
+	if out.action == Repaired && !change.isAdoptionOnly() {
+		eventType = corev1.EventTypeWarning
 	}
 	change.WriteLoop = c.detectWriteLoop(change)
 
 	logger := log.FromContext(ctx)
-	logger.Info(change.String(), "action", change.Action, "object", c.String(), "changes", change.Changes, "restarts", change.Restarts)
-	c.recordEvent(out.object, eventType, string(out.action), change.String())
+	logger.Info(change.String(), "action", change.Action, "object", c.String(), "changes", change.Changes, "restarts", change.Restarts,
+		"adopted", change.Adopted)
+	c.recordEvent(out.object, eventType, change.verb(), change.String())
 	if change.WriteLoop != "" {
 		logger.Info("An object keeps being written", "object", c.String(), "explanation", change.WriteLoop)
 		c.recordEvent(out.object, corev1.EventTypeWarning, "WriteLoop", change.WriteLoop)
@@ -95,6 +117,17 @@ func (c *call) report(ctx context.Context, out outcome) {
 	for _, hook := range e.hooks {
 		hook(ctx, change)
 	}
+}
+
+func (c *call) changeOf(out outcome) Change {
+	change := Change{
+		Action: out.action, Kind: c.GroupKind, Key: c.key(),
+		Changes: slices.Clone(out.changes.Paths), Restarts: out.changes.Restarts, DryRun: c.set.dryRun, Adopted: out.adopted,
+	}
+	if out.action == Repaired {
+		change.ChangedBy = out.changes.Managers
+	}
+	return change
 }
 
 // recordEvent takes nil for an object that is gone.

@@ -95,7 +95,10 @@ func (c *call) wrap(err error) error {
 
 func wayOut(err error) string {
 	message := err.Error()
+	var exclusion *exclusionError
 	switch {
+	case errors.As(err, &exclusion):
+		return exclusion.wayOut()
 	case meta.IsNoMatchError(err):
 		return "; install its CustomResourceDefinition"
 	case apierrors.IsForbidden(err) && strings.Contains(message, "blockOwnerDeletion"):

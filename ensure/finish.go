@@ -73,9 +73,14 @@ func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending 
 	var waits []readiness.Status
 	failure := joinNew(separateWaits(err, &waits), append(errs, s.err))
 	if s.mustFinalize() {
-		return s.finalize(ctx, failure)
+		end := s.finalize(ctx, failure)
+		if end.err != nil {
+			s.planEnd(end.err, nil)
+		}
+		return end
 	}
 	if failure != nil {
+		s.planEnd(failure, nil)
 		return failedWith(failure)
 	}
 	if len(s.prune) > 0 && s.owner == nil && s.name == "" {
@@ -86,6 +91,9 @@ func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending 
 	for _, m := range members {
 		isWaiting = isWaiting || m.unfinished
 	}
+	if isWaiting {
+		s.planEnd(nil, waits)
+	}
 	isEmpty := len(members) == 0 && !isWaiting && !s.allowEmpty
 	mayPrune := !isWaiting && len(s.prune) > 0
 	if isEmpty {
@@ -95,6 +103,7 @@ func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending 
 	if mayPrune {
 		prunePending, err = s.deleteUnwanted(ctx)
 		if err != nil {
+			s.planEnd(err, nil)
 			return failedWith(err)
 		}
 	}

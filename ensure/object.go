@@ -18,8 +18,7 @@ import (
 
 // ensure is one attempt of Set.Object. docs/design.md describes the steps.
 func (c *call) ensure(ctx context.Context) (outcome, error) {
-	// What an earlier attempt was told may be about another version of the object.
-	c.observed, c.noFreshBecause = plan.Observed{RefusedRepeats: c.observed.RefusedRepeats, UnservedVersions: c.observed.UnservedVersions}, nil
+	c.forgetObserved()
 	c.handover, c.volumes, c.growsAhead = nil, nil, false
 	live, err := c.read(ctx)
 	if err != nil {
@@ -69,10 +68,18 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	default:
 		out, err = c.update(ctx, live)
 	}
+	if err == nil && c.set.dryRun {
+		out, err = c.withLeftovers(ctx, out)
+	}
 	if err != nil {
 		return outcome{}, err
 	}
 	return c.followUp(ctx, live, out)
+}
+
+// forgetObserved drops what an earlier attempt was told, which may be about another version of the object.
+func (c *call) forgetObserved() {
+	c.observed, c.noFreshBecause = plan.Observed{RefusedRepeats: c.observed.RefusedRepeats, UnservedVersions: c.observed.UnservedVersions}, nil
 }
 
 // update is for a live object that the call may write.
@@ -251,9 +258,9 @@ func (c *call) updated(decision plan.Decision, live, reply client.Object) (outco
 		return outcome{}, err
 	}
 	changes.Managers = slices.Compact(slices.Sorted(slices.Values(append(changes.Managers, c.displaced...))))
-	out := outcome{action: c.actionOf(decision, live), object: live, changes: changes}
+	out := outcome{action: c.actionOf(decision, live), object: live, changes: changes, adopted: c.adopts()}
 	if len(changes.Paths) == 0 {
-		out.action = Unchanged
+		out.action, out.adopted = Unchanged, false
 	}
 	if reply == nil {
 		return out, nil
@@ -269,7 +276,8 @@ func (c *call) updated(decision plan.Decision, live, reply client.Object) (outco
 func (c *call) actionOf(write plan.Decision, live client.Object) Action {
 	// We take an older operator's fields, and the apply conflicts. The next attempt
 	// finds our entry without our digest, which looks as if someone had removed that.
-	if write.Drifted && c.ownership(live) != adoptable && !c.updatesByTransfer {
+	isResumed := c.updatesByTransfer || c.isHalfAdopted(live)
+	if write.Drifted && c.ownership(live) != adoptable && !isResumed {
 		return Repaired
 	}
 	return Updated

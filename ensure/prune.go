@@ -65,7 +65,9 @@ func (s *Set) deleteUnwanted(ctx context.Context) (pending bool, _ error) {
 				c.wanted, c.deletes, c.inCache = wanted, true, isListed(candidate)
 				out, err = c.retry(ctx, (*call).prune)
 			}
-			errs = append(errs, c.wrap(err))
+			err = c.wrap(err)
+			c.planFailure(err)
+			errs = append(errs, err)
 			pending = pending || out.action == Skipped || out.action == Updated
 		}
 	}

@@ -15,6 +15,7 @@ const (
 	// Created means that there was no such object.
 	Created Action = "Created"
 	// Updated means that the desired object had changed, or that the live one was adopted.
+	// [Result.ContentChanged] tells which.
 	Updated Action = "Updated"
 	// Repaired means that someone else had changed or removed what is ours.
 	Repaired Action = "Repaired"
@@ -39,4 +40,12 @@ type Result[T client.Object] struct {
 	Changes []string
 	// Restarts reports that one of those is in a pod template.
 	Restarts bool
+	// Adopted reports that the call made an existing object the set's: one that other code had
+	// written, or that had lost its owner reference. The Action is Updated, or Repaired if the object
+	// had this manager's fields or digest before, as after a restore from backup.
+	//
+	//	r.Adopted && !r.ContentChanged()  // an adoption alone
+	//	r.Adopted && r.ContentChanged()   // an adoption with a change
+	//	!r.Adopted && r.ContentChanged()  // a change alone
+	Adopted bool
 }

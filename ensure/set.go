@@ -39,6 +39,8 @@ type Set struct {
 	errs          []failedCall
 	cleared       map[identity]int // how many of errs there were at the last success for an object
 	dryRunCreated []identity
+	planned       map[identity]PlanEntry // by a dry run
+	plannedEnd    *PlanEntry             // see planEnd
 
 	finalizing finalizerState
 }
@@ -158,7 +160,8 @@ func PruneIn(namespaces ...string) SetOption {
 
 // DryRun makes every call report what it would do, and write nothing. The
 // server checks creates and updates, but not deletions. It records no events.
-// Hooks are called, with Change.DryRun set.
+// Hooks are called, with Change.DryRun set. [Set.Plan] returns all that it has found. To
+// find what other field managers leave over, it reads their objects again, and tries a second update.
 func DryRun() SetOption { return func(s *setOptions) { s.dryRun = true } }
 
 // AllowEmpty says that a set which is given no object is meant to be empty. It is
@@ -194,7 +197,7 @@ func Typed[T client.Object](ctx context.Context, set *Set, desired T, opts ...Op
 	}
 	r, err := set.Object(ctx, desired, opts...)
 	object, _ := r.Object.(T)
-	return Result[T]{Action: r.Action, Object: object, Status: r.Status, Changes: r.Changes, Restarts: r.Restarts}, err
+	return Result[T]{Action: r.Action, Object: object, Status: r.Status, Changes: r.Changes, Restarts: r.Restarts, Adopted: r.Adopted}, err
 }
 
 // Object makes the live object match desired, which can be of any kind, typed

@@ -64,6 +64,7 @@ func (c *call) transferOwnership(ctx context.Context, decision plan.Decision, li
 		return nil, fmt.Errorf("moving field ownership: %w", err)
 	}
 	c.updatesByTransfer = c.actionOf(decision, live) == Updated
+	c.hasBegunAdoption = c.adopts()
 	return reply, nil
 }
 
@@ -137,6 +138,7 @@ func (c *call) writeAgain(ctx context.Context, first plan.Decision, reply client
 func (c *call) noteHalfWritten(decision plan.Decision, reply client.Object) error {
 	changes, err := decision.Changes(reply)
 	c.halfWritten.action = cmp.Or(c.halfWritten.action, c.actionOf(decision, c.lastLive))
+	c.halfWritten.adopted = c.halfWritten.adopted || c.adopts()
 	c.halfWritten.changes = mergeChanges(c.halfWritten.changes, changes)
 	return err
 }

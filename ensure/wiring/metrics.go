@@ -14,7 +14,7 @@ import (
 var (
 	changesTotal = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "workloadkit_changes_total",
-		Help: "Objects that were created, updated, repaired, recreated or deleted.",
+		Help: "Objects that were created, adopted, updated, repaired, recreated or deleted.",
 	}, []string{"name", "kind", "action"})
 	restartsTotal = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "workloadkit_restarts_total",
@@ -33,7 +33,11 @@ func counting(name string) func(context.Context, ensure.Change) {
 			return
 		}
 		kind := change.Kind.String()
-		changesTotal.WithLabelValues(name, kind, string(change.Action)).Inc()
+		action := string(change.Action)
+		if change.Adopted && !change.ContentChanged() {
+			action = "Adopted"
+		}
+		changesTotal.WithLabelValues(name, kind, action).Inc()
 		if change.Restarts {
 			restartsTotal.WithLabelValues(name, kind).Inc()
 		}

@@ -106,6 +106,10 @@ var Bookkeeping = []string{
 	"kubectl.kubernetes.io/last-applied-configuration",
 }
 
+// ClusterManagers are the field managers of Kubernetes' own controllers. What they have
+// set, such as the binding of a claim, is nobody's leftover.
+var ClusterManagers = []string{"kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet", "clusterrole-aggregation-controller", "k3s"}
+
 // NeverTaken fields stay with their manager when its other fields are taken over.
 var NeverTaken = paths(
 	"metadata.finalizers",

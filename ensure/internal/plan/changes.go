@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -78,7 +79,9 @@ func (d *differ) compare(before, after *tree.Node, at change) {
 	}
 	either := cmp.Or(before, after)
 	isAnnotation := len(at.path) == 3 // metadata.annotations[...]
-	if isAnnotation && slices.Contains(kinds.Bookkeeping, either.Name) {
+	// kubectl's copy of the object can hold an old password, so that a take-over removes it is worth telling.
+	dropsLastApplied := after == nil && either.Name == corev1.LastAppliedConfigAnnotation
+	if isAnnotation && slices.Contains(kinds.Bookkeeping, either.Name) && !dropsLastApplied {
 		return
 	}
 	at.before, at.after = before, after

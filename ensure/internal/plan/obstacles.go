@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+)
+
+// An Obstacle is fields of other managers that may exclude those which a write sets in a custom resource.
+type Obstacle struct {
+	Managers, Paths []string
+	// Preview is a JSON merge patch with the effect of the write, and without those fields.
+	Preview *tree.Node
+}
+
+// A neighbour is a field of other managers that stays, in a struct of which the write sets another field.
+type neighbour struct {
+	node     *tree.Node
+	path     string
+	managers []string
+}
+
+// maxSingleObstacles bounds the dry runs that one refusal costs.
+const maxSingleObstacles = 4
+
+// Obstacles returns guesses at why the server has refused the write, the narrowest first: each
+// field alone if there are few, and then all. The exclusions of built-in kinds are known, so those have none.
+func (d Decision) Obstacles() []Obstacle {
+	l := d.leftovers
+	if l.intent.isBuiltIn() {
+		return nil
+	}
+	neighbours := l.findNeighbours(l.want, l.live.root, nil, l.live.findAuthors())
+	var obstacles []Obstacle
+	if len(neighbours) <= maxSingleObstacles {
+		for _, one := range neighbours {
+			obstacles = append(obstacles, l.without(one))
+		}
+	}
+	if len(neighbours) > 1 {
+		obstacles = append(obstacles, l.without(neighbours...))
+	}
+	return obstacles
+}
+
+func (l *leftovers) findNeighbours(want, live *tree.Node, path tree.Path, owners authors) (found []neighbour) {
+	if l.live.isAtomic(live) || want.Kind != live.Kind {
+		return nil
+	}
+	setsField := false
+	for index, counterpart := range tree.Counterparts(want, live, live.Keys) {
+		child := want.Children[index]
+		switch {
+		case len(path) == 0 && child.Name == "metadata":
+		case counterpart == nil:
+			setsField = true
+		case child.IsScalar(): // as in `type: Git`, which says what may be beside it
+			setsField = setsField || !tree.Equal(child, counterpart)
+		default:
+			inside := append(slices.Clip(path), tree.StepBy(live.Keys, want, index))
+			found = append(found, l.findNeighbours(child, counterpart, inside, owners)...)
+		}
+	}
+	if !setsField || live.Kind != tree.Object {
+		return found
+	}
+	for _, child := range live.Children {
+		if l.wanted[child] || l.remove[child] || l.ignored.within(child) {
+			continue
+		}
+		managers := owners.of(child)
+		if len(managers) > 0 {
+			found = append(found, neighbour{child, append(slices.Clip(path), tree.FieldStep(child.Name)).String(), managers})
+		}
+	}
+	return found
+}
+
+func (l *leftovers) without(neighbours ...neighbour) Obstacle {
+	trial := *l
+	trial.remove = maps.Clone(l.remove)
+	var managers, paths []string
+	for _, one := range neighbours {
+		trial.remove[one.node] = true
+		managers, paths = append(managers, one.managers...), append(paths, one.path)
+	}
+	return Obstacle{Managers: sortedSet(managers), Paths: sortedSet(paths), Preview: trial.preview()}
+}

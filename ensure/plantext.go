@@ -1,0 +1,96 @@
+package ensure
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+)
+
+// String returns the entries, and a line that counts them. The wording may change from release to release.
+func (p Plan) String() string {
+	if len(p) == 0 {
+		return "The plan is empty. Only the calls of a set with ensure.DryRun add to it."
+	}
+	var lines []string
+	var objects, changed, restarting, failing, withLeftovers int
+	for _, entry := range p {
+		lines = append(lines, entry.String())
+		if entry.isAboutObject() {
+			objects++
+		}
+		if entry.ContentChanged() {
+			changed++
+		}
+		if entry.restartsNow() {
+			restarting++
+		}
+		if entry.Err != nil {
+			failing++
+		}
+		if len(entry.Leftovers) > 0 {
+			withLeftovers++
+		}
+	}
+	total := fmt.Sprintf("Objects: %d. Changing content: %d. Restarting pods: %d. Failing: %d. With leftovers: %d.",
+		objects, changed, restarting, failing, withLeftovers)
+	return strings.Join(append(lines, total), "\n")
+}
+
+// String returns a line such as "Updated Deployment shop/web, restarts pods", and indented ones with the paths.
+func (e PlanEntry) String() string {
+	if !e.isAboutObject() {
+		return e.Note
+	}
+	lines := []string{e.headline()}
+	if e.Note != "" {
+		lines = append(lines, "  "+e.Note)
+	}
+	verb := "changes"
+	if e.Err != nil || e.Action == Recreated || e.Action == Deleted {
+		verb = "cannot update"
+	}
+	for _, path := range e.Changes {
+		// Every adoption sets the same label, annotation and reference.
+		if !e.Adopted || !plan.IsMark(path) {
+			lines = append(lines, "  "+verb+" "+path)
+		}
+	}
+	for _, leftover := range e.Leftovers {
+		effect := "removes"
+		if leftover.Restarts {
+			effect = "restarts pods, and removes"
+		}
+		lines = append(lines, fmt.Sprintf("  left over by %s; ensure.TakeOverFrom(%q) %s:", leftover.Manager, leftover.Manager, effect))
+		for _, path := range leftover.Paths {
+			lines = append(lines, "    "+path)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (e PlanEntry) isAboutObject() bool { return e.Kind.Kind != "" || e.Err != nil }
+
+// restartsNow is false for a change that waits for a pause to end.
+func (e PlanEntry) restartsNow() bool { return e.Restarts && e.Action != Skipped }
+
+func (e PlanEntry) headline() string {
+	var immutable *ImmutableError
+	if errors.As(e.Err, &immutable) {
+		short := *immutable
+		short.Paths = nil // each gets a line of its own
+		return "Failed " + short.Error()
+	}
+	if e.Err != nil {
+		return "Failed " + e.Err.Error()
+	}
+	text := e.subject()
+	if e.Adopted && e.ContentChanged() {
+		text += " (adopted)"
+	}
+	if e.restartsNow() {
+		text += ", restarts pods"
+	}
+	return text
+}

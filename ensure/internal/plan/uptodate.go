@@ -48,7 +48,7 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 // hasOtherSetLabel is for a set that has been renamed. The digest does not cover
 // the label, and our entry has that whichever of the manager's sets wrote it.
 func (c *comparison) hasOtherSetLabel() bool {
-	label := c.live.object.GetLabels()[SetLabel]
+	label := c.live.root.Get("metadata", "labels", SetLabel).Value()
 	return label != "" && label != c.intent.request.Set
 }
 

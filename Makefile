@@ -7,7 +7,7 @@ NEWEST = GOWORK="$(CURDIR)/hack/newest.work"
 PUBLIC = ensure ensure/ensuretest podtemplate checksum readiness
 TEST = go test -count 1 -timeout 60m
 
-.PHONY: demo test test-newest test-kubernetes test-single-stack test-long test-node record bench bench-growth scale lint generate api-check api-baseline
+.PHONY: demo test test-newest test-kubernetes test-single-stack test-long test-helm test-node record bench bench-growth scale lint generate api-check api-baseline
 
 demo:
 	@$(CLUSTER) go run ./examples/demo $(ARGS)
@@ -30,6 +30,9 @@ test-single-stack:
 
 test-long:
 	@$(CLUSTER) $(TEST) ./ensure -run 'TestAnyHistoryConverges|TestNothingIsLost' -parallel 6 -transitions 10000 $(ARGS)
+
+test-helm:
+	@$(CLUSTER) $(TEST) -tags helm ./ensure -run TestMigrationOutOfAHelmRelease
 
 test-node:
 	@hack/test-node.sh $(ARGS)
@@ -55,7 +58,7 @@ scale:
 # Its cache keeps file paths, so one shared with another checkout would defeat the exclusions by path.
 lint: export GOLANGCI_LINT_CACHE = $(dir $(BIN))lint-$(firstword $(shell pwd | cksum))
 lint: $(BIN)/golangci-lint
-	"$(BIN)/golangci-lint" run --build-tags scale,node ./...
+	"$(BIN)/golangci-lint" run --build-tags scale,node,helm ./...
 	cd internal/test/peers && "$(BIN)/golangci-lint" run ./...
 
 generate: $(BIN)/controller-gen

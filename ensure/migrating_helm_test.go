@@ -1,3 +1,5 @@
+//go:build helm
+
 package ensure_test
 
 import (
@@ -32,9 +34,7 @@ func writeChart(t *testing.T, manifest string) string {
 func TestMigrationOutOfAHelmRelease(t *testing.T) {
 	t.Parallel()
 	helm, err := exec.LookPath("helm")
-	if err != nil {
-		t.Skip("helm is not on the PATH")
-	}
+	must(t, err)
 	const (
 		plain = `{apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {a: "1"}}`
 		kept  = `{apiVersion: v1, kind: ConfigMap, metadata: {name: web, annotations: {helm.sh/resource-policy: keep}}, data: {a: "1"}}`

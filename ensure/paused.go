@@ -9,7 +9,7 @@ import (
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
-// Paused, if paused is true, makes the set write, delete and prune nothing. Fill it as
+// Paused makes the set write, delete and prune nothing while paused is true. Fill it as
 // always: each call then judges the live object, as it is and not as it is desired.
 //
 // A call that has something to do returns [Skipped], with the paths that wait in

@@ -37,7 +37,7 @@ func (w *world) startKit(kinds wiring.Config) *wiring.Kit {
 		Scheme:     testScheme,
 		Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{w.Namespace: {}}},
 		Metrics:    metricsserver.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: ptr.To(true)},
+		Controller: config.Controller{SkipNameValidation: ptr.To(true), UsePriorityQueue: ptr.To(false)},
 	})
 	must(w.t, err)
 	kit, _, err := wiring.New(w.ctx, mgr, kinds)

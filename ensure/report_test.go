@@ -83,7 +83,7 @@ func (r *reporter) message() string {
 	return meta.FindStatusCondition(r.stored().Status.Conditions, "Ready").Message
 }
 
-var hasFailed = readiness.Status{State: readiness.Failed, Reason: "Broken"}.Err()
+var errFailed = readiness.Status{State: readiness.Failed, Reason: "Broken"}.Err()
 
 func TestReportSetsConditions(t *testing.T) {
 	t.Parallel()
@@ -98,7 +98,7 @@ func TestReportSetsConditions(t *testing.T) {
 	}{
 		{"a wait", returning(readiness.Waiting("Pending", "").Err()), "Ready=False/Pending Reconciling=True/Pending", true, false},
 		{"ready", r.ensuring(configMap()), "Ready=True/Ready", false, false},
-		{"failed", returning(hasFailed), "Ready=False/Broken Stalled=True/Broken", true, false},
+		{"failed", returning(errFailed), "Ready=False/Broken Stalled=True/Broken", true, false},
 		{"an error that may pass", returning(errors.New("timeout")), "Ready=False/ReconcileError Reconciling=True/ReconcileError", false, true},
 		{"an invalid child", r.ensuring(configMap(data("no/slash", "1"))), "Ready=False/ReconcileError Stalled=True/ReconcileError", false, true},
 		{"nothing", returning(nil), "Ready=False/Unknown Reconciling=True/Unknown", true, false},
@@ -358,15 +358,15 @@ func TestReportBacksOff(t *testing.T) {
 		err         error
 		least, most time.Duration
 	}{
-		"not at first":                     {0, label("a", "b"), hasFailed, 5 * time.Second, time.Minute},
-		"by half the time so far":          {4 * time.Minute, label("a", "b"), hasFailed, 2 * time.Minute, 3 * time.Minute},
-		"to five minutes at most":          {24 * time.Hour, label("a", "b"), hasFailed, 5 * time.Minute, 5 * time.Minute},
-		"afresh for a new generation":      {time.Hour, on(func(s *fixture.Shop) { s.Spec.Image = "new" }), hasFailed, 5 * time.Second, time.Minute},
-		"not while something else goes on": {time.Hour, label("a", "b"), errors.Join(hasFailed, readiness.Waiting("Pending", "").Err()), 5 * time.Second, 5 * time.Second},
+		"not at first":                     {0, label("a", "b"), errFailed, 5 * time.Second, time.Minute},
+		"by half the time so far":          {4 * time.Minute, label("a", "b"), errFailed, 2 * time.Minute, 3 * time.Minute},
+		"to five minutes at most":          {24 * time.Hour, label("a", "b"), errFailed, 5 * time.Minute, 5 * time.Minute},
+		"afresh for a new generation":      {time.Hour, on(func(s *fixture.Shop) { s.Spec.Image = "new" }), errFailed, 5 * time.Second, time.Minute},
+		"not while something else goes on": {time.Hour, label("a", "b"), errors.Join(errFailed, readiness.Waiting("Pending", "").Err()), 5 * time.Second, 5 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newReporter(w.sub(t))
-			r.succeeds(returning(hasFailed))
+			r.succeeds(returning(errFailed))
 			shop := r.stored()
 			meta.FindStatusCondition(shop.Status.Conditions, "Stalled").LastTransitionTime = metav1.NewTime(time.Now().Add(-tc.stalledFor))
 			must(t, w.admin.Status().Update(w.ctx, shop))

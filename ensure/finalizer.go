@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
@@ -81,10 +80,8 @@ func (c *call) requireFinalizer(ctx context.Context, live client.Object) (waitFo
 	if !c.needsFinalizer() || s.dryRun {
 		return "", nil
 	}
-	// The cache may show an owner that has gone, and a new child would stay for ever. An
-	// owner that was restored from a backup has the finalizer, but no witness of its own.
-	isRestored := live != nil && len(live.GetManagedFields()) > 0 && plan.OurEntry(live.GetManagedFields(), s.ensurer.manager) < 0
-	if live != nil && !isRestored && s.hasFinalizer(s.owner) {
+	// The cache may show an owner that has gone, and a new child would stay for ever.
+	if live != nil && s.hasFinalizer(s.owner) {
 		return "", nil
 	}
 
@@ -97,10 +94,10 @@ func (c *call) requireFinalizer(ctx context.Context, live client.Object) (waitFo
 	if err != nil {
 		return "", err
 	}
-	if current == nil || current.GetUID() != s.owner.GetUID() || current.GetDeletionTimestamp() != nil {
+	if !s.isStaying(current) {
 		return ownerIsBeingDeleted, nil
 	}
-	if err := c.createWitness(ctx); err != nil {
+	if err := s.createWitness(ctx); err != nil {
 		return "", err
 	}
 	if !s.hasFinalizer(current) {
@@ -110,6 +107,11 @@ func (c *call) requireFinalizer(ctx context.Context, live client.Object) (waitFo
 	}
 	s.finalizing.isOn = true
 	return "", nil
+}
+
+// isStaying takes the owner as the server has it, or nil.
+func (s *Set) isStaying(current client.Object) bool {
+	return current != nil && current.GetUID() == s.owner.GetUID() && current.GetDeletionTimestamp() == nil
 }
 
 // setFinalizers is pinned to current, so that it drops nobody else's. It needs s.finalizing.mu held.

@@ -79,6 +79,9 @@ func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending 
 		}
 		return end
 	}
+	if err := s.requireWitness(ctx); err != nil {
+		failure = errors.Join(failure, err)
+	}
 	if failure != nil {
 		s.planEnd(failure, nil)
 		return failedWith(failure)

@@ -27,6 +27,7 @@ type cacheEntry struct {
 	reported  *statusWrite  // spares writes of an owner's status; see ownerstatus.go
 
 	claimsChecked tree.Hash // the generation of a StatefulSet whose claims need no more listing; see capacity.go
+	isWitness     bool      // it has been seen to exist; see witness.go
 }
 
 func newMemory(limit int) *memory { return &memory{entries: lru.New(limit)} }

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -21,19 +22,58 @@ import (
 
 const witnessLabel = "workloadkit/finalizer" // has the value of SetLabel
 
-// blankWitness is named after the very owner, so that one left by an earlier owner tells nothing about this one.
-func (s *Set) blankWitness() *unstructured.Unstructured {
+// witnessName goes by the very owner, so that one left by an earlier owner tells nothing about this one.
+func (s *Set) witnessName() string {
 	sum := sha256.Sum256([]byte(s.label + "/" + string(s.owner.GetUID())))
+	return fmt.Sprintf("workloadkit-finalizer-%x", sum[:10])
+}
+
+func (s *Set) blankWitness() *unstructured.Unstructured {
 	witness := &unstructured.Unstructured{}
 	witness.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
 	witness.SetNamespace(s.owner.GetNamespace())
-	witness.SetName(fmt.Sprintf("workloadkit-finalizer-%x", sum[:10]))
+	witness.SetName(s.witnessName())
 	return witness
 }
 
+func (s *Set) witnessIdentity() identity {
+	return identity{schema.GroupKind{Kind: "ConfigMap"}, s.owner.GetNamespace(), s.witnessName()}
+}
+
+func (s *Set) rememberWitness(exists bool) {
+	s.ensurer.memory.update(s.witnessIdentity(), func(entry *cacheEntry) { entry.isWitness = exists })
+}
+
+// requireWitness is for an owner that has come with the finalizer, from a backup or a saved
+// manifest, and so has no witness of its own. Nothing on it shows that, so each process looks once.
+func (s *Set) requireWitness(ctx context.Context) error {
+	if s.err != nil || s.dryRun || !s.hasFinalizer(s.owner) || !canOwn(s.owner) {
+		return nil
+	}
+	if s.ensurer.memory.get(s.witnessIdentity()).isWitness {
+		return nil
+	}
+	witness, err := s.readWitness(ctx)
+	if err != nil {
+		return fmt.Errorf("%w%s", err, wayOut(err))
+	}
+	if witness != nil {
+		s.rememberWitness(true)
+		return nil
+	}
+	// A witness that is created after a deletion that orphans would keep its reference, and deny that.
+	current, err := s.readOwner(ctx)
+	if err == nil && s.isStaying(current) && s.hasFinalizer(current) {
+		err = s.createWitness(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("%w%s", err, wayOut(err))
+	}
+	return nil
+}
+
 // createWitness leaves one that exists as it is, since it may just have lost its reference.
-func (c *call) createWitness(ctx context.Context) error {
-	s := c.set
+func (s *Set) createWitness(ctx context.Context) error {
 	if !canOwn(s.owner) {
 		return nil
 	}
@@ -47,6 +87,7 @@ func (c *call) createWitness(ctx context.Context) error {
 	if client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating ConfigMap %s for its owner's finalizer: %w", witness.GetName(), err)
 	}
+	s.rememberWitness(true)
 	return nil
 }
 

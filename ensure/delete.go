@@ -217,7 +217,7 @@ func (c *call) deleteHandover(ctx context.Context) error {
 	return nil
 }
 
-// deleteWitness is for a deletion that orphans, after which nothing else would remove it.
+// deleteWitness is for one that the garbage collector would leave, as after a deletion that orphans.
 // It only logs an error, as no later reconcile will come.
 func (s *Set) deleteWitness(ctx context.Context, witness client.Object) {
 	e := evidence{why: isSpentRecord, readPastCache: true}

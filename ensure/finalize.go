@@ -69,10 +69,7 @@ func (s *Set) cleanUp(ctx context.Context) (waits []readiness.Status, _ error) {
 		return waits, err
 	}
 
-	s.finalizing.mu.Lock()
-	defer s.finalizing.mu.Unlock()
-	others := slices.DeleteFunc(owner.GetFinalizers(), func(name string) bool { return name == *s.finalizer })
-	if err := s.setFinalizers(ctx, owner, others); client.IgnoreNotFound(err) != nil {
+	if err := s.removeFinalizer(ctx, owner); err != nil {
 		return nil, fmt.Errorf("%w%s", err, wayOut(err))
 	}
 	log.FromContext(ctx).Info("Removed the finalizer", "finalizer", *s.finalizer, "orphaned", orphans)
@@ -81,6 +78,54 @@ func (s *Set) cleanUp(ctx context.Context) (waits []readiness.Status, _ error) {
 		s.deleteWitness(ctx, witness)
 	}
 	return nil, nil
+}
+
+// removeFinalizer takes the owner as the server has it.
+func (s *Set) removeFinalizer(ctx context.Context, owner client.Object) error {
+	s.finalizing.mu.Lock()
+	defer s.finalizing.mu.Unlock()
+	others := slices.DeleteFunc(owner.GetFinalizers(), func(name string) bool { return name == *s.finalizer })
+	return client.IgnoreNotFound(s.setFinalizers(ctx, owner, others))
+}
+
+// retireFinalizer is for a set that is meant to be empty, and has been pruned. Its operator may
+// never make that set again, and nobody would take its finalizer off. pending says that it must stay for now.
+func (s *Set) retireFinalizer(ctx context.Context) (pending bool, _ error) {
+	for _, list := range s.prune {
+		kind, err := s.ensurer.listKindOf(list)
+		if err != nil {
+			return false, err
+		}
+		children, err := s.listOutOfReach(ctx, kind)
+		if err != nil {
+			return false, err
+		}
+		for i := range children {
+			c, err := s.newCall(&children[i], nil)
+			if err != nil || c.isProvenMember(&children[i]) {
+				return true, err
+			}
+		}
+	}
+	owner, err := s.readOwner(ctx)
+	if err != nil || !s.isStaying(owner) || !s.hasFinalizer(owner) {
+		return false, err
+	}
+	if hasChanged(s.owner, owner) {
+		return true, nil
+	}
+	witness, err := s.readWitness(ctx)
+	if err == nil {
+		err = s.removeFinalizer(ctx, owner)
+	}
+	if apierrors.IsConflict(err) {
+		return true, nil
+	}
+	if err == nil && witness != nil {
+		s.rememberWitness(false)
+		s.deleteWitness(ctx, witness)
+	}
+	return false, err
 }
 
 // deleteOutOfReach returns a wait for each child that is still there. One that cannot be deleted does not stop the others.

@@ -2,10 +2,12 @@ package ensure
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,16 +20,19 @@ import (
 // Finalizer deletes, along with the owner, the children that the garbage collector
 // cannot: those that are cluster-scoped or in another namespace, and so can have no
 // owner reference. Their kinds must be given to [Prune]. name is such as
-// "shop.example.com/children". Give each set of an owner its own, and never change it.
+// "shop.example.com/children". Give each controller its own, and never change it. A set
+// that is [Named] adds a dot and its name, as each set cleans up for itself.
 //
 // The finalizer goes on the owner before the first such child is written. When the owner
 // is deleted, [Set.Finish] deletes those children, whatever error it is given, and takes
 // the finalizer off once they are gone. Until then the status says what is in the way.
 //
+// To stop using a set, finish it empty and with [AllowEmpty]. The finalizer then comes off too.
+//
 // It never deletes data, such as a Namespace: the owner then stays until someone deletes
-// that or removes its [SetLabel]. It spares what is passed to [Set.Keep], and all
-// children if the owner is deleted with --cascade=orphan. To notice that, it keeps an
-// empty ConfigMap beside the owner.
+// that or removes its [SetLabel]. It spares what that very reconcile passes to [Set.Keep],
+// so call Keep before anything that can return early. It spares all children if the owner is
+// deleted with --cascade=orphan. To notice that, it keeps an empty ConfigMap beside the owner.
 //
 // It needs the rights to get and patch the owner, and to get, create and delete ConfigMaps.
 func Finalizer(name string) SetOption { return func(s *setOptions) { s.finalizer = &name } }
@@ -51,6 +56,20 @@ func (s *Set) checkFinalizer() error {
 		return fmt.Errorf("ensure.Finalizer %w", err)
 	}
 	return nil
+}
+
+// finalizerOfSet is a stored format. If two sets had one finalizer, the first to
+// finish would take it off, and the children of the other would stay for ever.
+func finalizerOfSet(finalizer, set string) string {
+	if set == "" {
+		return finalizer
+	}
+	if kube.CheckFinalizerName(finalizer+"."+set) == nil {
+		return finalizer + "." + set
+	}
+	domain, _, _ := strings.Cut(finalizer, "/")
+	sum := sha256.Sum256([]byte(finalizer + "." + set))
+	return fmt.Sprintf("%s/set.%x", domain, sum[:10])
 }
 
 func (s *Set) hasFinalizer(owner client.Object) bool {

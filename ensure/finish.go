@@ -3,6 +3,7 @@ package ensure
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -108,6 +109,13 @@ func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending 
 		if err != nil {
 			s.planEnd(err, nil)
 			return failedWith(err)
+		}
+	}
+	isRetired := mayPrune && s.allowEmpty && len(members) == 0
+	if isRetired && !prunePending && !s.dryRun && s.hasFinalizer(s.owner) {
+		prunePending, err = s.retireFinalizer(ctx)
+		if err != nil {
+			return failedWith(fmt.Errorf("cannot remove the finalizer %s: %w%s", *s.finalizer, err, wayOut(err)))
 		}
 	}
 

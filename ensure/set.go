@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
@@ -78,6 +79,9 @@ func (e *Ensurer) For(owner client.Object, opts ...SetOption) *Set {
 	if s.err == nil {
 		s.label = s.computeLabel()
 		s.err = s.checkFinalizer()
+	}
+	if s.err == nil && s.finalizer != nil {
+		s.finalizer = ptr.To(finalizerOfSet(*s.finalizer, s.name))
 	}
 	// A pause must not hold up the owner's deletion.
 	s.paused = s.paused && s.err == nil && !s.ownerTerminating()

@@ -1,0 +1,88 @@
+package wiring_test
+
+import (
+	"context"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/wiring"
+	"github.com/workloadkit/workloadkit/internal/test/fixture"
+)
+
+// byHand is an operator without a manager. The test says when it reconciles, so it can be down in between.
+type byHand struct{ *operator }
+
+func newByHand(t *testing.T, children ...client.Object) byHand {
+	o := newOperator(t, children...)
+	o.config.Finalizer = "example.com/children"
+	var err error
+	o.kit, err = wiring.NewForTest(o.admin, o.config)
+	must(t, err)
+	return byHand{o}
+}
+
+// reconcile does nothing once the Shop has gone.
+func (o byHand) reconcile(sync syncFunc, opts ...ensure.SetOption) error {
+	shop, exists := o.live(o.shop).(*fixture.Shop)
+	if !exists {
+		return nil
+	}
+	children := o.kit.For(shop, opts...)
+	_, err := children.Report(o.t.Context(), sync(o.t.Context(), children, shop), &shop.Status.Conditions)
+	return err
+}
+
+func (o *operator) clusterRole(suffix string) client.Object {
+	return &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: o.Namespace + suffix}}
+}
+
+func TestEachNamedSetCleansUpAfterItsOwner(t *testing.T) {
+	for name, sets := range map[string][]string{
+		"beside the one without a name": {"", "access"},
+		"of like names":                 {"Read access", "read access"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := newByHand(t, &rbacv1.ClusterRole{})
+			roles := kinds{o.clusterRole("-0"), o.clusterRole("-1")}
+			reconcile := func() {
+				for i, set := range sets {
+					must(t, o.reconcile(ensuring(roles[i]), ensure.Named(set)))
+				}
+			}
+			reconcile()
+			must(t, o.admin.Delete(t.Context(), o.shop))
+			reconcile()
+			for _, obj := range append(roles, o.shop) {
+				equal(t, obj.GetName()+" exists", false, o.live(obj) != nil)
+			}
+		})
+	}
+}
+
+func TestSetThatIsMeantToBeEmptyGivesUpItsFinalizer(t *testing.T) {
+	for name, tc := range map[string]struct {
+		childsFinalizers []string
+		want             []string
+	}{
+		"once its children have gone": {},
+		"and no sooner":               {[]string{"example.com/slow"}, []string{"example.com/children.access"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := newByHand(t, &rbacv1.ClusterRole{})
+			role := o.clusterRole("")
+			role.SetFinalizers(tc.childsFinalizers)
+			must(t, o.reconcile(ensuring(role), ensure.Named("access")))
+			must(t, o.reconcile(ensuring(), ensure.Named("access"), ensure.AllowEmpty()))
+			o.await("Ready: ")
+			equal(t, "finalizers", tc.want, o.live(o.shop).GetFinalizers())
+			var witnesses corev1.ConfigMapList
+			must(t, o.admin.List(t.Context(), &witnesses, client.InNamespace(o.Namespace), client.HasLabels{"workloadkit/finalizer"}))
+			equal(t, "witnesses", len(tc.want), len(witnesses.Items))
+		})
+	}
+}

@@ -57,7 +57,7 @@ type ending struct {
 	lookAgain time.Duration
 	// heldBack has the objects whose changes wait for the pause to end.
 	heldBack []identity
-	// isEmpty says that the set was given nothing, and that no error, wait or option explains that.
+	// isEmpty says that the set was given nothing but to keep, and that no error, wait or option explains that.
 	isEmpty bool
 	// isReleased says that the finalizer has come off, so the owner may be gone.
 	isReleased bool
@@ -92,13 +92,15 @@ func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending 
 	}
 
 	isWaiting := len(waits) > 0 || s.paused || s.ownerTerminating()
+	isFilled := false // Keep does not count, as it may come before an early return
 	for _, m := range members {
 		isWaiting = isWaiting || m.unfinished
+		isFilled = isFilled || m.judged
 	}
 	if isWaiting {
 		s.planEnd(nil, waits)
 	}
-	isEmpty := len(members) == 0 && !isWaiting && !s.allowEmpty
+	isEmpty := !isFilled && !isWaiting && !s.allowEmpty
 	mayPrune := !isWaiting && len(s.prune) > 0
 	if isEmpty {
 		mayPrune = mayPrune && prunesIfEmpty

@@ -47,8 +47,9 @@ const (
 // from the stored one. A conflict is no error: Report asks for a requeue. While the
 // set has failed, the requeues slow down to one in five minutes.
 //
-// Unlike Finish, it prunes nothing if the set was given nothing, as after an early
-// return; see [AllowEmpty]. Call it once per reconcile. It needs the right to update the owner's status.
+// Unlike Finish, it prunes nothing if the set was given nothing, or only objects to keep, as
+// after an early return; see [AllowEmpty]. Call it once per reconcile, and from one controller
+// only: two would overwrite each other without end. It needs the right to update the owner's status.
 func (s *Set) Report(ctx context.Context, err error, conditions *[]metav1.Condition) (reconcile.Result, error) {
 	status, statusErr := s.ownerStatus(conditions)
 	if statusErr != nil {

@@ -86,3 +86,25 @@ func TestSetThatIsMeantToBeEmptyGivesUpItsFinalizer(t *testing.T) {
 		})
 	}
 }
+
+func TestReturnAfterOnlyKeepPrunesNothing(t *testing.T) {
+	for name, tc := range map[string]struct {
+		options []ensure.SetOption
+		stays   bool
+	}{
+		"by default":         {stays: true},
+		"unless it is meant": {options: []ensure.SetOption{ensure.AllowEmpty()}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := newByHand(t, &corev1.ConfigMap{})
+			kept, other := &corev1.ConfigMap{ObjectMeta: o.named("kept")}, &corev1.ConfigMap{ObjectMeta: o.named("other")}
+			must(t, o.reconcile(ensuring(kept, other)))
+			must(t, o.reconcile(func(_ context.Context, children *ensure.Set, _ *fixture.Shop) error {
+				children.Keep(kept)
+				return nil
+			}, tc.options...))
+			equal(t, "the kept child exists", true, o.live(kept) != nil)
+			equal(t, "the other exists", tc.stays, o.live(other) != nil)
+		})
+	}
+}

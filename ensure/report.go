@@ -60,7 +60,8 @@ func (s *Set) Report(ctx context.Context, err error, conditions *[]metav1.Condit
 		return reconcile.Result{}, nil
 	}
 
-	if s.setConditions(status.conditions, end) {
+	hasChanged, isMessageHeld := s.setConditions(status.conditions, end)
+	if hasChanged {
 		s.logAdvice(ctx, end)
 	}
 	requeueAfter := end.requeueAfter
@@ -78,6 +79,10 @@ func (s *Set) Report(ctx context.Context, err error, conditions *[]metav1.Condit
 		return reconcile.Result{}, errors.Join(end.err, statusErr)
 	case isOutOfDate && errors.Is(end.err, reconcile.TerminalError(nil)):
 		return reconcile.Result{RequeueAfter: retryConflictAfter}, nil
+	case isMessageHeld && errors.Is(end.err, reconcile.TerminalError(nil)):
+		// No retry would come to replace the earlier message.
+		log.FromContext(ctx).Error(end.err, "The reconcile has failed")
+		return reconcile.Result{RequeueAfter: holdMessageFor}, nil
 	case end.err != nil:
 		return reconcile.Result{}, end.err
 	case isOutOfDate:
@@ -91,8 +96,8 @@ func backOff(least, stuckFor time.Duration) time.Duration {
 	return max(least, min(stuckFor/2, maxBackOff))
 }
 
-// setConditions reports whether Ready has changed.
-func (s *Set) setConditions(conditions *[]metav1.Condition, end ending) bool {
+// setConditions reports whether Ready has changed, and whether it keeps the message of an earlier error.
+func (s *Set) setConditions(conditions *[]metav1.Condition, end ending) (hasChanged, isMessageHeld bool) {
 	generation := s.owner.GetGeneration()
 	status := end.status
 	status.Message = messageForUser(status.Message, end.err)
@@ -102,6 +107,7 @@ func (s *Set) setConditions(conditions *[]metav1.Condition, end ending) bool {
 	last := meta.FindStatusCondition(*conditions, conditionReady)
 	failsAgain := end.err != nil && last != nil && last.Reason == status.Reason && last.ObservedGeneration == generation
 	if failsAgain && s.lastStatusWrite().isWithin(holdMessageFor) {
+		isMessageHeld = status.Message != last.Message
 		status.Message = last.Message
 	}
 
@@ -115,10 +121,10 @@ func (s *Set) setConditions(conditions *[]metav1.Condition, end ending) bool {
 		// What runs is healthy, but it is not what this generation asks for.
 		reconciling = &readiness.Status{Reason: readiness.ReasonPaused, Message: describeHeldBack(end.heldBack)}
 	}
-	hasChanged := meta.SetStatusCondition(conditions, status.Condition(conditionReady, generation))
+	hasChanged = meta.SetStatusCondition(conditions, status.Condition(conditionReady, generation))
 	setWhileTrue(conditions, conditionReconciling, reconciling, generation)
 	setWhileTrue(conditions, conditionStalled, stalled, generation)
-	return hasChanged
+	return hasChanged, isMessageHeld
 }
 
 // setWhileTrue removes the condition if cause is nil, as kstatus asks.

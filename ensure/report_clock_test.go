@@ -1,6 +1,7 @@
 package ensure_test
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"testing/synctest"
@@ -8,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/internal/test/fixture"
@@ -27,4 +29,29 @@ func TestReportHoldsTheMessageOfAnErrorThatKeepsChanging(t *testing.T) {
 			<-time.After(time.Second)
 		}
 	})
+}
+
+// Nothing retries a terminal error, so a message that is held back would stand for ever.
+func TestReportEndsWithTheMessageOfATerminalError(t *testing.T) {
+	last := reconcile.TerminalError(errors.New("the licence has expired"))
+	for name, first := range map[string]error{
+		"after an error that may pass": errors.New("timeout"),
+		"after another":                reconcile.TerminalError(errors.New("no licence")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				shop := &fixture.Shop{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}}
+				c := fake.NewClientBuilder().WithScheme(testScheme).WithObjects(shop).WithStatusSubresource(shop).Build()
+				ensurer := ensure.New(c, manager)
+				_, _ = ensurer.For(shop).Report(t.Context(), first, &shop.Status.Conditions)
+				result, err := ensurer.For(shop).Report(t.Context(), last, &shop.Status.Conditions)
+				if err == nil {
+					<-time.After(result.RequeueAfter)
+					_, err = ensurer.For(shop).Report(t.Context(), last, &shop.Status.Conditions)
+				}
+				equal(t, "it is terminal", true, errors.Is(err, last))
+				equal(t, "message", last.Error(), shop.Status.Conditions[0].Message)
+			})
+		})
+	}
 }

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/ensure/internal/consistency"
 )
 
@@ -40,10 +41,19 @@ func (c *kitClient) Get(ctx context.Context, key client.ObjectKey, obj client.Ob
 	}
 	// A kind can be both: a Cluster may have Clusters as its children.
 	isNoChild := child == nil || apierrors.IsNotFound(err)
-	if isOwnersKind && isNoChild {
-		return c.owners.Get(ctx, key, obj, opts...)
+	if !isOwnersKind || !isNoChild {
+		return err
 	}
-	return err
+	if err := c.owners.Get(ctx, key, obj, opts...); err != nil || child == nil {
+		return err
+	}
+	// The manager's cache may still show a child whose deletion has caused this
+	// reconcile. When it catches up, nothing wakes that child's owner again.
+	_, isChild := obj.GetLabels()[ensure.SetLabel]
+	if isChild {
+		return err
+	}
+	return nil
 }
 
 // List serves Prune.

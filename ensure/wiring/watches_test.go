@@ -2,6 +2,10 @@ package wiring_test
 
 import (
 	"context"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -83,6 +87,57 @@ func TestDeletedOwnerTakesItsChildrenAndIsForgotten(t *testing.T) {
 	o.until("the Shop has gone", func() bool { return o.live(o.shop) == nil })
 	equal(t, "the child exists", false, o.live(role) != nil)
 	o.until("it is forgotten", func() bool { return wiring.KnownOwners(o.kit) == 0 })
+}
+
+// laggingOwners drops what the manager's watch of Shops receives while isLagging is set.
+type laggingOwners struct {
+	next      http.RoundTripper
+	isLagging *atomic.Bool
+}
+
+func (l laggingOwners) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := l.next.RoundTrip(request)
+	query := request.URL.Query()
+	if err == nil && strings.HasSuffix(request.URL.Path, "/shops") && query.Has("watch") && !query.Has("labelSelector") {
+		response.Body = laggingBody{response.Body, l.isLagging}
+	}
+	return response, err
+}
+
+type laggingBody struct {
+	io.ReadCloser
+	isLagging *atomic.Bool
+}
+
+func (b laggingBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	for err == nil && b.isLagging.Load() {
+		n, err = b.ReadCloser.Read(p)
+	}
+	return n, err
+}
+
+// The manager's cache has such a child too, but its events wake the child, and not the child's owner.
+func TestChildOfTheOwnersKindComesBackWhileTheManagersCacheLags(t *testing.T) {
+	o := newOperator(t, &fixture.Shop{})
+	branch := &fixture.Shop{ObjectMeta: o.named("branch")}
+	var hasBranch, isLagging atomic.Bool
+	o.user.Wrap(func(next http.RoundTripper) http.RoundTripper { return laggingOwners{next, &isLagging} })
+	o.start(func(ctx context.Context, children *ensure.Set, shop *fixture.Shop) error {
+		if shop.Name == branch.Name {
+			hasBranch.Store(true)
+			return nil
+		}
+		_, err := children.Object(ctx, branch, ensure.ReadyWhen(readiness.Exists))
+		return err
+	})
+	o.await("Ready: ")
+	o.until("the manager's cache has the child", hasBranch.Load)
+	// With a status, it is as the manager's cache will go on showing it.
+	o.until("it has been reported on", func() bool { return len(o.live(branch).(*fixture.Shop).Status.Conditions) > 0 })
+	o.settles()
+	isLagging.Store(true)
+	o.comesBack(branch)
 }
 
 func TestOptionalKindIsWatchedOnceItIsInstalled(t *testing.T) {

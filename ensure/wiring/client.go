@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -88,6 +90,29 @@ func (c *kitClient) Delete(ctx context.Context, obj client.Object, opts ...clien
 	return c.Client.Delete(ctx, obj, append(opts, consistency.Unobserved{})...)
 }
 
+// directReader is the Ensurer's reader past the cache.
+type directReader struct {
+	client.Reader
+	client *kitClient
+}
+
+// List serves the finalizer. As for Prune, an optional kind that the operator has no
+// rights for has no children. Otherwise it would keep every owner from being deleted.
+func (r directReader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	err := r.Reader.List(ctx, list, opts...)
+	if !apierrors.IsForbidden(err) {
+		return err
+	}
+	listed, _ := kindOf(list, r.client.Scheme()) // the request has shown that it has one
+	for _, child := range r.client.kit.children {
+		var cannotWatch *watchError
+		if child.gvk == listed.gvk && errors.As(r.client.watches.require(ctx, child), &cannotWatch) {
+			return nil
+		}
+	}
+	return err
+}
+
 // stampReader reads inputs from the API server, and a workload from the cache if it is there.
 type stampReader struct {
 	client.Reader
@@ -102,7 +127,11 @@ func (r stampReader) Get(ctx context.Context, key client.ObjectKey, obj client.O
 	// A workload that is yet to be adopted lacks the label. Taken for a new one, it would be restarted.
 	err := r.kit.client.Get(ctx, key, obj, opts...)
 	if apierrors.IsNotFound(err) {
-		return r.Reader.Get(ctx, key, obj, opts...)
+		err = r.Reader.Get(ctx, key, obj, opts...)
+	}
+	// Whether its kind may be absent is for the set's call to say.
+	if meta.IsNoMatchError(err) {
+		return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 	}
 	return err
 }

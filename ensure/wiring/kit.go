@@ -72,7 +72,7 @@ func orAll(namespaces []string) []string {
 }
 
 func (k *Kit) setEnsurer(opts ...ensure.EnsurerOption) {
-	opts = append(opts, ensure.WithAPIReader(k.apiReader), ensure.WithExplain())
+	opts = append(opts, ensure.WithAPIReader(directReader{k.apiReader, k.client}), ensure.WithExplain())
 	k.ensurer = ensure.New(k.client, k.config.Name, append(opts, k.config.Options...)...)
 }
 

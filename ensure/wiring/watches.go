@@ -7,12 +7,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 const (
@@ -77,7 +81,7 @@ func (w *childWatches) addTo(ctx context.Context, controller *builder.Builder) e
 	return nil
 }
 
-// require returns nil once the cache can be read for a kind. If that is not installed, the error is the RESTMapper's.
+// require returns nil once the cache can be read for a kind. If that is not installed, the error is the RESTMapper's or the server's.
 func (w *childWatches) require(ctx context.Context, child *childKind) error {
 	watch := child.optional
 	if w == nil || watch == nil || watch.isRunning.Load() {
@@ -94,7 +98,11 @@ func (w *childWatches) require(ctx context.Context, child *childKind) error {
 	if _, err := w.kit.client.RESTMapper().RESTMapping(child.gvk.GroupKind(), child.gvk.Version); err != nil {
 		return err
 	}
-	if err := w.start(ctx, child); err != nil {
+	err := w.start(ctx, child)
+	if apierrors.IsNotFound(err) {
+		return err
+	}
+	if err != nil {
 		watch.failure = &watchError{cause: err, at: time.Now()}
 		log.FromContext(ctx).Error(err, "Cannot watch an optional kind, so its objects are neither ensured nor pruned", "kind", child.String())
 		return watch.failure
@@ -110,6 +118,11 @@ func (w *childWatches) start(ctx context.Context, child *childKind) error {
 	defer cancel()
 	if err := w.rights.check(ctx, rightsToWatch(child.gvk)); err != nil {
 		return err
+	}
+	// The RESTMapper still knows a kind whose CRD has been removed. An informer would retry that until the time-out.
+	list := child.list.DeepCopyObject().(client.ObjectList)
+	if err := w.kit.apiReader.List(kube.WithoutSecretLogging(ctx, child.gvk.GroupKind()), list, client.InNamespace(orAll(w.kit.config.Namespaces)[0]), client.Limit(1)); err != nil {
+		return fmt.Errorf("listing its objects: %w", err)
 	}
 	informer, err := w.cache.GetInformer(ctx, child.object)
 	if err != nil {

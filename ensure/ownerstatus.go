@@ -160,6 +160,7 @@ type statusWrite struct {
 	uid           tree.Hash
 	sent          tree.Hash
 	before, after string // resourceVersions
+	generation    int64
 	at            time.Time
 }
 
@@ -211,7 +212,9 @@ func (s *Set) writeStatus(ctx context.Context, status ownerStatus) (isOutOfDate 
 		return false, err
 	}
 	s.owner.SetResourceVersion(reply.GetResourceVersion())
-	written := &statusWrite{uid: uidOf(s.owner), sent: sent, before: version, after: reply.GetResourceVersion(), at: time.Now()}
+	written := &statusWrite{
+		uid: uidOf(s.owner), sent: sent, before: version, after: reply.GetResourceVersion(), generation: s.owner.GetGeneration(), at: time.Now(),
+	}
 	s.ensurer.memory.update(s.ownerIdentity(), func(entry *cacheEntry) { entry.reported = written })
 	return false, nil
 }

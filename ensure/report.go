@@ -105,8 +105,9 @@ func (s *Set) setConditions(conditions *[]metav1.Condition, end ending) (hasChan
 	// An error's text can differ each time, as with a port number. Each write of it
 	// would wake the controller at once, which would never back off.
 	last := meta.FindStatusCondition(*conditions, conditionReady)
-	failsAgain := end.err != nil && last != nil && last.Reason == status.Reason && last.ObservedGeneration == generation
-	if failsAgain && s.lastStatusWrite().isWithin(holdMessageFor) {
+	failsAgain := end.err != nil && last != nil && last.Reason == status.Reason
+	written := s.lastStatusWrite() // has the generation, which a CRD may prune from a condition
+	if failsAgain && written.isWithin(holdMessageFor) && written.generation == generation {
 		isMessageHeld = status.Message != last.Message
 		status.Message = last.Message
 	}
@@ -135,9 +136,9 @@ func setWhileTrue(conditions *[]metav1.Condition, conditionType string, cause *r
 	}
 	condition := cause.Condition(conditionType, generation)
 	condition.Status = metav1.ConditionTrue
-	// A new generation is a new attempt, for which the back-off starts again.
+	// A new generation is a new attempt, for which the back-off starts again. Zero is one that the CRD has pruned.
 	last := meta.FindStatusCondition(*conditions, conditionType)
-	if last != nil && last.ObservedGeneration != generation {
+	if last != nil && last.ObservedGeneration != 0 && last.ObservedGeneration != generation {
 		last.LastTransitionTime = condition.LastTransitionTime
 	}
 	meta.SetStatusCondition(conditions, condition)

@@ -17,18 +17,29 @@ import (
 
 // Each write of the status wakes the controller, so one for each error would defeat its back-off.
 func TestReportHoldsTheMessageOfAnErrorThatKeepsChanging(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		shop := &fixture.Shop{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}}
-		c := fake.NewClientBuilder().WithScheme(testScheme).WithObjects(shop).WithStatusSubresource(shop).Build()
-		ensurer := ensure.New(c, manager)
-		for second := range 25 {
-			failure := fmt.Errorf("port %d is closed", second)
-			_, err := ensurer.For(shop).Report(t.Context(), failure, &shop.Status.Conditions)
-			mentions(t, err, failure.Error())
-			equal(t, "message", fmt.Sprintf("port %d is closed", second/10*10), shop.Status.Conditions[0].Message)
-			<-time.After(time.Second)
-		}
-	})
+	for name, prunes := range map[string]bool{"with a whole condition": false, "if the CRD prunes its observedGeneration": true} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				shop := &fixture.Shop{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", Generation: 1}}
+				c := fake.NewClientBuilder().WithScheme(testScheme).WithObjects(shop).WithStatusSubresource(shop).Build()
+				ensurer := ensure.New(c, manager)
+				start := time.Now()
+				for second := range 25 {
+					failure := fmt.Errorf("port %d is closed", second)
+					_, err := ensurer.For(shop).Report(t.Context(), failure, &shop.Status.Conditions)
+					mentions(t, err, failure.Error())
+					for i, condition := range shop.Status.Conditions {
+						equal(t, "message", fmt.Sprintf("port %d is closed", second/10*10), condition.Message)
+						equal(t, "time of the transition", start.Unix(), condition.LastTransitionTime.Unix())
+						if prunes {
+							shop.Status.Conditions[i].ObservedGeneration = 0
+						}
+					}
+					<-time.After(time.Second)
+				}
+			})
+		})
+	}
 }
 
 // Nothing retries a terminal error, so a message that is held back would stand for ever.

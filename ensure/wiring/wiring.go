@@ -38,7 +38,8 @@ type Config struct {
 	Optional []client.Object
 
 	// Finalizer, if not empty, gives every set an [ensure.Finalizer] of this name. It is
-	// for children that are cluster-scoped, or in another namespace than their owner.
+	// for children that are cluster-scoped, or in another namespace than their owner. A
+	// set that is [ensure.Named] adds its name.
 	Finalizer string
 	// Namespaces limits the Kit's watches, and the rights that it needs, to these namespaces.
 	// The default is all. Set it if you limit the manager's cache to some.

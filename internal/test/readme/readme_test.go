@@ -2,12 +2,9 @@ package readme
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -23,39 +20,18 @@ import (
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-var goBlock = regexp.MustCompile("(?s)```go\n(.*?)```")
-
 // build makes a program of the README's code, in an empty module outside the checkout.
 func build(t *testing.T) string {
-	root, err := filepath.Abs("../../..")
-	cluster.Must(t, err)
-	text, err := os.ReadFile(filepath.Join(root, "README.md"))
-	cluster.Must(t, err)
-	blocks := goBlock.FindAllSubmatch(text, -1)
+	blocks := goBlocksOf(t, "README.md")
 	if len(blocks) != 2 {
 		t.Fatalf("the README has %d blocks of Go, want the operator and the rest", len(blocks))
 	}
 	const maxLines = 40
-	if lines := bytes.Count(blocks[0][1], []byte("\n")); lines > maxLines {
+	if lines := bytes.Count(blocks[0], []byte("\n")); lines > maxLines {
 		t.Errorf("the operator takes %d lines, want at most %d", lines, maxLines)
 	}
-	dir := t.TempDir()
-	sums, err := os.ReadFile(filepath.Join(root, "go.sum")) // which spares the checksum database
-	cluster.Must(t, errors.Join(err,
-		os.WriteFile(filepath.Join(dir, "go.sum"), sums, 0o644),
-		os.WriteFile(filepath.Join(dir, "main.go"), fmt.Appendf(nil, "%s\n%s", blocks[1][1], blocks[0][1]), 0o644)))
-	for _, args := range [][]string{
-		{"mod", "init", "example.com/shop"},
-		{"mod", "edit", "-require", "github.com/workloadkit/workloadkit@v0.0.0", "-replace", "github.com/workloadkit/workloadkit=" + root},
-		{"mod", "tidy"},
-		{"build", "-o", "shop", "."},
-	} {
-		cmd := exec.CommandContext(t.Context(), "go", args...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off")
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("go %v: %v\n%s", args, err, output)
-		}
-	}
+	dir := newModule(t, map[string][]byte{"main.go": fmt.Appendf(nil, "%s\n%s", blocks[1], blocks[0])})
+	runGo(t, dir, "build", "-o", "shop", ".")
 	return filepath.Join(dir, "shop")
 }
 

@@ -20,23 +20,23 @@ import (
 
 func ExampleAdopt() {
 	ctx, app := context.Background(), exampleOwner()
-	c := ensuretest.NewClient(exampleT{}, nil, app, settingsWith("red")) // someone made the ConfigMap by hand
+	c := ensuretest.NewClient(exampleT{}, nil, app, coloredSettings("red")) // someone made the ConfigMap by hand
 
-	result, err := ensure.Typed(ctx, ensure.New(c, "shop-operator").For(app), settingsWith("blue"), ensure.Adopt())
+	result, err := ensure.Typed(ctx, ensure.New(c, "shop-operator").For(app), coloredSettings("blue"), ensure.Adopt())
 	fmt.Println(result.Object.Data, "belongs to", metav1.GetControllerOf(result.Object).Name, err)
 	// Output: map[color:blue] belongs to app <nil>
 }
 
 func ExampleTakeOverFrom() {
 	ctx, c := context.Background(), ensuretest.NewClient(exampleT{}, nil)
-	old := settingsWith("red")
+	old := coloredSettings("red")
 	old.Data["legacy"] = "true"
 	_ = c.Create(ctx, old, client.FieldOwner("old-operator"))
 	set := ensure.New(c, "shop-operator").For(nil)
 
-	result, _ := ensure.Typed(ctx, set, settingsWith("red"), ensure.Adopt())
+	result, _ := ensure.Typed(ctx, set, coloredSettings("red"), ensure.Adopt())
 	fmt.Println(result.Object.Data)
-	result, _ = ensure.Typed(ctx, set, settingsWith("red"), ensure.TakeOverFrom("old-operator"))
+	result, _ = ensure.Typed(ctx, set, coloredSettings("red"), ensure.TakeOverFrom("old-operator"))
 	fmt.Println(result.Object.Data)
 	// Output:
 	// map[color:red legacy:true]
@@ -46,7 +46,7 @@ func ExampleTakeOverFrom() {
 func ExampleCreateOnly() {
 	set := ensure.New(ensuretest.NewClient(exampleT{}, nil), "shop-operator").For(nil)
 	for _, color := range []string{"red", "blue"} {
-		result, _ := ensure.Typed(context.Background(), set, settingsWith(color), ensure.CreateOnly())
+		result, _ := ensure.Typed(context.Background(), set, coloredSettings(color), ensure.CreateOnly())
 		fmt.Println(result.Action, result.Object.Data)
 	}
 	// Output:
@@ -120,7 +120,7 @@ func ExamplePlainOwnerReference() {
 	app := exampleOwner()
 	children := ensure.New(ensuretest.NewClient(exampleT{}, nil, app), "shop-operator").For(app)
 
-	result, _ := children.Object(context.Background(), settingsWith("red"), ensure.PlainOwnerReference())
+	result, _ := children.Object(context.Background(), coloredSettings("red"), ensure.PlainOwnerReference())
 	reference := result.Object.GetOwnerReferences()[0]
 	fmt.Println(reference.Name, "is the controller:", ptr.Deref(reference.Controller, false))
 	// Output: app is the controller: false
@@ -130,7 +130,7 @@ func ExampleNonBlockingOwnerReference() {
 	app := exampleOwner()
 	children := ensure.New(ensuretest.NewClient(exampleT{}, nil, app), "shop-operator").For(app)
 
-	result, _ := children.Object(context.Background(), settingsWith("red"), ensure.NonBlockingOwnerReference())
+	result, _ := children.Object(context.Background(), coloredSettings("red"), ensure.NonBlockingOwnerReference())
 	controller := metav1.GetControllerOf(result.Object)
 	fmt.Println("the deletion of", controller.Name, "waits for it:", ptr.Deref(controller.BlockOwnerDeletion, false))
 	// Output: the deletion of app waits for it: false

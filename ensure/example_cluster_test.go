@@ -25,9 +25,11 @@ var printChanges = ensure.WithHook(func(_ context.Context, change ensure.Change)
 func shopMeta(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "shop", Name: name} }
 
 // exampleOwner stands in for your custom resource.
-func exampleOwner() *corev1.ServiceAccount { return &corev1.ServiceAccount{ObjectMeta: shopMeta("app")} }
+func exampleOwner() *corev1.ServiceAccount {
+	return &corev1.ServiceAccount{ObjectMeta: shopMeta("app")}
+}
 
-func settingsWith(color string) *corev1.ConfigMap {
+func coloredSettings(color string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: shopMeta("settings"), Data: map[string]string{"color": color}}
 }
 

@@ -31,7 +31,7 @@ func ExampleWithAPIReader() {
 
 	// The second call knows that the cache has yet to see the create, and asks the server.
 	for range 2 {
-		result, err := ensurer.For(nil).Object(context.Background(), settingsWith("red"))
+		result, err := ensurer.For(nil).Object(context.Background(), coloredSettings("red"))
 		fmt.Println(result.Action, err)
 	}
 	// Output:
@@ -40,14 +40,14 @@ func ExampleWithAPIReader() {
 }
 
 func ExampleWithFilteredCache() {
-	server := ensuretest.NewClient(exampleT{}, nil, settingsWith("red")) // it lacks the label that the cache selects on
+	server := ensuretest.NewClient(exampleT{}, nil, coloredSettings("red")) // it lacks the label that the cache selects on
 	filtered := withEmptyCache(server)
 
 	for _, ensurer := range []*ensure.Ensurer{
 		ensure.New(filtered, "shop-operator", ensure.WithAPIReader(server)),
 		ensure.New(filtered, "shop-operator", ensure.WithAPIReader(server), ensure.WithFilteredCache()),
 	} {
-		result, err := ensurer.For(nil).Absent(context.Background(), settingsWith("red"), ensure.Adopt())
+		result, err := ensurer.For(nil).Absent(context.Background(), coloredSettings("red"), ensure.Adopt())
 		fmt.Println(result.Action, err)
 	}
 	// Output:
@@ -81,7 +81,7 @@ func ExampleWithEvents() {
 	recorder := events.NewFakeRecorder(1) // a manager's GetEventRecorder
 	ensurer := ensure.New(ensuretest.NewClient(exampleT{}, nil, app), "shop-operator", ensure.WithEvents(recorder))
 
-	_, _ = ensurer.For(app).Object(ctx, settingsWith("red"))
+	_, _ = ensurer.For(app).Object(ctx, coloredSettings("red"))
 	fmt.Println(<-recorder.Events)
 	// Output: Normal Created Created ConfigMap shop/settings
 }
@@ -93,11 +93,11 @@ func ExampleWithHook() {
 			fmt.Println(change.ChangedBy, "had changed", change.Changes)
 		}
 	}))
-	result, _ := ensure.Typed(ctx, ensurer.For(nil), settingsWith("red"))
+	result, _ := ensure.Typed(ctx, ensurer.For(nil), coloredSettings("red"))
 
 	result.Object.Data["color"] = "pink"
 	_ = c.Update(ctx, result.Object, client.FieldOwner("kubectl-edit"))
-	_, _ = ensurer.For(nil).Object(ctx, settingsWith("red"))
+	_, _ = ensurer.For(nil).Object(ctx, coloredSettings("red"))
 	// Output: [kubectl-edit] had changed [data.color]
 }
 

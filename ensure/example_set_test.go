@@ -113,10 +113,10 @@ func ExampleAllowEmpty() {
 func ExamplePaused() {
 	ctx, app := context.Background(), exampleOwner()
 	ensurer := ensure.New(ensuretest.NewClient(exampleT{}, nil, app), "shop-operator")
-	_, _ = ensurer.For(app).Object(ctx, settingsWith("red"))
+	_, _ = ensurer.For(app).Object(ctx, coloredSettings("red"))
 
 	for _, paused := range []bool{true, false} {
-		result, _ := ensure.Typed(ctx, ensurer.For(app, ensure.Paused(paused)), settingsWith("blue"))
+		result, _ := ensure.Typed(ctx, ensurer.For(app, ensure.Paused(paused)), coloredSettings("blue"))
 		fmt.Println(result.Action, result.Changes, result.Object.Data)
 	}
 	// Output:

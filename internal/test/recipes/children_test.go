@@ -105,7 +105,14 @@ func TestSharedChild(t *testing.T) {
 	eventually(t, "after the last App has gone", "gone", state)
 }
 
-// Reconcile has an own set that prunes ConfigMaps, and must spare the shared one.
+func TestLateReconcileLeavesNoSharedChild(t *testing.T) {
+	o := newOperator(t)
+	cluster.Must(t, o.client.Delete(o.ctx, o.app)) // after the reconcile has read it
+	cluster.Must(t, (&reconciler{Client: o.client, kit: o.kit}).shareChild(o.ctx, o.app))
+	equal(t, "the ConfigMap exists", false, o.exists(trustBundle(o.env.Namespace)))
+}
+
+// Reconcile reports the App's own set, which prunes ConfigMaps and must spare the shared one.
 func (r *reconciler) Reconcile(ctx context.Context, app *App) (reconcile.Result, error) {
 	return r.kit.For(app, ensure.AllowEmpty()).Report(ctx, r.shareChild(ctx, app), &app.Status.Conditions)
 }

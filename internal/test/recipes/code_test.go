@@ -74,9 +74,6 @@ type reconciler struct {
 }
 
 func (r *reconciler) shareChild(ctx context.Context, app *App) error {
-	if app.DeletionTimestamp != nil {
-		return nil
-	}
 	var apps AppList
 	if err := r.List(ctx, &apps, client.InNamespace(app.Namespace)); err != nil {
 		return err
@@ -89,6 +86,9 @@ func (r *reconciler) shareChild(ctx context.Context, app *App) error {
 			desired.OwnerReferences = append(desired.OwnerReferences,
 				metav1.OwnerReference{APIVersion: "shop.example.com/v1", Kind: "App", Name: user.Name, UID: user.UID})
 		}
+	}
+	if len(desired.OwnerReferences) == 0 {
+		return nil // the last App is going, and a ConfigMap without references would stay for ever
 	}
 	_, err := r.kit.For(nil, ensure.Named("shared/"+app.Namespace)).Object(ctx, desired)
 	return err

@@ -121,11 +121,11 @@ func addTenantOnCreate(o *operator) {
 	})
 }
 
-// admit does in one write what a queue such as Kueue does.
-func admit(o *operator) {
-	o.patch("queue", job(o.app), `{"spec": {"suspend": false, "template": {
+// assign does in one write what a queue such as Kueue does to admit a Job, if suspend is false.
+func assign(o *operator, suspend bool) {
+	o.patch("queue", job(o.app), `{"spec": {"suspend": %t, "template": {
 		"metadata": {"labels": {"queue.example.com/podset": "main"}},
-		"spec": {"nodeSelector": {"kubernetes.io/os": "linux"}, "tolerations": [{"key": "ours", "operator": "Exists"}, {"key": "spot", "operator": "Exists"}]}}}}`)
+		"spec": {"nodeSelector": {"kubernetes.io/os": "linux"}, "tolerations": [{"key": "ours", "operator": "Exists"}, {"key": "spot", "operator": "Exists"}]}}}}`, suspend)
 }
 
 func TestQueueAdmitsAJob(t *testing.T) {
@@ -140,7 +140,7 @@ func TestQueueAdmitsAJob(t *testing.T) {
 			o.settled(queueJob)
 			o.until(queueJob, "Reconciling")
 
-			admit(o)
+			assign(o, false)
 			admitted := live(o, job(o.app))
 			o.changes = nil
 			o.until(queueJob, tt.condition)
@@ -167,7 +167,9 @@ func TestQueueEvictsAJob(t *testing.T) {
 	o := newOperator(t)
 	o.patch("user", o.app, `{"spec": {"image": "web:unready"}}`) // it never ends
 	o.expect(queueJob, "Created Job")
-	admit(o)
+	assign(o, true) // while it is suspended, the server would let us undo that
+	o.settled(queueJob)
+	assign(o, false)
 	o.settled(queueJob)
 	o.patch("queue", job(o.app), `{"spec": {"suspend": true}}`)
 	o.settled(queueJob)

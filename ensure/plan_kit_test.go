@@ -112,7 +112,7 @@ Objects: 4. Changing content: 3. Restarting pods: 0. Failing: 0. With leftovers:
 			planner := kit
 			if !hasManager {
 				var err error
-				planner, err = wiring.NewForTest(client.NewDryRunClient(w.reader), kinds)
+				planner, err = wiring.NewWithoutManager(client.NewDryRunClient(w.reader), kinds)
 				must(t, err)
 			}
 

@@ -38,7 +38,7 @@ func exampleKit(config wiring.Config) (*wiring.Kit, client.Client, *v1.App) {
 	_ = v1.AddToScheme(scheme)
 	app := &v1.App{ObjectMeta: inShop("web")}
 	c := ensuretest.NewClient(exampleT{}, scheme, app)
-	kit, err := wiring.NewForTest(c, config)
+	kit, err := wiring.NewWithoutManager(c, config)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -71,14 +71,14 @@ func ExampleNew() {
 	}
 }
 
-func ExampleNewForTest() {
+func ExampleNewWithoutManager() {
 	scheme := runtime.NewScheme()
 	_ = clientgoscheme.AddToScheme(scheme)
 	_ = v1.AddToScheme(scheme)
 	app := &v1.App{ObjectMeta: inShop("web")}
 	c := ensuretest.NewClient(exampleT{}, scheme, app)
 
-	kit, _ := wiring.NewForTest(c, wiring.Config{Name: "shop", For: &v1.App{}, Children: []client.Object{&corev1.Service{}}})
+	kit, _ := wiring.NewWithoutManager(c, wiring.Config{Name: "shop", For: &v1.App{}, Children: []client.Object{&corev1.Service{}}})
 	_, err := serviceReconciler{kit}.Reconcile(context.Background(), app)
 	fmt.Println(app.Status.Conditions[0].Type, app.Status.Conditions[0].Status, err)
 	// Output: Ready True <nil>

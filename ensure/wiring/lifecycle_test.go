@@ -21,7 +21,7 @@ func newByHand(t *testing.T, children ...client.Object) byHand {
 	o := newOperator(t, children...)
 	o.config.Finalizer = "example.com/children"
 	var err error
-	o.kit, err = wiring.NewForTest(o.admin, o.config)
+	o.kit, err = wiring.NewWithoutManager(o.admin, o.config)
 	must(t, err)
 	return byHand{o}
 }

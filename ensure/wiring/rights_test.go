@@ -143,7 +143,7 @@ func TestBadConfig(t *testing.T) {
 	}
 	_, _, err := wiring.New(t.Context(), nil, o.config)
 	mentions(t, err, "the manager is nil")
-	_, err = wiring.NewForTest(nil, o.config)
+	_, err = wiring.NewWithoutManager(nil, o.config)
 	mentions(t, err, "the client is nil")
 }
 

@@ -106,11 +106,12 @@ func wire(ctx context.Context, mgr manager.Manager, config Config) (*Kit, *build
 	return kit, controller, err
 }
 
-// NewForTest returns a Kit without a manager, for table tests of a reconciler on a
-// client from package ensuretest. It reads through c, and has no watches, events or metrics.
-func NewForTest(c client.Client, config Config) (*Kit, error) {
+// NewWithoutManager returns a Kit that reads through c, and has no watches, events or metrics.
+// It is for table tests of a reconciler on a client from package ensuretest, and for a
+// command that prints the plan of an [ensure.DryRun].
+func NewWithoutManager(c client.Client, config Config) (*Kit, error) {
 	if kube.IsNil(c) {
-		return nil, errors.New("wiring.NewForTest: the client is nil; get one from ensuretest.NewClient")
+		return nil, errors.New("wiring.NewWithoutManager: the client is nil; get one from ensuretest.NewClient or client.New")
 	}
 	kit, err := newKit(c.Scheme(), config)
 	if err != nil {

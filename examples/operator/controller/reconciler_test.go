@@ -79,7 +79,7 @@ func TestReconcile(t *testing.T) {
 				}
 			}
 			c := interceptor.NewClient(ensuretest.NewClient(t, NewScheme(), app), funcs)
-			kit, err := wiring.NewForTest(c, kinds)
+			kit, err := wiring.NewWithoutManager(c, kinds)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -139,7 +139,7 @@ func TestUpgradeWritesNoChild(t *testing.T) {
 
 			config := kinds
 			config.Options = []ensure.EnsurerOption{ensure.WithHook(func(_ context.Context, change ensure.Change) { t.Error(change) })}
-			kit, err := wiring.NewForTest(c, config)
+			kit, err := wiring.NewWithoutManager(c, config)
 			cluster.Must(t, err)
 			_, err = (&reconciler{kit}).Reconcile(t.Context(), app)
 			cluster.Must(t, err)

@@ -29,6 +29,7 @@ import (
 type situation struct {
 	leave      func(*stage, program) // on a real cluster; nil for a program that is run until it is ready
 	program    program
+	set        string // its name
 	firstWrite string // of the next process, as a regular expression; empty for none
 }
 
@@ -82,7 +83,9 @@ var situations = map[string]situation{
 		program:    ensures(database("1Gi", nil)),
 		firstWrite: `^patch StatefulSet main .*"replicas":2`,
 	},
-	"finalizer": {program: clusterRole},
+	"finalizer":        {program: clusterRole},
+	"finalizer-named":  {program: clusterRole, set: "access"},
+	"finalizer-hashed": {program: clusterRole, set: "no valid/name"},
 	"owner-deleted": {
 		leave:   func(s *stage, p program) { s.settle(p); s.deleteOwner(metav1.DeletePropagationBackground) },
 		program: clusterRole, firstWrite: "^delete ClusterRole",
@@ -96,12 +99,12 @@ var situations = map[string]situation{
 type program func(context.Context, *ensure.Set) error
 
 // run is one reconcile of a new process. A wait is an error.
-func (p program) run(ctx context.Context, c client.Client, namespace string) error {
+func (p program) run(ctx context.Context, c client.Client, namespace, setName string) error {
 	owner := &corev1.ConfigMap{}
 	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "owner"}, owner); err != nil {
 		return err
 	}
-	set := ensure.New(c, "shop-operator").For(owner, ensure.Finalizer("example.com/children"), ensure.Prune(&rbacv1.ClusterRoleList{}))
+	set := ensure.New(c, "shop-operator").For(owner, ensure.Named(setName), ensure.Finalizer("example.com/children"), ensure.Prune(&rbacv1.ClusterRoleList{}))
 	status, _, err := set.Finish(ctx, p(ctx, set))
 	return errors.Join(err, status.Err())
 }
@@ -150,7 +153,7 @@ func TestTheNextProcessGoesOn(t *testing.T) {
 			name := strings.TrimSuffix(filepath.Base(file), ".yaml")
 			var writes []string
 			c := loadSnapshot(t, file).client(func(write string) { writes = append(writes, write) })
-			err := situations[name].program.run(t.Context(), c, name)
+			err := situations[name].program.run(t.Context(), c, name, situations[name].set)
 			want := situations[name].firstWrite
 			switch {
 			case want == "":

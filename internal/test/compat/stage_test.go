@@ -25,12 +25,13 @@ type stage struct {
 	t     *testing.T
 	c     client.WithWatch
 	owner *corev1.ConfigMap
+	set   string
 }
 
 func recordSituations(t *testing.T, c client.WithWatch, dir string) {
 	cluster.Must(t, storage.Install(t.Context(), c))
 	for name, situation := range situations {
-		s := &stage{t, c, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "owner"}}}
+		s := &stage{t, c, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "owner"}}, situation.set}
 		cluster.Must(t, errors.Join(c.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}), c.Create(t.Context(), s.owner)))
 		go storage.Serve(t.Context(), c, name)
 		if situation.leave == nil {
@@ -44,7 +45,7 @@ func recordSituations(t *testing.T, c client.WithWatch, dir string) {
 func (s *stage) settle(p program) {
 	for range 2 { // the second stores what the first has seen
 		cluster.Eventually(s.t, func() error {
-			return errors.Join(p.run(s.t.Context(), s.c, s.owner.Namespace), storage.Provision(s.t.Context(), s.c, s.owner.Namespace))
+			return errors.Join(p.run(s.t.Context(), s.c, s.owner.Namespace, s.set), storage.Provision(s.t.Context(), s.c, s.owner.Namespace))
 		})
 	}
 }
@@ -72,7 +73,7 @@ func (s *stage) dieAfterDeleting(kind client.Object, p program) {
 	cluster.Eventually(s.t, func() error {
 		var last error
 		if !isDead {
-			last = p.run(s.t.Context(), dying, s.owner.Namespace)
+			last = p.run(s.t.Context(), dying, s.owner.Namespace, s.set)
 		}
 		if !apierrors.IsNotFound(s.c.Get(s.t.Context(), client.ObjectKey{Namespace: s.owner.Namespace, Name: "main"}, kind)) {
 			return errors.Join(errors.New("it is still there"), last)

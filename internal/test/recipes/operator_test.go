@@ -67,7 +67,7 @@ func (o *operator) createApp(name string) *App {
 
 func (o *operator) restart() {
 	var err error
-	o.kit, err = wiring.NewForTest(o.client, o.config)
+	o.kit, err = wiring.NewWithoutManager(o.client, o.config)
 	cluster.Must(o.t, err)
 }
 

@@ -70,7 +70,7 @@ func Start(t testing.TB, env *cluster.Env, addToScheme func(*runtime.Scheme) err
 // Kit returns a pattern's Kit on a client without a manager.
 func Kit(t testing.TB, c client.Client, kinds wiring.Config) *wiring.Kit {
 	t.Helper()
-	kit, err := wiring.NewForTest(c, kinds)
+	kit, err := wiring.NewWithoutManager(c, kinds)
 	cluster.Must(t, err)
 	return kit
 }

@@ -8,7 +8,7 @@ kind: ConfigMap
 metadata:
   annotations:
     workloadkit/digest: 1-74011693f60ba7771b965b46eecca7c7.2714bff3
-  creationTimestamp: "2026-12-29T14:04:17Z"
+  creationTimestamp: "2026-12-29T14:22:20Z"
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
   managedFields:
@@ -25,10 +25,10 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"c19e0ab1-300a-422f-866d-877758c3999c"}: {}
+          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:04:17Z"
+    time: "2026-12-29T14:22:20Z"
   name: config
   namespace: default
   ownerReferences:
@@ -37,6 +37,6 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: c19e0ab1-300a-422f-866d-877758c3999c
-  resourceVersion: "237"
-  uid: 7f243480-9b42-45aa-8715-8f791b5340b2
+    uid: 25b76036-4a89-43af-8e34-80a91c61016a
+  resourceVersion: "235"
+  uid: 4e3507f6-361e-4dd8-92fd-633110544665

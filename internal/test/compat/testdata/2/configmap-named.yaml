@@ -3,7 +3,7 @@ kind: ConfigMap
 metadata:
   annotations:
     workloadkit/digest: 1-a4987c109ce966da5b8917e34f480788.02f1b72a
-  creationTimestamp: "2026-12-29T14:04:18Z"
+  creationTimestamp: "2026-12-29T14:22:20Z"
   labels:
     workloadkit/set: 484ab52443856638bc8682bcc4296f22
   managedFields:
@@ -16,16 +16,16 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"c19e0ab1-300a-422f-866d-877758c3999c"}: {}
+          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:04:18Z"
+    time: "2026-12-29T14:22:20Z"
   name: named
   namespace: default
   ownerReferences:
   - apiVersion: v1
     kind: ConfigMap
     name: owner
-    uid: c19e0ab1-300a-422f-866d-877758c3999c
+    uid: 25b76036-4a89-43af-8e34-80a91c61016a
   resourceVersion: "249"
-  uid: 7acf423f-a893-4b21-863e-0a0df9917525
+  uid: fab6f42f-91b3-46ac-90a3-9be99beec8b2

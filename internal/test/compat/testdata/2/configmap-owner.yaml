@@ -1,6 +1,6 @@
 metadata:
-  creationTimestamp: "2026-12-29T14:04:17Z"
+  creationTimestamp: "2026-12-29T14:22:20Z"
   name: owner
   namespace: default
-  resourceVersion: "231"
-  uid: c19e0ab1-300a-422f-866d-877758c3999c
+  resourceVersion: "232"
+  uid: 25b76036-4a89-43af-8e34-80a91c61016a

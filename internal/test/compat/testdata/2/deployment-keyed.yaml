@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   annotations:
     workloadkit/digest: 1-ddaafbb2e88ac53815ea866d40f05801.62b7b6b5
-  creationTimestamp: "2026-12-29T14:04:18Z"
+  creationTimestamp: "2026-12-29T14:22:21Z"
   generation: 1
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -17,7 +17,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"c19e0ab1-300a-422f-866d-877758c3999c"}: {}
+          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
       f:spec:
         f:selector: {}
         f:template:
@@ -65,7 +65,7 @@ metadata:
                 f:name: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:04:18Z"
+    time: "2026-12-29T14:22:21Z"
   name: keyed
   namespace: default
   ownerReferences:
@@ -74,9 +74,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: c19e0ab1-300a-422f-866d-877758c3999c
-  resourceVersion: "264"
-  uid: 235114f5-651d-44d1-92b1-08c62f8646a1
+    uid: 25b76036-4a89-43af-8e34-80a91c61016a
+  resourceVersion: "271"
+  uid: f7754826-5614-4b7d-be04-5e79560f1992
 spec:
   progressDeadlineSeconds: 600
   replicas: 1

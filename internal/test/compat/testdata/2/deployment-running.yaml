@@ -5,7 +5,7 @@ metadata:
     deployment.kubernetes.io/revision: "1"
     workloadkit/checksum-baseline: 3b0c77f04af99313a2244f93532f321a32a7bf9c2721063d7148dcb9402a8e4a
     workloadkit/digest: 1-addd450b98bce3d6474a49b18882363b.4e9c4a65
-  creationTimestamp: "2026-12-29T14:04:17Z"
+  creationTimestamp: "2026-12-29T14:22:20Z"
   generation: 2
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -20,7 +20,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"c19e0ab1-300a-422f-866d-877758c3999c"}: {}
+          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
       f:spec:
         f:selector: {}
         f:template:
@@ -66,14 +66,49 @@ metadata:
                 f:name: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:04:18Z"
+    time: "2026-12-29T14:22:21Z"
+  - apiVersion: apps/v1
+    fieldsType: FieldsV1
+    fieldsV1:
+      f:metadata:
+        f:annotations:
+          .: {}
+          f:deployment.kubernetes.io/revision: {}
+      f:status:
+        f:availableReplicas: {}
+        f:conditions:
+          .: {}
+          k:{"type":"Available"}:
+            .: {}
+            f:lastTransitionTime: {}
+            f:lastUpdateTime: {}
+            f:message: {}
+            f:reason: {}
+            f:status: {}
+            f:type: {}
+          k:{"type":"Progressing"}:
+            .: {}
+            f:lastTransitionTime: {}
+            f:lastUpdateTime: {}
+            f:message: {}
+            f:reason: {}
+            f:status: {}
+            f:type: {}
+        f:observedGeneration: {}
+        f:readyReplicas: {}
+        f:replicas: {}
+        f:updatedReplicas: {}
+    manager: kube-controller-manager
+    operation: Update
+    subresource: status
+    time: "2026-12-29T14:22:20Z"
   - apiVersion: apps/v1
     fieldsType: FieldsV1
     fieldsV1:
       f:metadata:
         f:ownerReferences:
           .: {}
-          k:{"uid":"c19e0ab1-300a-422f-866d-877758c3999c"}: {}
+          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
       f:spec:
         f:progressDeadlineSeconds: {}
         f:replicas: {}
@@ -154,42 +189,7 @@ metadata:
                 f:name: {}
     manager: old-operator
     operation: Update
-    time: "2026-12-29T14:04:17Z"
-  - apiVersion: apps/v1
-    fieldsType: FieldsV1
-    fieldsV1:
-      f:metadata:
-        f:annotations:
-          .: {}
-          f:deployment.kubernetes.io/revision: {}
-      f:status:
-        f:availableReplicas: {}
-        f:conditions:
-          .: {}
-          k:{"type":"Available"}:
-            .: {}
-            f:lastTransitionTime: {}
-            f:lastUpdateTime: {}
-            f:message: {}
-            f:reason: {}
-            f:status: {}
-            f:type: {}
-          k:{"type":"Progressing"}:
-            .: {}
-            f:lastTransitionTime: {}
-            f:lastUpdateTime: {}
-            f:message: {}
-            f:reason: {}
-            f:status: {}
-            f:type: {}
-        f:observedGeneration: {}
-        f:readyReplicas: {}
-        f:replicas: {}
-        f:updatedReplicas: {}
-    manager: kube-controller-manager
-    operation: Update
-    subresource: status
-    time: "2026-12-29T14:04:18Z"
+    time: "2026-12-29T14:22:20Z"
   name: running
   namespace: default
   ownerReferences:
@@ -198,9 +198,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: c19e0ab1-300a-422f-866d-877758c3999c
-  resourceVersion: "275"
-  uid: 4b9975a1-ebb8-4c0a-9e42-c69d1c905878
+    uid: 25b76036-4a89-43af-8e34-80a91c61016a
+  resourceVersion: "282"
+  uid: bf0bf317-143f-467b-9627-3c49c6a11638
 spec:
   progressDeadlineSeconds: 600
   replicas: 1
@@ -268,14 +268,14 @@ spec:
 status:
   availableReplicas: 1
   conditions:
-  - lastTransitionTime: "2026-12-29T14:04:18Z"
-    lastUpdateTime: "2026-12-29T14:04:18Z"
+  - lastTransitionTime: "2026-12-29T14:22:20Z"
+    lastUpdateTime: "2026-12-29T14:22:20Z"
     message: Deployment has minimum availability.
     reason: MinimumReplicasAvailable
     status: "True"
     type: Available
-  - lastTransitionTime: "2026-12-29T14:04:17Z"
-    lastUpdateTime: "2026-12-29T14:04:18Z"
+  - lastTransitionTime: "2026-12-29T14:22:20Z"
+    lastUpdateTime: "2026-12-29T14:22:20Z"
     message: ReplicaSet "running-545db758f5" has successfully progressed.
     reason: NewReplicaSetAvailable
     status: "True"

@@ -5,7 +5,7 @@ kind: Secret
 metadata:
   annotations:
     workloadkit/digest: 1-41b19022d7b01e22c86e36a6b5cb0af9.bd4786f0
-  creationTimestamp: "2026-12-29T14:04:17Z"
+  creationTimestamp: "2026-12-29T14:22:20Z"
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
   managedFields:
@@ -20,10 +20,10 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"c19e0ab1-300a-422f-866d-877758c3999c"}: {}
+          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:04:17Z"
+    time: "2026-12-29T14:22:20Z"
   name: token
   namespace: default
   ownerReferences:
@@ -31,7 +31,7 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: c19e0ab1-300a-422f-866d-877758c3999c
-  resourceVersion: "243"
-  uid: eab2c403-d96d-4afc-8178-a05e122d5f56
+    uid: 25b76036-4a89-43af-8e34-80a91c61016a
+  resourceVersion: "242"
+  uid: d79f9263-b412-4b36-a107-c274a3a99754
 type: Opaque

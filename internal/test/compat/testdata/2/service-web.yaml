@@ -3,7 +3,7 @@ kind: Service
 metadata:
   annotations:
     workloadkit/digest: 1-aa8ba4e19f87a0def7f50f3967b64251.8daebaa4
-  creationTimestamp: "2026-12-29T14:04:18Z"
+  creationTimestamp: "2026-12-29T14:22:20Z"
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
   managedFields:
@@ -16,7 +16,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"c19e0ab1-300a-422f-866d-877758c3999c"}: {}
+          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
       f:spec:
         f:ports:
           k:{"port":80,"protocol":"TCP"}:
@@ -24,7 +24,7 @@ metadata:
             f:port: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:04:18Z"
+    time: "2026-12-29T14:22:20Z"
   name: web
   namespace: default
   ownerReferences:
@@ -33,13 +33,13 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: c19e0ab1-300a-422f-866d-877758c3999c
+    uid: 25b76036-4a89-43af-8e34-80a91c61016a
   resourceVersion: "247"
-  uid: e04bfe86-a8cf-409b-abc8-101af285461a
+  uid: 08384821-904b-4015-bc87-2734f7c129c2
 spec:
-  clusterIP: 10.96.24.129
+  clusterIP: 10.96.26.11
   clusterIPs:
-  - 10.96.24.129
+  - 10.96.26.11
   internalTrafficPolicy: Cluster
   ipFamilies:
   - IPv4

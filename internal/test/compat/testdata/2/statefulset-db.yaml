@@ -3,7 +3,7 @@ kind: StatefulSet
 metadata:
   annotations:
     workloadkit/digest: 1-2abffe4101c4b933ff37162d99dc09d3.9ec8b541
-  creationTimestamp: "2026-12-29T14:04:18Z"
+  creationTimestamp: "2026-12-29T14:22:21Z"
   generation: 1
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -17,7 +17,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"c19e0ab1-300a-422f-866d-877758c3999c"}: {}
+          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
       f:spec:
         f:selector: {}
         f:template:
@@ -64,7 +64,7 @@ metadata:
         f:volumeClaimTemplates: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:04:18Z"
+    time: "2026-12-29T14:22:21Z"
   name: db
   namespace: default
   ownerReferences:
@@ -73,9 +73,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: c19e0ab1-300a-422f-866d-877758c3999c
+    uid: 25b76036-4a89-43af-8e34-80a91c61016a
   resourceVersion: "254"
-  uid: cee3ad85-871d-4f1f-80dd-f5a4c3de05f6
+  uid: b2caa733-1add-4c6d-bb73-fcf1f3732253
 spec:
   persistentVolumeClaimRetentionPolicy:
     whenDeleted: Retain

@@ -3,7 +3,7 @@ kind: Widget
 metadata:
   annotations:
     workloadkit/digest: 1-99686c2e2da3f0cf910001eae9d5fcd8.5dc21300
-  creationTimestamp: "2026-12-29T14:04:18Z"
+  creationTimestamp: "2026-12-29T14:22:20Z"
   generation: 1
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -17,7 +17,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"c19e0ab1-300a-422f-866d-877758c3999c"}: {}
+          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
       f:spec:
         .: {}
         f:enabled: {}
@@ -26,7 +26,7 @@ metadata:
         f:ratio: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:04:18Z"
+    time: "2026-12-29T14:22:20Z"
   name: custom
   namespace: default
   ownerReferences:
@@ -35,9 +35,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: c19e0ab1-300a-422f-866d-877758c3999c
+    uid: 25b76036-4a89-43af-8e34-80a91c61016a
   resourceVersion: "253"
-  uid: 7a116f89-0d8e-455e-bdad-836de8b82a03
+  uid: a8034025-d754-469f-a9a2-21d918ace398
 spec:
   enabled: false
   options: {}

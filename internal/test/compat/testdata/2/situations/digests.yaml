@@ -1,18 +1,18 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:04:19Z"
+    creationTimestamp: "2026-12-29T14:22:22Z"
     name: owner
     namespace: digests
-    resourceVersion: "328"
-    uid: cd943cb8-50b6-4910-821e-e475f4adbe8f
+    resourceVersion: "305"
+    uid: d908416d-3459-448b-a816-5c044340f190
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
       workloadkit/digest: 1-7173f4acfb43cb975fcb71fb934665db.c044ad9b.0+607c27c6
-    creationTimestamp: "2026-12-29T14:04:19Z"
+    creationTimestamp: "2026-12-29T14:22:22Z"
     generation: 1
     labels:
       workloadkit/set: 240a270cd51cdfbab2ff9ce0d724fe0b
@@ -26,7 +26,7 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"cd943cb8-50b6-4910-821e-e475f4adbe8f"}: {}
+            k:{"uid":"d908416d-3459-448b-a816-5c044340f190"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -47,7 +47,7 @@
               f:tolerations: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:04:19Z"
+      time: "2026-12-29T14:22:22Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -77,7 +77,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:19Z"
+      time: "2026-12-29T14:22:22Z"
     name: main
     namespace: digests
     ownerReferences:
@@ -86,9 +86,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: cd943cb8-50b6-4910-821e-e475f4adbe8f
-    resourceVersion: "334"
-    uid: 737b41db-5576-41f8-a2d3-9b6b1f810a11
+      uid: d908416d-3459-448b-a816-5c044340f190
+    resourceVersion: "313"
+    uid: b3b449c7-6a7e-413b-be10-e26294e25f2a
   spec:
     progressDeadlineSeconds: 600
     replicas: 0
@@ -125,14 +125,14 @@
           value: b
   status:
     conditions:
-    - lastTransitionTime: "2026-12-29T14:04:19Z"
-      lastUpdateTime: "2026-12-29T14:04:19Z"
+    - lastTransitionTime: "2026-12-29T14:22:22Z"
+      lastUpdateTime: "2026-12-29T14:22:22Z"
       message: Deployment has minimum availability.
       reason: MinimumReplicasAvailable
       status: "True"
       type: Available
-    - lastTransitionTime: "2026-12-29T14:04:19Z"
-      lastUpdateTime: "2026-12-29T14:04:19Z"
+    - lastTransitionTime: "2026-12-29T14:22:22Z"
+      lastUpdateTime: "2026-12-29T14:22:22Z"
       message: ReplicaSet "main-fb9d8f9c6" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"
@@ -143,7 +143,7 @@
   metadata:
     annotations:
       workloadkit/digest: 1-9f26ad09973c901f435d06b2fcf8c2e8.1543d56f
-    creationTimestamp: "2026-12-29T14:04:19Z"
+    creationTimestamp: "2026-12-29T14:22:22Z"
     generation: 1
     labels:
       workloadkit/set: 240a270cd51cdfbab2ff9ce0d724fe0b
@@ -157,13 +157,13 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"cd943cb8-50b6-4910-821e-e475f4adbe8f"}: {}
+            k:{"uid":"d908416d-3459-448b-a816-5c044340f190"}: {}
         f:spec:
           .: {}
           f:size: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:04:19Z"
+      time: "2026-12-29T14:22:22Z"
     name: main
     namespace: digests
     ownerReferences:
@@ -172,8 +172,8 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: cd943cb8-50b6-4910-821e-e475f4adbe8f
-    resourceVersion: "332"
-    uid: 4ed25de8-bda0-4af9-8ce0-bd6d2f4a6a7c
+      uid: d908416d-3459-448b-a816-5c044340f190
+    resourceVersion: "311"
+    uid: e6652edd-0e98-46b6-b9e8-1e13fec2cdab
   spec:
     size: null

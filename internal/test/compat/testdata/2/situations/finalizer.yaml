@@ -1,20 +1,20 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:04:27Z"
+    creationTimestamp: "2026-12-29T14:22:38Z"
     finalizers:
     - example.com/children
     name: owner
     namespace: finalizer
-    resourceVersion: "581"
-    uid: 5fb86ec9-3d71-4ce0-a00a-4b0ba140cc74
+    resourceVersion: "573"
+    uid: f000a6b6-8734-45b3-969d-c7935f8fbd32
 - apiVersion: v1
   kind: ConfigMap
   metadata:
     annotations:
       kubernetes.io/description: Shows whether ConfigMap finalizer/owner is deleted
         with --cascade=orphan. It goes along with that.
-    creationTimestamp: "2026-12-29T14:04:27Z"
+    creationTimestamp: "2026-12-29T14:22:38Z"
     labels:
       workloadkit/finalizer: 4deb2cd0b04021e8fa92834cbab969e6
     managedFields:
@@ -30,25 +30,25 @@
             f:workloadkit/finalizer: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"5fb86ec9-3d71-4ce0-a00a-4b0ba140cc74"}: {}
+            k:{"uid":"f000a6b6-8734-45b3-969d-c7935f8fbd32"}: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:04:27Z"
-    name: workloadkit-finalizer-2b5e03d7d529492662c5
+      time: "2026-12-29T14:22:38Z"
+    name: workloadkit-finalizer-0e95c456ef31750d637b
     namespace: finalizer
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 5fb86ec9-3d71-4ce0-a00a-4b0ba140cc74
-    resourceVersion: "580"
-    uid: c9f4dba5-a6eb-428e-a23d-b36d919c71f7
+      uid: f000a6b6-8734-45b3-969d-c7935f8fbd32
+    resourceVersion: "572"
+    uid: 0758ac39-5e73-4007-ac4e-1ae074d3137d
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
   metadata:
     annotations:
       workloadkit/digest: 1-44136fa355b3678a1146ad16f7e8649e.44216bb1
-    creationTimestamp: "2026-12-29T14:04:27Z"
+    creationTimestamp: "2026-12-29T14:22:38Z"
     labels:
       workloadkit/set: 4deb2cd0b04021e8fa92834cbab969e6
     managedFields:
@@ -62,8 +62,8 @@
             f:workloadkit/set: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:04:27Z"
+      time: "2026-12-29T14:22:38Z"
     name: finalizer
-    resourceVersion: "582"
-    uid: 7bc02612-c2cf-4105-8bc5-1c72b12639ef
+    resourceVersion: "574"
+    uid: 92743eb9-f91f-4be9-adf3-db251b3eba58
   rules: null

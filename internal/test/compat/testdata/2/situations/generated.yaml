@@ -1,11 +1,11 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:04:19Z"
+    creationTimestamp: "2026-12-29T14:22:22Z"
     name: owner
     namespace: generated
-    resourceVersion: "321"
-    uid: fa55b2b8-f4e5-4a21-813a-35f13e1268c2
+    resourceVersion: "297"
+    uid: 2a91c58b-0c22-47dd-a6d8-b4f24c7675fd
 - apiVersion: v1
   data:
     password: bm90IGEgcmVhbCBvbmU=
@@ -13,7 +13,7 @@
   metadata:
     annotations:
       workloadkit/digest: 1-f519f6b642dbb541ff7856414e107f3d.1bd9ec9b
-    creationTimestamp: "2026-12-29T14:04:19Z"
+    creationTimestamp: "2026-12-29T14:22:22Z"
     labels:
       workloadkit/set: 23d5b2cc0b9daefe3823588aa6d7ecb5
     managedFields:
@@ -28,10 +28,10 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"fa55b2b8-f4e5-4a21-813a-35f13e1268c2"}: {}
+            k:{"uid":"2a91c58b-0c22-47dd-a6d8-b4f24c7675fd"}: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:04:19Z"
+      time: "2026-12-29T14:22:22Z"
     name: main
     namespace: generated
     ownerReferences:
@@ -40,7 +40,7 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: fa55b2b8-f4e5-4a21-813a-35f13e1268c2
-    resourceVersion: "324"
-    uid: 8038a0cf-7d6d-4324-9323-c17059d2d934
+      uid: 2a91c58b-0c22-47dd-a6d8-b4f24c7675fd
+    resourceVersion: "303"
+    uid: 2535f4f7-55af-42a7-99a4-099eb29e78fe
   type: Opaque

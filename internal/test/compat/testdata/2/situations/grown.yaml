@@ -1,11 +1,11 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:04:22Z"
+    creationTimestamp: "2026-12-29T14:22:31Z"
     name: owner
     namespace: grown
-    resourceVersion: "406"
-    uid: 677477e3-4326-4c1e-b52c-0ebed68ba59c
+    resourceVersion: "462"
+    uid: 845ca7e9-7fee-4c0a-a59e-2737b31b3909
 - apiVersion: v1
   kind: PersistentVolumeClaim
   metadata:
@@ -14,22 +14,12 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:04:22Z"
+    creationTimestamp: "2026-12-29T14:22:31Z"
     finalizers:
     - kubernetes.io/pvc-protection
     labels:
       app: db
     managedFields:
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:capacity:
-            f:storage: {}
-      manager: compat.test
-      operation: Update
-      subresource: status
-      time: "2026-12-29T14:04:23Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -52,7 +42,7 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:23Z"
+      time: "2026-12-29T14:22:32Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -63,7 +53,17 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:23Z"
+      time: "2026-12-29T14:22:32Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:capacity:
+            f:storage: {}
+      manager: compat.test
+      operation: Update
+      subresource: status
+      time: "2026-12-29T14:22:33Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -73,11 +73,11 @@
               f:storage: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:04:23Z"
+      time: "2026-12-29T14:22:33Z"
     name: data-main-0
     namespace: grown
-    resourceVersion: "445"
-    uid: fd56f814-e4e2-4128-995b-55df8d920789
+    resourceVersion: "500"
+    uid: 9c323d41-d018-4267-aae3-5d5ddead3105
   spec:
     accessModes:
     - ReadWriteOnce
@@ -86,7 +86,7 @@
         storage: 2Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-fd56f814-e4e2-4128-995b-55df8d920789
+    volumeName: pvc-9c323d41-d018-4267-aae3-5d5ddead3105
   status:
     accessModes:
     - ReadWriteOnce
@@ -101,22 +101,12 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:04:23Z"
+    creationTimestamp: "2026-12-29T14:22:32Z"
     finalizers:
     - kubernetes.io/pvc-protection
     labels:
       app: db
     managedFields:
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:capacity:
-            f:storage: {}
-      manager: compat.test
-      operation: Update
-      subresource: status
-      time: "2026-12-29T14:04:23Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -139,7 +129,7 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:23Z"
+      time: "2026-12-29T14:22:32Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -150,7 +140,17 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:23Z"
+      time: "2026-12-29T14:22:32Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:capacity:
+            f:storage: {}
+      manager: compat.test
+      operation: Update
+      subresource: status
+      time: "2026-12-29T14:22:33Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -160,11 +160,11 @@
               f:storage: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:04:23Z"
+      time: "2026-12-29T14:22:33Z"
     name: data-main-1
     namespace: grown
-    resourceVersion: "446"
-    uid: f679069a-13a2-41e4-91e5-b0605c94cf0d
+    resourceVersion: "502"
+    uid: 9816a45e-c2a3-4711-9b42-22f7f9661ab4
   spec:
     accessModes:
     - ReadWriteOnce
@@ -173,7 +173,7 @@
         storage: 2Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-f679069a-13a2-41e4-91e5-b0605c94cf0d
+    volumeName: pvc-9816a45e-c2a3-4711-9b42-22f7f9661ab4
   status:
     accessModes:
     - ReadWriteOnce
@@ -183,7 +183,7 @@
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:04:22Z"
+    creationTimestamp: "2026-12-29T14:22:31Z"
     generateName: main-
     generation: 1
     labels:
@@ -192,242 +192,6 @@
       controller-revision-hash: main-857b58df58
       statefulset.kubernetes.io/pod-name: main-0
     managedFields:
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:ownerReferences:
-            k:{"uid":"677477e3-4326-4c1e-b52c-0ebed68ba59c"}: {}
-      manager: shop-operator
-      operation: Update
-      time: "2026-12-29T14:04:23Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:conditions:
-            k:{"type":"ContainersReady"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"Initialized"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"PodReadyToStartContainers"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"Ready"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-          f:containerStatuses: {}
-          f:observedGeneration: {}
-          f:phase: {}
-          f:podIP: {}
-          f:podIPs:
-            .: {}
-            k:{"ip":"10.128.0.9"}:
-              .: {}
-              f:ip: {}
-            k:{"ip":"fd00:244::1:9"}:
-              .: {}
-              f:ip: {}
-          f:startTime: {}
-      manager: stand-in-node
-      operation: Update
-      subresource: status
-      time: "2026-12-29T14:04:23Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:generateName: {}
-          f:labels:
-            .: {}
-            f:app: {}
-            f:apps.kubernetes.io/pod-index: {}
-            f:controller-revision-hash: {}
-            f:statefulset.kubernetes.io/pod-name: {}
-          f:ownerReferences:
-            .: {}
-            k:{"uid":"b89fdc91-a581-48e2-abc4-8e9a3b309014"}: {}
-        f:spec:
-          f:containers:
-            k:{"name":"app"}:
-              .: {}
-              f:env:
-                .: {}
-                k:{"name":"A"}:
-                  .: {}
-                  f:name: {}
-              f:image: {}
-              f:imagePullPolicy: {}
-              f:name: {}
-              f:resources: {}
-              f:terminationMessagePath: {}
-              f:terminationMessagePolicy: {}
-          f:dnsPolicy: {}
-          f:enableServiceLinks: {}
-          f:hostname: {}
-          f:restartPolicy: {}
-          f:schedulerName: {}
-          f:securityContext: {}
-          f:terminationGracePeriodSeconds: {}
-          f:volumes:
-            .: {}
-            k:{"name":"data"}:
-              .: {}
-              f:name: {}
-              f:persistentVolumeClaim:
-                .: {}
-                f:claimName: {}
-      manager: kube-controller-manager
-      operation: Update
-      time: "2026-12-29T14:04:24Z"
-    name: main-0
-    namespace: grown
-    ownerReferences:
-    - apiVersion: apps/v1
-      blockOwnerDeletion: true
-      controller: true
-      kind: StatefulSet
-      name: main
-      uid: b89fdc91-a581-48e2-abc4-8e9a3b309014
-    - apiVersion: v1
-      kind: ConfigMap
-      name: owner
-      uid: 677477e3-4326-4c1e-b52c-0ebed68ba59c
-    resourceVersion: "462"
-    uid: e56cdfae-20d4-4ba4-8c8c-4c5302f74516
-  spec:
-    containers:
-    - env:
-      - name: A
-      image: web:1
-      imagePullPolicy: IfNotPresent
-      name: app
-      resources: {}
-      terminationMessagePath: /dev/termination-log
-      terminationMessagePolicy: File
-      volumeMounts:
-      - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-kbrs6
-        readOnly: true
-    dnsPolicy: ClusterFirst
-    enableServiceLinks: true
-    hostname: main-0
-    nodeName: node-2
-    preemptionPolicy: PreemptLowerPriority
-    priority: 0
-    restartPolicy: Always
-    schedulerName: default-scheduler
-    securityContext: {}
-    serviceAccount: default
-    serviceAccountName: default
-    terminationGracePeriodSeconds: 30
-    tolerations:
-    - effect: NoExecute
-      key: node.kubernetes.io/not-ready
-      operator: Exists
-      tolerationSeconds: 300
-    - effect: NoExecute
-      key: node.kubernetes.io/unreachable
-      operator: Exists
-      tolerationSeconds: 300
-    volumes:
-    - name: data
-      persistentVolumeClaim:
-        claimName: data-main-0
-    - name: kube-api-access-kbrs6
-      projected:
-        defaultMode: 420
-        sources:
-        - serviceAccountToken:
-            expirationSeconds: 3607
-            path: token
-        - configMap:
-            items:
-            - key: ca.crt
-              path: ca.crt
-            name: kube-root-ca.crt
-        - downwardAPI:
-            items:
-            - fieldRef:
-                apiVersion: v1
-                fieldPath: metadata.namespace
-              path: namespace
-  status:
-    conditions:
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:23Z"
-      status: "True"
-      type: PodScheduled
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:23Z"
-      status: "True"
-      type: PodReadyToStartContainers
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:23Z"
-      status: "True"
-      type: Initialized
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:23Z"
-      status: "True"
-      type: ContainersReady
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:23Z"
-      status: "True"
-      type: Ready
-    containerStatuses:
-    - image: web:1
-      imageID: ""
-      lastState: {}
-      name: app
-      ready: true
-      restartCount: 0
-      started: true
-      state:
-        running:
-          startedAt: "2026-12-29T14:04:23Z"
-    observedGeneration: 1
-    phase: Running
-    podIP: 10.128.0.9
-    podIPs:
-    - ip: 10.128.0.9
-    - ip: fd00:244::1:9
-    qosClass: BestEffort
-    startTime: "2026-12-29T14:04:23Z"
-- apiVersion: v1
-  kind: Pod
-  metadata:
-    creationTimestamp: "2026-12-29T14:04:23Z"
-    generateName: main-
-    generation: 1
-    labels:
-      app: db
-      apps.kubernetes.io/pod-index: "1"
-      controller-revision-hash: main-857b58df58
-      statefulset.kubernetes.io/pod-name: main-1
-    managedFields:
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:ownerReferences:
-            k:{"uid":"677477e3-4326-4c1e-b52c-0ebed68ba59c"}: {}
-      manager: shop-operator
-      operation: Update
-      time: "2026-12-29T14:04:23Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -473,7 +237,16 @@
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:23Z"
+      time: "2026-12-29T14:22:32Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:ownerReferences:
+            k:{"uid":"845ca7e9-7fee-4c0a-a59e-2737b31b3909"}: {}
+      manager: shop-operator
+      operation: Update
+      time: "2026-12-29T14:22:33Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -487,7 +260,7 @@
             f:statefulset.kubernetes.io/pod-name: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"b89fdc91-a581-48e2-abc4-8e9a3b309014"}: {}
+            k:{"uid":"62ad2fed-a4f4-4da0-b7e0-8285b04a28d4"}: {}
         f:spec:
           f:containers:
             k:{"name":"app"}:
@@ -520,8 +293,8 @@
                 f:claimName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:24Z"
-    name: main-1
+      time: "2026-12-29T14:22:34Z"
+    name: main-0
     namespace: grown
     ownerReferences:
     - apiVersion: apps/v1
@@ -529,13 +302,13 @@
       controller: true
       kind: StatefulSet
       name: main
-      uid: b89fdc91-a581-48e2-abc4-8e9a3b309014
+      uid: 62ad2fed-a4f4-4da0-b7e0-8285b04a28d4
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 677477e3-4326-4c1e-b52c-0ebed68ba59c
-    resourceVersion: "460"
-    uid: a0e2551e-987e-4b86-96f1-959927f28b07
+      uid: 845ca7e9-7fee-4c0a-a59e-2737b31b3909
+    resourceVersion: "516"
+    uid: 89ec7ea7-4ab7-4912-be9a-6143dd2f60c5
   spec:
     containers:
     - env:
@@ -548,11 +321,11 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-4cqdb
+        name: kube-api-access-44wlj
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
-    hostname: main-1
+    hostname: main-0
     nodeName: node-1
     preemptionPolicy: PreemptLowerPriority
     priority: 0
@@ -574,8 +347,8 @@
     volumes:
     - name: data
       persistentVolumeClaim:
-        claimName: data-main-1
-    - name: kube-api-access-4cqdb
+        claimName: data-main-0
+    - name: kube-api-access-44wlj
       projected:
         defaultMode: 420
         sources:
@@ -596,23 +369,23 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:23Z"
+      lastTransitionTime: "2026-12-29T14:22:32Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:23Z"
+      lastTransitionTime: "2026-12-29T14:22:32Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:23Z"
+      lastTransitionTime: "2026-12-29T14:22:32Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:23Z"
+      lastTransitionTime: "2026-12-29T14:22:32Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:23Z"
+      lastTransitionTime: "2026-12-29T14:22:32Z"
       status: "True"
       type: Ready
     containerStatuses:
@@ -625,7 +398,7 @@
       started: true
       state:
         running:
-          startedAt: "2026-12-29T14:04:23Z"
+          startedAt: "2026-12-29T14:22:32Z"
     observedGeneration: 1
     phase: Running
     podIP: 10.128.0.10
@@ -633,14 +406,241 @@
     - ip: 10.128.0.10
     - ip: fd00:244::1:a
     qosClass: BestEffort
-    startTime: "2026-12-29T14:04:23Z"
+    startTime: "2026-12-29T14:22:32Z"
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    creationTimestamp: "2026-12-29T14:22:32Z"
+    generateName: main-
+    generation: 1
+    labels:
+      app: db
+      apps.kubernetes.io/pod-index: "1"
+      controller-revision-hash: main-857b58df58
+      statefulset.kubernetes.io/pod-name: main-1
+    managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:conditions:
+            k:{"type":"ContainersReady"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Initialized"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"PodReadyToStartContainers"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Ready"}:
+              .: {}
+              f:lastProbeTime: {}
+              f:lastTransitionTime: {}
+              f:status: {}
+              f:type: {}
+          f:containerStatuses: {}
+          f:observedGeneration: {}
+          f:phase: {}
+          f:podIP: {}
+          f:podIPs:
+            .: {}
+            k:{"ip":"10.128.0.11"}:
+              .: {}
+              f:ip: {}
+            k:{"ip":"fd00:244::1:b"}:
+              .: {}
+              f:ip: {}
+          f:startTime: {}
+      manager: stand-in-node
+      operation: Update
+      subresource: status
+      time: "2026-12-29T14:22:32Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:ownerReferences:
+            k:{"uid":"845ca7e9-7fee-4c0a-a59e-2737b31b3909"}: {}
+      manager: shop-operator
+      operation: Update
+      time: "2026-12-29T14:22:33Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:generateName: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:apps.kubernetes.io/pod-index: {}
+            f:controller-revision-hash: {}
+            f:statefulset.kubernetes.io/pod-name: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"62ad2fed-a4f4-4da0-b7e0-8285b04a28d4"}: {}
+        f:spec:
+          f:containers:
+            k:{"name":"app"}:
+              .: {}
+              f:env:
+                .: {}
+                k:{"name":"A"}:
+                  .: {}
+                  f:name: {}
+              f:image: {}
+              f:imagePullPolicy: {}
+              f:name: {}
+              f:resources: {}
+              f:terminationMessagePath: {}
+              f:terminationMessagePolicy: {}
+          f:dnsPolicy: {}
+          f:enableServiceLinks: {}
+          f:hostname: {}
+          f:restartPolicy: {}
+          f:schedulerName: {}
+          f:securityContext: {}
+          f:terminationGracePeriodSeconds: {}
+          f:volumes:
+            .: {}
+            k:{"name":"data"}:
+              .: {}
+              f:name: {}
+              f:persistentVolumeClaim:
+                .: {}
+                f:claimName: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T14:22:34Z"
+    name: main-1
+    namespace: grown
+    ownerReferences:
+    - apiVersion: apps/v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: StatefulSet
+      name: main
+      uid: 62ad2fed-a4f4-4da0-b7e0-8285b04a28d4
+    - apiVersion: v1
+      kind: ConfigMap
+      name: owner
+      uid: 845ca7e9-7fee-4c0a-a59e-2737b31b3909
+    resourceVersion: "514"
+    uid: cf822bb3-c206-4d8e-8f67-19d5a0ce51bd
+  spec:
+    containers:
+    - env:
+      - name: A
+      image: web:1
+      imagePullPolicy: IfNotPresent
+      name: app
+      resources: {}
+      terminationMessagePath: /dev/termination-log
+      terminationMessagePolicy: File
+      volumeMounts:
+      - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
+        name: kube-api-access-5wh2g
+        readOnly: true
+    dnsPolicy: ClusterFirst
+    enableServiceLinks: true
+    hostname: main-1
+    nodeName: node-2
+    preemptionPolicy: PreemptLowerPriority
+    priority: 0
+    restartPolicy: Always
+    schedulerName: default-scheduler
+    securityContext: {}
+    serviceAccount: default
+    serviceAccountName: default
+    terminationGracePeriodSeconds: 30
+    tolerations:
+    - effect: NoExecute
+      key: node.kubernetes.io/not-ready
+      operator: Exists
+      tolerationSeconds: 300
+    - effect: NoExecute
+      key: node.kubernetes.io/unreachable
+      operator: Exists
+      tolerationSeconds: 300
+    volumes:
+    - name: data
+      persistentVolumeClaim:
+        claimName: data-main-1
+    - name: kube-api-access-5wh2g
+      projected:
+        defaultMode: 420
+        sources:
+        - serviceAccountToken:
+            expirationSeconds: 3607
+            path: token
+        - configMap:
+            items:
+            - key: ca.crt
+              path: ca.crt
+            name: kube-root-ca.crt
+        - downwardAPI:
+            items:
+            - fieldRef:
+                apiVersion: v1
+                fieldPath: metadata.namespace
+              path: namespace
+  status:
+    conditions:
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T14:22:32Z"
+      status: "True"
+      type: PodScheduled
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T14:22:32Z"
+      status: "True"
+      type: PodReadyToStartContainers
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T14:22:32Z"
+      status: "True"
+      type: Initialized
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T14:22:32Z"
+      status: "True"
+      type: ContainersReady
+    - lastProbeTime: null
+      lastTransitionTime: "2026-12-29T14:22:32Z"
+      status: "True"
+      type: Ready
+    containerStatuses:
+    - image: web:1
+      imageID: ""
+      lastState: {}
+      name: app
+      ready: true
+      restartCount: 0
+      started: true
+      state:
+        running:
+          startedAt: "2026-12-29T14:22:32Z"
+    observedGeneration: 1
+    phase: Running
+    podIP: 10.128.0.11
+    podIPs:
+    - ip: 10.128.0.11
+    - ip: fd00:244::1:b
+    qosClass: BestEffort
+    startTime: "2026-12-29T14:22:32Z"
 - apiVersion: apps/v1
   kind: StatefulSet
   metadata:
     annotations:
       workloadkit/claim-sizes: data=2Gi;0+2
       workloadkit/digest: 1-52e1580a7cdd5f2cec31e67814102fca.757bca46
-    creationTimestamp: "2026-12-29T14:04:23Z"
+    creationTimestamp: "2026-12-29T14:22:34Z"
     generation: 1
     labels:
       workloadkit/set: 142d97a86cd669ae4e18aebfdaaa0bd6
@@ -655,7 +655,7 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"677477e3-4326-4c1e-b52c-0ebed68ba59c"}: {}
+            k:{"uid":"845ca7e9-7fee-4c0a-a59e-2737b31b3909"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -676,7 +676,7 @@
           f:volumeClaimTemplates: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:04:24Z"
+      time: "2026-12-29T14:22:34Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -693,7 +693,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:24Z"
+      time: "2026-12-29T14:22:34Z"
     name: main
     namespace: grown
     ownerReferences:
@@ -702,9 +702,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: 677477e3-4326-4c1e-b52c-0ebed68ba59c
-    resourceVersion: "465"
-    uid: b89fdc91-a581-48e2-abc4-8e9a3b309014
+      uid: 845ca7e9-7fee-4c0a-a59e-2737b31b3909
+    resourceVersion: "519"
+    uid: 62ad2fed-a4f4-4da0-b7e0-8285b04a28d4
   spec:
     persistentVolumeClaimRetentionPolicy:
       whenDeleted: Retain

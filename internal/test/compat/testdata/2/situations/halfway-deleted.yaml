@@ -1,11 +1,11 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:04:25Z"
+    creationTimestamp: "2026-12-29T14:22:28Z"
     name: owner
     namespace: halfway-deleted
-    resourceVersion: "521"
-    uid: 36b9d3fe-350b-4c3c-8d0d-644748fdfe5f
+    resourceVersion: "392"
+    uid: 57288769-510b-4528-8b40-864cbdc119ff
 - apiVersion: v1
   kind: PersistentVolumeClaim
   metadata:
@@ -14,7 +14,7 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:04:25Z"
+    creationTimestamp: "2026-12-29T14:22:29Z"
     finalizers:
     - kubernetes.io/pvc-protection
     labels:
@@ -44,7 +44,7 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:26Z"
+      time: "2026-12-29T14:22:29Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -57,11 +57,11 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:26Z"
+      time: "2026-12-29T14:22:29Z"
     name: data-main-0
     namespace: halfway-deleted
-    resourceVersion: "537"
-    uid: 7364d28a-b219-4491-a527-aa4302398cd7
+    resourceVersion: "409"
+    uid: b0f26563-4eb9-471b-8dab-5233521aa12b
   spec:
     accessModes:
     - ReadWriteOnce
@@ -70,7 +70,7 @@
         storage: 1Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-7364d28a-b219-4491-a527-aa4302398cd7
+    volumeName: pvc-b0f26563-4eb9-471b-8dab-5233521aa12b
   status:
     accessModes:
     - ReadWriteOnce
@@ -85,7 +85,7 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:04:26Z"
+    creationTimestamp: "2026-12-29T14:22:29Z"
     finalizers:
     - kubernetes.io/pvc-protection
     labels:
@@ -115,7 +115,7 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:26Z"
+      time: "2026-12-29T14:22:29Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -128,11 +128,11 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:26Z"
+      time: "2026-12-29T14:22:29Z"
     name: data-main-1
     namespace: halfway-deleted
-    resourceVersion: "551"
-    uid: dba75a7f-2b7f-4e68-8ec8-5ca388f1e797
+    resourceVersion: "426"
+    uid: 1695980a-edb8-46f5-a5f5-4ee07170a6cd
   spec:
     accessModes:
     - ReadWriteOnce
@@ -141,7 +141,7 @@
         storage: 1Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-dba75a7f-2b7f-4e68-8ec8-5ca388f1e797
+    volumeName: pvc-1695980a-edb8-46f5-a5f5-4ee07170a6cd
   status:
     accessModes:
     - ReadWriteOnce
@@ -156,7 +156,7 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:04:26Z"
+    creationTimestamp: "2026-12-29T14:22:29Z"
     finalizers:
     - kubernetes.io/pvc-protection
     managedFields:
@@ -166,7 +166,7 @@
         f:metadata:
           f:ownerReferences:
             .: {}
-            k:{"uid":"3861d8dd-c389-4e20-9d69-b4b7de090c0b"}: {}
+            k:{"uid":"553924b7-f066-4cd4-a16a-acd166c21b64"}: {}
         f:spec:
           f:accessModes: {}
           f:resources:
@@ -177,7 +177,7 @@
           f:volumeMode: {}
       manager: compat.test
       operation: Update
-      time: "2026-12-29T14:04:26Z"
+      time: "2026-12-29T14:22:29Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -192,7 +192,7 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:26Z"
+      time: "2026-12-29T14:22:29Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -205,7 +205,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:26Z"
+      time: "2026-12-29T14:22:30Z"
     name: data-main-2
     namespace: halfway-deleted
     ownerReferences:
@@ -214,9 +214,9 @@
       controller: true
       kind: StatefulSet
       name: main
-      uid: 3861d8dd-c389-4e20-9d69-b4b7de090c0b
-    resourceVersion: "559"
-    uid: d613addf-bb61-462e-9d5d-e93575c07559
+      uid: 553924b7-f066-4cd4-a16a-acd166c21b64
+    resourceVersion: "435"
+    uid: dd1a9e1f-31bf-4098-82c4-7063eff0378c
   spec:
     accessModes:
     - ReadWriteOnce
@@ -225,7 +225,7 @@
         storage: 1Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-d613addf-bb61-462e-9d5d-e93575c07559
+    volumeName: pvc-dd1a9e1f-31bf-4098-82c4-7063eff0378c
   status:
     accessModes:
     - ReadWriteOnce
@@ -235,9 +235,11 @@
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:04:26Z"
+    creationTimestamp: "2026-12-29T14:22:29Z"
+    deletionGracePeriodSeconds: 30
+    deletionTimestamp: "2026-12-29T14:23:00Z"
     generateName: main-
-    generation: 1
+    generation: 2
     labels:
       app: db
       apps.kubernetes.io/pod-index: "0"
@@ -257,7 +259,7 @@
             f:statefulset.kubernetes.io/pod-name: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"3861d8dd-c389-4e20-9d69-b4b7de090c0b"}: {}
+            k:{"uid":"553924b7-f066-4cd4-a16a-acd166c21b64"}: {}
         f:spec:
           f:containers:
             k:{"name":"app"}:
@@ -290,7 +292,7 @@
                 f:claimName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:25Z"
+      time: "2026-12-29T14:22:29Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -326,17 +328,17 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.13"}:
+            k:{"ip":"10.128.0.8"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:d"}:
+            k:{"ip":"fd00:244::1:8"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:26Z"
+      time: "2026-12-29T14:22:29Z"
     name: main-0
     namespace: halfway-deleted
     ownerReferences:
@@ -345,9 +347,9 @@
       controller: true
       kind: StatefulSet
       name: main
-      uid: 3861d8dd-c389-4e20-9d69-b4b7de090c0b
-    resourceVersion: "536"
-    uid: 9ef38f28-8da0-481a-8c4f-5a1bc34b53b9
+      uid: 553924b7-f066-4cd4-a16a-acd166c21b64
+    resourceVersion: "444"
+    uid: 11aee86a-eb5a-4d16-9302-08c9e75552eb
   spec:
     containers:
     - env:
@@ -360,229 +362,11 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-bf2tr
+        name: kube-api-access-98x7r
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
     hostname: main-0
-    nodeName: node-2
-    preemptionPolicy: PreemptLowerPriority
-    priority: 0
-    restartPolicy: Always
-    schedulerName: default-scheduler
-    securityContext: {}
-    serviceAccount: default
-    serviceAccountName: default
-    terminationGracePeriodSeconds: 30
-    tolerations:
-    - effect: NoExecute
-      key: node.kubernetes.io/not-ready
-      operator: Exists
-      tolerationSeconds: 300
-    - effect: NoExecute
-      key: node.kubernetes.io/unreachable
-      operator: Exists
-      tolerationSeconds: 300
-    volumes:
-    - name: data
-      persistentVolumeClaim:
-        claimName: data-main-0
-    - name: kube-api-access-bf2tr
-      projected:
-        defaultMode: 420
-        sources:
-        - serviceAccountToken:
-            expirationSeconds: 3607
-            path: token
-        - configMap:
-            items:
-            - key: ca.crt
-              path: ca.crt
-            name: kube-root-ca.crt
-        - downwardAPI:
-            items:
-            - fieldRef:
-                apiVersion: v1
-                fieldPath: metadata.namespace
-              path: namespace
-  status:
-    conditions:
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:26Z"
-      status: "True"
-      type: PodScheduled
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:26Z"
-      status: "True"
-      type: PodReadyToStartContainers
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:26Z"
-      status: "True"
-      type: Initialized
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:26Z"
-      status: "True"
-      type: ContainersReady
-    - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:26Z"
-      status: "True"
-      type: Ready
-    containerStatuses:
-    - image: web:1
-      imageID: ""
-      lastState: {}
-      name: app
-      ready: true
-      restartCount: 0
-      started: true
-      state:
-        running:
-          startedAt: "2026-12-29T14:04:26Z"
-    observedGeneration: 1
-    phase: Running
-    podIP: 10.128.0.13
-    podIPs:
-    - ip: 10.128.0.13
-    - ip: fd00:244::1:d
-    qosClass: BestEffort
-    startTime: "2026-12-29T14:04:26Z"
-- apiVersion: v1
-  kind: Pod
-  metadata:
-    creationTimestamp: "2026-12-29T14:04:26Z"
-    deletionGracePeriodSeconds: 30
-    deletionTimestamp: "2026-12-29T14:04:56Z"
-    generateName: main-
-    generation: 2
-    labels:
-      app: db
-      apps.kubernetes.io/pod-index: "1"
-      controller-revision-hash: main-857b58df58
-      statefulset.kubernetes.io/pod-name: main-1
-    managedFields:
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:generateName: {}
-          f:labels:
-            .: {}
-            f:app: {}
-            f:apps.kubernetes.io/pod-index: {}
-            f:controller-revision-hash: {}
-            f:statefulset.kubernetes.io/pod-name: {}
-          f:ownerReferences:
-            .: {}
-            k:{"uid":"3861d8dd-c389-4e20-9d69-b4b7de090c0b"}: {}
-        f:spec:
-          f:containers:
-            k:{"name":"app"}:
-              .: {}
-              f:env:
-                .: {}
-                k:{"name":"A"}:
-                  .: {}
-                  f:name: {}
-              f:image: {}
-              f:imagePullPolicy: {}
-              f:name: {}
-              f:resources: {}
-              f:terminationMessagePath: {}
-              f:terminationMessagePolicy: {}
-          f:dnsPolicy: {}
-          f:enableServiceLinks: {}
-          f:hostname: {}
-          f:restartPolicy: {}
-          f:schedulerName: {}
-          f:securityContext: {}
-          f:terminationGracePeriodSeconds: {}
-          f:volumes:
-            .: {}
-            k:{"name":"data"}:
-              .: {}
-              f:name: {}
-              f:persistentVolumeClaim:
-                .: {}
-                f:claimName: {}
-      manager: kube-controller-manager
-      operation: Update
-      time: "2026-12-29T14:04:26Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:conditions:
-            k:{"type":"ContainersReady"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:reason: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"Initialized"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"PodReadyToStartContainers"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:status: {}
-              f:type: {}
-            k:{"type":"Ready"}:
-              .: {}
-              f:lastProbeTime: {}
-              f:lastTransitionTime: {}
-              f:reason: {}
-              f:status: {}
-              f:type: {}
-          f:containerStatuses: {}
-          f:observedGeneration: {}
-          f:phase: {}
-          f:podIP: {}
-          f:podIPs:
-            .: {}
-            k:{"ip":"10.128.0.14"}:
-              .: {}
-              f:ip: {}
-            k:{"ip":"fd00:244::1:e"}:
-              .: {}
-              f:ip: {}
-          f:startTime: {}
-      manager: stand-in-node
-      operation: Update
-      subresource: status
-      time: "2026-12-29T14:04:26Z"
-    name: main-1
-    namespace: halfway-deleted
-    ownerReferences:
-    - apiVersion: apps/v1
-      blockOwnerDeletion: true
-      controller: true
-      kind: StatefulSet
-      name: main
-      uid: 3861d8dd-c389-4e20-9d69-b4b7de090c0b
-    resourceVersion: "563"
-    uid: 69443464-e781-4616-9a8a-7cb843c8d49b
-  spec:
-    containers:
-    - env:
-      - name: A
-      image: web:1
-      imagePullPolicy: IfNotPresent
-      name: app
-      resources: {}
-      terminationMessagePath: /dev/termination-log
-      terminationMessagePolicy: File
-      volumeMounts:
-      - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-jjv4l
-        readOnly: true
-    dnsPolicy: ClusterFirst
-    enableServiceLinks: true
-    hostname: main-1
     nodeName: node-1
     preemptionPolicy: PreemptLowerPriority
     priority: 0
@@ -604,8 +388,8 @@
     volumes:
     - name: data
       persistentVolumeClaim:
-        claimName: data-main-1
-    - name: kube-api-access-jjv4l
+        claimName: data-main-0
+    - name: kube-api-access-98x7r
       projected:
         defaultMode: 420
         sources:
@@ -626,56 +410,51 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:26Z"
+      lastTransitionTime: "2026-12-29T14:22:29Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:26Z"
+      lastTransitionTime: "2026-12-29T14:22:29Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:26Z"
+      lastTransitionTime: "2026-12-29T14:22:29Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:26Z"
-      reason: PodFailed
-      status: "False"
+      lastTransitionTime: "2026-12-29T14:22:29Z"
+      status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:26Z"
-      reason: PodFailed
-      status: "False"
+      lastTransitionTime: "2026-12-29T14:22:29Z"
+      status: "True"
       type: Ready
     containerStatuses:
     - image: web:1
       imageID: ""
       lastState: {}
       name: app
-      ready: false
+      ready: true
       restartCount: 0
-      started: false
+      started: true
       state:
-        terminated:
-          exitCode: 143
-          finishedAt: "2026-12-29T14:04:26Z"
-          reason: Error
-          startedAt: "2026-12-29T14:04:26Z"
+        running:
+          startedAt: "2026-12-29T14:22:29Z"
     observedGeneration: 1
-    phase: Failed
-    podIP: 10.128.0.14
+    phase: Running
+    podIP: 10.128.0.8
     podIPs:
-    - ip: 10.128.0.14
-    - ip: fd00:244::1:e
+    - ip: 10.128.0.8
+    - ip: fd00:244::1:8
     qosClass: BestEffort
-    startTime: "2026-12-29T14:04:26Z"
+    startTime: "2026-12-29T14:22:29Z"
 - apiVersion: apps/v1
   kind: StatefulSet
   metadata:
     annotations:
       workloadkit/deleting: "2"
       workloadkit/digest: 1-1db1670ebca09770e17b21f5fd319a1e.42dc9a21
-    creationTimestamp: "2026-12-29T14:04:25Z"
+    creationTimestamp: "2026-12-29T14:22:28Z"
     generation: 2
     labels:
       workloadkit/set: c027a87e6638cc02481a6453d793202c
@@ -689,7 +468,7 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"36b9d3fe-350b-4c3c-8d0d-644748fdfe5f"}: {}
+            k:{"uid":"57288769-510b-4528-8b40-864cbdc119ff"}: {}
         f:spec:
           f:selector: {}
           f:template:
@@ -709,24 +488,21 @@
           f:volumeClaimTemplates: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:04:25Z"
+      time: "2026-12-29T14:22:28Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
         f:status:
           f:availableReplicas: {}
           f:collisionCount: {}
-          f:currentReplicas: {}
           f:currentRevision: {}
           f:observedGeneration: {}
-          f:readyReplicas: {}
           f:replicas: {}
           f:updateRevision: {}
-          f:updatedReplicas: {}
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:26Z"
+      time: "2026-12-29T14:22:30Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -737,7 +513,7 @@
           f:replicas: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:04:26Z"
+      time: "2026-12-29T14:22:30Z"
     name: main
     namespace: halfway-deleted
     ownerReferences:
@@ -746,9 +522,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: 36b9d3fe-350b-4c3c-8d0d-644748fdfe5f
-    resourceVersion: "568"
-    uid: 3861d8dd-c389-4e20-9d69-b4b7de090c0b
+      uid: 57288769-510b-4528-8b40-864cbdc119ff
+    resourceVersion: "448"
+    uid: 553924b7-f066-4cd4-a16a-acd166c21b64
   spec:
     persistentVolumeClaimRetentionPolicy:
       whenDeleted: Retain
@@ -799,12 +575,9 @@
       status:
         phase: Pending
   status:
-    availableReplicas: 1
+    availableReplicas: 0
     collisionCount: 0
-    currentReplicas: 1
     currentRevision: main-857b58df58
     observedGeneration: 2
-    readyReplicas: 1
-    replicas: 2
+    replicas: 1
     updateRevision: main-857b58df58
-    updatedReplicas: 1

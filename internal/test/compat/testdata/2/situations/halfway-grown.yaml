@@ -1,20 +1,20 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:04:24Z"
+    creationTimestamp: "2026-12-29T14:22:26Z"
     name: owner
     namespace: halfway-grown
-    resourceVersion: "467"
-    uid: 3ad4aa53-9959-48af-ad6b-58b35a966c7b
+    resourceVersion: "343"
+    uid: 9982c8db-2cc9-400c-bc81-61a81e84a785
 - apiVersion: v1
   data:
-    handover.json: '{"owner":"3ad4aa53-9959-48af-ad6b-58b35a966c7b","marked":true,"copy":true,"object":{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"annotations":{"workloadkit/digest":"1-1db1670ebca09770e17b21f5fd319a1e.270cc64c"},"creationTimestamp":"2026-12-29T14:04:24Z","generation":1,"labels":{"workloadkit/set":"f2af74a2a159fb62dd6f348e36aebab9"},"managedFields":[{"apiVersion":"apps/v1","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:annotations":{"f:workloadkit/digest":{}},"f:labels":{"f:workloadkit/set":{}},"f:ownerReferences":{"k:{\"uid\":\"3ad4aa53-9959-48af-ad6b-58b35a966c7b\"}":{}}},"f:spec":{"f:replicas":{},"f:selector":{},"f:template":{"f:metadata":{"f:labels":{"f:app":{}}},"f:spec":{"f:containers":{"k:{\"name\":\"app\"}":{".":{},"f:env":{"k:{\"name\":\"A\"}":{".":{},"f:name":{}}},"f:image":{},"f:name":{}}}}},"f:volumeClaimTemplates":{}}},"manager":"shop-operator","operation":"Apply","time":"2026-12-29T14:04:24Z"},{"apiVersion":"apps/v1","fieldsType":"FieldsV1","fieldsV1":{"f:status":{"f:availableReplicas":{},"f:collisionCount":{},"f:currentReplicas":{},"f:currentRevision":{},"f:observedGeneration":{},"f:readyReplicas":{},"f:replicas":{},"f:updateRevision":{},"f:updatedReplicas":{}}},"manager":"kube-controller-manager","operation":"Update","subresource":"status","time":"2026-12-29T14:04:24Z"}],"name":"main","namespace":"halfway-grown","ownerReferences":[{"apiVersion":"v1","blockOwnerDeletion":true,"controller":true,"kind":"ConfigMap","name":"owner","uid":"3ad4aa53-9959-48af-ad6b-58b35a966c7b"}],"resourceVersion":"500","uid":"d1043b9f-bd35-4be9-8eff-15a45374faec"},"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain","whenScaled":"Retain"},"podManagementPolicy":"OrderedReady","replicas":2,"revisionHistoryLimit":10,"selector":{"matchLabels":{"app":"db"}},"serviceName":"","template":{"metadata":{"labels":{"app":"db"}},"spec":{"containers":[{"env":[{"name":"A"}],"image":"web:1","imagePullPolicy":"IfNotPresent","name":"app","resources":{},"terminationMessagePath":"/dev/termination-log","terminationMessagePolicy":"File"}],"dnsPolicy":"ClusterFirst","restartPolicy":"Always","schedulerName":"default-scheduler","securityContext":{},"terminationGracePeriodSeconds":30}},"updateStrategy":{"rollingUpdate":{"partition":0},"type":"RollingUpdate"},"volumeClaimTemplates":[{"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"name":"data"},"spec":{"accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"2Gi"}},"storageClassName":"expandable","volumeMode":"Filesystem"},"status":{"phase":"Pending"}}]},"status":{"availableReplicas":2,"collisionCount":0,"currentReplicas":2,"currentRevision":"main-857b58df58","observedGeneration":1,"readyReplicas":2,"replicas":2,"updateRevision":"main-857b58df58","updatedReplicas":2}}}'
+    handover.json: '{"owner":"9982c8db-2cc9-400c-bc81-61a81e84a785","marked":true,"copy":true,"object":{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"annotations":{"workloadkit/digest":"1-1db1670ebca09770e17b21f5fd319a1e.270cc64c"},"creationTimestamp":"2026-12-29T14:22:26Z","generation":1,"labels":{"workloadkit/set":"f2af74a2a159fb62dd6f348e36aebab9"},"managedFields":[{"apiVersion":"apps/v1","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:annotations":{"f:workloadkit/digest":{}},"f:labels":{"f:workloadkit/set":{}},"f:ownerReferences":{"k:{\"uid\":\"9982c8db-2cc9-400c-bc81-61a81e84a785\"}":{}}},"f:spec":{"f:replicas":{},"f:selector":{},"f:template":{"f:metadata":{"f:labels":{"f:app":{}}},"f:spec":{"f:containers":{"k:{\"name\":\"app\"}":{".":{},"f:env":{"k:{\"name\":\"A\"}":{".":{},"f:name":{}}},"f:image":{},"f:name":{}}}}},"f:volumeClaimTemplates":{}}},"manager":"shop-operator","operation":"Apply","time":"2026-12-29T14:22:26Z"},{"apiVersion":"apps/v1","fieldsType":"FieldsV1","fieldsV1":{"f:status":{"f:availableReplicas":{},"f:collisionCount":{},"f:currentReplicas":{},"f:currentRevision":{},"f:observedGeneration":{},"f:readyReplicas":{},"f:replicas":{},"f:updateRevision":{},"f:updatedReplicas":{}}},"manager":"kube-controller-manager","operation":"Update","subresource":"status","time":"2026-12-29T14:22:27Z"}],"name":"main","namespace":"halfway-grown","ownerReferences":[{"apiVersion":"v1","blockOwnerDeletion":true,"controller":true,"kind":"ConfigMap","name":"owner","uid":"9982c8db-2cc9-400c-bc81-61a81e84a785"}],"resourceVersion":"374","uid":"f5c2a3dd-bbe7-432f-984b-ef3a177e6762"},"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain","whenScaled":"Retain"},"podManagementPolicy":"OrderedReady","replicas":2,"revisionHistoryLimit":10,"selector":{"matchLabels":{"app":"db"}},"serviceName":"","template":{"metadata":{"labels":{"app":"db"}},"spec":{"containers":[{"env":[{"name":"A"}],"image":"web:1","imagePullPolicy":"IfNotPresent","name":"app","resources":{},"terminationMessagePath":"/dev/termination-log","terminationMessagePolicy":"File"}],"dnsPolicy":"ClusterFirst","restartPolicy":"Always","schedulerName":"default-scheduler","securityContext":{},"terminationGracePeriodSeconds":30}},"updateStrategy":{"rollingUpdate":{"partition":0},"type":"RollingUpdate"},"volumeClaimTemplates":[{"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"name":"data"},"spec":{"accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"2Gi"}},"storageClassName":"expandable","volumeMode":"Filesystem"},"status":{"phase":"Pending"}}]},"status":{"availableReplicas":2,"collisionCount":0,"currentReplicas":2,"currentRevision":"main-857b58df58","observedGeneration":1,"readyReplicas":2,"replicas":2,"updateRevision":"main-857b58df58","updatedReplicas":2}}}'
   kind: ConfigMap
   metadata:
     annotations:
       kubernetes.io/description: Holds StatefulSet halfway-grown/main while that is
         being replaced. It is removed afterwards.
-    creationTimestamp: "2026-12-29T14:04:25Z"
+    creationTimestamp: "2026-12-29T14:22:28Z"
     labels:
       workloadkit/handover: f2af74a2a159fb62dd6f348e36aebab9
     managedFields:
@@ -33,19 +33,19 @@
             f:workloadkit/handover: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"3ad4aa53-9959-48af-ad6b-58b35a966c7b"}: {}
+            k:{"uid":"9982c8db-2cc9-400c-bc81-61a81e84a785"}: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:04:25Z"
+      time: "2026-12-29T14:22:28Z"
     name: workloadkit-handover-c0f37c6c86c838410cae
     namespace: halfway-grown
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 3ad4aa53-9959-48af-ad6b-58b35a966c7b
-    resourceVersion: "511"
-    uid: e3738280-b579-488a-8aba-07eb2951c186
+      uid: 9982c8db-2cc9-400c-bc81-61a81e84a785
+    resourceVersion: "384"
+    uid: f6922c2b-d882-410d-8b24-96635486924a
 - apiVersion: v1
   kind: PersistentVolumeClaim
   metadata:
@@ -54,7 +54,7 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:04:24Z"
+    creationTimestamp: "2026-12-29T14:22:26Z"
     finalizers:
     - kubernetes.io/pvc-protection
     labels:
@@ -82,7 +82,7 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:24Z"
+      time: "2026-12-29T14:22:26Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -93,7 +93,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:24Z"
+      time: "2026-12-29T14:22:26Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -103,7 +103,7 @@
       manager: compat.test
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:25Z"
+      time: "2026-12-29T14:22:28Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -113,11 +113,11 @@
               f:storage: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:04:25Z"
+      time: "2026-12-29T14:22:28Z"
     name: data-main-0
     namespace: halfway-grown
-    resourceVersion: "505"
-    uid: 9aab8f54-5a28-451b-b7aa-5fcd92ec754e
+    resourceVersion: "378"
+    uid: e84d904c-0a4d-408e-8f05-da9a1dc52d92
   spec:
     accessModes:
     - ReadWriteOnce
@@ -126,7 +126,7 @@
         storage: 2Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-9aab8f54-5a28-451b-b7aa-5fcd92ec754e
+    volumeName: pvc-e84d904c-0a4d-408e-8f05-da9a1dc52d92
   status:
     accessModes:
     - ReadWriteOnce
@@ -141,7 +141,7 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:04:24Z"
+    creationTimestamp: "2026-12-29T14:22:26Z"
     finalizers:
     - kubernetes.io/pvc-protection
     labels:
@@ -169,7 +169,7 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:24Z"
+      time: "2026-12-29T14:22:27Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -180,7 +180,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:24Z"
+      time: "2026-12-29T14:22:27Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -190,7 +190,7 @@
       manager: compat.test
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:25Z"
+      time: "2026-12-29T14:22:28Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -200,11 +200,11 @@
               f:storage: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:04:25Z"
+      time: "2026-12-29T14:22:28Z"
     name: data-main-1
     namespace: halfway-grown
-    resourceVersion: "510"
-    uid: 7f9ad4c1-ef97-499f-b3ab-21aaf4861ee9
+    resourceVersion: "380"
+    uid: 4e60b79d-22f5-4c79-aa04-58dfefe0d489
   spec:
     accessModes:
     - ReadWriteOnce
@@ -213,7 +213,7 @@
         storage: 2Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-7f9ad4c1-ef97-499f-b3ab-21aaf4861ee9
+    volumeName: pvc-4e60b79d-22f5-4c79-aa04-58dfefe0d489
   status:
     accessModes:
     - ReadWriteOnce
@@ -223,7 +223,7 @@
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:04:24Z"
+    creationTimestamp: "2026-12-29T14:22:26Z"
     generateName: main-
     generation: 1
     labels:
@@ -276,7 +276,7 @@
                 f:claimName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:24Z"
+      time: "2026-12-29T14:22:26Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -312,35 +312,35 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.11"}:
+            k:{"ip":"10.128.0.6"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:b"}:
+            k:{"ip":"fd00:244::1:6"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:24Z"
+      time: "2026-12-29T14:22:26Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
         f:metadata:
           f:ownerReferences:
-            k:{"uid":"3ad4aa53-9959-48af-ad6b-58b35a966c7b"}: {}
+            k:{"uid":"9982c8db-2cc9-400c-bc81-61a81e84a785"}: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:04:25Z"
+      time: "2026-12-29T14:22:28Z"
     name: main-0
     namespace: halfway-grown
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 3ad4aa53-9959-48af-ad6b-58b35a966c7b
-    resourceVersion: "515"
-    uid: 806cf19e-f0e5-4db1-9847-f698ff1cc0de
+      uid: 9982c8db-2cc9-400c-bc81-61a81e84a785
+    resourceVersion: "389"
+    uid: 0bac1bbe-8955-4b94-92b8-d1f2b2ab2abd
   spec:
     containers:
     - env:
@@ -353,12 +353,12 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-fjkhv
+        name: kube-api-access-4sjc4
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
     hostname: main-0
-    nodeName: node-2
+    nodeName: node-1
     preemptionPolicy: PreemptLowerPriority
     priority: 0
     restartPolicy: Always
@@ -380,7 +380,7 @@
     - name: data
       persistentVolumeClaim:
         claimName: data-main-0
-    - name: kube-api-access-fjkhv
+    - name: kube-api-access-4sjc4
       projected:
         defaultMode: 420
         sources:
@@ -401,23 +401,23 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:24Z"
+      lastTransitionTime: "2026-12-29T14:22:26Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:24Z"
+      lastTransitionTime: "2026-12-29T14:22:26Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:24Z"
+      lastTransitionTime: "2026-12-29T14:22:26Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:24Z"
+      lastTransitionTime: "2026-12-29T14:22:26Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:24Z"
+      lastTransitionTime: "2026-12-29T14:22:26Z"
       status: "True"
       type: Ready
     containerStatuses:
@@ -430,19 +430,19 @@
       started: true
       state:
         running:
-          startedAt: "2026-12-29T14:04:24Z"
+          startedAt: "2026-12-29T14:22:26Z"
     observedGeneration: 1
     phase: Running
-    podIP: 10.128.0.11
+    podIP: 10.128.0.6
     podIPs:
-    - ip: 10.128.0.11
-    - ip: fd00:244::1:b
+    - ip: 10.128.0.6
+    - ip: fd00:244::1:6
     qosClass: BestEffort
-    startTime: "2026-12-29T14:04:24Z"
+    startTime: "2026-12-29T14:22:26Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:04:24Z"
+    creationTimestamp: "2026-12-29T14:22:26Z"
     generateName: main-
     generation: 1
     labels:
@@ -495,7 +495,7 @@
                 f:claimName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:24Z"
+      time: "2026-12-29T14:22:26Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -531,35 +531,35 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.12"}:
+            k:{"ip":"10.128.0.7"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:c"}:
+            k:{"ip":"fd00:244::1:7"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:24Z"
+      time: "2026-12-29T14:22:27Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
         f:metadata:
           f:ownerReferences:
-            k:{"uid":"3ad4aa53-9959-48af-ad6b-58b35a966c7b"}: {}
+            k:{"uid":"9982c8db-2cc9-400c-bc81-61a81e84a785"}: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:04:25Z"
+      time: "2026-12-29T14:22:28Z"
     name: main-1
     namespace: halfway-grown
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 3ad4aa53-9959-48af-ad6b-58b35a966c7b
-    resourceVersion: "513"
-    uid: 00e36ee9-787e-433c-8cb2-1f4b4f73856c
+      uid: 9982c8db-2cc9-400c-bc81-61a81e84a785
+    resourceVersion: "387"
+    uid: 55e1858a-a5a6-4fbe-a3e0-89b19070918f
   spec:
     containers:
     - env:
@@ -572,12 +572,12 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-666gr
+        name: kube-api-access-zgszs
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
     hostname: main-1
-    nodeName: node-1
+    nodeName: node-2
     preemptionPolicy: PreemptLowerPriority
     priority: 0
     restartPolicy: Always
@@ -599,7 +599,7 @@
     - name: data
       persistentVolumeClaim:
         claimName: data-main-1
-    - name: kube-api-access-666gr
+    - name: kube-api-access-zgszs
       projected:
         defaultMode: 420
         sources:
@@ -620,23 +620,23 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:24Z"
+      lastTransitionTime: "2026-12-29T14:22:27Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:24Z"
+      lastTransitionTime: "2026-12-29T14:22:27Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:24Z"
+      lastTransitionTime: "2026-12-29T14:22:27Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:24Z"
+      lastTransitionTime: "2026-12-29T14:22:27Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:24Z"
+      lastTransitionTime: "2026-12-29T14:22:27Z"
       status: "True"
       type: Ready
     containerStatuses:
@@ -649,12 +649,12 @@
       started: true
       state:
         running:
-          startedAt: "2026-12-29T14:04:24Z"
+          startedAt: "2026-12-29T14:22:27Z"
     observedGeneration: 1
     phase: Running
-    podIP: 10.128.0.12
+    podIP: 10.128.0.7
     podIPs:
-    - ip: 10.128.0.12
-    - ip: fd00:244::1:c
+    - ip: 10.128.0.7
+    - ip: fd00:244::1:7
     qosClass: BestEffort
-    startTime: "2026-12-29T14:04:24Z"
+    startTime: "2026-12-29T14:22:27Z"

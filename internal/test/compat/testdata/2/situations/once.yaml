@@ -1,22 +1,22 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:04:21Z"
+    creationTimestamp: "2026-12-29T14:22:24Z"
     name: owner
     namespace: once
-    resourceVersion: "390"
-    uid: 6fe698df-60e9-4e03-97f4-dab4f9776154
+    resourceVersion: "328"
+    uid: 19650532-5554-446c-8ca3-bb7a8513e9db
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:04:21Z"
+    creationTimestamp: "2026-12-29T14:22:24Z"
     generateName: main-
     generation: 1
     labels:
       app: a
-      batch.kubernetes.io/controller-uid: 6d990f76-9d49-45a4-a73d-cd7b59f9b9b1
+      batch.kubernetes.io/controller-uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
       batch.kubernetes.io/job-name: main
-      controller-uid: 6d990f76-9d49-45a4-a73d-cd7b59f9b9b1
+      controller-uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
       job-name: main
     managedFields:
     - apiVersion: v1
@@ -33,7 +33,7 @@
             f:job-name: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"6d990f76-9d49-45a4-a73d-cd7b59f9b9b1"}: {}
+            k:{"uid":"4b8e07f5-4c4e-4122-967f-23dd0648c277"}: {}
         f:spec:
           f:containers:
             k:{"name":"app"}:
@@ -57,7 +57,7 @@
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:04:21Z"
+      time: "2026-12-29T14:22:24Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -96,18 +96,18 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.8"}:
+            k:{"ip":"10.128.0.5"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:8"}:
+            k:{"ip":"fd00:244::1:5"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:21Z"
-    name: main-wc7dv
+      time: "2026-12-29T14:22:24Z"
+    name: main-hrdsw
     namespace: once
     ownerReferences:
     - apiVersion: batch/v1
@@ -115,9 +115,9 @@
       controller: true
       kind: Job
       name: main
-      uid: 6d990f76-9d49-45a4-a73d-cd7b59f9b9b1
-    resourceVersion: "400"
-    uid: 84d91d25-2b14-4a16-a017-b52081757ced
+      uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
+    resourceVersion: "337"
+    uid: ebf682a1-4470-43a8-b94e-d776bba10e48
   spec:
     containers:
     - env:
@@ -130,11 +130,11 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-lr5dn
+        name: kube-api-access-4dcmm
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
-    nodeName: node-1
+    nodeName: node-2
     preemptionPolicy: PreemptLowerPriority
     priority: 0
     restartPolicy: Never
@@ -153,7 +153,7 @@
       operator: Exists
       tolerationSeconds: 300
     volumes:
-    - name: kube-api-access-lr5dn
+    - name: kube-api-access-4dcmm
       projected:
         defaultMode: 420
         sources:
@@ -174,25 +174,25 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:21Z"
+      lastTransitionTime: "2026-12-29T14:22:24Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:21Z"
+      lastTransitionTime: "2026-12-29T14:22:24Z"
       status: "False"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:21Z"
+      lastTransitionTime: "2026-12-29T14:22:24Z"
       reason: PodCompleted
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:21Z"
+      lastTransitionTime: "2026-12-29T14:22:24Z"
       reason: PodCompleted
       status: "False"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:04:21Z"
+      lastTransitionTime: "2026-12-29T14:22:24Z"
       reason: PodCompleted
       status: "False"
       type: Ready
@@ -207,24 +207,24 @@
       state:
         terminated:
           exitCode: 0
-          finishedAt: "2026-12-29T14:04:21Z"
+          finishedAt: "2026-12-29T14:22:24Z"
           reason: Completed
-          startedAt: "2026-12-29T14:04:21Z"
+          startedAt: "2026-12-29T14:22:24Z"
     observedGeneration: 1
     phase: Succeeded
-    podIP: 10.128.0.8
+    podIP: 10.128.0.5
     podIPs:
-    - ip: 10.128.0.8
-    - ip: fd00:244::1:8
+    - ip: 10.128.0.5
+    - ip: fd00:244::1:5
     qosClass: BestEffort
-    startTime: "2026-12-29T14:04:21Z"
+    startTime: "2026-12-29T14:22:24Z"
 - apiVersion: batch/v1
   kind: Job
   metadata:
     annotations:
       workloadkit/digest: 1-8d0aff8b9f7385c0f990a002a556335d.0460ef3e
       workloadkit/once: v1
-    creationTimestamp: "2026-12-29T14:04:21Z"
+    creationTimestamp: "2026-12-29T14:22:24Z"
     generation: 1
     labels:
       app: a
@@ -241,7 +241,7 @@
             f:app: {}
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"6fe698df-60e9-4e03-97f4-dab4f9776154"}: {}
+            k:{"uid":"19650532-5554-446c-8ca3-bb7a8513e9db"}: {}
         f:spec:
           f:template:
             f:metadata:
@@ -260,7 +260,7 @@
               f:restartPolicy: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:04:21Z"
+      time: "2026-12-29T14:22:24Z"
     - apiVersion: batch/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -275,7 +275,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:22Z"
+      time: "2026-12-29T14:22:25Z"
     name: main
     namespace: once
     ownerReferences:
@@ -284,9 +284,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: 6fe698df-60e9-4e03-97f4-dab4f9776154
-    resourceVersion: "401"
-    uid: 6d990f76-9d49-45a4-a73d-cd7b59f9b9b1
+      uid: 19650532-5554-446c-8ca3-bb7a8513e9db
+    resourceVersion: "338"
+    uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
   spec:
     backoffLimit: 6
     completionMode: NonIndexed
@@ -296,15 +296,15 @@
     podReplacementPolicy: TerminatingOrFailed
     selector:
       matchLabels:
-        batch.kubernetes.io/controller-uid: 6d990f76-9d49-45a4-a73d-cd7b59f9b9b1
+        batch.kubernetes.io/controller-uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
     suspend: false
     template:
       metadata:
         labels:
           app: a
-          batch.kubernetes.io/controller-uid: 6d990f76-9d49-45a4-a73d-cd7b59f9b9b1
+          batch.kubernetes.io/controller-uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
           batch.kubernetes.io/job-name: main
-          controller-uid: 6d990f76-9d49-45a4-a73d-cd7b59f9b9b1
+          controller-uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
           job-name: main
       spec:
         containers:
@@ -322,22 +322,22 @@
         securityContext: {}
         terminationGracePeriodSeconds: 30
   status:
-    completionTime: "2026-12-29T14:04:22Z"
+    completionTime: "2026-12-29T14:22:25Z"
     conditions:
-    - lastProbeTime: "2026-12-29T14:04:22Z"
-      lastTransitionTime: "2026-12-29T14:04:22Z"
+    - lastProbeTime: "2026-12-29T14:22:25Z"
+      lastTransitionTime: "2026-12-29T14:22:25Z"
       message: Reached expected number of succeeded pods
       reason: CompletionsReached
       status: "True"
       type: SuccessCriteriaMet
-    - lastProbeTime: "2026-12-29T14:04:22Z"
-      lastTransitionTime: "2026-12-29T14:04:22Z"
+    - lastProbeTime: "2026-12-29T14:22:25Z"
+      lastTransitionTime: "2026-12-29T14:22:25Z"
       message: Reached expected number of succeeded pods
       reason: CompletionsReached
       status: "True"
       type: Complete
     ready: 0
-    startTime: "2026-12-29T14:04:21Z"
+    startTime: "2026-12-29T14:22:24Z"
     succeeded: 1
     terminating: 0
     uncountedTerminatedPods: {}

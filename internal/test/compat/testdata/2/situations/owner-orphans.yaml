@@ -1,22 +1,22 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:04:19Z"
+    creationTimestamp: "2026-12-29T14:22:41Z"
     deletionGracePeriodSeconds: 0
-    deletionTimestamp: "2026-12-29T14:04:19Z"
+    deletionTimestamp: "2026-12-29T14:22:42Z"
     finalizers:
     - example.com/children
     name: owner
     namespace: owner-orphans
-    resourceVersion: "319"
-    uid: 4f31a582-cfa7-436f-bcc7-56d844e294cf
+    resourceVersion: "605"
+    uid: 74d73c40-f66f-468c-b165-e5ae8edf6e05
 - apiVersion: v1
   kind: ConfigMap
   metadata:
     annotations:
       kubernetes.io/description: Shows whether ConfigMap owner-orphans/owner is deleted
         with --cascade=orphan. It goes along with that.
-    creationTimestamp: "2026-12-29T14:04:19Z"
+    creationTimestamp: "2026-12-29T14:22:41Z"
     labels:
       workloadkit/finalizer: e56f3089699e37cb464f0bbb3daac808
     managedFields:
@@ -32,17 +32,17 @@
             f:workloadkit/finalizer: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:04:19Z"
-    name: workloadkit-finalizer-4a25cdcd8ccdab9c0a6d
+      time: "2026-12-29T14:22:41Z"
+    name: workloadkit-finalizer-26b89e5b54fcfe46f679
     namespace: owner-orphans
-    resourceVersion: "318"
-    uid: 13f7c2f6-b4f1-418b-a54c-3b6ea09c3ded
+    resourceVersion: "604"
+    uid: 9dd6b5f2-d7d9-43cd-b596-a615c5d87d9c
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
   metadata:
     annotations:
       workloadkit/digest: 1-44136fa355b3678a1146ad16f7e8649e.d206d5ac
-    creationTimestamp: "2026-12-29T14:04:19Z"
+    creationTimestamp: "2026-12-29T14:22:41Z"
     labels:
       workloadkit/set: e56f3089699e37cb464f0bbb3daac808
     managedFields:
@@ -56,8 +56,8 @@
             f:workloadkit/set: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:04:19Z"
+      time: "2026-12-29T14:22:41Z"
     name: owner-orphans
-    resourceVersion: "314"
-    uid: 7467d70d-555d-4cda-bf83-fc1523dcde83
+    resourceVersion: "600"
+    uid: d3de2ed1-9e3a-44bf-a263-b2ad79ee0480
   rules: null

@@ -1,18 +1,18 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:04:21Z"
+    creationTimestamp: "2026-12-29T14:22:23Z"
     name: owner
     namespace: strategic
-    resourceVersion: "383"
-    uid: d9e895b6-d43b-48e0-9355-40e5ea61ea10
+    resourceVersion: "315"
+    uid: ede6ca5b-d7cf-42f5-b70b-cc74989bd27c
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
       workloadkit/digest: 1-74caa109080fa0000ee678db399a7843.6b6a1380.0
-    creationTimestamp: "2026-12-29T14:04:21Z"
+    creationTimestamp: "2026-12-29T14:22:23Z"
     generation: 1
     labels:
       workloadkit/set: c764dd387282c9dbbc0d5c5e2fe79765
@@ -26,7 +26,7 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"d9e895b6-d43b-48e0-9355-40e5ea61ea10"}: {}
+            k:{"uid":"ede6ca5b-d7cf-42f5-b70b-cc74989bd27c"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -53,7 +53,7 @@
                   f:name: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:04:21Z"
+      time: "2026-12-29T14:22:23Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -83,7 +83,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:04:21Z"
+      time: "2026-12-29T14:22:23Z"
     name: main
     namespace: strategic
     ownerReferences:
@@ -92,9 +92,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: d9e895b6-d43b-48e0-9355-40e5ea61ea10
-    resourceVersion: "388"
-    uid: 70c6674c-24ad-4f24-a818-617f924cdb2c
+      uid: ede6ca5b-d7cf-42f5-b70b-cc74989bd27c
+    resourceVersion: "322"
+    uid: 652b2a79-639f-45b0-a137-b526a6f4e0cc
   spec:
     progressDeadlineSeconds: 600
     replicas: 0
@@ -135,14 +135,14 @@
         terminationGracePeriodSeconds: 30
   status:
     conditions:
-    - lastTransitionTime: "2026-12-29T14:04:21Z"
-      lastUpdateTime: "2026-12-29T14:04:21Z"
+    - lastTransitionTime: "2026-12-29T14:22:23Z"
+      lastUpdateTime: "2026-12-29T14:22:23Z"
       message: Deployment has minimum availability.
       reason: MinimumReplicasAvailable
       status: "True"
       type: Available
-    - lastTransitionTime: "2026-12-29T14:04:21Z"
-      lastUpdateTime: "2026-12-29T14:04:21Z"
+    - lastTransitionTime: "2026-12-29T14:22:23Z"
+      lastUpdateTime: "2026-12-29T14:22:23Z"
       message: ReplicaSet "main-568dc7878d" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"

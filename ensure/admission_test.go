@@ -165,7 +165,7 @@ func (w *world) createPolicyObject(typed client.Object) string {
 	return obj.GetName()
 }
 
-// withRightsOn restarts the operator as a user with the rights that release 1 asked for on these kinds, and no others.
+// withRightsOn restarts the operator as a user with the basic rights on these kinds, and none of the optional ones.
 func (w *world) withRightsOn(kinds ...client.Object) {
 	w.t.Helper()
 	w.withRights(nil, kinds...)

@@ -73,7 +73,7 @@ func (c *call) checkOwner(ctx context.Context, d deletion) (ownerState, error) {
 		return ownerCurrent, nil
 	}
 	current, err := s.readOwner(ctx)
-	// An object without a reference may have been orphaned on purpose, so for that Prune has always needed the right.
+	// An object without a reference may have been orphaned on purpose, so Prune does not delete it without reading the owner.
 	mayBeOrphan := d.why == isUnwanted && c.ownership(d.live) == orphaned
 	switch {
 	case apierrors.IsForbidden(err) && !mayBeOrphan:

@@ -109,7 +109,7 @@ func TestReconcile(t *testing.T) {
 	}
 }
 
-// The first release wired the library by hand, and stamped the pod template alone.
+// The children were written by an operator that wires the library by hand, and stamps the pod template alone.
 func TestUpgradeWritesNoChild(t *testing.T) {
 	for name, spec := range map[string]v1.AppSpec{
 		"without inputs": {Image: "web:1"},

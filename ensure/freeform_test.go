@@ -131,7 +131,7 @@ func TestWhatLooksLikeAPod(t *testing.T) {
 	}
 
 	const twice, once = `env: [{name: A, value: "1"}, {name: A, value: "2"}]`, `env: [{name: A, value: "2"}]`
-	t.Run("repeats that release 1 had removed do not come back", func(t *testing.T) {
+	t.Run("repeats that are not stored do not come back", func(t *testing.T) {
 		w, rename := w.sub(t), freshName()
 		w.ensure(with(container(t, once), rename), ensure.Created) // as it stored them, with this digest
 		w.settled(with(container(t, twice), rename))

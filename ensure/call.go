@@ -80,8 +80,8 @@ type outcome struct {
 	adopted bool
 
 	// Of a dry run; see planleftovers.go.
-	leftovers            []Leftover
-	leftoversUnconfirmed bool
+	leftovers     []Leftover
+	leftoversNote string
 
 	isHeldBack bool      // by Paused
 	lookAgain  time.Time // set if IfInstalled has passed over the object

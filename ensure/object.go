@@ -68,11 +68,11 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 	default:
 		out, err = c.update(ctx, live)
 	}
-	if err == nil && c.set.dryRun {
-		out, err = c.withLeftovers(ctx, out)
-	}
 	if err != nil {
 		return outcome{}, err
+	}
+	if c.set.dryRun {
+		out = c.withLeftovers(ctx, out)
 	}
 	return c.followUp(ctx, live, out)
 }

@@ -91,8 +91,8 @@ func (c *call) planOutcome(out outcome) {
 		entry.Note = "is pruned, as the set was not given it"
 	case out.action == Deleted && !c.deletes && c.intent != nil:
 		entry.Note = "is created again once it is gone"
-	case out.leftoversUnconfirmed:
-		entry.Note = "the server refuses to remove all that is left over, so the list may have defaults, or fields that must stay"
+	default:
+		entry.Note = out.leftoversNote
 	}
 	c.putInPlan(entry)
 }

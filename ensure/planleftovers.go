@@ -16,45 +16,89 @@ import (
 // cannot tell what it chose. A second dry run can, in which every manager is taken over:
 // the server puts the defaults back, and what changes only in that run is left over.
 
-// withLeftovers completes the outcome of a dry run.
-func (c *call) withLeftovers(ctx context.Context, out outcome) (outcome, error) {
+// withLeftovers completes the outcome of a dry run. It never fails the call, as the real one sends none of these requests.
+func (c *call) withLeftovers(ctx context.Context, out outcome) outcome {
 	staysInPlace := out.action == Unchanged || out.action == Updated || out.action == Repaired
 	if !staysInPlace || c.lastLive == nil || c.createOnly {
-		return out, nil
+		return out
 	}
 	entries := c.lastLive.GetManagedFields()
 	if len(entries) > 0 && len(plan.OtherManagers(entries, c.set.ensurer.manager)) == 0 {
-		return out, nil
+		return out
+	}
+	leftovers, isRefused, err := c.findLeftovers(ctx, out.changes.Paths)
+	switch {
+	case err != nil:
+		out.leftoversNote = "what is left over is not known: " + c.withoutServersWords(c.wrap(err)).Error()
+	case isRefused && len(leftovers) > 0:
+		out.leftoversNote = "the server refuses to remove all that is left over, so the list may have defaults, or fields that must stay"
+	}
+	out.leftovers = leftovers
+	return out
+}
+
+// findLeftovers takes the paths that the call changes anyway.
+func (c *call) findLeftovers(ctx context.Context, changed []string) (_ []Leftover, isRefused bool, _ error) {
+	all, err := c.tryTakeOver(ctx, changed)
+	if err != nil || len(all.paths) == 0 {
+		return nil, false, err
+	}
+	// Taking over one manager removes only its part of a struct that goes whole when all are taken over.
+	managers := plan.OtherManagers(all.live.GetManagedFields(), c.set.ensurer.manager)
+	alone, onlyTogether := map[string][]string{}, all.paths
+	isRefused = all.isRefused
+	if len(managers) > 1 {
+		for _, manager := range managers {
+			one, err := c.tryTakeOver(ctx, changed, manager)
+			if err != nil {
+				return nil, false, err
+			}
+			alone[manager], onlyTogether = one.paths, plan.Unrelated(onlyTogether, one.paths)
+			isRefused = isRefused || one.isRefused
+		}
 	}
 
+	var leftovers []Leftover
+	for _, manager := range managers {
+		groups, err := all.intent.ByManager(all.live, slices.Sorted(slices.Values(slices.Concat(alone[manager], onlyTogether))))
+		if err != nil {
+			return nil, false, err
+		}
+		for _, group := range groups {
+			if group.Manager == manager {
+				leftovers = append(leftovers, Leftover(group))
+			}
+		}
+	}
+	return leftovers, isRefused, nil
+}
+
+// A takeOverTrial is what a dry run of a take-over has shown. It has no paths if the object has gone.
+type takeOverTrial struct {
+	live      client.Object
+	intent    *plan.Intent
+	paths     []string
+	isRefused bool // so the paths are a prediction
+}
+
+// tryTakeOver takes over all managers if it is given none. It leaves out the paths that are changed anyway.
+func (c *call) tryTakeOver(ctx context.Context, changed []string, managers ...string) (takeOverTrial, error) {
 	trial := *c
 	trial.callerContext = log.IntoContext(ctx, logr.Discard())
 	trial.direct, trial.recreateIf, trial.growClaims = true, nil, false
-	live, paths, err := trial.takeOverAll(ctx)
+	live, paths, err := trial.updateTakingOver(ctx, managers)
 	c.sources = trial.sources
-	if err != nil && live != nil {
-		// A policy demands a label that only the old manager has set, say.
-		out.leftoversUnconfirmed = true
+	// A policy demands a label that only the old manager has set, say.
+	isRefused := err != nil && live != nil
+	if isRefused {
 		paths, err = trial.predictTakeOver(ctx, live)
 	}
-	if err != nil || live == nil {
-		return out, err
-	}
-
-	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(out.changes.Paths, path) })
-	if len(paths) == 0 {
-		out.leftoversUnconfirmed = false
-		return out, nil
-	}
-	groups, err := trial.intent.ByManager(live, paths)
-	for _, group := range groups {
-		out.leftovers = append(out.leftovers, Leftover(group))
-	}
-	return out, err
+	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(changed, path) })
+	return takeOverTrial{live, trial.intent, paths, isRefused}, err
 }
 
-// takeOverAll returns the live object, or nil if that has gone, and the paths that would change.
-func (c *call) takeOverAll(ctx context.Context) (live client.Object, _ []string, err error) {
+// updateTakingOver returns the live object, or nil if that has gone, and the paths that would change.
+func (c *call) updateTakingOver(ctx context.Context, managers []string) (live client.Object, _ []string, err error) {
 	given := c.takeOver
 	for range maxAttempts {
 		c.forgetObserved()
@@ -65,7 +109,10 @@ func (c *call) takeOverAll(ctx context.Context) (live client.Object, _ []string,
 		if err != nil || live == nil {
 			return nil, nil, err
 		}
-		c.takeOver = slices.Concat(given, plan.OtherManagers(live.GetManagedFields(), c.set.ensurer.manager))
+		c.takeOver = slices.Concat(given, managers)
+		if len(managers) == 0 {
+			c.takeOver = slices.Concat(given, plan.OtherManagers(live.GetManagedFields(), c.set.ensurer.manager))
+		}
 
 		var out outcome
 		out, err = c.update(ctx, live)

@@ -165,7 +165,7 @@ func PruneIn(namespaces ...string) SetOption {
 // DryRun makes every call report what it would do, and write nothing. The
 // server checks creates and updates, but not deletions. It records no events.
 // Hooks are called, with Change.DryRun set. [Set.Plan] returns all that it has found. To
-// find what other field managers leave over, it reads their objects again, and tries a second update.
+// find what other field managers leave over, it reads their objects again, and tries further updates.
 func DryRun() SetOption { return func(s *setOptions) { s.dryRun = true } }
 
 // AllowEmpty says that a set which is given no object is meant to be empty. It is

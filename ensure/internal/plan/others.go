@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -61,6 +62,16 @@ func (i *Intent) ByManager(obj client.Object, paths []string) ([]ManagerFields, 
 		sorted = append(sorted, groups[manager])
 	}
 	return sorted, nil
+}
+
+// Unrelated returns those of the paths from [Changes] that are neither within nor around any of the others.
+func Unrelated(paths, others []string) []string {
+	isWithin := func(inner, outer string) bool {
+		return inner == outer || strings.HasPrefix(inner, outer+".") || strings.HasPrefix(inner, outer+"[")
+	}
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return slices.ContainsFunc(others, func(other string) bool { return isWithin(path, other) || isWithin(other, path) })
+	})
 }
 
 func isInTemplate(path tree.Path, root *tree.Node) bool {

@@ -58,7 +58,8 @@ func Adopt() Option { return func(o *options) { o.adopt = true } }
 //
 // It spares finalizers, owner references, the annotation of kubectl rollout
 // restart, ignored and immutable fields, an unset replica count, and addresses
-// that the cluster assigned.
+// that the cluster assigned. It spares other managers' fields too, unless they are in
+// something that goes and that they cannot do without, such as a container or a probe.
 func TakeOverFrom(managers ...string) Option {
 	return func(o *options) { o.takeOver = append(o.takeOver, managers...) }
 }

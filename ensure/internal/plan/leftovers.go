@@ -16,13 +16,14 @@ type leftovers struct {
 	remove  nodeSet // the live nodes that must go, each with all that is in it
 	emptied nodeSet // the live structs and maps that lose all their fields, but stay
 	shared  nodeSet // the live maps that we own and drop, and that stay for other people's entries
+	unowned nodeSet // the entries of live maps that need an owner in order to stay; see unowned.go
 }
 
 // removable are the managers whose fields go when the intent does not have them.
 const removable = us | takenOver
 
 func findLeftovers(c *comparison) *leftovers {
-	l := &leftovers{comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{}}
+	l := &leftovers{comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{}, unowned: nodeSet{}}
 	l.visitWanted(c.want, c.live.root)
 	for _, reference := range c.live.root.Get("metadata", "ownerReferences").Items() {
 		if c.intent.isDisowned(reference) {
@@ -92,6 +93,8 @@ func (l *leftovers) visitDropped(n *tree.Node, isItem bool) {
 	case n.Kind == tree.Object && l.live.owners(n).include(us):
 		// In free-form content we own each map itself, and the server would remove it with all that is in it.
 		l.shared[n] = true
+	case n.Decl.Is(kube.Map):
+		l.keepUnowned(n)
 	}
 }
 
@@ -112,13 +115,15 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	case isStructPointer && subtreeOwners.include(us):
 		// We drop a probe whose timing someone has tuned. The timing would be invalid alone.
 		return true
-	case l.ignored.within(n):
+	case l.ignored.within(n), l.live.hasSpared(n):
 		return false
-	case isStructPointer && owners.include(takenOver):
-		return true
-	case isStructPointer && l.live.wasAppliedByTakenOver(n):
-		// kubectl has applied a probe's port. The defaults around it, which nobody owns, would be invalid alone.
-		return true
+	case isStructPointer && l.live.wasMadeByTakenOver(n):
+		// kubectl has applied a probe's port. The defaults around it, or someone's timing, would be invalid
+		// alone. But an fsGroup that someone has put into the old operator's securityContext is not.
+		return l.live.isIndivisible(n) || !l.live.hasOthersField(n)
+	case l.intent.isFoldedInto(n, l.live.root):
+		// Nobody owns a key that was applied as stringData, and yet it is no default.
+		return false
 	}
 	// If nobody else has a part in it, the server removes it whole, with its defaults.
 	return !isItem && subtreeOwners == us

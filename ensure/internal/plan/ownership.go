@@ -31,6 +31,7 @@ type ownership struct {
 	subtreeOwners    managers // of the node, or of anything in it
 	granular         bool     // some entry names things in it, so the server merges it
 	inTakenOverApply bool     // an apply entry that we take over names it, or something in it
+	isSpared         bool     // a manager that we take over has a part in it, and keeps that; see neverTaken
 	otherEntry       uint16   // one more than the index of an entry among subtreeOwners that is not ours
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/oneof"
 )
 
 // Other managers' fields normally stay. Those of a manager that is taken over
@@ -89,6 +90,9 @@ func (i *Intent) readTakenOver(live *liveObject) (remaining []int, err error) {
 func (i *Intent) spareNeverTaken(live *liveObject) {
 	for _, path := range i.neverTaken(live) {
 		for _, n := range path.Select(live.root) {
+			o := live.fields[n]
+			o.isSpared = o.isSpared || o.subtreeOwners.include(takenOver)
+			live.fields[n] = o
 			live.spare(n)
 		}
 	}
@@ -97,7 +101,7 @@ func (i *Intent) spareNeverTaken(live *liveObject) {
 // neverTaken lists the fields whose removal would roll pods, release a finalizer or be refused.
 func (i *Intent) neverTaken(live *liveObject) []tree.Path {
 	// Not every immutable field is in the table. Those of a custom resource never are.
-	paths := slices.Concat(kinds.NeverTaken, i.request.Refused.paths())
+	paths := slices.Concat(kinds.NeverTaken, i.request.Immutable, i.request.Refused.paths())
 	for _, rule := range i.rules.Immutable {
 		if rule.AppliesTo(i.full, live.root) {
 			paths = append(paths, rule.Path)
@@ -121,12 +125,37 @@ func (l *liveObject) spare(n *tree.Node) {
 	})
 }
 
-// wasAppliedByTakenOver reports whether a struct is there for an applier that we take over. One
+func (l *liveObject) hasSpared(n *tree.Node) bool {
+	return l.subtreeOwners(n).include(takenOver) && n.Any(func(n *tree.Node) bool { return l.fields[n].isSpared })
+}
+
+// wasMadeByTakenOver reports whether a struct is there for a manager that we take over. One
 // that creates or updates owns the struct itself, but an applier only the fields that it names.
-func (l *liveObject) wasAppliedByTakenOver(n *tree.Node) bool {
+func (l *liveObject) wasMadeByTakenOver(n *tree.Node) bool {
 	o := l.fields[n]
+	if o.owners.include(takenOver) {
+		return true
+	}
 	hasOtherAuthor := o.owners.include(updater) || o.subtreeOwners.include(applier)
 	return o.inTakenOverApply && !hasOtherAuthor
+}
+
+// hasOthersField reports whether n has a field that would stay for a manager that we do not take over.
+func (l *liveObject) hasOthersField(n *tree.Node) bool {
+	return n.Any(func(n *tree.Node) bool { return l.owners(n) == updater || l.owners(n).include(applier) })
+}
+
+// isIndivisible reports whether a struct is invalid without the fields that we take over.
+// That is so of a probe, and not of a securityContext, whose fields each stand alone.
+func (l *liveObject) isIndivisible(n *tree.Node) bool {
+	rules := oneof.Of(n.Decl.Type())
+	if len(rules.Unions)+len(rules.Switches) > 0 || kinds.StartsPods(n.Decl.Type()) {
+		return true
+	}
+	return slices.ContainsFunc(n.Children, func(child *tree.Node) bool {
+		isRequired := child.Decl != nil && !child.Decl.Optional
+		return isRequired && l.subtreeOwners(child).include(takenOver)
+	})
 }
 
 // takeOver makes the fields at path count as ours, whoever has written them.

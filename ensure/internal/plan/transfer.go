@@ -23,7 +23,7 @@ func (l *leftovers) toTransfer() []string {
 	visit = func(n *tree.Node, path tree.Path) {
 		needsTaking := l.remove[n] && l.live.subtreeOwners(n) != us
 		needsEmptying := l.emptied[n] && !l.intent.isBuiltIn()
-		if needsTaking || needsEmptying || l.released[n] || l.shared[n] {
+		if needsTaking || needsEmptying || l.released[n] || l.shared[n] || l.unowned[n] {
 			paths = append(paths, path.String())
 			return
 		}
@@ -57,6 +57,9 @@ func (l *leftovers) ownershipPatch() ([]Operation, error) {
 	}
 	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, ReleaseNodeOnly: l.shared, Granular: l.live.isGranular}
 	entries, err := transfer.Rewrite(l.live.root, entries, ours)
+	if err == nil {
+		entries, err = l.withKeeper(entries)
+	}
 	if err != nil {
 		return nil, err
 	}

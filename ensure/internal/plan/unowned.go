@@ -1,0 +1,48 @@
+package plan
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+)
+
+// When an apply removes the last owned entry of a map, the server removes the whole map. With
+// data.old, it would remove a password that was applied as stringData, and that nobody
+// owns. So the ownership patch first gives such entries a manager.
+
+// keeper is the name of that manager. It is a stored format.
+const keeper = "workloadkit-kept"
+
+// keepUnowned takes a map that the apply does not send, and of which some entries are to stay.
+func (l *leftovers) keepUnowned(n *tree.Node) {
+	staying := slices.DeleteFunc(slices.Clone(n.Children), func(child *tree.Node) bool { return l.remove[child] })
+	isOwned := func(child *tree.Node) bool {
+		return l.live.subtreeOwners(child) != 0 && !slices.Contains(l.live.folded, child)
+	}
+	staysAnyway := l.live.owners(n) != 0 || slices.ContainsFunc(staying, isOwned)
+	if staysAnyway || len(staying) == len(n.Children) {
+		return
+	}
+	for _, child := range staying {
+		l.unowned[child] = true
+	}
+}
+
+// withKeeper returns the entries with the unowned nodes in the keeper's.
+func (l *leftovers) withKeeper(entries []metav1.ManagedFieldsEntry) ([]metav1.ManagedFieldsEntry, error) {
+	if len(l.unowned) == 0 {
+		return entries, nil
+	}
+	version := l.intent.request.GVK.GroupVersion().String()
+	index := slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == keeper && e.APIVersion == version })
+	if index < 0 {
+		index = len(entries)
+		entries = append(entries, metav1.ManagedFieldsEntry{
+			Manager: keeper, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: version, FieldsType: "FieldsV1",
+		})
+	}
+	return fieldset.Transfer{Take: l.unowned, Granular: l.live.isGranular}.Rewrite(l.live.root, entries, index)
+}

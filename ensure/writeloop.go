@@ -100,6 +100,8 @@ func causeOfLoop(change Change, isSameAsLast bool) string {
 		return "Something keeps deleting it; stop that, or stop ensuring it"
 	case change.Action == Deleted:
 		return "Something keeps creating it; stop that, or keep it"
+	case change.Action == Updated && change.Adopted:
+		return "Two sets keep adopting it from each other; give it to one set"
 	case change.Action == Repaired && len(change.ChangedBy) > 0:
 		return "The field manager " + strings.Join(change.ChangedBy, ", ") + " keeps changing that; stop it, or leave the fields to it with ensure.Ignore"
 	case change.Action == Repaired:
@@ -115,6 +117,7 @@ func (s *Set) ownerHash() tree.Hash {
 	if s.owner == nil {
 		return 0
 	}
-	h, _ := s.hash().Object(s.owner) // one without a JSON form always has the same hash
+	// The set is left out, as two sets of one owner can take an object from each other.
+	h, _ := uidOf(s.owner).Object(s.owner) // one without a JSON form always has the same hash
 	return h
 }

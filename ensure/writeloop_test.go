@@ -38,6 +38,12 @@ func TestWriteLoops(t *testing.T) {
 			_, second := w.try(secret(data("password", "other")))
 			must(w.t, errors.Join(first, second))
 		}, []string{"at data.password", "once per reconcile"}},
+		{"two sets adopt one object", func(w *world, _ int) {
+			for _, name := range []string{"a", "b"} {
+				_, err := w.set(ensure.Named(name)).Object(w.ctx, w.here(configMap()), ensure.Adopt())
+				must(w.t, err)
+			}
+		}, []string{ensure.SetLabel, "give it to one set"}},
 		{"a Job's TTL removes it", func(w *world, _ int) {
 			_, err := w.try(job(on(func(j *batchv1.Job) { j.Spec.TTLSecondsAfterFinished = ptr.To[int32](0) })))
 			must(w.t, err)

@@ -29,6 +29,7 @@ type Tracker struct {
 	cacheFields map[informer]string      // the field name of each cache index
 	indexing    sync.Mutex               // see indexMetadata
 	summaries   map[trackedName]*summary // see versions.go
+	bursts      map[scope]*burst         // see readahead.go
 }
 
 // A scope is the objects of one kind in one namespace.

@@ -29,7 +29,11 @@ type MetadataCache interface {
 
 // ByVersion spares both a cache of every Secret and a request in every reconcile. It looks
 // an input's version up in cache, and reads its content only if the [Tracker] has no digest
-// of that version yet. So an input costs one request per change, and one after a restart.
+// of that version yet. So an input costs one request per change, and at most one after a restart.
+//
+// Once 32 inputs in a namespace, and a twentieth of all its objects of that kind, have been
+// read within a minute, the rest are read in pages of 32, unless they are large. The pages
+// hold objects that are nobody's input too. Their digests are dropped after a minute.
 //
 // It needs [Track], with the tracker whose handlers watch that same cache. The call's reader
 // must ask the API server, as a manager's GetAPIReader does. Inputs are read by a list of one
@@ -61,6 +65,12 @@ type version struct {
 }
 
 func versionOf(obj metav1.Object) version { return version{obj.GetUID(), obj.GetResourceVersion()} }
+
+// newSummary has no digests yet.
+func newSummary(view object, shown, read version) *summary {
+	names := slices.Sorted(slices.Values(view.content.keys()))
+	return &summary{shown: shown, read: read, labels: view.labels, names: names, digests: map[string][sha256.Size]byte{}}
+}
 
 func (s *summary) has(key string) bool {
 	_, found := slices.BinarySearch(s.names, key)
@@ -118,6 +128,10 @@ func (s versionedSnapshot) list(ctx context.Context, sel selector) error {
 func (s versionedSnapshot) addVersion(ctx context.Context, id objectID, shown version) error {
 	name := trackedName{scope{id.kind, s.namespace}, id.name}
 	known := s.tracker.summaryOf(name)
+	if known == nil {
+		s.readAhead(ctx, name.scope)
+		known = s.tracker.takeReadAhead(name, shown)
+	}
 	if known != nil && slices.Contains([]version{known.shown, known.read}, shown) {
 		view := object{id, s.namespace, known.labels, known}
 		keys, counts := s.in.keysThatCount(view)
@@ -136,8 +150,7 @@ func (s versionedSnapshot) addVersion(ctx context.Context, id objectID, shown ve
 	if err != nil {
 		return err
 	}
-	next := &summary{shown: shown, read: versionOf(obj), labels: view.labels, digests: map[string][sha256.Size]byte{}}
-	next.names = slices.Sorted(slices.Values(view.content.keys()))
+	next := newSummary(view, shown, versionOf(obj))
 	keys, counts := s.in.keysThatCount(view)
 	if counts {
 		next.digests[joinKeys(keys)] = view.content.digest(keys)

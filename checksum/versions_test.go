@@ -62,7 +62,7 @@ func (c metadataCache) Get(ctx context.Context, key client.ObjectKey, obj client
 func (c metadataCache) List(_ context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	metadata, wanted := list.(*metav1.PartialObjectMetadataList), (&client.ListOptions{}).ApplyOptions(opts).LabelSelector
 	for _, shown := range c.shown {
-		if wanted.Matches(labels.Set(shown.Labels)) {
+		if wanted == nil || wanted.Matches(labels.Set(shown.Labels)) {
 			metadata.Items = append(metadata.Items, metav1.PartialObjectMetadata{ObjectMeta: shown})
 		}
 	}

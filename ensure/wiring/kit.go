@@ -91,7 +91,7 @@ func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
 // Call it last before you pass the workload to the set, and after the set has been given
 // any of those Secrets and ConfigMaps: what it has just written is what counts.
 //
-// A change of an input wakes the owner. Each costs one request when it changes and one
+// A change of an input wakes the owner. Each costs one request when it changes, at most one
 // after a restart of the operator, and none otherwise. If an input is missing, the error
 // names it, and is a wait for [ensure.Set.Report] to show.
 func (k *Kit) Stamp(ctx context.Context, set *ensure.Set, workload client.Object, opts ...checksum.Option) error {

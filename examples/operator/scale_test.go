@@ -68,8 +68,8 @@ func TestScale(t *testing.T) {
 
 		reads, later := len(recorded.requests("/secrets")), recorded.requests("")[len(atRestart):]
 		t.Logf("%d Apps: %d requests at that restart beyond discovery, rights and the informers, and %d from then on", size, len(atRestart), len(later))
-		if len(atRestart) != size || reads != size || len(later) > 0 {
-			t.Errorf("want one read of each App's Secret, and nothing later; got %d reads, and later %q", reads, later[:min(len(later), 10)])
+		if len(atRestart) != reads || reads > size || len(later) > 0 {
+			t.Errorf("want at most one read for each App's Secret, and nothing later; got %d reads, and later %q", reads, later[:min(len(later), 10)])
 		}
 		t.Logf("%d Apps: one reconcile takes %v", size, costs[len(costs)-1])
 	}

@@ -7,7 +7,7 @@ NEWEST = GOWORK="$(CURDIR)/hack/newest.work"
 PUBLIC = ensure ensure/ensuretest ensure/wiring podtemplate checksum readiness
 TEST = go test -count 1 -timeout 60m
 
-.PHONY: demo test test-newest test-kubernetes test-single-stack test-long test-helm test-node record bench bench-growth scale lint generate api-check api-baseline
+.PHONY: demo test test-newest test-kubernetes test-single-stack test-long test-helm test-node record headline bench bench-growth scale lint generate api-check api-baseline
 
 demo:
 	@$(CLUSTER) go run ./examples/demo $(ARGS)
@@ -42,6 +42,9 @@ UNRECORDED = TestEveryRequest|TestFinishDoesNotTrust|TestPolicyThatForbids|TestC
 record:
 	@calls="$(CURDIR)/ensure/internal/plan/testdata" && rm -f "$$calls"/*.jsonl && mkdir -p "$$calls" && \
 		$(CLUSTER) $(TEST) ./ensure -skip '$(UNRECORDED)' -record "$$calls"
+
+headline:
+	@$(CLUSTER) go run -C internal/test/peers ./headline $(ARGS)
 
 bench:
 	@$(CLUSTER) go run -C internal/test/peers ./bench $(ARGS)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -97,55 +96,6 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 
 func tooDeep(line int) error {
 	return problemAt(line, "is nested more than %d levels deep, which no pod template is; check the brackets and aliases", maxPatchDepth)
-}
-
-// parseJSON builds the tree that the YAML parser would, from valid JSON.
-func parseJSON(text []byte) (*yaml.Node, error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	document := &yaml.Node{}
-	open := []*yaml.Node{document}
-	for line, offset := 1, int64(0); ; {
-		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
-			return document.Content[0], nil
-		}
-		if err != nil {
-			return nil, problemAt(line, "is not valid JSON: %v", err)
-		}
-		line += bytes.Count(text[offset:decoder.InputOffset()], []byte("\n"))
-		offset = decoder.InputOffset()
-
-		n := &yaml.Node{Kind: yaml.ScalarNode, Line: line}
-		switch token := token.(type) {
-		case json.Delim:
-			switch token {
-			case '{':
-				n.Kind = yaml.MappingNode
-			case '[':
-				n.Kind = yaml.SequenceNode
-			default:
-				open = open[:len(open)-1]
-				continue
-			}
-		case string:
-			n.Tag, n.Style, n.Value = "!!str", yaml.DoubleQuotedStyle, token
-		case json.Number:
-			n.Tag, n.Value = "!!float", token.String()
-			if _, err := token.Int64(); err == nil {
-				n.Tag = "!!int"
-			}
-		case bool:
-			n.Tag, n.Value = "!!bool", strconv.FormatBool(token)
-		case nil:
-			n.Tag, n.Value = "!!null", "null"
-		}
-		parent := open[len(open)-1]
-		parent.Content = append(parent.Content, n)
-		if n.Kind != yaml.ScalarNode {
-			open = append(open, n)
-		}
-	}
 }
 
 // measure walks the tree as decoding will, through its aliases, and stops at the

@@ -93,7 +93,8 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind, wanted *wanted) (
 	recent := s.recentWrites()
 	for _, namespace := range namespaces {
 		list := kind.newList()
-		if err := s.ensurer.client.List(ctx, list, filter, client.InNamespace(namespace)); err != nil {
+		// Nearly all that is listed is wanted, and only its name is looked at. So only the rest is copied.
+		if err := s.ensurer.client.List(ctx, list, filter, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
 			return unwanted, err
 		}
 		err := meta.EachListItem(list, func(item runtime.Object) error {
@@ -101,7 +102,7 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind, wanted *wanted) (
 			id := identity{kind.item.GroupKind(), obj.GetNamespace(), obj.GetName()}
 			recent.forget(id)
 			if !wanted.has(id, obj.GetUID()) {
-				unwanted = append(unwanted, withKind(obj, kind.item))
+				unwanted = append(unwanted, withKind(obj.DeepCopyObject().(client.Object), kind.item))
 			}
 			return nil
 		})

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 
@@ -24,6 +25,7 @@ type settings struct {
 	owners, rounds, unrelated int
 	restFor                   time.Duration
 	profiles                  string
+	pauses                    bool
 }
 
 func main() {
@@ -34,12 +36,14 @@ func main() {
 	flag.IntVar(&s.unrelated, "unrelated", 500, "Secrets of 100 kB that no App uses, for the last restart")
 	flag.DurationVar(&s.restFor, "rest", 3*time.Second, "how long to repeat the resync in each round")
 	flag.StringVar(&s.profiles, "profiles", "", "write CPU profiles of the resyncs to this directory, which slows them")
+	flag.BoolVar(&s.pauses, "pause", false, "wait for Enter between creating the children and measuring, which needs an idle machine")
+	only := flag.String("only", "", "leave out the peers that lack this in their names")
 	chart := flag.String("chart", "", "write the chart, as SVG, to this file")
 	flag.Parse()
 	log.SetLogger(logr.Discard())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, s, *chart)
+	err := run(ctx, s, *only, *chart)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "headline:", err)
@@ -47,12 +51,18 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, s settings, chart string) error {
+func run(ctx context.Context, s settings, only, chart string) error {
 	if s.rounds < 1 || s.owners <= s.rounds || s.unrelated < 0 {
 		return fmt.Errorf("-rounds is %d, -owners %d and -unrelated %d; want at least one round, more owners than rounds, and nothing negative",
 			s.rounds, s.owners, s.unrelated)
 	}
-	results, err := compare(ctx, s, operators.All)
+	compared := []operators.Operator{operators.All[0]}
+	for _, peer := range operators.All[1:] {
+		if strings.Contains(peer.Name, only) {
+			compared = append(compared, peer)
+		}
+	}
+	results, err := compare(ctx, s, compared)
 	if err != nil {
 		return err
 	}

@@ -61,6 +61,10 @@ func compare(ctx context.Context, s settings, all []operators.Operator) ([]resul
 			return nil, err
 		}
 	}
+	if s.pauses {
+		progress("Press Enter to measure")
+		_, _ = fmt.Scanln() // the end of the input will do as well
+	}
 	for round := range s.rounds {
 		progress("Round %d of %d", round+1, s.rounds)
 		for i, site := range sites {

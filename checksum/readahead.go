@@ -150,9 +150,9 @@ func summarizeAhead(obj client.Object, ahead map[string]*summary) error {
 	return nil
 }
 
-// takeReadAhead returns the object's summary, or nil. One that another call has made
-// meanwhile may be of a later version, and so is never replaced by what was read ahead.
-func (t *Tracker) takeReadAhead(name trackedName, shown version) *summary {
+// takeReadAhead returns a summary of some version of the object, or nil. One that another call
+// has made meanwhile may be of a later version, and so is never replaced by what was read ahead.
+func (t *Tracker) takeReadAhead(name trackedName) *summary {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	b := t.bursts[name.scope]
@@ -160,7 +160,7 @@ func (t *Tracker) takeReadAhead(name trackedName, shown version) *summary {
 		return t.summaries[name]
 	}
 	found := b.ahead[name.name]
-	if found == nil || found.read != shown {
+	if found == nil {
 		return nil
 	}
 	if t.summaries == nil {

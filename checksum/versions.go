@@ -130,7 +130,7 @@ func (s versionedSnapshot) addVersion(ctx context.Context, id objectID, shown ve
 	known := s.tracker.summaryOf(name)
 	if known == nil {
 		s.readAhead(ctx, name.scope)
-		known = s.tracker.takeReadAhead(name, shown)
+		known = s.tracker.takeReadAhead(name)
 	}
 	if known != nil && slices.Contains([]version{known.shown, known.read}, shown) {
 		view := object{id, s.namespace, known.labels, known}

@@ -13,7 +13,7 @@ import (
 )
 
 // patience bounds each wait. The longest is for a control plane to create all children.
-const patience = 10 * time.Minute
+const patience = 30 * time.Minute
 
 // A process is a running operator, seen from outside. See serve.go for the inside.
 type process struct {

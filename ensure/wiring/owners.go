@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -22,6 +23,9 @@ import (
 type owners struct {
 	tracker *checksum.Tracker
 	cache   client.Reader // nil without a manager
+
+	kind         schema.GroupKind
+	isNamespaced bool
 
 	mu      sync.RWMutex
 	byLabel map[string]types.NamespacedName
@@ -91,11 +95,27 @@ func (o *owners) forgetDeleted() handler.EventHandler {
 func (o *owners) wakeOwner() handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, child client.Object) []reconcile.Request {
 		o.mu.RLock()
-		defer o.mu.RUnlock()
 		key, isKnown := o.byLabel[child.GetLabels()[ensure.SetLabel]]
-		if !isKnown {
-			return nil
+		o.mu.RUnlock()
+		if isKnown {
+			return []reconcile.Request{{NamespacedName: key}}
 		}
-		return []reconcile.Request{{NamespacedName: key}}
+		return o.referredToBy(child)
 	})
+}
+
+// referredToBy is for a child that several owners share, or whose owner's reconciles have all returned before Kit.For.
+// A watch of the caller's own would not do: it could wake the owner before the Kit's cache has the change.
+func (o *owners) referredToBy(child client.Object) (requests []reconcile.Request) {
+	var key types.NamespacedName
+	if o.isNamespaced {
+		key.Namespace = child.GetNamespace()
+	}
+	for _, reference := range child.GetOwnerReferences() {
+		if schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind() == o.kind {
+			key.Name = reference.Name
+			requests = append(requests, reconcile.Request{NamespacedName: key})
+		}
+	}
+	return requests
 }

@@ -16,6 +16,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -86,7 +87,11 @@ func wire(ctx context.Context, mgr manager.Manager, config Config) (*Kit, *build
 	}
 
 	kit.apiReader = mgr.GetAPIReader()
-	kit.owners.cache = mgr.GetCache()
+	kit.owners.cache, kit.owners.kind = mgr.GetCache(), kit.owner.gvk.GroupKind()
+	kit.owners.isNamespaced, err = apiutil.IsGVKNamespaced(kit.owner.gvk, mgr.GetRESTMapper())
+	if err != nil {
+		return nil, nil, err
+	}
 	watches := &childWatches{kit: kit, cache: children, rights: rights}
 	kit.client = &kitClient{Client: mgr.GetClient(), kit: kit, children: children, owners: mgr.GetCache(), watches: watches}
 	kit.setEnsurer(ensure.WithFilteredCache(), ensure.WithEvents(mgr.GetEventRecorder(config.Name)), ensure.WithHook(counting(config.Name)))

@@ -58,7 +58,7 @@ func TestWaitForAMigration(t *testing.T) {
 	equal(t, "the image that runs", "web:1", live(o, deployment(o.app)).Spec.Template.Spec.Containers[0].Image)
 }
 
-// This one runs in a manager, as the recipe has a watch.
+// This one runs in a manager, as the recipe relies on a watch.
 func TestSharedChild(t *testing.T) {
 	o := newOperator(t)
 	mgr, err := manager.New(o.env.Config, manager.Options{
@@ -72,7 +72,6 @@ func TestSharedChild(t *testing.T) {
 	o.config.Options = []ensure.EnsurerOption{ensure.WithRequeueAfter(0)} // only a watch wakes it
 	kit, b, err := wiring.New(o.ctx, mgr, o.config)
 	cluster.Must(t, err)
-	watchSharedChild(b)
 	r := &reconciler{Client: mgr.GetClient(), kit: kit}
 	cluster.Must(t, b.Complete(reconcile.AsReconciler(mgr.GetClient(), r)))
 	stopped := make(chan error, 1)

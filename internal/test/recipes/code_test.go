@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -92,10 +91,6 @@ func (r *reconciler) shareChild(ctx context.Context, app *App) error {
 	}
 	_, err := r.kit.For(nil, ensure.Named("shared/"+app.Namespace)).Object(ctx, desired)
 	return err
-}
-
-func watchSharedChild(b *builder.Builder) {
-	b.Owns(&corev1.ConfigMap{}, builder.MatchEveryOwner, builder.OnlyMetadata)
 }
 
 func logRestarts(config *wiring.Config) {

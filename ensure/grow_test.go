@@ -305,7 +305,9 @@ func TestGrowClaimsRefuses(t *testing.T) {
 			isImmutable(w, w.refuses(with(larger, readMany), options{grow}, "accessModes"))
 			isImmutable(w, w.refuses(with(larger, inClass(storage.Fixed)), options{grow}, "storageClassName"))
 			isImmutable(w, w.refuses(with(larger, parallel), options{grow}, "podManagementPolicy"))
-			_ = w.refuses(with(larger, containerPort("not_valid", 80)), options{grow}, "Invalid value")
+			// Kubernetes 1.29 would accept an invalid pod template in a StatefulSet.
+			invalid := on(func(s *appsv1.StatefulSet) { s.Spec.MinReadySeconds = -1 })
+			_ = w.refuses(with(larger, invalid), options{grow}, "Invalid value")
 		},
 		"a class that cannot expand, also if only one claim has it": func(w *world) {
 			w.createAs(editor, with(claimOf(larger, 1), on(func(c *corev1.PersistentVolumeClaim) {

@@ -47,7 +47,7 @@ func ExamplePlanEntry() {
 	set := ensure.New(clusterBeforeTheSwitch(), "shop-operator").For(nil, ensure.DryRun())
 	_, _ = set.Object(context.Background(), settingsWith(map[string]string{"color": "red"}))
 
-	for _, entry := range set.Plan() {
+	for _, entry := range set.Plan().Entries {
 		if entry.Restarts || entry.Err != nil {
 			fmt.Println(entry)
 		}
@@ -59,7 +59,7 @@ func ExampleLeftover() {
 	set := ensure.New(clusterBeforeTheSwitch(), "shop-operator").For(nil, ensure.DryRun())
 	_, _ = set.Object(context.Background(), settingsWith(map[string]string{"color": "red"}), ensure.Adopt())
 
-	for _, leftover := range set.Plan()[0].Leftovers {
+	for _, leftover := range set.Plan().Entries[0].Leftovers {
 		fmt.Println(leftover.Manager, leftover.Paths, leftover.Restarts)
 	}
 	// Output: old-operator [data.legacy] false

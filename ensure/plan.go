@@ -13,12 +13,16 @@ import (
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
-// A Plan is what a [DryRun] set would do, sorted by namespace, kind and name. Print it
-// to read it. It holds paths and names, and no field values.
-type Plan []PlanEntry
+// A Plan is what a [DryRun] set would do. Print it to read it. It holds paths and names, and no field values.
+type Plan struct {
+	// Entries has one for each object, sorted by namespace, kind and name.
+	Entries []PlanEntry
+	// Incomplete is empty unless an error or a wait has cut the reconcile short. Then
+	// it says so: the entries lack what your code does after that, and what would be pruned.
+	Incomplete string
+}
 
-// A PlanEntry is what would happen to one object. One without a Kind comes last, and
-// says that an error or a wait has cut the reconcile short.
+// A PlanEntry is what would happen to one object.
 type PlanEntry struct {
 	// Change has the Action, Changes, Restarts and Adopted that a real call would return, so here
 	// the Action can be Unchanged or Skipped. With an [*ImmutableError], Changes are its Paths.
@@ -51,14 +55,11 @@ func (s *Set) Plan() Plan {
 	ids := slices.SortedFunc(maps.Keys(s.planned), func(a, b identity) int {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.name, b.name))
 	})
-	var entries Plan
+	whole := Plan{Incomplete: s.plannedEnd}
 	for _, id := range ids {
-		entries = append(entries, s.planned[id])
+		whole.Entries = append(whole.Entries, s.planned[id])
 	}
-	if s.plannedEnd != nil {
-		entries = append(entries, *s.plannedEnd)
-	}
-	return entries
+	return whole
 }
 
 func (c *call) putInPlan(entry PlanEntry) {
@@ -157,8 +158,5 @@ func (s *Set) planEnd(failure error, waits []readiness.Status) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.plannedEnd = &PlanEntry{
-		Change: Change{Action: Skipped, DryRun: true},
-		Note:   "The reconcile ends in " + cause + ", so a later one may write or prune more.",
-	}
+	s.plannedEnd = "The reconcile ends in " + cause + ", so a later one may write or prune more."
 }

@@ -38,7 +38,7 @@ func (w *world) planFor(obj client.Object, opts ...ensure.Option) ensure.PlanEnt
 	set := w.set(ensure.DryRun())
 	var err error
 	w.withoutWrites(func() { _, err = set.Object(w.ctx, w.here(obj), opts...) })
-	entries := set.Plan()
+	entries := set.Plan().Entries
 	if len(entries) != 1 {
 		w.t.Fatalf("want one entry, got:\n%s", entries)
 	}
@@ -290,21 +290,21 @@ Objects: 2. Changing content: 0. Restarting pods: 0. Failing: 0. With leftovers:
 				return set.Plan()
 			}
 
-			var entries ensure.Plan
-			w.withoutWrites(func() { entries = run(ensure.DryRun()) })
-			equal(t, "plan", test.want, strings.ReplaceAll(entries.String(), w.Namespace, "shop"))
-			encoded, err := json.Marshal(entries)
+			var plan ensure.Plan
+			w.withoutWrites(func() { plan = run(ensure.DryRun()) })
+			equal(t, "plan", test.want, strings.ReplaceAll(plan.String(), w.Namespace, "shop"))
+			encoded, err := json.Marshal(plan)
 			must(t, err)
-			equal(t, "holds a value", false, leaks(fmt.Sprintf("%s %#v", encoded, entries)))
+			equal(t, "holds a value", false, leaks(fmt.Sprintf("%s %#v", encoded, plan)))
 
 			var planned, written []string
-			for _, entry := range entries {
+			for _, entry := range plan.Entries {
 				if entry.Adopted || entry.ContentChanged() {
 					planned = append(planned, fmt.Sprint(entry.Action, entry.Kind, entry.Key, entry.Changes, entry.Restarts))
 				}
 			}
 			w.changes = nil
-			equal(t, "plan of a real run", nil, run())
+			equal(t, "plan of a real run", ensure.Plan{}, run())
 			for _, change := range w.changes {
 				written = append(written, fmt.Sprint(change.Action, change.Kind, change.Key, change.Changes, change.Restarts))
 			}

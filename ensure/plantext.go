@@ -10,16 +10,13 @@ import (
 
 // String returns the entries, and a line that counts them. The wording may change from release to release.
 func (p Plan) String() string {
-	if len(p) == 0 {
+	if len(p.Entries) == 0 && p.Incomplete == "" {
 		return "The plan is empty. Only the calls of a set with ensure.DryRun add to it."
 	}
 	var lines []string
-	var objects, changed, restarting, failing, withLeftovers int
-	for _, entry := range p {
+	var changed, restarting, failing, withLeftovers int
+	for _, entry := range p.Entries {
 		lines = append(lines, entry.String())
-		if entry.isAboutObject() {
-			objects++
-		}
 		if entry.ContentChanged() {
 			changed++
 		}
@@ -33,16 +30,16 @@ func (p Plan) String() string {
 			withLeftovers++
 		}
 	}
+	if p.Incomplete != "" {
+		lines = append(lines, p.Incomplete)
+	}
 	total := fmt.Sprintf("Objects: %d. Changing content: %d. Restarting pods: %d. Failing: %d. With leftovers: %d.",
-		objects, changed, restarting, failing, withLeftovers)
+		len(p.Entries), changed, restarting, failing, withLeftovers)
 	return strings.Join(append(lines, total), "\n")
 }
 
 // String returns a line such as "Updated Deployment shop/web, restarts pods", and indented ones with the paths.
 func (e PlanEntry) String() string {
-	if !e.isAboutObject() {
-		return e.Note
-	}
 	lines := []string{e.headline()}
 	if e.Note != "" {
 		lines = append(lines, "  "+e.Note)
@@ -69,8 +66,6 @@ func (e PlanEntry) String() string {
 	}
 	return strings.Join(lines, "\n")
 }
-
-func (e PlanEntry) isAboutObject() bool { return e.Kind.Kind != "" || e.Err != nil }
 
 // restartsNow is false for a change that waits for a pause to end.
 func (e PlanEntry) restartsNow() bool { return e.Restarts && e.Action != Skipped }

@@ -41,7 +41,7 @@ type Set struct {
 	cleared       map[identity]int // how many of errs there were at the last success for an object
 	dryRunCreated []identity
 	planned       map[identity]PlanEntry // by a dry run
-	plannedEnd    *PlanEntry             // see planEnd
+	plannedEnd    string                 // see planEnd
 
 	finalizing finalizerState
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -41,6 +42,13 @@ var situations = map[string]situation{
 		null := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "example.com/v1", "kind": "Widget", "spec": map[string]any{"size": nil}}}
 		return errors.Join(ensures(atomic, ensure.Ignore("spec.template.spec.tolerations[0].value"))(ctx, set), ensures(null, ensure.ReadyWhen(readiness.Exists))(ctx, set))
 	}},
+	"kept": {
+		leave: func(s *stage, p program) {
+			s.applyAsKubectl(corev1apply.Secret("main", s.owner.Namespace).WithStringData(map[string]string{"old": "1", "user": "app"}))
+			s.settle(p)
+		},
+		program: ensures(&corev1.Secret{}, ensure.Adopt(), ensure.TakeOverFrom("kubectl"), ensure.Ignore("data.user")),
+	},
 	"strategic": {program: func(ctx context.Context, set *ensure.Set) (err error) {
 		desired := web("a", ptr.To[int32](0))
 		overrides := `spec: {containers: [{name: proxy, image: "proxy:1"}, {name: app, env: [{name: B}, {name: A}]}]}`

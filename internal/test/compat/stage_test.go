@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
@@ -48,6 +49,10 @@ func (s *stage) settle(p program) {
 			return errors.Join(p.run(s.t.Context(), s.c, s.owner.Namespace, s.set), storage.Provision(s.t.Context(), s.c, s.owner.Namespace))
 		})
 	}
+}
+
+func (s *stage) applyAsKubectl(obj runtime.ApplyConfiguration) {
+	cluster.Must(s.t, s.c.Apply(s.t.Context(), obj, client.FieldOwner("kubectl")))
 }
 
 // dieAfterDeleting runs p until it has deleted "main", and lets none of its later writes through.

@@ -8,7 +8,7 @@ kind: ConfigMap
 metadata:
   annotations:
     workloadkit/digest: 1-74011693f60ba7771b965b46eecca7c7.2714bff3
-  creationTimestamp: "2026-12-29T14:22:20Z"
+  creationTimestamp: "2026-12-29T15:03:09Z"
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
   managedFields:
@@ -25,10 +25,10 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
+          k:{"uid":"9f2a2433-93ee-4d52-8e12-2fab363a1c88"}: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:22:20Z"
+    time: "2026-12-29T15:03:09Z"
   name: config
   namespace: default
   ownerReferences:
@@ -37,6 +37,6 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 25b76036-4a89-43af-8e34-80a91c61016a
-  resourceVersion: "235"
-  uid: 4e3507f6-361e-4dd8-92fd-633110544665
+    uid: 9f2a2433-93ee-4d52-8e12-2fab363a1c88
+  resourceVersion: "243"
+  uid: af012767-56d0-4f30-96f2-866437eb107d

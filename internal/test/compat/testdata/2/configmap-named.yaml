@@ -3,7 +3,7 @@ kind: ConfigMap
 metadata:
   annotations:
     workloadkit/digest: 1-a4987c109ce966da5b8917e34f480788.02f1b72a
-  creationTimestamp: "2026-12-29T14:22:20Z"
+  creationTimestamp: "2026-12-29T15:03:09Z"
   labels:
     workloadkit/set: 484ab52443856638bc8682bcc4296f22
   managedFields:
@@ -16,16 +16,16 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
+          k:{"uid":"9f2a2433-93ee-4d52-8e12-2fab363a1c88"}: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:22:20Z"
+    time: "2026-12-29T15:03:09Z"
   name: named
   namespace: default
   ownerReferences:
   - apiVersion: v1
     kind: ConfigMap
     name: owner
-    uid: 25b76036-4a89-43af-8e34-80a91c61016a
-  resourceVersion: "249"
-  uid: fab6f42f-91b3-46ac-90a3-9be99beec8b2
+    uid: 9f2a2433-93ee-4d52-8e12-2fab363a1c88
+  resourceVersion: "253"
+  uid: 1ccf29de-4085-490f-9a03-bc69f2340dab

@@ -1,6 +1,6 @@
 metadata:
-  creationTimestamp: "2026-12-29T14:22:20Z"
+  creationTimestamp: "2026-12-29T15:03:09Z"
   name: owner
   namespace: default
-  resourceVersion: "232"
-  uid: 25b76036-4a89-43af-8e34-80a91c61016a
+  resourceVersion: "234"
+  uid: 9f2a2433-93ee-4d52-8e12-2fab363a1c88

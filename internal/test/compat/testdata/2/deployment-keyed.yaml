@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   annotations:
     workloadkit/digest: 1-ddaafbb2e88ac53815ea866d40f05801.62b7b6b5
-  creationTimestamp: "2026-12-29T14:22:21Z"
+  creationTimestamp: "2026-12-29T15:03:09Z"
   generation: 1
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -17,7 +17,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
+          k:{"uid":"9f2a2433-93ee-4d52-8e12-2fab363a1c88"}: {}
       f:spec:
         f:selector: {}
         f:template:
@@ -65,7 +65,7 @@ metadata:
                 f:name: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:22:21Z"
+    time: "2026-12-29T15:03:09Z"
   name: keyed
   namespace: default
   ownerReferences:
@@ -74,9 +74,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 25b76036-4a89-43af-8e34-80a91c61016a
-  resourceVersion: "271"
-  uid: f7754826-5614-4b7d-be04-5e79560f1992
+    uid: 9f2a2433-93ee-4d52-8e12-2fab363a1c88
+  resourceVersion: "260"
+  uid: f000e1cd-8f60-4171-b1cc-8c9d5cd5c439
 spec:
   progressDeadlineSeconds: 600
   replicas: 1

@@ -5,7 +5,7 @@ metadata:
     deployment.kubernetes.io/revision: "1"
     workloadkit/checksum-baseline: 3b0c77f04af99313a2244f93532f321a32a7bf9c2721063d7148dcb9402a8e4a
     workloadkit/digest: 1-addd450b98bce3d6474a49b18882363b.4e9c4a65
-  creationTimestamp: "2026-12-29T14:22:20Z"
+  creationTimestamp: "2026-12-29T15:03:09Z"
   generation: 2
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -20,7 +20,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
+          k:{"uid":"9f2a2433-93ee-4d52-8e12-2fab363a1c88"}: {}
       f:spec:
         f:selector: {}
         f:template:
@@ -66,7 +66,7 @@ metadata:
                 f:name: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:22:21Z"
+    time: "2026-12-29T15:03:09Z"
   - apiVersion: apps/v1
     fieldsType: FieldsV1
     fieldsV1:
@@ -101,14 +101,14 @@ metadata:
     manager: kube-controller-manager
     operation: Update
     subresource: status
-    time: "2026-12-29T14:22:20Z"
+    time: "2026-12-29T15:03:09Z"
   - apiVersion: apps/v1
     fieldsType: FieldsV1
     fieldsV1:
       f:metadata:
         f:ownerReferences:
           .: {}
-          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
+          k:{"uid":"9f2a2433-93ee-4d52-8e12-2fab363a1c88"}: {}
       f:spec:
         f:progressDeadlineSeconds: {}
         f:replicas: {}
@@ -189,7 +189,7 @@ metadata:
                 f:name: {}
     manager: old-operator
     operation: Update
-    time: "2026-12-29T14:22:20Z"
+    time: "2026-12-29T15:03:09Z"
   name: running
   namespace: default
   ownerReferences:
@@ -198,9 +198,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 25b76036-4a89-43af-8e34-80a91c61016a
-  resourceVersion: "282"
-  uid: bf0bf317-143f-467b-9627-3c49c6a11638
+    uid: 9f2a2433-93ee-4d52-8e12-2fab363a1c88
+  resourceVersion: "267"
+  uid: e7cea7fc-2660-4d3f-bbd0-068352ef8cc6
 spec:
   progressDeadlineSeconds: 600
   replicas: 1
@@ -268,14 +268,14 @@ spec:
 status:
   availableReplicas: 1
   conditions:
-  - lastTransitionTime: "2026-12-29T14:22:20Z"
-    lastUpdateTime: "2026-12-29T14:22:20Z"
+  - lastTransitionTime: "2026-12-29T15:03:09Z"
+    lastUpdateTime: "2026-12-29T15:03:09Z"
     message: Deployment has minimum availability.
     reason: MinimumReplicasAvailable
     status: "True"
     type: Available
-  - lastTransitionTime: "2026-12-29T14:22:20Z"
-    lastUpdateTime: "2026-12-29T14:22:20Z"
+  - lastTransitionTime: "2026-12-29T15:03:09Z"
+    lastUpdateTime: "2026-12-29T15:03:09Z"
     message: ReplicaSet "running-545db758f5" has successfully progressed.
     reason: NewReplicaSetAvailable
     status: "True"

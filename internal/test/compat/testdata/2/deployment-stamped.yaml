@@ -3,7 +3,7 @@ kind: Deployment
 metadata:
   annotations:
     workloadkit/digest: 1-7ac41c5293864b1e5a70294fe6e47d6d.267cc69a
-  creationTimestamp: "2026-12-29T14:22:21Z"
+  creationTimestamp: "2026-12-29T15:03:09Z"
   generation: 1
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -17,7 +17,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
+          k:{"uid":"9f2a2433-93ee-4d52-8e12-2fab363a1c88"}: {}
       f:spec:
         f:selector: {}
         f:template:
@@ -65,7 +65,7 @@ metadata:
                 f:name: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:22:21Z"
+    time: "2026-12-29T15:03:09Z"
   name: stamped
   namespace: default
   ownerReferences:
@@ -74,9 +74,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 25b76036-4a89-43af-8e34-80a91c61016a
-  resourceVersion: "264"
-  uid: fa6be4a2-89e6-432f-b72c-cde86dc2b71d
+    uid: 9f2a2433-93ee-4d52-8e12-2fab363a1c88
+  resourceVersion: "258"
+  uid: aef3a059-0aaf-4de0-bca3-4f7a250205ff
 spec:
   progressDeadlineSeconds: 600
   replicas: 1

@@ -5,7 +5,7 @@ kind: Secret
 metadata:
   annotations:
     workloadkit/digest: 1-41b19022d7b01e22c86e36a6b5cb0af9.bd4786f0
-  creationTimestamp: "2026-12-29T14:22:20Z"
+  creationTimestamp: "2026-12-29T15:03:09Z"
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
   managedFields:
@@ -20,10 +20,10 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
+          k:{"uid":"9f2a2433-93ee-4d52-8e12-2fab363a1c88"}: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:22:20Z"
+    time: "2026-12-29T15:03:09Z"
   name: token
   namespace: default
   ownerReferences:
@@ -31,7 +31,7 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 25b76036-4a89-43af-8e34-80a91c61016a
-  resourceVersion: "242"
-  uid: d79f9263-b412-4b36-a107-c274a3a99754
+    uid: 9f2a2433-93ee-4d52-8e12-2fab363a1c88
+  resourceVersion: "245"
+  uid: 1fc6af34-83f3-4b16-957b-a0eded791548
 type: Opaque

@@ -3,7 +3,7 @@ kind: Service
 metadata:
   annotations:
     workloadkit/digest: 1-aa8ba4e19f87a0def7f50f3967b64251.8daebaa4
-  creationTimestamp: "2026-12-29T14:22:20Z"
+  creationTimestamp: "2026-12-29T15:03:09Z"
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
   managedFields:
@@ -16,7 +16,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
+          k:{"uid":"9f2a2433-93ee-4d52-8e12-2fab363a1c88"}: {}
       f:spec:
         f:ports:
           k:{"port":80,"protocol":"TCP"}:
@@ -24,7 +24,7 @@ metadata:
             f:port: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:22:20Z"
+    time: "2026-12-29T15:03:09Z"
   name: web
   namespace: default
   ownerReferences:
@@ -33,13 +33,13 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 25b76036-4a89-43af-8e34-80a91c61016a
-  resourceVersion: "247"
-  uid: 08384821-904b-4015-bc87-2734f7c129c2
+    uid: 9f2a2433-93ee-4d52-8e12-2fab363a1c88
+  resourceVersion: "251"
+  uid: a3b88959-d4c0-4413-8d39-483288344db0
 spec:
-  clusterIP: 10.96.26.11
+  clusterIP: 10.96.110.208
   clusterIPs:
-  - 10.96.26.11
+  - 10.96.110.208
   internalTrafficPolicy: Cluster
   ipFamilies:
   - IPv4

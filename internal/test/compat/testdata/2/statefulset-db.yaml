@@ -3,7 +3,7 @@ kind: StatefulSet
 metadata:
   annotations:
     workloadkit/digest: 1-2abffe4101c4b933ff37162d99dc09d3.9ec8b541
-  creationTimestamp: "2026-12-29T14:22:21Z"
+  creationTimestamp: "2026-12-29T15:03:09Z"
   generation: 1
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -17,7 +17,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
+          k:{"uid":"9f2a2433-93ee-4d52-8e12-2fab363a1c88"}: {}
       f:spec:
         f:selector: {}
         f:template:
@@ -64,7 +64,7 @@ metadata:
         f:volumeClaimTemplates: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:22:21Z"
+    time: "2026-12-29T15:03:09Z"
   name: db
   namespace: default
   ownerReferences:
@@ -73,9 +73,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 25b76036-4a89-43af-8e34-80a91c61016a
-  resourceVersion: "254"
-  uid: b2caa733-1add-4c6d-bb73-fcf1f3732253
+    uid: 9f2a2433-93ee-4d52-8e12-2fab363a1c88
+  resourceVersion: "256"
+  uid: ba132d86-fa57-4261-8a15-b524e5212143
 spec:
   persistentVolumeClaimRetentionPolicy:
     whenDeleted: Retain

@@ -3,7 +3,7 @@ kind: Widget
 metadata:
   annotations:
     workloadkit/digest: 1-99686c2e2da3f0cf910001eae9d5fcd8.5dc21300
-  creationTimestamp: "2026-12-29T14:22:20Z"
+  creationTimestamp: "2026-12-29T15:03:09Z"
   generation: 1
   labels:
     workloadkit/set: 5302d54a37719e43c150cc1ada3cabb7
@@ -17,7 +17,7 @@ metadata:
         f:labels:
           f:workloadkit/set: {}
         f:ownerReferences:
-          k:{"uid":"25b76036-4a89-43af-8e34-80a91c61016a"}: {}
+          k:{"uid":"9f2a2433-93ee-4d52-8e12-2fab363a1c88"}: {}
       f:spec:
         .: {}
         f:enabled: {}
@@ -26,7 +26,7 @@ metadata:
         f:ratio: {}
     manager: shop-operator
     operation: Apply
-    time: "2026-12-29T14:22:20Z"
+    time: "2026-12-29T15:03:09Z"
   name: custom
   namespace: default
   ownerReferences:
@@ -35,9 +35,9 @@ metadata:
     controller: true
     kind: ConfigMap
     name: owner
-    uid: 25b76036-4a89-43af-8e34-80a91c61016a
-  resourceVersion: "253"
-  uid: a8034025-d754-469f-a9a2-21d918ace398
+    uid: 9f2a2433-93ee-4d52-8e12-2fab363a1c88
+  resourceVersion: "255"
+  uid: b0ab539c-6269-4b23-9a88-8196ef26cbce
 spec:
   enabled: false
   options: {}

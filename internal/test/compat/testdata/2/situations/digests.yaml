@@ -1,18 +1,18 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:22Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     name: owner
     namespace: digests
-    resourceVersion: "305"
-    uid: d908416d-3459-448b-a816-5c044340f190
+    resourceVersion: "344"
+    uid: 1f5db688-ab43-4475-840e-edf31bb14e53
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
       workloadkit/digest: 1-7173f4acfb43cb975fcb71fb934665db.c044ad9b.0+607c27c6
-    creationTimestamp: "2026-12-29T14:22:22Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     generation: 1
     labels:
       workloadkit/set: 240a270cd51cdfbab2ff9ce0d724fe0b
@@ -26,7 +26,7 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"d908416d-3459-448b-a816-5c044340f190"}: {}
+            k:{"uid":"1f5db688-ab43-4475-840e-edf31bb14e53"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -47,7 +47,7 @@
               f:tolerations: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:22Z"
+      time: "2026-12-29T15:03:09Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -77,7 +77,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:22Z"
+      time: "2026-12-29T15:03:09Z"
     name: main
     namespace: digests
     ownerReferences:
@@ -86,9 +86,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: d908416d-3459-448b-a816-5c044340f190
-    resourceVersion: "313"
-    uid: b3b449c7-6a7e-413b-be10-e26294e25f2a
+      uid: 1f5db688-ab43-4475-840e-edf31bb14e53
+    resourceVersion: "350"
+    uid: dc6e6d36-4ce0-499f-b6f9-a50851626f7f
   spec:
     progressDeadlineSeconds: 600
     replicas: 0
@@ -125,14 +125,14 @@
           value: b
   status:
     conditions:
-    - lastTransitionTime: "2026-12-29T14:22:22Z"
-      lastUpdateTime: "2026-12-29T14:22:22Z"
+    - lastTransitionTime: "2026-12-29T15:03:09Z"
+      lastUpdateTime: "2026-12-29T15:03:09Z"
       message: Deployment has minimum availability.
       reason: MinimumReplicasAvailable
       status: "True"
       type: Available
-    - lastTransitionTime: "2026-12-29T14:22:22Z"
-      lastUpdateTime: "2026-12-29T14:22:22Z"
+    - lastTransitionTime: "2026-12-29T15:03:09Z"
+      lastUpdateTime: "2026-12-29T15:03:09Z"
       message: ReplicaSet "main-fb9d8f9c6" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"
@@ -143,7 +143,7 @@
   metadata:
     annotations:
       workloadkit/digest: 1-9f26ad09973c901f435d06b2fcf8c2e8.1543d56f
-    creationTimestamp: "2026-12-29T14:22:22Z"
+    creationTimestamp: "2026-12-29T15:03:11Z"
     generation: 1
     labels:
       workloadkit/set: 240a270cd51cdfbab2ff9ce0d724fe0b
@@ -157,13 +157,13 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"d908416d-3459-448b-a816-5c044340f190"}: {}
+            k:{"uid":"1f5db688-ab43-4475-840e-edf31bb14e53"}: {}
         f:spec:
           .: {}
           f:size: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:22Z"
+      time: "2026-12-29T15:03:11Z"
     name: main
     namespace: digests
     ownerReferences:
@@ -172,8 +172,8 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: d908416d-3459-448b-a816-5c044340f190
-    resourceVersion: "311"
-    uid: e6652edd-0e98-46b6-b9e8-1e13fec2cdab
+      uid: 1f5db688-ab43-4475-840e-edf31bb14e53
+    resourceVersion: "351"
+    uid: 509307e9-98f5-420a-9b87-0a0ccf15eef3
   spec:
     size: null

@@ -1,20 +1,20 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:30Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     finalizers:
     - example.com/set.cca634683a3b7fe853e4
     name: owner
     namespace: finalizer-hashed
-    resourceVersion: "457"
-    uid: 1b280b35-a82c-41b6-b62d-134da825f2b9
+    resourceVersion: "313"
+    uid: d7be2224-2f64-4148-9260-5088176199fc
 - apiVersion: v1
   kind: ConfigMap
   metadata:
     annotations:
       kubernetes.io/description: Shows whether ConfigMap finalizer-hashed/owner is
         deleted with --cascade=orphan. It goes along with that.
-    creationTimestamp: "2026-12-29T14:22:31Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     labels:
       workloadkit/finalizer: 3cc7d979d0f9e489a97d069856b67610
     managedFields:
@@ -30,25 +30,25 @@
             f:workloadkit/finalizer: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"1b280b35-a82c-41b6-b62d-134da825f2b9"}: {}
+            k:{"uid":"d7be2224-2f64-4148-9260-5088176199fc"}: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:31Z"
-    name: workloadkit-finalizer-69614fe810bb42839274
+      time: "2026-12-29T15:03:09Z"
+    name: workloadkit-finalizer-255887417513df7bbd95
     namespace: finalizer-hashed
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 1b280b35-a82c-41b6-b62d-134da825f2b9
-    resourceVersion: "456"
-    uid: 17ecb1d9-6ce4-4216-93a6-b0060b44f724
+      uid: d7be2224-2f64-4148-9260-5088176199fc
+    resourceVersion: "312"
+    uid: 83f987b2-bf1d-4063-9d90-0d8c562e9736
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
   metadata:
     annotations:
       workloadkit/digest: 1-44136fa355b3678a1146ad16f7e8649e.e2f947a6
-    creationTimestamp: "2026-12-29T14:22:31Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     labels:
       workloadkit/set: 3cc7d979d0f9e489a97d069856b67610
     managedFields:
@@ -62,8 +62,8 @@
             f:workloadkit/set: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:31Z"
+      time: "2026-12-29T15:03:09Z"
     name: finalizer-hashed
-    resourceVersion: "458"
-    uid: 508b3d57-79f6-482a-8ba2-1e092144e3b2
+    resourceVersion: "314"
+    uid: 2dee1495-0024-4ea4-b897-516016a5f24d
   rules: null

@@ -1,20 +1,20 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:39Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     finalizers:
     - example.com/children.access
     name: owner
     namespace: finalizer-named
-    resourceVersion: "581"
-    uid: 32a278a7-9ae0-41dc-a0f8-013af049145d
+    resourceVersion: "305"
+    uid: c64f8665-ffa2-4200-b133-7ba2b1240458
 - apiVersion: v1
   kind: ConfigMap
   metadata:
     annotations:
       kubernetes.io/description: Shows whether ConfigMap finalizer-named/owner is
         deleted with --cascade=orphan. It goes along with that.
-    creationTimestamp: "2026-12-29T14:22:39Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     labels:
       workloadkit/finalizer: 075294cf932084dcaced221791b1265f
     managedFields:
@@ -30,25 +30,25 @@
             f:workloadkit/finalizer: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"32a278a7-9ae0-41dc-a0f8-013af049145d"}: {}
+            k:{"uid":"c64f8665-ffa2-4200-b133-7ba2b1240458"}: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:39Z"
-    name: workloadkit-finalizer-5f6d19cf9631d5b6f33c
+      time: "2026-12-29T15:03:09Z"
+    name: workloadkit-finalizer-1085d36288bbf262ccf6
     namespace: finalizer-named
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 32a278a7-9ae0-41dc-a0f8-013af049145d
-    resourceVersion: "579"
-    uid: ad3794b6-3d86-46fc-8603-b7db63a55c0c
+      uid: c64f8665-ffa2-4200-b133-7ba2b1240458
+    resourceVersion: "302"
+    uid: e7c7991d-692f-438b-aacc-4d6eb4a6ffb1
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
   metadata:
     annotations:
       workloadkit/digest: 1-44136fa355b3678a1146ad16f7e8649e.fe64cb81
-    creationTimestamp: "2026-12-29T14:22:39Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     labels:
       workloadkit/set: 075294cf932084dcaced221791b1265f
     managedFields:
@@ -62,8 +62,8 @@
             f:workloadkit/set: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:39Z"
+      time: "2026-12-29T15:03:09Z"
     name: finalizer-named
-    resourceVersion: "582"
-    uid: 865ec35f-59c6-4273-8d72-aee03deaa246
+    resourceVersion: "307"
+    uid: 953b86c0-820e-464a-b10a-1c71bf55a0bc
   rules: null

@@ -1,20 +1,20 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:38Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     finalizers:
     - example.com/children
     name: owner
     namespace: finalizer
-    resourceVersion: "573"
-    uid: f000a6b6-8734-45b3-969d-c7935f8fbd32
+    resourceVersion: "543"
+    uid: 7a5a7dce-ee61-4f5c-ac28-01d515202954
 - apiVersion: v1
   kind: ConfigMap
   metadata:
     annotations:
       kubernetes.io/description: Shows whether ConfigMap finalizer/owner is deleted
         with --cascade=orphan. It goes along with that.
-    creationTimestamp: "2026-12-29T14:22:38Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     labels:
       workloadkit/finalizer: 4deb2cd0b04021e8fa92834cbab969e6
     managedFields:
@@ -30,25 +30,25 @@
             f:workloadkit/finalizer: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"f000a6b6-8734-45b3-969d-c7935f8fbd32"}: {}
+            k:{"uid":"7a5a7dce-ee61-4f5c-ac28-01d515202954"}: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:38Z"
-    name: workloadkit-finalizer-0e95c456ef31750d637b
+      time: "2026-12-29T15:03:14Z"
+    name: workloadkit-finalizer-9b5c0cc9453754d82d0f
     namespace: finalizer
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: f000a6b6-8734-45b3-969d-c7935f8fbd32
-    resourceVersion: "572"
-    uid: 0758ac39-5e73-4007-ac4e-1ae074d3137d
+      uid: 7a5a7dce-ee61-4f5c-ac28-01d515202954
+    resourceVersion: "542"
+    uid: f589194c-7a9a-46aa-b173-9eca2ba66f7e
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
   metadata:
     annotations:
       workloadkit/digest: 1-44136fa355b3678a1146ad16f7e8649e.44216bb1
-    creationTimestamp: "2026-12-29T14:22:38Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     labels:
       workloadkit/set: 4deb2cd0b04021e8fa92834cbab969e6
     managedFields:
@@ -62,8 +62,8 @@
             f:workloadkit/set: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:38Z"
+      time: "2026-12-29T15:03:14Z"
     name: finalizer
-    resourceVersion: "574"
-    uid: 92743eb9-f91f-4be9-adf3-db251b3eba58
+    resourceVersion: "544"
+    uid: 83fca890-bca5-4bcd-9d63-db64a502f281
   rules: null

@@ -1,11 +1,11 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:22Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     name: owner
     namespace: generated
-    resourceVersion: "297"
-    uid: 2a91c58b-0c22-47dd-a6d8-b4f24c7675fd
+    resourceVersion: "339"
+    uid: 7c23576d-64f0-42f3-91d7-de6e6df9ab0f
 - apiVersion: v1
   data:
     password: bm90IGEgcmVhbCBvbmU=
@@ -13,7 +13,7 @@
   metadata:
     annotations:
       workloadkit/digest: 1-f519f6b642dbb541ff7856414e107f3d.1bd9ec9b
-    creationTimestamp: "2026-12-29T14:22:22Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     labels:
       workloadkit/set: 23d5b2cc0b9daefe3823588aa6d7ecb5
     managedFields:
@@ -28,10 +28,10 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"2a91c58b-0c22-47dd-a6d8-b4f24c7675fd"}: {}
+            k:{"uid":"7c23576d-64f0-42f3-91d7-de6e6df9ab0f"}: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:22Z"
+      time: "2026-12-29T15:03:09Z"
     name: main
     namespace: generated
     ownerReferences:
@@ -40,7 +40,7 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: 2a91c58b-0c22-47dd-a6d8-b4f24c7675fd
-    resourceVersion: "303"
-    uid: 2535f4f7-55af-42a7-99a4-099eb29e78fe
+      uid: 7c23576d-64f0-42f3-91d7-de6e6df9ab0f
+    resourceVersion: "341"
+    uid: f213185d-5c21-4c6e-8de5-133e2d7fbffc
   type: Opaque

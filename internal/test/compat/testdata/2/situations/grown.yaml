@@ -1,11 +1,11 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:31Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     name: owner
     namespace: grown
-    resourceVersion: "462"
-    uid: 845ca7e9-7fee-4c0a-a59e-2737b31b3909
+    resourceVersion: "376"
+    uid: f30ee146-044a-419e-989e-599e43dc8fc0
 - apiVersion: v1
   kind: PersistentVolumeClaim
   metadata:
@@ -14,12 +14,22 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:22:31Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     finalizers:
     - kubernetes.io/pvc-protection
     labels:
       app: db
     managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:capacity:
+            f:storage: {}
+      manager: compat.test
+      operation: Update
+      subresource: status
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -42,7 +52,7 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:22:32Z"
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -53,17 +63,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:32Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:capacity:
-            f:storage: {}
-      manager: compat.test
-      operation: Update
-      subresource: status
-      time: "2026-12-29T14:22:33Z"
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -73,11 +73,11 @@
               f:storage: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:33Z"
+      time: "2026-12-29T15:03:13Z"
     name: data-main-0
     namespace: grown
-    resourceVersion: "500"
-    uid: 9c323d41-d018-4267-aae3-5d5ddead3105
+    resourceVersion: "413"
+    uid: ab8b18ba-7777-43b1-a821-079fe1713b56
   spec:
     accessModes:
     - ReadWriteOnce
@@ -86,7 +86,7 @@
         storage: 2Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-9c323d41-d018-4267-aae3-5d5ddead3105
+    volumeName: pvc-ab8b18ba-7777-43b1-a821-079fe1713b56
   status:
     accessModes:
     - ReadWriteOnce
@@ -101,12 +101,22 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:22:32Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     finalizers:
     - kubernetes.io/pvc-protection
     labels:
       app: db
     managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:status:
+          f:capacity:
+            f:storage: {}
+      manager: compat.test
+      operation: Update
+      subresource: status
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -129,7 +139,7 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:22:32Z"
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -140,17 +150,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:32Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:capacity:
-            f:storage: {}
-      manager: compat.test
-      operation: Update
-      subresource: status
-      time: "2026-12-29T14:22:33Z"
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -160,11 +160,11 @@
               f:storage: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:33Z"
+      time: "2026-12-29T15:03:13Z"
     name: data-main-1
     namespace: grown
-    resourceVersion: "502"
-    uid: 9816a45e-c2a3-4711-9b42-22f7f9661ab4
+    resourceVersion: "414"
+    uid: f236ffaf-2a17-4f40-92de-2823a12c2f8d
   spec:
     accessModes:
     - ReadWriteOnce
@@ -173,7 +173,7 @@
         storage: 2Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-9816a45e-c2a3-4711-9b42-22f7f9661ab4
+    volumeName: pvc-f236ffaf-2a17-4f40-92de-2823a12c2f8d
   status:
     accessModes:
     - ReadWriteOnce
@@ -183,7 +183,7 @@
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:22:31Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     generateName: main-
     generation: 1
     labels:
@@ -192,6 +192,62 @@
       controller-revision-hash: main-857b58df58
       statefulset.kubernetes.io/pod-name: main-0
     managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:generateName: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:apps.kubernetes.io/pod-index: {}
+            f:controller-revision-hash: {}
+            f:statefulset.kubernetes.io/pod-name: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"b7d0496f-4514-45f9-b952-d5c045d4ad7c"}: {}
+        f:spec:
+          f:containers:
+            k:{"name":"app"}:
+              .: {}
+              f:env:
+                .: {}
+                k:{"name":"A"}:
+                  .: {}
+                  f:name: {}
+              f:image: {}
+              f:imagePullPolicy: {}
+              f:name: {}
+              f:resources: {}
+              f:terminationMessagePath: {}
+              f:terminationMessagePolicy: {}
+          f:dnsPolicy: {}
+          f:enableServiceLinks: {}
+          f:hostname: {}
+          f:restartPolicy: {}
+          f:schedulerName: {}
+          f:securityContext: {}
+          f:terminationGracePeriodSeconds: {}
+          f:volumes:
+            .: {}
+            k:{"name":"data"}:
+              .: {}
+              f:name: {}
+              f:persistentVolumeClaim:
+                .: {}
+                f:claimName: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T15:03:13Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:ownerReferences:
+            k:{"uid":"f30ee146-044a-419e-989e-599e43dc8fc0"}: {}
+      manager: shop-operator
+      operation: Update
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -227,73 +283,17 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.10"}:
+            k:{"ip":"10.128.0.6"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:a"}:
+            k:{"ip":"fd00:244::1:6"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:32Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:ownerReferences:
-            k:{"uid":"845ca7e9-7fee-4c0a-a59e-2737b31b3909"}: {}
-      manager: shop-operator
-      operation: Update
-      time: "2026-12-29T14:22:33Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:generateName: {}
-          f:labels:
-            .: {}
-            f:app: {}
-            f:apps.kubernetes.io/pod-index: {}
-            f:controller-revision-hash: {}
-            f:statefulset.kubernetes.io/pod-name: {}
-          f:ownerReferences:
-            .: {}
-            k:{"uid":"62ad2fed-a4f4-4da0-b7e0-8285b04a28d4"}: {}
-        f:spec:
-          f:containers:
-            k:{"name":"app"}:
-              .: {}
-              f:env:
-                .: {}
-                k:{"name":"A"}:
-                  .: {}
-                  f:name: {}
-              f:image: {}
-              f:imagePullPolicy: {}
-              f:name: {}
-              f:resources: {}
-              f:terminationMessagePath: {}
-              f:terminationMessagePolicy: {}
-          f:dnsPolicy: {}
-          f:enableServiceLinks: {}
-          f:hostname: {}
-          f:restartPolicy: {}
-          f:schedulerName: {}
-          f:securityContext: {}
-          f:terminationGracePeriodSeconds: {}
-          f:volumes:
-            .: {}
-            k:{"name":"data"}:
-              .: {}
-              f:name: {}
-              f:persistentVolumeClaim:
-                .: {}
-                f:claimName: {}
-      manager: kube-controller-manager
-      operation: Update
-      time: "2026-12-29T14:22:34Z"
+      time: "2026-12-29T15:03:13Z"
     name: main-0
     namespace: grown
     ownerReferences:
@@ -302,13 +302,13 @@
       controller: true
       kind: StatefulSet
       name: main
-      uid: 62ad2fed-a4f4-4da0-b7e0-8285b04a28d4
+      uid: b7d0496f-4514-45f9-b952-d5c045d4ad7c
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 845ca7e9-7fee-4c0a-a59e-2737b31b3909
-    resourceVersion: "516"
-    uid: 89ec7ea7-4ab7-4912-be9a-6143dd2f60c5
+      uid: f30ee146-044a-419e-989e-599e43dc8fc0
+    resourceVersion: "429"
+    uid: 561bfb82-38be-4a80-a674-50189d7222f1
   spec:
     containers:
     - env:
@@ -321,7 +321,7 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-44wlj
+        name: kube-api-access-4hghv
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
@@ -348,7 +348,7 @@
     - name: data
       persistentVolumeClaim:
         claimName: data-main-0
-    - name: kube-api-access-44wlj
+    - name: kube-api-access-4hghv
       projected:
         defaultMode: 420
         sources:
@@ -369,23 +369,23 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:32Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:32Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:32Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:32Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:32Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: Ready
     containerStatuses:
@@ -398,19 +398,19 @@
       started: true
       state:
         running:
-          startedAt: "2026-12-29T14:22:32Z"
+          startedAt: "2026-12-29T15:03:13Z"
     observedGeneration: 1
     phase: Running
-    podIP: 10.128.0.10
+    podIP: 10.128.0.6
     podIPs:
-    - ip: 10.128.0.10
-    - ip: fd00:244::1:a
+    - ip: 10.128.0.6
+    - ip: fd00:244::1:6
     qosClass: BestEffort
-    startTime: "2026-12-29T14:22:32Z"
+    startTime: "2026-12-29T15:03:13Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:22:32Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     generateName: main-
     generation: 1
     labels:
@@ -419,6 +419,62 @@
       controller-revision-hash: main-857b58df58
       statefulset.kubernetes.io/pod-name: main-1
     managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:generateName: {}
+          f:labels:
+            .: {}
+            f:app: {}
+            f:apps.kubernetes.io/pod-index: {}
+            f:controller-revision-hash: {}
+            f:statefulset.kubernetes.io/pod-name: {}
+          f:ownerReferences:
+            .: {}
+            k:{"uid":"b7d0496f-4514-45f9-b952-d5c045d4ad7c"}: {}
+        f:spec:
+          f:containers:
+            k:{"name":"app"}:
+              .: {}
+              f:env:
+                .: {}
+                k:{"name":"A"}:
+                  .: {}
+                  f:name: {}
+              f:image: {}
+              f:imagePullPolicy: {}
+              f:name: {}
+              f:resources: {}
+              f:terminationMessagePath: {}
+              f:terminationMessagePolicy: {}
+          f:dnsPolicy: {}
+          f:enableServiceLinks: {}
+          f:hostname: {}
+          f:restartPolicy: {}
+          f:schedulerName: {}
+          f:securityContext: {}
+          f:terminationGracePeriodSeconds: {}
+          f:volumes:
+            .: {}
+            k:{"name":"data"}:
+              .: {}
+              f:name: {}
+              f:persistentVolumeClaim:
+                .: {}
+                f:claimName: {}
+      manager: kube-controller-manager
+      operation: Update
+      time: "2026-12-29T15:03:13Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:ownerReferences:
+            k:{"uid":"f30ee146-044a-419e-989e-599e43dc8fc0"}: {}
+      manager: shop-operator
+      operation: Update
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -454,73 +510,17 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.11"}:
+            k:{"ip":"10.128.0.7"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:b"}:
+            k:{"ip":"fd00:244::1:7"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:32Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:ownerReferences:
-            k:{"uid":"845ca7e9-7fee-4c0a-a59e-2737b31b3909"}: {}
-      manager: shop-operator
-      operation: Update
-      time: "2026-12-29T14:22:33Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:generateName: {}
-          f:labels:
-            .: {}
-            f:app: {}
-            f:apps.kubernetes.io/pod-index: {}
-            f:controller-revision-hash: {}
-            f:statefulset.kubernetes.io/pod-name: {}
-          f:ownerReferences:
-            .: {}
-            k:{"uid":"62ad2fed-a4f4-4da0-b7e0-8285b04a28d4"}: {}
-        f:spec:
-          f:containers:
-            k:{"name":"app"}:
-              .: {}
-              f:env:
-                .: {}
-                k:{"name":"A"}:
-                  .: {}
-                  f:name: {}
-              f:image: {}
-              f:imagePullPolicy: {}
-              f:name: {}
-              f:resources: {}
-              f:terminationMessagePath: {}
-              f:terminationMessagePolicy: {}
-          f:dnsPolicy: {}
-          f:enableServiceLinks: {}
-          f:hostname: {}
-          f:restartPolicy: {}
-          f:schedulerName: {}
-          f:securityContext: {}
-          f:terminationGracePeriodSeconds: {}
-          f:volumes:
-            .: {}
-            k:{"name":"data"}:
-              .: {}
-              f:name: {}
-              f:persistentVolumeClaim:
-                .: {}
-                f:claimName: {}
-      manager: kube-controller-manager
-      operation: Update
-      time: "2026-12-29T14:22:34Z"
+      time: "2026-12-29T15:03:13Z"
     name: main-1
     namespace: grown
     ownerReferences:
@@ -529,13 +529,13 @@
       controller: true
       kind: StatefulSet
       name: main
-      uid: 62ad2fed-a4f4-4da0-b7e0-8285b04a28d4
+      uid: b7d0496f-4514-45f9-b952-d5c045d4ad7c
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 845ca7e9-7fee-4c0a-a59e-2737b31b3909
-    resourceVersion: "514"
-    uid: cf822bb3-c206-4d8e-8f67-19d5a0ce51bd
+      uid: f30ee146-044a-419e-989e-599e43dc8fc0
+    resourceVersion: "427"
+    uid: 21581b9c-8931-47c9-a100-3940e6dddf66
   spec:
     containers:
     - env:
@@ -548,7 +548,7 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-5wh2g
+        name: kube-api-access-jgjk7
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
@@ -575,7 +575,7 @@
     - name: data
       persistentVolumeClaim:
         claimName: data-main-1
-    - name: kube-api-access-5wh2g
+    - name: kube-api-access-jgjk7
       projected:
         defaultMode: 420
         sources:
@@ -596,23 +596,23 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:32Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:32Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:32Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:32Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:32Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: Ready
     containerStatuses:
@@ -625,22 +625,22 @@
       started: true
       state:
         running:
-          startedAt: "2026-12-29T14:22:32Z"
+          startedAt: "2026-12-29T15:03:13Z"
     observedGeneration: 1
     phase: Running
-    podIP: 10.128.0.11
+    podIP: 10.128.0.7
     podIPs:
-    - ip: 10.128.0.11
-    - ip: fd00:244::1:b
+    - ip: 10.128.0.7
+    - ip: fd00:244::1:7
     qosClass: BestEffort
-    startTime: "2026-12-29T14:22:32Z"
+    startTime: "2026-12-29T15:03:13Z"
 - apiVersion: apps/v1
   kind: StatefulSet
   metadata:
     annotations:
       workloadkit/claim-sizes: data=2Gi;0+2
       workloadkit/digest: 1-52e1580a7cdd5f2cec31e67814102fca.757bca46
-    creationTimestamp: "2026-12-29T14:22:34Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     generation: 1
     labels:
       workloadkit/set: 142d97a86cd669ae4e18aebfdaaa0bd6
@@ -655,7 +655,7 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"845ca7e9-7fee-4c0a-a59e-2737b31b3909"}: {}
+            k:{"uid":"f30ee146-044a-419e-989e-599e43dc8fc0"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -676,7 +676,7 @@
           f:volumeClaimTemplates: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:34Z"
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -693,7 +693,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:34Z"
+      time: "2026-12-29T15:03:13Z"
     name: main
     namespace: grown
     ownerReferences:
@@ -702,9 +702,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: 845ca7e9-7fee-4c0a-a59e-2737b31b3909
-    resourceVersion: "519"
-    uid: 62ad2fed-a4f4-4da0-b7e0-8285b04a28d4
+      uid: f30ee146-044a-419e-989e-599e43dc8fc0
+    resourceVersion: "432"
+    uid: b7d0496f-4514-45f9-b952-d5c045d4ad7c
   spec:
     persistentVolumeClaimRetentionPolicy:
       whenDeleted: Retain

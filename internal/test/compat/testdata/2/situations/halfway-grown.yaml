@@ -1,20 +1,20 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:26Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     name: owner
     namespace: halfway-grown
-    resourceVersion: "343"
-    uid: 9982c8db-2cc9-400c-bc81-61a81e84a785
+    resourceVersion: "556"
+    uid: 1065a8ca-2187-4d9d-a18d-0550bf9af2da
 - apiVersion: v1
   data:
-    handover.json: '{"owner":"9982c8db-2cc9-400c-bc81-61a81e84a785","marked":true,"copy":true,"object":{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"annotations":{"workloadkit/digest":"1-1db1670ebca09770e17b21f5fd319a1e.270cc64c"},"creationTimestamp":"2026-12-29T14:22:26Z","generation":1,"labels":{"workloadkit/set":"f2af74a2a159fb62dd6f348e36aebab9"},"managedFields":[{"apiVersion":"apps/v1","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:annotations":{"f:workloadkit/digest":{}},"f:labels":{"f:workloadkit/set":{}},"f:ownerReferences":{"k:{\"uid\":\"9982c8db-2cc9-400c-bc81-61a81e84a785\"}":{}}},"f:spec":{"f:replicas":{},"f:selector":{},"f:template":{"f:metadata":{"f:labels":{"f:app":{}}},"f:spec":{"f:containers":{"k:{\"name\":\"app\"}":{".":{},"f:env":{"k:{\"name\":\"A\"}":{".":{},"f:name":{}}},"f:image":{},"f:name":{}}}}},"f:volumeClaimTemplates":{}}},"manager":"shop-operator","operation":"Apply","time":"2026-12-29T14:22:26Z"},{"apiVersion":"apps/v1","fieldsType":"FieldsV1","fieldsV1":{"f:status":{"f:availableReplicas":{},"f:collisionCount":{},"f:currentReplicas":{},"f:currentRevision":{},"f:observedGeneration":{},"f:readyReplicas":{},"f:replicas":{},"f:updateRevision":{},"f:updatedReplicas":{}}},"manager":"kube-controller-manager","operation":"Update","subresource":"status","time":"2026-12-29T14:22:27Z"}],"name":"main","namespace":"halfway-grown","ownerReferences":[{"apiVersion":"v1","blockOwnerDeletion":true,"controller":true,"kind":"ConfigMap","name":"owner","uid":"9982c8db-2cc9-400c-bc81-61a81e84a785"}],"resourceVersion":"374","uid":"f5c2a3dd-bbe7-432f-984b-ef3a177e6762"},"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain","whenScaled":"Retain"},"podManagementPolicy":"OrderedReady","replicas":2,"revisionHistoryLimit":10,"selector":{"matchLabels":{"app":"db"}},"serviceName":"","template":{"metadata":{"labels":{"app":"db"}},"spec":{"containers":[{"env":[{"name":"A"}],"image":"web:1","imagePullPolicy":"IfNotPresent","name":"app","resources":{},"terminationMessagePath":"/dev/termination-log","terminationMessagePolicy":"File"}],"dnsPolicy":"ClusterFirst","restartPolicy":"Always","schedulerName":"default-scheduler","securityContext":{},"terminationGracePeriodSeconds":30}},"updateStrategy":{"rollingUpdate":{"partition":0},"type":"RollingUpdate"},"volumeClaimTemplates":[{"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"name":"data"},"spec":{"accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"2Gi"}},"storageClassName":"expandable","volumeMode":"Filesystem"},"status":{"phase":"Pending"}}]},"status":{"availableReplicas":2,"collisionCount":0,"currentReplicas":2,"currentRevision":"main-857b58df58","observedGeneration":1,"readyReplicas":2,"replicas":2,"updateRevision":"main-857b58df58","updatedReplicas":2}}}'
+    handover.json: '{"owner":"1065a8ca-2187-4d9d-a18d-0550bf9af2da","marked":true,"copy":true,"object":{"apiVersion":"apps/v1","kind":"StatefulSet","metadata":{"annotations":{"workloadkit/digest":"1-1db1670ebca09770e17b21f5fd319a1e.270cc64c"},"creationTimestamp":"2026-12-29T15:03:14Z","generation":1,"labels":{"workloadkit/set":"f2af74a2a159fb62dd6f348e36aebab9"},"managedFields":[{"apiVersion":"apps/v1","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:annotations":{"f:workloadkit/digest":{}},"f:labels":{"f:workloadkit/set":{}},"f:ownerReferences":{"k:{\"uid\":\"1065a8ca-2187-4d9d-a18d-0550bf9af2da\"}":{}}},"f:spec":{"f:replicas":{},"f:selector":{},"f:template":{"f:metadata":{"f:labels":{"f:app":{}}},"f:spec":{"f:containers":{"k:{\"name\":\"app\"}":{".":{},"f:env":{"k:{\"name\":\"A\"}":{".":{},"f:name":{}}},"f:image":{},"f:name":{}}}}},"f:volumeClaimTemplates":{}}},"manager":"shop-operator","operation":"Apply","time":"2026-12-29T15:03:14Z"},{"apiVersion":"apps/v1","fieldsType":"FieldsV1","fieldsV1":{"f:status":{"f:availableReplicas":{},"f:collisionCount":{},"f:currentReplicas":{},"f:currentRevision":{},"f:observedGeneration":{},"f:readyReplicas":{},"f:replicas":{},"f:updateRevision":{},"f:updatedReplicas":{}}},"manager":"kube-controller-manager","operation":"Update","subresource":"status","time":"2026-12-29T15:03:14Z"}],"name":"main","namespace":"halfway-grown","ownerReferences":[{"apiVersion":"v1","blockOwnerDeletion":true,"controller":true,"kind":"ConfigMap","name":"owner","uid":"1065a8ca-2187-4d9d-a18d-0550bf9af2da"}],"resourceVersion":"589","uid":"8b97b8b6-8839-4931-a04f-75b90ce04aab"},"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":"Retain","whenScaled":"Retain"},"podManagementPolicy":"OrderedReady","replicas":2,"revisionHistoryLimit":10,"selector":{"matchLabels":{"app":"db"}},"serviceName":"","template":{"metadata":{"labels":{"app":"db"}},"spec":{"containers":[{"env":[{"name":"A"}],"image":"web:1","imagePullPolicy":"IfNotPresent","name":"app","resources":{},"terminationMessagePath":"/dev/termination-log","terminationMessagePolicy":"File"}],"dnsPolicy":"ClusterFirst","restartPolicy":"Always","schedulerName":"default-scheduler","securityContext":{},"terminationGracePeriodSeconds":30}},"updateStrategy":{"rollingUpdate":{"partition":0},"type":"RollingUpdate"},"volumeClaimTemplates":[{"apiVersion":"v1","kind":"PersistentVolumeClaim","metadata":{"name":"data"},"spec":{"accessModes":["ReadWriteOnce"],"resources":{"requests":{"storage":"2Gi"}},"storageClassName":"expandable","volumeMode":"Filesystem"},"status":{"phase":"Pending"}}]},"status":{"availableReplicas":2,"collisionCount":0,"currentReplicas":2,"currentRevision":"main-857b58df58","observedGeneration":1,"readyReplicas":2,"replicas":2,"updateRevision":"main-857b58df58","updatedReplicas":2}}}'
   kind: ConfigMap
   metadata:
     annotations:
       kubernetes.io/description: Holds StatefulSet halfway-grown/main while that is
         being replaced. It is removed afterwards.
-    creationTimestamp: "2026-12-29T14:22:28Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     labels:
       workloadkit/handover: f2af74a2a159fb62dd6f348e36aebab9
     managedFields:
@@ -33,19 +33,19 @@
             f:workloadkit/handover: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"9982c8db-2cc9-400c-bc81-61a81e84a785"}: {}
+            k:{"uid":"1065a8ca-2187-4d9d-a18d-0550bf9af2da"}: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:28Z"
+      time: "2026-12-29T15:03:14Z"
     name: workloadkit-handover-c0f37c6c86c838410cae
     namespace: halfway-grown
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 9982c8db-2cc9-400c-bc81-61a81e84a785
-    resourceVersion: "384"
-    uid: f6922c2b-d882-410d-8b24-96635486924a
+      uid: 1065a8ca-2187-4d9d-a18d-0550bf9af2da
+    resourceVersion: "597"
+    uid: d08f0960-ed99-4228-b56e-829ec24ad86b
 - apiVersion: v1
   kind: PersistentVolumeClaim
   metadata:
@@ -54,7 +54,7 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:22:26Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     finalizers:
     - kubernetes.io/pvc-protection
     labels:
@@ -82,28 +82,20 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:22:26Z"
+      time: "2026-12-29T15:03:14Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
         f:status:
           f:accessModes: {}
-          f:capacity: {}
+          f:capacity:
+            .: {}
+            f:storage: {}
           f:phase: {}
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:26Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:capacity:
-            f:storage: {}
-      manager: compat.test
-      operation: Update
-      subresource: status
-      time: "2026-12-29T14:22:28Z"
+      time: "2026-12-29T15:03:14Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -113,11 +105,11 @@
               f:storage: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:28Z"
+      time: "2026-12-29T15:03:14Z"
     name: data-main-0
     namespace: halfway-grown
-    resourceVersion: "378"
-    uid: e84d904c-0a4d-408e-8f05-da9a1dc52d92
+    resourceVersion: "590"
+    uid: c78e79f9-6ff8-40ef-9182-1b7d68fa441b
   spec:
     accessModes:
     - ReadWriteOnce
@@ -126,12 +118,12 @@
         storage: 2Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-e84d904c-0a4d-408e-8f05-da9a1dc52d92
+    volumeName: pvc-c78e79f9-6ff8-40ef-9182-1b7d68fa441b
   status:
     accessModes:
     - ReadWriteOnce
     capacity:
-      storage: 2Gi
+      storage: 1Gi
     phase: Bound
 - apiVersion: v1
   kind: PersistentVolumeClaim
@@ -141,7 +133,7 @@
       pv.kubernetes.io/bound-by-controller: "yes"
       volume.beta.kubernetes.io/storage-provisioner: example.com/stand-in
       volume.kubernetes.io/storage-provisioner: example.com/stand-in
-    creationTimestamp: "2026-12-29T14:22:26Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     finalizers:
     - kubernetes.io/pvc-protection
     labels:
@@ -169,28 +161,20 @@
           f:volumeName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:22:27Z"
+      time: "2026-12-29T15:03:14Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
         f:status:
           f:accessModes: {}
-          f:capacity: {}
+          f:capacity:
+            .: {}
+            f:storage: {}
           f:phase: {}
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:27Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:status:
-          f:capacity:
-            f:storage: {}
-      manager: compat.test
-      operation: Update
-      subresource: status
-      time: "2026-12-29T14:22:28Z"
+      time: "2026-12-29T15:03:14Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -200,11 +184,11 @@
               f:storage: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:28Z"
+      time: "2026-12-29T15:03:14Z"
     name: data-main-1
     namespace: halfway-grown
-    resourceVersion: "380"
-    uid: 4e60b79d-22f5-4c79-aa04-58dfefe0d489
+    resourceVersion: "591"
+    uid: 19883bb5-f979-42a5-bcb0-003c00222563
   spec:
     accessModes:
     - ReadWriteOnce
@@ -213,17 +197,17 @@
         storage: 2Gi
     storageClassName: expandable
     volumeMode: Filesystem
-    volumeName: pvc-4e60b79d-22f5-4c79-aa04-58dfefe0d489
+    volumeName: pvc-19883bb5-f979-42a5-bcb0-003c00222563
   status:
     accessModes:
     - ReadWriteOnce
     capacity:
-      storage: 2Gi
+      storage: 1Gi
     phase: Bound
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:22:26Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     generateName: main-
     generation: 1
     labels:
@@ -276,7 +260,16 @@
                 f:claimName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:22:26Z"
+      time: "2026-12-29T15:03:14Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:ownerReferences:
+            k:{"uid":"1065a8ca-2187-4d9d-a18d-0550bf9af2da"}: {}
+      manager: shop-operator
+      operation: Update
+      time: "2026-12-29T15:03:14Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -312,35 +305,26 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.6"}:
+            k:{"ip":"10.128.0.13"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:6"}:
+            k:{"ip":"fd00:244::1:d"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:26Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:ownerReferences:
-            k:{"uid":"9982c8db-2cc9-400c-bc81-61a81e84a785"}: {}
-      manager: shop-operator
-      operation: Update
-      time: "2026-12-29T14:22:28Z"
+      time: "2026-12-29T15:03:14Z"
     name: main-0
     namespace: halfway-grown
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 9982c8db-2cc9-400c-bc81-61a81e84a785
-    resourceVersion: "389"
-    uid: 0bac1bbe-8955-4b94-92b8-d1f2b2ab2abd
+      uid: 1065a8ca-2187-4d9d-a18d-0550bf9af2da
+    resourceVersion: "602"
+    uid: de133153-a161-4fd4-8843-9d8fd46fe68d
   spec:
     containers:
     - env:
@@ -353,12 +337,12 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-4sjc4
+        name: kube-api-access-p7psd
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
     hostname: main-0
-    nodeName: node-1
+    nodeName: node-2
     preemptionPolicy: PreemptLowerPriority
     priority: 0
     restartPolicy: Always
@@ -380,7 +364,7 @@
     - name: data
       persistentVolumeClaim:
         claimName: data-main-0
-    - name: kube-api-access-4sjc4
+    - name: kube-api-access-p7psd
       projected:
         defaultMode: 420
         sources:
@@ -401,23 +385,23 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:26Z"
+      lastTransitionTime: "2026-12-29T15:03:14Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:26Z"
+      lastTransitionTime: "2026-12-29T15:03:14Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:26Z"
+      lastTransitionTime: "2026-12-29T15:03:14Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:26Z"
+      lastTransitionTime: "2026-12-29T15:03:14Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:26Z"
+      lastTransitionTime: "2026-12-29T15:03:14Z"
       status: "True"
       type: Ready
     containerStatuses:
@@ -430,19 +414,19 @@
       started: true
       state:
         running:
-          startedAt: "2026-12-29T14:22:26Z"
+          startedAt: "2026-12-29T15:03:14Z"
     observedGeneration: 1
     phase: Running
-    podIP: 10.128.0.6
+    podIP: 10.128.0.13
     podIPs:
-    - ip: 10.128.0.6
-    - ip: fd00:244::1:6
+    - ip: 10.128.0.13
+    - ip: fd00:244::1:d
     qosClass: BestEffort
-    startTime: "2026-12-29T14:22:26Z"
+    startTime: "2026-12-29T15:03:14Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:22:26Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     generateName: main-
     generation: 1
     labels:
@@ -495,7 +479,16 @@
                 f:claimName: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:22:26Z"
+      time: "2026-12-29T15:03:14Z"
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:ownerReferences:
+            k:{"uid":"1065a8ca-2187-4d9d-a18d-0550bf9af2da"}: {}
+      manager: shop-operator
+      operation: Update
+      time: "2026-12-29T15:03:14Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -531,35 +524,26 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.7"}:
+            k:{"ip":"10.128.0.14"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:7"}:
+            k:{"ip":"fd00:244::1:e"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:27Z"
-    - apiVersion: v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:metadata:
-          f:ownerReferences:
-            k:{"uid":"9982c8db-2cc9-400c-bc81-61a81e84a785"}: {}
-      manager: shop-operator
-      operation: Update
-      time: "2026-12-29T14:22:28Z"
+      time: "2026-12-29T15:03:14Z"
     name: main-1
     namespace: halfway-grown
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 9982c8db-2cc9-400c-bc81-61a81e84a785
-    resourceVersion: "387"
-    uid: 55e1858a-a5a6-4fbe-a3e0-89b19070918f
+      uid: 1065a8ca-2187-4d9d-a18d-0550bf9af2da
+    resourceVersion: "600"
+    uid: b9e5dec6-e50f-4da2-aa9f-25046711f9d9
   spec:
     containers:
     - env:
@@ -572,12 +556,12 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-zgszs
+        name: kube-api-access-5cgqc
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
     hostname: main-1
-    nodeName: node-2
+    nodeName: node-1
     preemptionPolicy: PreemptLowerPriority
     priority: 0
     restartPolicy: Always
@@ -599,7 +583,7 @@
     - name: data
       persistentVolumeClaim:
         claimName: data-main-1
-    - name: kube-api-access-zgszs
+    - name: kube-api-access-5cgqc
       projected:
         defaultMode: 420
         sources:
@@ -620,23 +604,23 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:27Z"
+      lastTransitionTime: "2026-12-29T15:03:14Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:27Z"
+      lastTransitionTime: "2026-12-29T15:03:14Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:27Z"
+      lastTransitionTime: "2026-12-29T15:03:14Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:27Z"
+      lastTransitionTime: "2026-12-29T15:03:14Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:27Z"
+      lastTransitionTime: "2026-12-29T15:03:14Z"
       status: "True"
       type: Ready
     containerStatuses:
@@ -649,12 +633,12 @@
       started: true
       state:
         running:
-          startedAt: "2026-12-29T14:22:27Z"
+          startedAt: "2026-12-29T15:03:14Z"
     observedGeneration: 1
     phase: Running
-    podIP: 10.128.0.7
+    podIP: 10.128.0.14
     podIPs:
-    - ip: 10.128.0.7
-    - ip: fd00:244::1:7
+    - ip: 10.128.0.14
+    - ip: fd00:244::1:e
     qosClass: BestEffort
-    startTime: "2026-12-29T14:22:27Z"
+    startTime: "2026-12-29T15:03:14Z"

@@ -1,22 +1,22 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:35Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     name: owner
     namespace: halfway-recreated
-    resourceVersion: "522"
-    uid: fbbcb51d-0229-4f3e-b5c2-f707b5ac5b30
+    resourceVersion: "434"
+    uid: c7f1e6fb-d9e2-4b31-a887-56196e88f39b
 - apiVersion: v1
   data:
-    handover.json: '{"owner":"fbbcb51d-0229-4f3e-b5c2-f707b5ac5b30","marked":true,"object":{"kind":"Deployment","apiVersion":"apps/v1","metadata":{"name":"main","namespace":"halfway-recreated","uid":"95d090f2-b1cc-4625-832f-15333f66f095","resourceVersion":"550","generation":1,"creationTimestamp":"2026-12-29T14:22:35Z","labels":{"workloadkit/set":"ec884fa77ac9f323844ae58369763f3a"},"annotations":{"deployment.kubernetes.io/revision":"1","workloadkit/digest":"1-0806ff1a39bf72402ecfb638c5d76459.2369b263"},"ownerReferences":[{"apiVersion":"v1","kind":"ConfigMap","name":"owner","uid":"fbbcb51d-0229-4f3e-b5c2-f707b5ac5b30","controller":true,"blockOwnerDeletion":true}],"managedFields":[{"manager":"shop-operator","operation":"Apply","apiVersion":"apps/v1","time":"2026-12-29T14:22:35Z","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:annotations":{"f:workloadkit/digest":{}},"f:labels":{"f:workloadkit/set":{}},"f:ownerReferences":{"k:{\"uid\":\"fbbcb51d-0229-4f3e-b5c2-f707b5ac5b30\"}":{}}},"f:spec":{"f:replicas":{},"f:selector":{},"f:template":{"f:metadata":{"f:labels":{"f:app":{}}},"f:spec":{"f:containers":{"k:{\"name\":\"app\"}":{".":{},"f:env":{"k:{\"name\":\"A\"}":{".":{},"f:name":{}}},"f:image":{},"f:name":{}}}}}}}},{"manager":"kube-controller-manager","operation":"Update","apiVersion":"apps/v1","time":"2026-12-29T14:22:35Z","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:annotations":{"f:deployment.kubernetes.io/revision":{}}},"f:status":{"f:availableReplicas":{},"f:conditions":{".":{},"k:{\"type\":\"Available\"}":{".":{},"f:lastTransitionTime":{},"f:lastUpdateTime":{},"f:message":{},"f:reason":{},"f:status":{},"f:type":{}},"k:{\"type\":\"Progressing\"}":{".":{},"f:lastTransitionTime":{},"f:lastUpdateTime":{},"f:message":{},"f:reason":{},"f:status":{},"f:type":{}}},"f:observedGeneration":{},"f:readyReplicas":{},"f:replicas":{},"f:updatedReplicas":{}}},"subresource":"status"}]},"spec":{"replicas":3,"selector":{"matchLabels":{"app":"a"}},"template":{"metadata":{"labels":{"app":"a"}},"spec":{"containers":[{"name":"app","image":"web:1","env":[{"name":"A"}],"resources":{},"terminationMessagePath":"/dev/termination-log","terminationMessagePolicy":"File","imagePullPolicy":"IfNotPresent"}],"restartPolicy":"Always","terminationGracePeriodSeconds":30,"dnsPolicy":"ClusterFirst","securityContext":{},"schedulerName":"default-scheduler"}},"strategy":{"type":"RollingUpdate","rollingUpdate":{"maxUnavailable":"25%","maxSurge":"25%"}},"revisionHistoryLimit":10,"progressDeadlineSeconds":600},"status":{"observedGeneration":1,"replicas":3,"updatedReplicas":3,"readyReplicas":3,"availableReplicas":3,"conditions":[{"type":"Available","status":"True","lastUpdateTime":"2026-12-29T14:22:35Z","lastTransitionTime":"2026-12-29T14:22:35Z","reason":"MinimumReplicasAvailable","message":"Deployment
-      has minimum availability."},{"type":"Progressing","status":"True","lastUpdateTime":"2026-12-29T14:22:35Z","lastTransitionTime":"2026-12-29T14:22:35Z","reason":"NewReplicaSetAvailable","message":"ReplicaSet
+    handover.json: '{"owner":"c7f1e6fb-d9e2-4b31-a887-56196e88f39b","marked":true,"object":{"kind":"Deployment","apiVersion":"apps/v1","metadata":{"name":"main","namespace":"halfway-recreated","uid":"f41d54d4-d17d-4822-896e-bcbebbb3da42","resourceVersion":"462","generation":1,"creationTimestamp":"2026-12-29T15:03:13Z","labels":{"workloadkit/set":"ec884fa77ac9f323844ae58369763f3a"},"annotations":{"deployment.kubernetes.io/revision":"1","workloadkit/digest":"1-0806ff1a39bf72402ecfb638c5d76459.2369b263"},"ownerReferences":[{"apiVersion":"v1","kind":"ConfigMap","name":"owner","uid":"c7f1e6fb-d9e2-4b31-a887-56196e88f39b","controller":true,"blockOwnerDeletion":true}],"managedFields":[{"manager":"shop-operator","operation":"Apply","apiVersion":"apps/v1","time":"2026-12-29T15:03:13Z","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:annotations":{"f:workloadkit/digest":{}},"f:labels":{"f:workloadkit/set":{}},"f:ownerReferences":{"k:{\"uid\":\"c7f1e6fb-d9e2-4b31-a887-56196e88f39b\"}":{}}},"f:spec":{"f:replicas":{},"f:selector":{},"f:template":{"f:metadata":{"f:labels":{"f:app":{}}},"f:spec":{"f:containers":{"k:{\"name\":\"app\"}":{".":{},"f:env":{"k:{\"name\":\"A\"}":{".":{},"f:name":{}}},"f:image":{},"f:name":{}}}}}}}},{"manager":"kube-controller-manager","operation":"Update","apiVersion":"apps/v1","time":"2026-12-29T15:03:13Z","fieldsType":"FieldsV1","fieldsV1":{"f:metadata":{"f:annotations":{"f:deployment.kubernetes.io/revision":{}}},"f:status":{"f:availableReplicas":{},"f:conditions":{".":{},"k:{\"type\":\"Available\"}":{".":{},"f:lastTransitionTime":{},"f:lastUpdateTime":{},"f:message":{},"f:reason":{},"f:status":{},"f:type":{}},"k:{\"type\":\"Progressing\"}":{".":{},"f:lastTransitionTime":{},"f:lastUpdateTime":{},"f:message":{},"f:reason":{},"f:status":{},"f:type":{}}},"f:observedGeneration":{},"f:readyReplicas":{},"f:replicas":{},"f:updatedReplicas":{}}},"subresource":"status"}]},"spec":{"replicas":3,"selector":{"matchLabels":{"app":"a"}},"template":{"metadata":{"labels":{"app":"a"}},"spec":{"containers":[{"name":"app","image":"web:1","env":[{"name":"A"}],"resources":{},"terminationMessagePath":"/dev/termination-log","terminationMessagePolicy":"File","imagePullPolicy":"IfNotPresent"}],"restartPolicy":"Always","terminationGracePeriodSeconds":30,"dnsPolicy":"ClusterFirst","securityContext":{},"schedulerName":"default-scheduler"}},"strategy":{"type":"RollingUpdate","rollingUpdate":{"maxUnavailable":"25%","maxSurge":"25%"}},"revisionHistoryLimit":10,"progressDeadlineSeconds":600},"status":{"observedGeneration":1,"replicas":3,"updatedReplicas":3,"readyReplicas":3,"availableReplicas":3,"conditions":[{"type":"Available","status":"True","lastUpdateTime":"2026-12-29T15:03:13Z","lastTransitionTime":"2026-12-29T15:03:13Z","reason":"MinimumReplicasAvailable","message":"Deployment
+      has minimum availability."},{"type":"Progressing","status":"True","lastUpdateTime":"2026-12-29T15:03:13Z","lastTransitionTime":"2026-12-29T15:03:13Z","reason":"NewReplicaSetAvailable","message":"ReplicaSet
       \"main-68b6c958d\" has successfully progressed."}]}}}'
   kind: ConfigMap
   metadata:
     annotations:
       kubernetes.io/description: Holds Deployment halfway-recreated/main while that
         is being replaced. It is removed afterwards.
-    creationTimestamp: "2026-12-29T14:22:37Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     labels:
       workloadkit/handover: ec884fa77ac9f323844ae58369763f3a
     managedFields:
@@ -35,25 +35,25 @@
             f:workloadkit/handover: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"fbbcb51d-0229-4f3e-b5c2-f707b5ac5b30"}: {}
+            k:{"uid":"c7f1e6fb-d9e2-4b31-a887-56196e88f39b"}: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:37Z"
+      time: "2026-12-29T15:03:13Z"
     name: workloadkit-handover-53777129589964a7e83b
     namespace: halfway-recreated
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: fbbcb51d-0229-4f3e-b5c2-f707b5ac5b30
-    resourceVersion: "552"
-    uid: c6b9bb51-3da5-43ea-afd8-07287a05062d
+      uid: c7f1e6fb-d9e2-4b31-a887-56196e88f39b
+    resourceVersion: "464"
+    uid: 343bc006-6b8a-413b-8a1c-55e88aa19dbf
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:22:35Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     deletionGracePeriodSeconds: 30
-    deletionTimestamp: "2026-12-29T14:23:07Z"
+    deletionTimestamp: "2026-12-29T15:03:43Z"
     generateName: main-68b6c958d-
     generation: 2
     labels:
@@ -71,7 +71,7 @@
             f:pod-template-hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"a9829a2a-a212-434e-8a33-15ee3abab7d2"}: {}
+            k:{"uid":"201b625f-e998-4f55-a3ec-a9e5b51811d4"}: {}
         f:spec:
           f:containers:
             k:{"name":"app"}:
@@ -95,7 +95,7 @@
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:22:35Z"
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -105,6 +105,7 @@
               .: {}
               f:lastProbeTime: {}
               f:lastTransitionTime: {}
+              f:reason: {}
               f:status: {}
               f:type: {}
             k:{"type":"Initialized"}:
@@ -123,6 +124,7 @@
               .: {}
               f:lastProbeTime: {}
               f:lastTransitionTime: {}
+              f:reason: {}
               f:status: {}
               f:type: {}
           f:containerStatuses: {}
@@ -131,18 +133,18 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.13"}:
+            k:{"ip":"10.128.0.9"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:d"}:
+            k:{"ip":"fd00:244::1:9"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:35Z"
-    name: main-68b6c958d-5b624
+      time: "2026-12-29T15:03:13Z"
+    name: main-68b6c958d-d26gj
     namespace: halfway-recreated
     ownerReferences:
     - apiVersion: apps/v1
@@ -150,9 +152,9 @@
       controller: true
       kind: ReplicaSet
       name: main-68b6c958d
-      uid: a9829a2a-a212-434e-8a33-15ee3abab7d2
-    resourceVersion: "557"
-    uid: a252d896-08fa-4fa5-ba80-2dc9631ad65b
+      uid: 201b625f-e998-4f55-a3ec-a9e5b51811d4
+    resourceVersion: "472"
+    uid: 0c3d9412-a397-4e07-88e2-fa08b84da892
   spec:
     containers:
     - env:
@@ -165,7 +167,7 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-2cnvb
+        name: kube-api-access-dndlf
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
@@ -188,7 +190,7 @@
       operator: Exists
       tolerationSeconds: 300
     volumes:
-    - name: kube-api-access-2cnvb
+    - name: kube-api-access-dndlf
       projected:
         defaultMode: 420
         sources:
@@ -209,50 +211,55 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
-      status: "True"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
+      reason: PodFailed
+      status: "False"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
-      status: "True"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
+      reason: PodFailed
+      status: "False"
       type: Ready
     containerStatuses:
     - image: web:1
       imageID: ""
       lastState: {}
       name: app
-      ready: true
+      ready: false
       restartCount: 0
-      started: true
+      started: false
       state:
-        running:
-          startedAt: "2026-12-29T14:22:35Z"
+        terminated:
+          exitCode: 143
+          finishedAt: "2026-12-29T15:03:13Z"
+          reason: Error
+          startedAt: "2026-12-29T15:03:13Z"
     observedGeneration: 1
-    phase: Running
-    podIP: 10.128.0.13
+    phase: Failed
+    podIP: 10.128.0.9
     podIPs:
-    - ip: 10.128.0.13
-    - ip: fd00:244::1:d
+    - ip: 10.128.0.9
+    - ip: fd00:244::1:9
     qosClass: BestEffort
-    startTime: "2026-12-29T14:22:35Z"
+    startTime: "2026-12-29T15:03:13Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:22:35Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     deletionGracePeriodSeconds: 30
-    deletionTimestamp: "2026-12-29T14:23:07Z"
+    deletionTimestamp: "2026-12-29T15:03:43Z"
     generateName: main-68b6c958d-
     generation: 2
     labels:
@@ -270,7 +277,7 @@
             f:pod-template-hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"a9829a2a-a212-434e-8a33-15ee3abab7d2"}: {}
+            k:{"uid":"201b625f-e998-4f55-a3ec-a9e5b51811d4"}: {}
         f:spec:
           f:containers:
             k:{"name":"app"}:
@@ -294,7 +301,7 @@
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:22:35Z"
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -330,18 +337,18 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.12"}:
+            k:{"ip":"10.128.0.10"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:c"}:
+            k:{"ip":"fd00:244::1:a"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:35Z"
-    name: main-68b6c958d-c4thx
+      time: "2026-12-29T15:03:13Z"
+    name: main-68b6c958d-djs6q
     namespace: halfway-recreated
     ownerReferences:
     - apiVersion: apps/v1
@@ -349,9 +356,9 @@
       controller: true
       kind: ReplicaSet
       name: main-68b6c958d
-      uid: a9829a2a-a212-434e-8a33-15ee3abab7d2
-    resourceVersion: "558"
-    uid: 2c3cbbf5-0489-43df-be55-d2e75c608724
+      uid: 201b625f-e998-4f55-a3ec-a9e5b51811d4
+    resourceVersion: "470"
+    uid: 877c7488-3174-485a-8e0a-a37dc88ec9e2
   spec:
     containers:
     - env:
@@ -364,7 +371,7 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-gkk48
+        name: kube-api-access-4rg7v
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
@@ -387,7 +394,7 @@
       operator: Exists
       tolerationSeconds: 300
     volumes:
-    - name: kube-api-access-gkk48
+    - name: kube-api-access-4rg7v
       projected:
         defaultMode: 420
         sources:
@@ -408,23 +415,23 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: Ready
     containerStatuses:
@@ -437,21 +444,21 @@
       started: true
       state:
         running:
-          startedAt: "2026-12-29T14:22:35Z"
+          startedAt: "2026-12-29T15:03:13Z"
     observedGeneration: 1
     phase: Running
-    podIP: 10.128.0.12
+    podIP: 10.128.0.10
     podIPs:
-    - ip: 10.128.0.12
-    - ip: fd00:244::1:c
+    - ip: 10.128.0.10
+    - ip: fd00:244::1:a
     qosClass: BestEffort
-    startTime: "2026-12-29T14:22:35Z"
+    startTime: "2026-12-29T15:03:13Z"
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:22:35Z"
+    creationTimestamp: "2026-12-29T15:03:13Z"
     deletionGracePeriodSeconds: 30
-    deletionTimestamp: "2026-12-29T14:23:07Z"
+    deletionTimestamp: "2026-12-29T15:03:43Z"
     generateName: main-68b6c958d-
     generation: 2
     labels:
@@ -469,7 +476,7 @@
             f:pod-template-hash: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"a9829a2a-a212-434e-8a33-15ee3abab7d2"}: {}
+            k:{"uid":"201b625f-e998-4f55-a3ec-a9e5b51811d4"}: {}
         f:spec:
           f:containers:
             k:{"name":"app"}:
@@ -493,7 +500,7 @@
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:22:35Z"
+      time: "2026-12-29T15:03:13Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -503,6 +510,7 @@
               .: {}
               f:lastProbeTime: {}
               f:lastTransitionTime: {}
+              f:reason: {}
               f:status: {}
               f:type: {}
             k:{"type":"Initialized"}:
@@ -521,6 +529,7 @@
               .: {}
               f:lastProbeTime: {}
               f:lastTransitionTime: {}
+              f:reason: {}
               f:status: {}
               f:type: {}
           f:containerStatuses: {}
@@ -529,18 +538,18 @@
           f:podIP: {}
           f:podIPs:
             .: {}
-            k:{"ip":"10.128.0.14"}:
+            k:{"ip":"10.128.0.8"}:
               .: {}
               f:ip: {}
-            k:{"ip":"fd00:244::1:e"}:
+            k:{"ip":"fd00:244::1:8"}:
               .: {}
               f:ip: {}
           f:startTime: {}
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:35Z"
-    name: main-68b6c958d-tbrn6
+      time: "2026-12-29T15:03:13Z"
+    name: main-68b6c958d-jkwkv
     namespace: halfway-recreated
     ownerReferences:
     - apiVersion: apps/v1
@@ -548,9 +557,9 @@
       controller: true
       kind: ReplicaSet
       name: main-68b6c958d
-      uid: a9829a2a-a212-434e-8a33-15ee3abab7d2
-    resourceVersion: "556"
-    uid: bdf3d2e9-e21e-439f-b9b9-bf524b2bbfaf
+      uid: 201b625f-e998-4f55-a3ec-a9e5b51811d4
+    resourceVersion: "471"
+    uid: 382ea297-cf24-421f-b342-316fdbe5d261
   spec:
     containers:
     - env:
@@ -563,7 +572,7 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-k7wb8
+        name: kube-api-access-8ngj4
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
@@ -586,7 +595,7 @@
       operator: Exists
       tolerationSeconds: 300
     volumes:
-    - name: kube-api-access-k7wb8
+    - name: kube-api-access-8ngj4
       projected:
         defaultMode: 420
         sources:
@@ -607,41 +616,46 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
-      status: "True"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
+      reason: PodFailed
+      status: "False"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:35Z"
-      status: "True"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
+      reason: PodFailed
+      status: "False"
       type: Ready
     containerStatuses:
     - image: web:1
       imageID: ""
       lastState: {}
       name: app
-      ready: true
+      ready: false
       restartCount: 0
-      started: true
+      started: false
       state:
-        running:
-          startedAt: "2026-12-29T14:22:35Z"
+        terminated:
+          exitCode: 143
+          finishedAt: "2026-12-29T15:03:13Z"
+          reason: Error
+          startedAt: "2026-12-29T15:03:13Z"
     observedGeneration: 1
-    phase: Running
-    podIP: 10.128.0.14
+    phase: Failed
+    podIP: 10.128.0.8
     podIPs:
-    - ip: 10.128.0.14
-    - ip: fd00:244::1:e
+    - ip: 10.128.0.8
+    - ip: fd00:244::1:8
     qosClass: BestEffort
-    startTime: "2026-12-29T14:22:35Z"
+    startTime: "2026-12-29T15:03:13Z"

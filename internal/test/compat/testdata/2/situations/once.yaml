@@ -1,22 +1,22 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:24Z"
+    creationTimestamp: "2026-12-29T15:03:11Z"
     name: owner
     namespace: once
-    resourceVersion: "328"
-    uid: 19650532-5554-446c-8ca3-bb7a8513e9db
+    resourceVersion: "360"
+    uid: f2e0f8c8-5235-4839-beb2-067fa5aa8f61
 - apiVersion: v1
   kind: Pod
   metadata:
-    creationTimestamp: "2026-12-29T14:22:24Z"
+    creationTimestamp: "2026-12-29T15:03:12Z"
     generateName: main-
     generation: 1
     labels:
       app: a
-      batch.kubernetes.io/controller-uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
+      batch.kubernetes.io/controller-uid: a1f82b88-3fae-4535-a17c-d083c86de13f
       batch.kubernetes.io/job-name: main
-      controller-uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
+      controller-uid: a1f82b88-3fae-4535-a17c-d083c86de13f
       job-name: main
     managedFields:
     - apiVersion: v1
@@ -33,7 +33,7 @@
             f:job-name: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"4b8e07f5-4c4e-4122-967f-23dd0648c277"}: {}
+            k:{"uid":"a1f82b88-3fae-4535-a17c-d083c86de13f"}: {}
         f:spec:
           f:containers:
             k:{"name":"app"}:
@@ -57,7 +57,7 @@
           f:terminationGracePeriodSeconds: {}
       manager: kube-controller-manager
       operation: Update
-      time: "2026-12-29T14:22:24Z"
+      time: "2026-12-29T15:03:12Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -106,8 +106,8 @@
       manager: stand-in-node
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:24Z"
-    name: main-hrdsw
+      time: "2026-12-29T15:03:12Z"
+    name: main-zbj8g
     namespace: once
     ownerReferences:
     - apiVersion: batch/v1
@@ -115,9 +115,9 @@
       controller: true
       kind: Job
       name: main
-      uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
-    resourceVersion: "337"
-    uid: ebf682a1-4470-43a8-b94e-d776bba10e48
+      uid: a1f82b88-3fae-4535-a17c-d083c86de13f
+    resourceVersion: "370"
+    uid: 87e3ccff-2940-423d-839c-cecb1f8bcf13
   spec:
     containers:
     - env:
@@ -130,7 +130,7 @@
       terminationMessagePolicy: File
       volumeMounts:
       - mountPath: /var/run/secrets/kubernetes.io/serviceaccount
-        name: kube-api-access-4dcmm
+        name: kube-api-access-xqxl9
         readOnly: true
     dnsPolicy: ClusterFirst
     enableServiceLinks: true
@@ -153,7 +153,7 @@
       operator: Exists
       tolerationSeconds: 300
     volumes:
-    - name: kube-api-access-4dcmm
+    - name: kube-api-access-xqxl9
       projected:
         defaultMode: 420
         sources:
@@ -174,25 +174,25 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:24Z"
+      lastTransitionTime: "2026-12-29T15:03:12Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:24Z"
+      lastTransitionTime: "2026-12-29T15:03:12Z"
       status: "False"
       type: PodReadyToStartContainers
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:24Z"
+      lastTransitionTime: "2026-12-29T15:03:12Z"
       reason: PodCompleted
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:24Z"
+      lastTransitionTime: "2026-12-29T15:03:12Z"
       reason: PodCompleted
       status: "False"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2026-12-29T14:22:24Z"
+      lastTransitionTime: "2026-12-29T15:03:12Z"
       reason: PodCompleted
       status: "False"
       type: Ready
@@ -207,9 +207,9 @@
       state:
         terminated:
           exitCode: 0
-          finishedAt: "2026-12-29T14:22:24Z"
+          finishedAt: "2026-12-29T15:03:12Z"
           reason: Completed
-          startedAt: "2026-12-29T14:22:24Z"
+          startedAt: "2026-12-29T15:03:12Z"
     observedGeneration: 1
     phase: Succeeded
     podIP: 10.128.0.5
@@ -217,14 +217,14 @@
     - ip: 10.128.0.5
     - ip: fd00:244::1:5
     qosClass: BestEffort
-    startTime: "2026-12-29T14:22:24Z"
+    startTime: "2026-12-29T15:03:12Z"
 - apiVersion: batch/v1
   kind: Job
   metadata:
     annotations:
       workloadkit/digest: 1-8d0aff8b9f7385c0f990a002a556335d.0460ef3e
       workloadkit/once: v1
-    creationTimestamp: "2026-12-29T14:22:24Z"
+    creationTimestamp: "2026-12-29T15:03:12Z"
     generation: 1
     labels:
       app: a
@@ -241,7 +241,7 @@
             f:app: {}
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"19650532-5554-446c-8ca3-bb7a8513e9db"}: {}
+            k:{"uid":"f2e0f8c8-5235-4839-beb2-067fa5aa8f61"}: {}
         f:spec:
           f:template:
             f:metadata:
@@ -260,7 +260,7 @@
               f:restartPolicy: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:24Z"
+      time: "2026-12-29T15:03:12Z"
     - apiVersion: batch/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -275,7 +275,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:25Z"
+      time: "2026-12-29T15:03:13Z"
     name: main
     namespace: once
     ownerReferences:
@@ -284,9 +284,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: 19650532-5554-446c-8ca3-bb7a8513e9db
-    resourceVersion: "338"
-    uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
+      uid: f2e0f8c8-5235-4839-beb2-067fa5aa8f61
+    resourceVersion: "371"
+    uid: a1f82b88-3fae-4535-a17c-d083c86de13f
   spec:
     backoffLimit: 6
     completionMode: NonIndexed
@@ -296,15 +296,15 @@
     podReplacementPolicy: TerminatingOrFailed
     selector:
       matchLabels:
-        batch.kubernetes.io/controller-uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
+        batch.kubernetes.io/controller-uid: a1f82b88-3fae-4535-a17c-d083c86de13f
     suspend: false
     template:
       metadata:
         labels:
           app: a
-          batch.kubernetes.io/controller-uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
+          batch.kubernetes.io/controller-uid: a1f82b88-3fae-4535-a17c-d083c86de13f
           batch.kubernetes.io/job-name: main
-          controller-uid: 4b8e07f5-4c4e-4122-967f-23dd0648c277
+          controller-uid: a1f82b88-3fae-4535-a17c-d083c86de13f
           job-name: main
       spec:
         containers:
@@ -322,22 +322,22 @@
         securityContext: {}
         terminationGracePeriodSeconds: 30
   status:
-    completionTime: "2026-12-29T14:22:25Z"
+    completionTime: "2026-12-29T15:03:13Z"
     conditions:
-    - lastProbeTime: "2026-12-29T14:22:25Z"
-      lastTransitionTime: "2026-12-29T14:22:25Z"
+    - lastProbeTime: "2026-12-29T15:03:13Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       message: Reached expected number of succeeded pods
       reason: CompletionsReached
       status: "True"
       type: SuccessCriteriaMet
-    - lastProbeTime: "2026-12-29T14:22:25Z"
-      lastTransitionTime: "2026-12-29T14:22:25Z"
+    - lastProbeTime: "2026-12-29T15:03:13Z"
+      lastTransitionTime: "2026-12-29T15:03:13Z"
       message: Reached expected number of succeeded pods
       reason: CompletionsReached
       status: "True"
       type: Complete
     ready: 0
-    startTime: "2026-12-29T14:22:24Z"
+    startTime: "2026-12-29T15:03:12Z"
     succeeded: 1
     terminating: 0
     uncountedTerminatedPods: {}

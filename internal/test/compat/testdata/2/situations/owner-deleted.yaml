@@ -1,22 +1,22 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:40Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     deletionGracePeriodSeconds: 0
-    deletionTimestamp: "2026-12-29T14:22:41Z"
+    deletionTimestamp: "2026-12-29T15:03:09Z"
     finalizers:
     - example.com/children
     name: owner
     namespace: owner-deleted
-    resourceVersion: "593"
-    uid: 4e31955a-6428-406e-8579-8a447b44844c
+    resourceVersion: "324"
+    uid: 6c47beca-c502-4071-a0d8-ae7c8502f763
 - apiVersion: v1
   kind: ConfigMap
   metadata:
     annotations:
       kubernetes.io/description: Shows whether ConfigMap owner-deleted/owner is deleted
         with --cascade=orphan. It goes along with that.
-    creationTimestamp: "2026-12-29T14:22:40Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     labels:
       workloadkit/finalizer: 1ca51e681d97e6fc77f7fe9d7fb87a97
     managedFields:
@@ -32,25 +32,25 @@
             f:workloadkit/finalizer: {}
           f:ownerReferences:
             .: {}
-            k:{"uid":"4e31955a-6428-406e-8579-8a447b44844c"}: {}
+            k:{"uid":"6c47beca-c502-4071-a0d8-ae7c8502f763"}: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:40Z"
-    name: workloadkit-finalizer-fd7b2bb10497217fab0d
+      time: "2026-12-29T15:03:09Z"
+    name: workloadkit-finalizer-b4a9e7ff7fb8c69d87c5
     namespace: owner-deleted
     ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: owner
-      uid: 4e31955a-6428-406e-8579-8a447b44844c
-    resourceVersion: "588"
-    uid: 820a159c-9840-4cb5-9fcf-e01b88509467
+      uid: 6c47beca-c502-4071-a0d8-ae7c8502f763
+    resourceVersion: "319"
+    uid: 6b02c03d-3c57-4182-92b7-cb61f94b4f21
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
   metadata:
     annotations:
       workloadkit/digest: 1-44136fa355b3678a1146ad16f7e8649e.2db6db20
-    creationTimestamp: "2026-12-29T14:22:40Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     labels:
       workloadkit/set: 1ca51e681d97e6fc77f7fe9d7fb87a97
     managedFields:
@@ -64,8 +64,8 @@
             f:workloadkit/set: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:40Z"
+      time: "2026-12-29T15:03:09Z"
     name: owner-deleted
-    resourceVersion: "590"
-    uid: cb17e934-70b7-431e-9d57-c34beea3e50a
+    resourceVersion: "321"
+    uid: fa52af2d-63ff-4636-b559-3ad7988687fa
   rules: null

@@ -1,22 +1,22 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:41Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     deletionGracePeriodSeconds: 0
-    deletionTimestamp: "2026-12-29T14:22:42Z"
+    deletionTimestamp: "2026-12-29T15:03:09Z"
     finalizers:
     - example.com/children
     name: owner
     namespace: owner-orphans
-    resourceVersion: "605"
-    uid: 74d73c40-f66f-468c-b165-e5ae8edf6e05
+    resourceVersion: "336"
+    uid: f6fd97b3-e9fc-42f9-8e8c-8890dce946f3
 - apiVersion: v1
   kind: ConfigMap
   metadata:
     annotations:
       kubernetes.io/description: Shows whether ConfigMap owner-orphans/owner is deleted
         with --cascade=orphan. It goes along with that.
-    creationTimestamp: "2026-12-29T14:22:41Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     labels:
       workloadkit/finalizer: e56f3089699e37cb464f0bbb3daac808
     managedFields:
@@ -32,17 +32,17 @@
             f:workloadkit/finalizer: {}
       manager: shop-operator
       operation: Update
-      time: "2026-12-29T14:22:41Z"
-    name: workloadkit-finalizer-26b89e5b54fcfe46f679
+      time: "2026-12-29T15:03:09Z"
+    name: workloadkit-finalizer-71afb8037dedc29b7e44
     namespace: owner-orphans
-    resourceVersion: "604"
-    uid: 9dd6b5f2-d7d9-43cd-b596-a615c5d87d9c
+    resourceVersion: "335"
+    uid: c7259176-dadd-4750-be25-89215f8342cc
 - apiVersion: rbac.authorization.k8s.io/v1
   kind: ClusterRole
   metadata:
     annotations:
       workloadkit/digest: 1-44136fa355b3678a1146ad16f7e8649e.d206d5ac
-    creationTimestamp: "2026-12-29T14:22:41Z"
+    creationTimestamp: "2026-12-29T15:03:09Z"
     labels:
       workloadkit/set: e56f3089699e37cb464f0bbb3daac808
     managedFields:
@@ -56,8 +56,8 @@
             f:workloadkit/set: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:41Z"
+      time: "2026-12-29T15:03:09Z"
     name: owner-orphans
-    resourceVersion: "600"
-    uid: d3de2ed1-9e3a-44bf-a263-b2ad79ee0480
+    resourceVersion: "331"
+    uid: f24f594f-3539-4d43-bb85-cf0037d47c69
   rules: null

@@ -1,18 +1,18 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T14:22:23Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     name: owner
     namespace: strategic
-    resourceVersion: "315"
-    uid: ede6ca5b-d7cf-42f5-b70b-cc74989bd27c
+    resourceVersion: "546"
+    uid: 123d22f3-f6e8-49c0-ba5e-dbfed758d717
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
       workloadkit/digest: 1-74caa109080fa0000ee678db399a7843.6b6a1380.0
-    creationTimestamp: "2026-12-29T14:22:23Z"
+    creationTimestamp: "2026-12-29T15:03:14Z"
     generation: 1
     labels:
       workloadkit/set: c764dd387282c9dbbc0d5c5e2fe79765
@@ -26,7 +26,7 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"ede6ca5b-d7cf-42f5-b70b-cc74989bd27c"}: {}
+            k:{"uid":"123d22f3-f6e8-49c0-ba5e-dbfed758d717"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -53,7 +53,7 @@
                   f:name: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T14:22:23Z"
+      time: "2026-12-29T15:03:14Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -83,7 +83,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T14:22:23Z"
+      time: "2026-12-29T15:03:14Z"
     name: main
     namespace: strategic
     ownerReferences:
@@ -92,9 +92,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: ede6ca5b-d7cf-42f5-b70b-cc74989bd27c
-    resourceVersion: "322"
-    uid: 652b2a79-639f-45b0-a137-b526a6f4e0cc
+      uid: 123d22f3-f6e8-49c0-ba5e-dbfed758d717
+    resourceVersion: "553"
+    uid: 578b8ed9-72b2-445b-b4e7-0d6c7dddc68d
   spec:
     progressDeadlineSeconds: 600
     replicas: 0
@@ -135,14 +135,14 @@
         terminationGracePeriodSeconds: 30
   status:
     conditions:
-    - lastTransitionTime: "2026-12-29T14:22:23Z"
-      lastUpdateTime: "2026-12-29T14:22:23Z"
+    - lastTransitionTime: "2026-12-29T15:03:14Z"
+      lastUpdateTime: "2026-12-29T15:03:14Z"
       message: Deployment has minimum availability.
       reason: MinimumReplicasAvailable
       status: "True"
       type: Available
-    - lastTransitionTime: "2026-12-29T14:22:23Z"
-      lastUpdateTime: "2026-12-29T14:22:23Z"
+    - lastTransitionTime: "2026-12-29T15:03:14Z"
+      lastUpdateTime: "2026-12-29T15:03:14Z"
       message: ReplicaSet "main-568dc7878d" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -38,6 +39,10 @@ type burst struct {
 
 	paged chan struct{}       // nil until the paging starts, and closed when it ends
 	ahead map[string]*summary // by name
+
+	// superseded names the objects that were read by name, or deleted, since the paging started.
+	// Their pages may be older than a checksum that is already in use.
+	superseded sets.Set[string]
 }
 
 // readAhead counts the first read of an object. It pages through the scope if that has become worthwhile, or waits for the call that does.
@@ -80,7 +85,7 @@ func (t *Tracker) countFirstRead(in scope) (_ *burst, needsCount bool) {
 	defer t.mu.Unlock()
 	b := t.bursts[in]
 	if b == nil {
-		b = &burst{}
+		b = &burst{superseded: sets.New[string]()}
 		b.expiry = time.AfterFunc(burstLasts, func() { t.endBurst(in, b) })
 		if t.bursts == nil {
 			t.bursts = map[scope]*burst{}
@@ -160,7 +165,7 @@ func (t *Tracker) takeReadAhead(name trackedName) *summary {
 		return t.summaries[name]
 	}
 	found := b.ahead[name.name]
-	if found == nil {
+	if found == nil || b.superseded.Has(name.name) {
 		return nil
 	}
 	if t.summaries == nil {

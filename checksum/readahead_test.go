@@ -16,8 +16,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/checksum"
 	"github.com/workloadkit/workloadkit/internal/test/cluster"
@@ -188,4 +191,61 @@ func TestReadAheadOnTheRealServer(t *testing.T) {
 	if pages != 4 {
 		t.Errorf("the workers have read %d pages between them, want 4", pages)
 	}
+}
+
+// Once a call has seen the server's latest state, no version that the cache shows on its way there may count.
+func TestReadAheadDoesNotTakeAChecksumBack(t *testing.T) {
+	name := inputName(50)
+	remove := func(s *pagingServer) { must(s.t, s.server.Delete(s.t.Context(), secret(name))) }
+	for _, test := range []struct {
+		name                  string
+		beforePage, afterPage func(*pagingServer)
+		sendsDeleteEvent      bool
+	}{
+		{
+			name:       "changed before its page and deleted after it",
+			beforePage: func(s *pagingServer) { s.put(secret(name, "password=paged")) },
+			afterPage:  remove,
+		},
+		{
+			name:             "re-created before its page and changed after it",
+			beforePage:       func(s *pagingServer) { remove(s); s.put(secret(name, "password=paged")) },
+			afterPage:        func(s *pagingServer) { s.put(secret(name, "password=latest")) },
+			sendsDeleteEvent: true,
+		},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s := newPagingServer(t, 100)
+				test.beforePage(s)
+				paged := secret(name)
+				must(t, s.server.Get(t.Context(), client.ObjectKeyFromObject(paged), paged))
+				s.stampRange(0, 40)
+				test.afterPage(s)
+				s.expect(checksum.IncludeSecret(name))
+
+				if test.sendsDeleteEvent {
+					queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
+					defer queue.ShutDown()
+					s.tracker.Secrets().Delete(t.Context(), event.DeleteEvent{Object: secret(name)}, queue)
+				}
+				s.shown[name] = paged.ObjectMeta
+				s.expect(checksum.IncludeSecret(name))
+			})
+		})
+	}
+}
+
+func TestReadAheadDoesNotBringBackAnInputDeletedDuringThePaging(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newPagingServer(t, 100)
+		input := checksum.IncludeSecret(inputName(0))
+		s.stampRange(1, 31)
+		reader := slowReader{Reader: s.server, beforeRequest: func() {
+			s.stampRange(31, 32) // another worker pages
+			must(t, s.server.Delete(t.Context(), secret(inputName(0))))
+		}}
+		s.outcome(reader, input, checksum.Track(s.tracker, owner("app")), checksum.ByVersion(metadataCache{s.versioned}))
+		s.expect(input)
+	})
 }

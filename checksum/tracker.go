@@ -30,6 +30,8 @@ type Tracker struct {
 	indexing    sync.Mutex               // see indexMetadata
 	summaries   map[trackedName]*summary // see versions.go
 	bursts      map[scope]*burst         // see readahead.go
+
+	pendingReads map[trackedName][]*pendingRead // see versions.go
 }
 
 // A scope is the objects of one kind in one namespace.

@@ -142,9 +142,15 @@ func (s versionedSnapshot) addVersion(ctx context.Context, id objectID, shown ve
 		}
 	}
 
+	pending := s.tracker.startRead(name)
+	defer s.tracker.endRead(name, pending)
 	obj, err := s.readContent(ctx, id)
-	if err != nil || obj == nil {
+	if err != nil {
 		return err
+	}
+	if obj == nil {
+		s.tracker.forgetContent(name)
+		return nil
 	}
 	view, err := viewOf(obj)
 	if err != nil {
@@ -155,7 +161,7 @@ func (s versionedSnapshot) addVersion(ctx context.Context, id objectID, shown ve
 	if counts {
 		next.digests[joinKeys(keys)] = view.content.digest(keys)
 	}
-	s.tracker.remember(name, next)
+	s.tracker.remember(name, next, pending)
 	view.content = next
 	s.objects[id] = view
 	return nil
@@ -184,10 +190,44 @@ func (t *Tracker) summaryOf(name trackedName) *summary {
 	return t.summaries[name]
 }
 
-// remember keeps the digests that other owners have needed of the same version.
-func (t *Tracker) remember(name trackedName, next *summary) {
+// A pendingRead is a read by name that is under way. The Tracker's mutex guards it.
+type pendingRead struct {
+	seenMeanwhile []version // by other calls; the zero version stands for a deletion
+}
+
+func (t *Tracker) startRead(name trackedName) *pendingRead {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.pendingReads == nil {
+		t.pendingReads = map[trackedName][]*pendingRead{}
+	}
+	pending := &pendingRead{}
+	t.pendingReads[name] = append(t.pendingReads[name], pending)
+	return pending
+}
+
+func (t *Tracker) endRead(name trackedName, pending *pendingRead) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.pendingReads[name] = slices.DeleteFunc(t.pendingReads[name], func(other *pendingRead) bool { return other == pending })
+	if len(t.pendingReads[name]) == 0 {
+		delete(t.pendingReads, name)
+	}
+}
+
+// remember keeps the digests that other owners have needed of the same version.
+func (t *Tracker) remember(name trackedName, next *summary, pending *pendingRead) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.noteSeen(name, next.read)
+
+	// Replies can arrive in any order. If two overlapping reads disagree, either may be the older, and
+	// keeping that one would take the other call's checksum back. So the next call reads again.
+	isDisputed := slices.ContainsFunc(pending.seenMeanwhile, func(seen version) bool { return seen != next.read })
+	if isDisputed {
+		delete(t.summaries, name)
+		return
+	}
 	if t.summaries == nil {
 		t.summaries = map[trackedName]*summary{}
 	}
@@ -196,6 +236,25 @@ func (t *Tracker) remember(name trackedName, next *summary) {
 		maps.Copy(next.digests, last.digests)
 	}
 	t.summaries[name] = next
+}
+
+// forgetContent is for an object that has gone. A cache that is behind may yet show the version of its summary.
+func (t *Tracker) forgetContent(name trackedName) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.noteSeen(name, version{})
+	delete(t.summaries, name)
+}
+
+// noteSeen tells the reads whose results may be older: those under way, and the pages. The caller holds the mutex.
+func (t *Tracker) noteSeen(name trackedName, seen version) {
+	for _, pending := range t.pendingReads[name] {
+		pending.seenMeanwhile = append(pending.seenMeanwhile, seen)
+	}
+	b := t.bursts[name.scope]
+	if b != nil && b.paged != nil {
+		b.superseded.Insert(name.name)
+	}
 }
 
 // forgetsDeleted is a Tracker's handler. A summary lasts as long as its object, as the cache's metadata does.
@@ -207,9 +266,7 @@ type forgetsDeleted struct {
 
 func (h forgetsDeleted) Delete(ctx context.Context, e event.DeleteEvent, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) {
 	if h.tracker != nil && !kube.IsNil(e.Object) {
-		h.tracker.mu.Lock()
-		delete(h.tracker.summaries, trackedName{scope{h.kind, e.Object.GetNamespace()}, e.Object.GetName()})
-		h.tracker.mu.Unlock()
+		h.tracker.forgetContent(trackedName{scope{h.kind, e.Object.GetNamespace()}, e.Object.GetName()})
 	}
 	h.EventHandler.Delete(ctx, e, queue)
 }

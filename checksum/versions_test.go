@@ -162,6 +162,42 @@ func TestByVersionGivesTheSameChecksumAfterAnyHistory(t *testing.T) {
 	}
 }
 
+// slowReader lets a test act while a request is under way.
+type slowReader struct {
+	client.Reader
+	beforeRequest, beforeReply func()
+}
+
+func (r slowReader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+	if r.beforeRequest != nil {
+		r.beforeRequest()
+	}
+	err := r.Reader.List(ctx, list, opts...)
+	if r.beforeReply != nil {
+		r.beforeReply()
+	}
+	return err
+}
+
+func TestALateReplyDoesNotTakeAChecksumBack(t *testing.T) {
+	for name, change := range map[string]func(*versioned){
+		"changed": func(v *versioned) { v.put(secret("db", "password=2")) },
+		"deleted": func(v *versioned) { must(v.t, v.server.Delete(v.t.Context(), secret("db"))) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			v, input := newVersioned(t), checksum.IncludeSecret("db")
+			v.put(secret("db", "password=1"))
+			v.catchUp()
+			reader := slowReader{Reader: v.server, beforeReply: func() {
+				change(v)
+				v.expect(input)
+			}}
+			v.outcome(reader, input, checksum.Track(v.tracker, owner("slow")), checksum.ByVersion(metadataCache{v}))
+			v.expect(input)
+		})
+	}
+}
+
 func TestByVersionRefuses(t *testing.T) {
 	v := newVersioned(t)
 	for wayOut, opts := range map[string]options{

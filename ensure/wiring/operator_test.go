@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -65,6 +66,7 @@ type operator struct {
 	config wiring.Config
 	cache  cache.Options // the manager's
 	user   *rest.Config
+	filter predicate.Predicate // of the Shops, or nil
 
 	kit      *wiring.Kit
 	requests *cluster.Requests
@@ -125,6 +127,9 @@ func (o *operator) start(sync syncFunc) {
 	kit, builder, err := wiring.New(o.t.Context(), mgr, o.config)
 	must(o.t, err)
 	o.kit = kit
+	if o.filter != nil {
+		builder.WithEventFilter(o.filter)
+	}
 	must(o.t, builder.Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		shop := &fixture.Shop{}
 		if err := mgr.GetClient().Get(ctx, request.NamespacedName, shop); err != nil {

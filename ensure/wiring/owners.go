@@ -95,8 +95,8 @@ func (o *owners) forgetDeleted() handler.EventHandler {
 func (o *owners) wakeOwner() handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, child client.Object) []reconcile.Request {
 		o.mu.RLock()
+		defer o.mu.RUnlock()
 		key, isKnown := o.byLabel[child.GetLabels()[ensure.SetLabel]]
-		o.mu.RUnlock()
 		if isKnown {
 			return []reconcile.Request{{NamespacedName: key}}
 		}
@@ -104,16 +104,20 @@ func (o *owners) wakeOwner() handler.EventHandler {
 	})
 }
 
-// referredToBy is for a child that several owners share, or whose owner's reconciles have all returned before Kit.For.
+// referredToBy is for a child that several owners share. The caller holds the mutex.
 // A watch of the caller's own would not do: it could wake the owner before the Kit's cache has the change.
+//
+// The cache holds the children of other operators too. So an owner that was never given to Kit.For
+// is not woken: the caller's event filter may be leaving it to one of those.
 func (o *owners) referredToBy(child client.Object) (requests []reconcile.Request) {
 	var key types.NamespacedName
 	if o.isNamespaced {
 		key.Namespace = child.GetNamespace()
 	}
 	for _, reference := range child.GetOwnerReferences() {
-		if schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind() == o.kind {
-			key.Name = reference.Name
+		key.Name = reference.Name
+		_, isKnown := o.labels[key]
+		if isKnown && schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind() == o.kind {
 			requests = append(requests, reconcile.Request{NamespacedName: key})
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/ensure/wiring"
@@ -197,4 +198,28 @@ func TestChildThatNoWatchWouldSeeIsRefused(t *testing.T) {
 			equal(t, "it exists", false, o.live(tc.child) != nil)
 		})
 	}
+}
+
+// Two operators divide the Shops between them. The kit of each sees the children of both.
+func TestAChildDoesNotWakeAnOwnerThatIsFilteredOut(t *testing.T) {
+	o := newOperator(t, &corev1.Secret{})
+	o.filter = predicate.NewPredicateFuncs(func(shop client.Object) bool { return shop.GetName() == o.shop.Name })
+	theirs := &fixture.Shop{ObjectMeta: o.named("theirs"), Spec: o.shop.Spec}
+	must(t, o.admin.Create(t.Context(), theirs))
+	var hasReconciledTheirs atomic.Bool
+	o.start(func(ctx context.Context, children *ensure.Set, shop *fixture.Shop) error {
+		if shop.Name == theirs.Name {
+			hasReconciledTheirs.Store(true)
+			return nil
+		}
+		_, err := children.Object(ctx, o.secret("first"))
+		return err
+	})
+	o.await("Ready: ")
+	o.settles()
+
+	_, err := ensure.New(o.admin, "other-operator").For(theirs).Object(t.Context(), &corev1.Secret{ObjectMeta: o.named("theirs")})
+	must(t, err)
+	o.comesBack(o.secret("")) // by a later event of the same watch
+	equal(t, "the other operator's Shop has been reconciled", false, hasReconciledTheirs.Load())
 }

@@ -102,7 +102,7 @@ func TestTakeOverSparesKeysThatNobodyOwns(t *testing.T) {
 			if test.helm != nil {
 				w.applyAs("helm", with(desired, asStringData(test.helm...)))
 			}
-			opts := append(test.opts, ensure.Adopt(), ensure.TakeOverFrom("kubectl"))
+			opts := append([]ensure.Option{ensure.Adopt(), ensure.TakeOverFrom("kubectl")}, test.opts...)
 			w.followPlan(desired, opts...)
 			equal(t, "data", secret().Data, w.live(desired).(*corev1.Secret).Data)
 			w.settled(desired, opts...)

@@ -47,10 +47,8 @@ func (s *Set) rememberWitness(exists bool) {
 // requireWitness is for an owner that has come with the finalizer, from a backup or a saved
 // manifest, and so has no witness of its own. Nothing on it shows that, so each process looks once.
 func (s *Set) requireWitness(ctx context.Context) error {
-	if s.err != nil || s.dryRun || !s.hasFinalizer(s.owner) || !canOwn(s.owner) {
-		return nil
-	}
-	if s.ensurer.memory.get(s.witnessIdentity()).isWitness {
+	needsWitness := s.err == nil && !s.dryRun && s.hasFinalizer(s.owner) && canOwn(s.owner)
+	if !needsWitness || s.ensurer.memory.get(s.witnessIdentity()).isWitness {
 		return nil
 	}
 	witness, err := s.readWitness(ctx)

@@ -87,8 +87,13 @@ func (w *world) growTo(obj client.Object, opts ...ensure.Option) {
 	w.t.Helper()
 	opts = append(opts, grow)
 	w.untilReason(ensure.ReasonResizing, obj, opts...)
-	w.expandVolumes()
-	w.untilReady(obj, opts...)
+	// The driver keeps at it, as a real one does. The first call that waits need not have grown every claim.
+	cluster.Eventually(w.t, func() error {
+		w.expandVolumes()
+		result, err := w.try(obj, opts...)
+		must(w.t, err)
+		return result.Status.Err()
+	})
 }
 
 func (w *world) requestedSizes() string {

@@ -180,7 +180,7 @@ func (s *site) tryDrift(ctx context.Context, p *process, app string) (isRepaired
 	}
 
 	// Give it every chance.
-	if _, err := p.resync(ctx, s.owners); err != nil {
+	if err := p.resync(ctx, s.owners); err != nil {
 		return false, err
 	}
 	err = checkRepaired()

@@ -141,7 +141,7 @@ func (s *site) measureRest(ctx context.Context, p *process, round int, costs map
 	}
 	resyncs := 0
 	for began := time.Now(); resyncs == 0 || time.Since(began) < s.restFor; resyncs++ {
-		if _, err := p.resync(ctx, s.owners); err != nil {
+		if err := p.resync(ctx, s.owners); err != nil {
 			return err
 		}
 	}

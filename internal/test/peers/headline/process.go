@@ -76,15 +76,16 @@ func (p *process) settle(ctx context.Context, reconciles int) (last reading, _ e
 }
 
 // resync has each of the Apps reconciled once.
-func (p *process) resync(ctx context.Context, apps int) (reading, error) {
+func (p *process) resync(ctx context.Context, apps int) error {
 	before, err := p.ask(command{})
 	if err != nil {
-		return before, err
+		return err
 	}
 	if _, err := p.ask(command{Resync: true}); err != nil {
-		return before, err
+		return err
 	}
-	return p.settle(ctx, before.Reconciles+apps)
+	_, err = p.settle(ctx, before.Reconciles+apps)
+	return err
 }
 
 // await polls until check returns nil.

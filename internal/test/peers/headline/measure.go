@@ -121,7 +121,7 @@ func (s *site) measureRound(ctx context.Context, round int, costs map[string][]c
 
 // measureRestart counts from the start of the process, which must be new.
 func (s *site) measureRestart(ctx context.Context, p *process, situation string, costs map[string][]cost) error {
-	if _, err := p.settle(ctx, s.owners); err != nil {
+	if err := p.settle(ctx, s.owners); err != nil {
 		return err
 	}
 	after, err := p.ask(command{Heap: true})
@@ -159,7 +159,7 @@ func (s *site) measureSecret(ctx context.Context, p *process, app string, costs 
 	if err := s.rotateSecret(ctx, app); err != nil {
 		return err
 	}
-	_, settleErr := p.settle(ctx, before.Reconciles+1)
+	settleErr := p.settle(ctx, before.Reconciles+1)
 	after, err := p.ask(command{Heap: true})
 	costs[afterSecret] = append(costs[afterSecret], costBetween(before, after, 1))
 	return errors.Join(settleErr, err)

@@ -62,7 +62,8 @@ func (p *process) ask(c command) (now reading, err error) {
 }
 
 // settle waits until the process has done that many reconciles since it started, and two readings in a row find it idle.
-func (p *process) settle(ctx context.Context, reconciles int) (last reading, _ error) {
+func (p *process) settle(ctx context.Context, reconciles int) error {
+	var last reading
 	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, false, func(context.Context) (bool, error) {
 		now, err := p.ask(command{})
 		isStill := !last.IsBusy && !now.IsBusy && now.Reconciles == last.Reconciles && now.Requests == last.Requests
@@ -70,9 +71,9 @@ func (p *process) settle(ctx context.Context, reconciles int) (last reading, _ e
 		return isStill && now.Reconciles >= reconciles, err
 	})
 	if err != nil {
-		return last, fmt.Errorf("waiting for the operator to be idle after %d reconciles, at %d: %w", reconciles, last.Reconciles, err)
+		return fmt.Errorf("waiting for the operator to be idle after %d reconciles, at %d: %w", reconciles, last.Reconciles, err)
 	}
-	return last, nil
+	return nil
 }
 
 // resync has each of the Apps reconciled once.
@@ -84,8 +85,7 @@ func (p *process) resync(ctx context.Context, apps int) error {
 	if _, err := p.ask(command{Resync: true}); err != nil {
 		return err
 	}
-	_, err = p.settle(ctx, before.Reconciles+apps)
-	return err
+	return p.settle(ctx, before.Reconciles+apps)
 }
 
 // await polls until check returns nil.

@@ -61,7 +61,7 @@ func (s *site) fill(ctx context.Context) (err error) {
 		return err
 	}
 	return s.withOperator(func(p *process) error {
-		if _, err := p.settle(ctx, s.owners); err != nil {
+		if err := p.settle(ctx, s.owners); err != nil {
 			return err
 		}
 		return await(ctx, time.Second, func() error { return s.checkAllReady(ctx) })

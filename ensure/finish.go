@@ -101,10 +101,8 @@ func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending 
 		s.planEnd(nil, waits)
 	}
 	isEmpty := !isFilled && !isWaiting && !s.allowEmpty
-	mayPrune := !isWaiting && len(s.prune) > 0
-	if isEmpty {
-		mayPrune = mayPrune && prunesIfEmpty
-	}
+	sparesAll := isEmpty && !prunesIfEmpty
+	mayPrune := !isWaiting && !sparesAll && len(s.prune) > 0
 	prunePending := false
 	if mayPrune {
 		prunePending, err = s.deleteUnwanted(ctx)

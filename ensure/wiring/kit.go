@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -116,10 +115,8 @@ func (k *Kit) Stamp(ctx context.Context, set *ensure.Set, workload client.Object
 
 func (k *Kit) isNoInput(obj client.Object) bool {
 	gvk, _ := kube.KindOf(obj, k.scheme) // an unknown kind is none
-	return !slices.Contains(inputKinds, gvk.GroupKind())
+	return gvk.GroupKind() != secretKind.GroupKind() && gvk.GroupKind() != configMapKind.GroupKind()
 }
-
-var inputKinds = []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}}
 
 func (k *Kit) checkNamespace(namespace string) error {
 	if namespace == "" || len(k.config.Namespaces) == 0 || slices.Contains(k.config.Namespaces, namespace) {

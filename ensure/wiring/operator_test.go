@@ -149,13 +149,10 @@ func (o *operator) start(sync syncFunc) {
 	})
 }
 
-// ensuring leaves out all but the first object once the Shop's image is "first".
 func ensuring(objs ...client.Object) syncFunc {
-	return func(ctx context.Context, children *ensure.Set, shop *fixture.Shop) error {
-		for i, obj := range objs {
-			if i == 0 || shop.Spec.Image != "first" {
-				_, _ = children.Object(ctx, obj) // Report has the errors
-			}
+	return func(ctx context.Context, children *ensure.Set, _ *fixture.Shop) error {
+		for _, obj := range objs {
+			_, _ = children.Object(ctx, obj) // Report has the errors
 		}
 		return nil
 	}

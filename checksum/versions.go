@@ -31,9 +31,8 @@ type MetadataCache interface {
 // an input's version up in cache, and reads its content only if the [Tracker] has no digest
 // of that version yet. So an input costs one request per change, and at most one after a restart.
 //
-// Once 32 inputs in a namespace, and a twentieth of all its objects of that kind, have been
-// read within a minute, the rest are read in pages of 32, unless they are large. The pages
-// hold objects that are nobody's input too. Their digests are dropped after a minute.
+// Where a namespace has many small inputs, they are read in pages after a restart. The
+// pages hold objects that are nobody's input too, whose digests are soon dropped.
 //
 // It needs [Track], with the tracker whose handlers watch that same cache. The call's reader
 // must ask the API server, as a manager's GetAPIReader does. Inputs are read by a list of one

@@ -32,6 +32,14 @@ const adoptedOnly = "Adopted"
 
 func (c Change) isAdoptionOnly() bool { return c.Adopted && !c.ContentChanged() }
 
+// adoptionNote is for an adoption that the verb does not tell of.
+func (c Change) adoptionNote() string {
+	if c.Adopted && c.ContentChanged() {
+		return " (adopted)"
+	}
+	return ""
+}
+
 // adopts reports whether a write of the object that the attempt has read makes that the set's.
 func (c *call) adopts() bool {
 	if c.hasBegunAdoption {

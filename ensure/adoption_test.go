@@ -146,7 +146,7 @@ func TestAdoptionIsToldFromAChange(t *testing.T) {
 
 			w.sync(configMap())
 			equal(t, "adopted again", false, w.ensure(configMap(test.desired...), ensure.Unchanged, test.opts...).Adopted)
-			equal(t, "set label", w.set().Label(), w.live(configMap()).GetLabels()[ensure.SetLabel])
+			equal(t, "set label", w.set().LabelValue(), w.live(configMap()).GetLabels()[ensure.SetLabel])
 		})
 	}
 }

@@ -79,9 +79,7 @@ type outcome struct {
 
 	adopted bool
 
-	// Of a dry run; see planleftovers.go.
-	leftovers     []Leftover
-	leftoversNote string
+	searchWith *call // of a dry run; see planleftovers.go
 
 	isHeldBack bool      // by Paused
 	lookAgain  time.Time // set if IfInstalled has passed over the object

@@ -51,9 +51,7 @@ func (c Change) String() string {
 	if len(paths) > 0 {
 		text += ": " + listFields(paths)
 	}
-	if c.Adopted && c.ContentChanged() {
-		text += " (adopted)"
-	}
+	text += c.adoptionNote()
 	if len(c.ChangedBy) > 0 && !c.isAdoptionOnly() {
 		text += " (changed by " + strings.Join(c.ChangedBy, ", ") + ")"
 	}

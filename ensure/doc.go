@@ -14,5 +14,5 @@
 // For stateful workloads there are [Generate], [Derive], [Once], [GrowClaims] and [ReplaceStuckPods].
 //
 // Writes are server-side applies, so the verbs create and patch are needed,
-// and update is not.
+// and update is not. Only [Set.Report] needs that, on the owner's status.
 package ensure

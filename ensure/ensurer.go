@@ -123,7 +123,8 @@ func WithHook(hook func(context.Context, Change)) EnsurerOption {
 
 // WithRequeueAfter sets how soon [Set.Finish] asks to be called again while the
 // set is not ready. The default is five seconds. Zero leaves it to your watches,
-// except while a workload that has crashed must show that it stays up.
+// except where no event would come: for [IfInstalled], say, or while a workload
+// that has crashed must show that it stays up.
 func WithRequeueAfter(delay time.Duration) EnsurerOption {
 	return func(e *ensurerOptions) { e.requeueAfter = max(delay, 0) }
 }

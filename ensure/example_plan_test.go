@@ -32,7 +32,11 @@ func ExampleSet_Plan() {
 
 	_, _ = set.Object(ctx, settingsWith(map[string]string{"color": "blue"}), ensure.Adopt()) // an error would be in the plan
 	_, _ = set.Service(ctx, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}})
-	fmt.Println(set.Plan())
+	plan, err := set.Plan(ctx)
+	if err != nil {
+		fmt.Println(err)
+	}
+	fmt.Println(plan)
 	// Output:
 	// Updated ConfigMap shop/settings (adopted)
 	//   changes data.color
@@ -47,7 +51,8 @@ func ExamplePlanEntry() {
 	set := ensure.New(clusterBeforeTheSwitch(), "shop-operator").For(nil, ensure.DryRun())
 	_, _ = set.Object(context.Background(), settingsWith(map[string]string{"color": "red"}))
 
-	for _, entry := range set.Plan().Entries {
+	plan, _ := set.Plan(context.Background()) // fails only for a set that is no dry run
+	for _, entry := range plan.Entries {
 		if entry.Restarts || entry.Err != nil {
 			fmt.Println(entry)
 		}
@@ -59,7 +64,8 @@ func ExampleLeftover() {
 	set := ensure.New(clusterBeforeTheSwitch(), "shop-operator").For(nil, ensure.DryRun())
 	_, _ = set.Object(context.Background(), settingsWith(map[string]string{"color": "red"}), ensure.Adopt())
 
-	for _, leftover := range set.Plan().Entries[0].Leftovers {
+	plan, _ := set.Plan(context.Background()) // fails only for a set that is no dry run
+	for _, leftover := range plan.Entries[0].Leftovers {
 		fmt.Println(leftover.Manager, leftover.Paths, leftover.Restarts)
 	}
 	// Output: old-operator [data.legacy] false

@@ -188,7 +188,7 @@ func TestFinalizer(t *testing.T) {
 		},
 		"respects it also for an owner that was restored with its finalizer": func(r *reaching) {
 			r.edit(editor, r.owner, finalizers(finalizerName))
-			label := map[string]string{ensure.SetLabel: r.set().Label()}
+			label := map[string]string{ensure.SetLabel: r.set().LabelValue()}
 			r.role.SetLabels(label)
 			r.remote.SetLabels(label)
 			must(r.t, errors.Join(r.admin.Create(r.ctx, with(r.role)), r.admin.Create(r.ctx, with(r.remote))))

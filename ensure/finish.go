@@ -68,6 +68,7 @@ func failedWith(err error) ending { return ending{status: statusOf(err), err: er
 func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending {
 	s.mu.Lock()
 	members, errs := maps.Clone(s.members), s.errors()
+	s.isFinished = true
 	s.mu.Unlock()
 	defer s.updateOwnersFinalizers()
 
@@ -88,6 +89,7 @@ func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending 
 		return failedWith(failure)
 	}
 	if len(s.prune) > 0 && s.owner == nil && s.name == "" {
+		s.planEnd(errNoOwnerOrName, nil)
 		return failedWith(errNoOwnerOrName)
 	}
 

@@ -72,7 +72,7 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	if c.set.dryRun {
-		out = c.withLeftovers(ctx, out)
+		out.searchWith = c.copyForLeftovers(out)
 	}
 	return c.followUp(ctx, live, out)
 }

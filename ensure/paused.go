@@ -16,7 +16,7 @@ import (
 // [Result.Changes]. Those are worked out without the server, so they can include a value
 // that a webhook would rewrite. An object that is yet to be created or deleted is not ready.
 //
-// A pause ends when the owner is being deleted.
+// [Set.Report] still writes the owner's status. A pause ends when the owner is being deleted.
 func Paused(paused bool) SetOption { return func(s *setOptions) { s.paused = paused } }
 
 // observe takes the place of all that may write in an attempt of Set.Object. live is nil if there is no object.

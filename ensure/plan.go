@@ -2,6 +2,7 @@ package ensure
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,8 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -17,16 +20,21 @@ import (
 type Plan struct {
 	// Entries has one for each object, sorted by namespace, kind and name.
 	Entries []PlanEntry
-	// Incomplete is empty unless an error or a wait has cut the reconcile short. Then
-	// it says so: the entries lack what your code does after that, and what would be pruned.
-	Incomplete string
+	// IncompleteReason is empty if the entries are all that the reconcile would do. Otherwise it
+	// says why not: an error or a wait has cut it short, or the set has yet to be finished and pruned.
+	IncompleteReason string
 }
 
 // A PlanEntry is what would happen to one object.
 type PlanEntry struct {
-	// Change has the Action, Changes, Restarts and Adopted that a real call would return, so here
-	// the Action can be Unchanged or Skipped. With an [*ImmutableError], Changes are its Paths.
-	Change
+	Kind schema.GroupKind
+	Key  types.NamespacedName
+	// Action, Changes, Restarts and Adopted are what a real call would return in its [Result].
+	// With an [*ImmutableError], Changes are its Paths.
+	Action   Action
+	Changes  []string
+	Restarts bool
+	Adopted  bool
 	// Leftovers is what would stay on the object although it is not desired, sorted by manager.
 	Leftovers []Leftover
 	// Note says what the Action does not, such as why the object is skipped.
@@ -35,6 +43,9 @@ type PlanEntry struct {
 	// error. It lacks the server's words, which can quote values; the call's own error has them.
 	Err error
 }
+
+// ContentChanged is [Result.ContentChanged].
+func (e PlanEntry) ContentChanged() bool { return changesContent(e.Action, e.Changes) }
 
 // A Leftover is the fields of another field manager that are not desired, and that [TakeOverFrom]
 // would remove. Defaults, status and what Kubernetes' own controllers have set are not among them.
@@ -47,29 +58,45 @@ type Leftover struct {
 }
 
 // Plan returns what the calls of a [DryRun] set have found so far, the last one for each object.
-// Call it after [Set.Finish] or [Set.Report], which add what they would prune. It sends
-// no request, and is empty for a set that is no dry run.
-func (s *Set) Plan() Plan {
+// Call it after [Set.Finish] or [Set.Report], which add what they would prune. It is an error
+// to call it on a set that is no dry run. What a call would fail with is in that call's entry.
+//
+// To find what other field managers leave over, Plan reads the objects that they have written,
+// and tries further updates as dry runs. If that fails, the entry's Note says so.
+func (s *Set) Plan(ctx context.Context) (Plan, error) {
+	if !s.dryRun {
+		return Plan{}, errors.New("the set is no dry run, so its calls have written for real; pass ensure.DryRun to For")
+	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	ids := slices.SortedFunc(maps.Keys(s.planned), func(a, b identity) int {
+	planned, whole := maps.Clone(s.planned), Plan{IncompleteReason: s.plannedEnd}
+	if len(s.prune) > 0 && !s.isFinished {
+		whole.IncompleteReason = "Neither Finish nor Report has been called, so the plan lacks what would be pruned."
+	}
+	s.mu.Unlock()
+
+	ids := slices.SortedFunc(maps.Keys(planned), func(a, b identity) int {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.name, b.name))
 	})
-	whole := Plan{Incomplete: s.plannedEnd}
 	for _, id := range ids {
-		whole.Entries = append(whole.Entries, s.planned[id])
+		whole.Entries = append(whole.Entries, planned[id].withLeftovers(ctx))
 	}
-	return whole
+	return whole, nil
 }
 
-func (c *call) putInPlan(entry PlanEntry) {
-	entry.Kind, entry.Key, entry.DryRun = c.GroupKind, c.key(), true
+// A plannedCall is an entry that has no leftovers yet.
+type plannedCall struct {
+	entry PlanEntry
+	call  *call // to search for them with, or nil if there can be none
+}
+
+func (c *call) putInPlan(entry PlanEntry, searchWith *call) {
+	entry.Kind, entry.Key = c.GroupKind, c.key()
 	c.set.mu.Lock()
 	defer c.set.mu.Unlock()
 	if c.set.planned == nil {
-		c.set.planned = map[identity]PlanEntry{}
+		c.set.planned = map[identity]plannedCall{}
 	}
-	c.set.planned[c.identity] = entry
+	c.set.planned[c.identity] = plannedCall{entry, searchWith}
 }
 
 func (c *call) planOutcome(out outcome) {
@@ -80,7 +107,7 @@ func (c *call) planOutcome(out outcome) {
 	if c.deletes && out.action == Unchanged {
 		return
 	}
-	entry := PlanEntry{Change: c.changeOf(out), Leftovers: out.leftovers}
+	entry := PlanEntry{Action: out.action, Changes: slices.Clone(out.changes.Paths), Restarts: out.changes.Restarts, Adopted: out.adopted}
 	switch {
 	case out.action == Skipped && out.status != nil:
 		entry.Note = strings.TrimPrefix(out.status.Message, c.String()+": ")
@@ -92,10 +119,8 @@ func (c *call) planOutcome(out outcome) {
 		entry.Note = "is pruned, as the set was not given it"
 	case out.action == Deleted && !c.deletes && c.intent != nil:
 		entry.Note = "is created again once it is gone"
-	default:
-		entry.Note = out.leftoversNote
 	}
-	c.putInPlan(entry)
+	c.putInPlan(entry, out.searchWith)
 }
 
 // planFailure takes the error that the caller gets, or nil.
@@ -108,7 +133,7 @@ func (c *call) planFailure(err error) {
 	if errors.As(err, &immutable) {
 		entry.Changes = slices.Clone(immutable.Paths)
 	}
-	c.putInPlan(entry)
+	c.putInPlan(entry, nil)
 }
 
 // withoutServersWords is for a message such as `Invalid value: "hunter2"`. Only a Secret's values are struck out of those.

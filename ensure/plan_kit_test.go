@@ -96,7 +96,7 @@ Objects: 4. Changing content: 3. Restarting pods: 0. Failing: 0. With leftovers:
 				Name: w.Namespace, For: &fixture.Shop{}, Namespaces: []string{w.Namespace},
 				Children: []client.Object{&appsv1.Deployment{}, &corev1.Secret{}, &corev1.ConfigMap{}, &corev1.Service{}},
 			}
-			reconcileWith := func(ctx context.Context, kit *wiring.Kit, opts ...ensure.SetOption) ensure.Plan {
+			reconcileWith := func(ctx context.Context, kit *wiring.Kit, opts ...ensure.SetOption) *ensure.Set {
 				owner, workload := with(shop), w.here(deployment(readsSecret))
 				set := kit.For(owner, opts...)
 				_, settingsErr := set.Object(ctx, w.here(configMap(named("settings"))))
@@ -106,7 +106,7 @@ Objects: 4. Changing content: 3. Restarting pods: 0. Failing: 0. With leftovers:
 				_, absentErr := set.Absent(ctx, w.here(service()))
 				_, err := set.Report(ctx, errors.Join(settingsErr, secretErr, workloadErr, absentErr), &owner.Status.Conditions)
 				must(t, err)
-				return set.Plan()
+				return set
 			}
 			kit := w.startKit(kinds)
 			planner := kit
@@ -117,7 +117,7 @@ Objects: 4. Changing content: 3. Restarting pods: 0. Failing: 0. With leftovers:
 			}
 
 			w.withoutWrites(func() {
-				equal(t, "plan", want, strings.ReplaceAll(reconcileWith(w.ctx, planner, ensure.DryRun()).String(), w.Namespace, "shop"))
+				equal(t, "plan", want, strings.ReplaceAll(w.planOf(reconcileWith(w.ctx, planner, ensure.DryRun())).String(), w.Namespace, "shop"))
 			})
 			equal(t, "counted in a dry run", map[string]float64{}, countedActions(t, kinds.Name))
 

@@ -32,13 +32,23 @@ func (w *world) withoutWrites(do func()) {
 	do()
 }
 
+func (w *world) planOf(set *ensure.Set) ensure.Plan {
+	w.t.Helper()
+	plan, err := set.Plan(w.ctx)
+	must(w.t, err)
+	return plan
+}
+
 // planFor returns the entry of a dry run of one call.
 func (w *world) planFor(obj client.Object, opts ...ensure.Option) ensure.PlanEntry {
 	w.t.Helper()
 	set := w.set(ensure.DryRun())
 	var err error
-	w.withoutWrites(func() { _, err = set.Object(w.ctx, w.here(obj), opts...) })
-	entries := set.Plan().Entries
+	var entries []ensure.PlanEntry
+	w.withoutWrites(func() {
+		_, err = set.Object(w.ctx, w.here(obj), opts...)
+		entries = w.planOf(set).Entries
+	})
 	if len(entries) != 1 {
 		w.t.Fatalf("want one entry, got:\n%s", entries)
 	}
@@ -280,18 +290,18 @@ Objects: 2. Changing content: 0. Restarting pods: 0. Failing: 0. With leftovers:
 			for _, obj := range test.ours {
 				w.ensure(obj, ensure.Created)
 			}
-			run := func(opts ...ensure.SetOption) ensure.Plan {
+			run := func(opts ...ensure.SetOption) *ensure.Set {
 				set := w.set(append(opts, ensure.Paused(test.paused), ensure.Prune(&corev1.ConfigMapList{}))...)
 				var errs []error
 				for _, call := range test.calls {
 					errs = append(errs, call(w, set))
 				}
 				_, _, _ = set.Finish(w.ctx, errors.Join(errs...)) // the plan has the errors
-				return set.Plan()
+				return set
 			}
 
 			var plan ensure.Plan
-			w.withoutWrites(func() { plan = run(ensure.DryRun()) })
+			w.withoutWrites(func() { plan = w.planOf(run(ensure.DryRun())) })
 			equal(t, "plan", test.want, strings.ReplaceAll(plan.String(), w.Namespace, "shop"))
 			encoded, err := json.Marshal(plan)
 			must(t, err)
@@ -304,7 +314,8 @@ Objects: 2. Changing content: 0. Restarting pods: 0. Failing: 0. With leftovers:
 				}
 			}
 			w.changes = nil
-			equal(t, "plan of a real run", ensure.Plan{}, run())
+			_, err = run().Plan(w.ctx)
+			mentions(t, err, "ensure.DryRun")
 			for _, change := range w.changes {
 				written = append(written, fmt.Sprint(change.Action, change.Kind, change.Key, change.Changes, change.Restarts))
 			}

@@ -10,31 +10,47 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // A manager that has created an object owns the server's defaults too, so managedFields
 // cannot tell what it chose. A second dry run can, in which every manager is taken over:
 // the server puts the defaults back, and what changes only in that run is left over.
 
-// withLeftovers completes the outcome of a dry run. It never fails the call, as the real one sends none of these requests.
-func (c *call) withLeftovers(ctx context.Context, out outcome) outcome {
+// copyForLeftovers returns the call as Set.Plan needs it later, or nil if nothing can be left over.
+func (c *call) copyForLeftovers(out outcome) *call {
 	staysInPlace := out.action == Unchanged || out.action == Updated || out.action == Repaired
 	if !staysInPlace || c.lastLive == nil || c.createOnly {
-		return out
+		return nil
 	}
 	entries := c.lastLive.GetManagedFields()
 	if len(entries) > 0 && len(plan.OtherManagers(entries, c.set.ensurer.manager)) == 0 {
-		return out
+		return nil
 	}
-	leftovers, isRefused, err := c.findLeftovers(ctx, out.changes.Paths)
+	// By then the caller may have changed the desired object, or the live one. The search reads that again.
+	later := *c
+	later.desired = copyOf(c.desired)
+	later.given, later.lastLive, later.sources = later.desired, nil, nil
+	return &later
+}
+
+// withLeftovers cannot fail the entry, as the real call sends none of these requests.
+func (p plannedCall) withLeftovers(ctx context.Context) PlanEntry {
+	entry := p.entry
+	entry.Changes = slices.Clone(entry.Changes)
+	if p.call == nil {
+		return entry
+	}
+	c := *p.call // Plan may be called again, also at the same time
+	leftovers, isRefused, err := c.findLeftovers(kube.WithoutSecretLogging(ctx, c.GroupKind), entry.Changes)
 	switch {
 	case err != nil:
-		out.leftoversNote = "what is left over is not known: " + c.withoutServersWords(c.wrap(err)).Error()
+		entry.Note = "what is left over is not known: " + c.withoutServersWords(c.wrap(err)).Error()
 	case isRefused && len(leftovers) > 0:
-		out.leftoversNote = "the server refuses to remove all that is left over, so the list may have defaults, or fields that must stay"
+		entry.Note = "the server refuses to remove all that is left over, so the list may have defaults, or fields that must stay"
 	}
-	out.leftovers = leftovers
-	return out
+	entry.Leftovers = leftovers
+	return entry
 }
 
 // findLeftovers takes the paths that the call changes anyway.

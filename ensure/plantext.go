@@ -10,9 +10,6 @@ import (
 
 // String returns the entries, and a line that counts them. The wording may change from release to release.
 func (p Plan) String() string {
-	if len(p.Entries) == 0 && p.Incomplete == "" {
-		return "The plan is empty. Only the calls of a set with ensure.DryRun add to it."
-	}
 	var lines []string
 	var changed, restarting, failing, withLeftovers int
 	for _, entry := range p.Entries {
@@ -30,8 +27,8 @@ func (p Plan) String() string {
 			withLeftovers++
 		}
 	}
-	if p.Incomplete != "" {
-		lines = append(lines, p.Incomplete)
+	if p.IncompleteReason != "" {
+		lines = append(lines, p.IncompleteReason)
 	}
 	total := fmt.Sprintf("Objects: %d. Changing content: %d. Restarting pods: %d. Failing: %d. With leftovers: %d.",
 		len(p.Entries), changed, restarting, failing, withLeftovers)
@@ -80,10 +77,8 @@ func (e PlanEntry) headline() string {
 	if e.Err != nil {
 		return "Failed " + e.Err.Error()
 	}
-	text := e.subject()
-	if e.Adopted && e.ContentChanged() {
-		text += " (adopted)"
-	}
+	change := Change{Action: e.Action, Kind: e.Kind, Key: e.Key, Changes: e.Changes, Adopted: e.Adopted}
+	text := change.subject() + change.adoptionNote()
 	if e.restartsNow() {
 		text += ", restarts pods"
 	}

@@ -44,8 +44,9 @@ const (
 // Their messages are for the owner's user. Advice on this library goes to the log.
 //
 // The status is written, with whatever else you have changed in it, only if it differs
-// from the stored one. A conflict is no error: Report asks for a requeue. While the
-// set has failed, the requeues slow down to one in five minutes.
+// from the stored one. A conflict is no error: Report asks for a requeue. While an object
+// stays Failed, the requeues slow down to one in five minutes. An error is returned, for
+// the controller's own back-off.
 //
 // Unlike Finish, it prunes nothing if the set was given nothing, or only objects to keep, as
 // after an early return; see [AllowEmpty]. Call it once per reconcile, and from one controller

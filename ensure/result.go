@@ -14,8 +14,8 @@ const (
 	Unchanged Action = "Unchanged"
 	// Created means that there was no such object.
 	Created Action = "Created"
-	// Updated means that the desired object had changed, or that the live one was adopted.
-	// [Result.ContentChanged] tells which.
+	// Updated means that the desired object had changed, or that the live one was adopted,
+	// or both. See [Result.Adopted].
 	Updated Action = "Updated"
 	// Repaired means that someone else had changed or removed what is ours.
 	Repaired Action = "Repaired"
@@ -38,7 +38,7 @@ type Result[T client.Object] struct {
 	// Changes lists the paths of the fields that changed, in the syntax of
 	// [Ignore], or that wait for a pause to end. It never holds their values, and is empty for a create.
 	Changes []string
-	// Restarts reports that one of those is in a pod template.
+	// Restarts reports that one of those is in a pod template. During a pause, the restart is still to come.
 	Restarts bool
 	// Adopted reports that the call made an existing object the set's: one that other code had
 	// written, or that had lost its owner reference. The Action is Updated, or Repaired if the object

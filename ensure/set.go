@@ -40,8 +40,9 @@ type Set struct {
 	errs          []failedCall
 	cleared       map[identity]int // how many of errs there were at the last success for an object
 	dryRunCreated []identity
-	planned       map[identity]PlanEntry // by a dry run
-	plannedEnd    string                 // see planEnd
+	planned       map[identity]plannedCall // by a dry run
+	plannedEnd    string                   // see planEnd
+	isFinished    bool
 
 	finalizing finalizerState
 }
@@ -91,11 +92,11 @@ func (e *Ensurer) For(owner client.Object, opts ...SetOption) *Set {
 // Owner returns the object that was given to [Ensurer.For].
 func (s *Set) Owner() client.Object { return s.owner }
 
-// Label returns the value of [SetLabel] on the set's objects. It is empty if the owner is unusable.
-func (s *Set) Label() string { return s.label }
+// LabelValue returns the value of [SetLabel] on the set's objects. It is empty if the owner is unusable.
+func (s *Set) LabelValue() string { return s.label }
 
-// Objects returns the live objects that the set has been given so far, in no
-// order. Each is the Object of its call's [Result], and so newer than a cache's.
+// Objects returns the live objects that the set has ensured so far, in no order. Each
+// is the very Object of its call's [Result], and so at least as new as a cache's.
 func (s *Set) Objects() []client.Object {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -164,12 +165,11 @@ func PruneIn(namespaces ...string) SetOption {
 
 // DryRun makes every call report what it would do, and write nothing. The
 // server checks creates and updates, but not deletions. It records no events.
-// Hooks are called, with Change.DryRun set. [Set.Plan] returns all that it has found. To
-// find what other field managers leave over, it reads their objects again, and tries further updates.
+// Hooks are called, with Change.DryRun set. [Set.Plan] returns all that it has found.
 func DryRun() SetOption { return func(s *setOptions) { s.dryRun = true } }
 
-// AllowEmpty says that a set which is given no object is meant to be empty. It is
-// then ready, and [Set.Report] prunes all that it had. So is one with only kept objects.
+// AllowEmpty says that the set may be given no object, or only objects to keep.
+// It is then ready, and [Set.Report] prunes the rest of what it had.
 func AllowEmpty() SetOption { return func(s *setOptions) { s.allowEmpty = true } }
 
 // Deployment is [Set.Object] with types.

@@ -128,11 +128,11 @@ func ExampleConfig_children() {
 	// Output: ConfigMap shop/settings: the operator does not watch its kind; add v1 ConfigMap to wiring.Config.Children
 }
 
-func ExampleConfig_optional() {
+func ExampleConfig_optionalChildren() {
 	monitor := func() *unstructured.Unstructured {
 		return &unstructured.Unstructured{Object: map[string]any{"apiVersion": "monitoring.coreos.com/v1", "kind": "ServiceMonitor"}}
 	}
-	kit, _, app := exampleKit(wiring.Config{Name: "shop", For: &v1.App{}, Optional: []client.Object{monitor()}})
+	kit, _, app := exampleKit(wiring.Config{Name: "shop", For: &v1.App{}, OptionalChildren: []client.Object{monitor()}})
 
 	desired := monitor()
 	desired.SetNamespace("shop")
@@ -179,10 +179,10 @@ func ExampleConfig_noInputs() {
 	// Output: no watch would notice a change of a Secret or ConfigMap; drop wiring.Config.NoInputs
 }
 
-func ExampleConfig_options() {
+func ExampleConfig_ensurerOptions() {
 	kit, _, app := exampleKit(wiring.Config{
 		Name: "shop", For: &v1.App{}, Children: []client.Object{&corev1.Service{}},
-		Options: []ensure.EnsurerOption{ensure.WithHook(func(_ context.Context, change ensure.Change) { fmt.Println(change) })},
+		EnsurerOptions: []ensure.EnsurerOption{ensure.WithHook(func(_ context.Context, change ensure.Change) { fmt.Println(change) })},
 	})
 
 	_, _ = serviceReconciler{kit}.Reconcile(context.Background(), app)

@@ -42,7 +42,7 @@ func (k kind) String() string {
 	return k.gvk.GroupVersion().String() + " " + k.gvk.Kind
 }
 
-// A childKind is one of Config.Children or Config.Optional.
+// A childKind is one of Config.Children or Config.OptionalChildren.
 type childKind struct {
 	kind
 	object   client.Object
@@ -51,10 +51,10 @@ type childKind struct {
 }
 
 func childKindsOf(config Config, scheme *runtime.Scheme) (children []*childKind, _ error) {
-	for i, obj := range slices.Concat(config.Children, config.Optional) {
+	for i, obj := range slices.Concat(config.Children, config.OptionalChildren) {
 		place, isOptional := fmt.Sprintf("Config.Children[%d]", i), i >= len(config.Children)
 		if isOptional {
-			place = fmt.Sprintf("Config.Optional[%d]", i-len(config.Children))
+			place = fmt.Sprintf("Config.OptionalChildren[%d]", i-len(config.Children))
 		}
 		child, err := newChildKind(obj, scheme)
 		if err != nil {

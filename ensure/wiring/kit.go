@@ -72,15 +72,16 @@ func orAll(namespaces []string) []string {
 
 func (k *Kit) setEnsurer(opts ...ensure.EnsurerOption) {
 	opts = append(opts, ensure.WithAPIReader(directReader{k.apiReader, k.client}), ensure.WithExplain())
-	k.ensurer = ensure.New(k.client, k.config.Name, append(opts, k.config.Options...)...)
+	k.ensurer = ensure.New(k.client, k.config.Name, append(opts, k.config.EnsurerOptions...)...)
 }
 
 // For returns the set of owner's children, for one reconcile. It prunes every kind of
-// child, and from now on a change of one wakes the owner, also if it has no owner reference.
+// child, in all of Config.Namespaces. From now on a change of a child wakes the owner, also
+// if the child has no owner reference.
 func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
 	set := k.ensurer.For(owner, slices.Concat(k.setOptions, opts)...)
-	if owner != nil && set.Label() != "" {
-		k.owners.add(owner, set.Label())
+	if owner != nil && set.LabelValue() != "" {
+		k.owners.add(owner, set.LabelValue())
 	}
 	return set
 }
@@ -88,7 +89,8 @@ func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
 // Stamp makes a workload's pods roll when a Secret or ConfigMap that they read changes. It
 // is [checksum.StampWorkload], which see, so adopting a running workload restarts nothing.
 // Call it last before you pass the workload to the set, and after the set has been given
-// any of those Secrets and ConfigMaps: what it has just written is what counts.
+// any of those Secrets and ConfigMaps: the Object of each such Result is what counts, so
+// do not modify it.
 //
 // A change of an input wakes the owner. Each costs one request when it changes, at most one
 // after a restart of the operator, and none otherwise. If an input is missing, the error

@@ -86,7 +86,7 @@ func newOperator(t *testing.T, children ...client.Object) *operator {
 	o.user, o.requests = o.Counted()
 	o.config = wiring.Config{
 		Name: o.Namespace, For: &fixture.Shop{}, Children: children,
-		Options: []ensure.EnsurerOption{ensure.WithRequeueAfter(time.Hour)},
+		EnsurerOptions: []ensure.EnsurerOption{ensure.WithRequeueAfter(time.Hour)},
 	}
 	o.cache.DefaultNamespaces = map[string]cache.Config{o.Namespace: {}}
 	o.shop = &fixture.Shop{ObjectMeta: o.named("web"), Spec: fixture.ShopSpec{Image: "web:1"}}

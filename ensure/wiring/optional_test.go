@@ -39,7 +39,7 @@ func TestOptionalKindThatIsUninstalled(t *testing.T) {
 			o := newOperator(t)
 			monitor := o.custom("Monitor")
 			o.InstallCRDs(t, fixture.CRD(monitor.GroupVersionKind()))
-			o.config.Optional = kinds{monitor}
+			o.config.OptionalChildren = kinds{monitor}
 			if !isWatched {
 				must(t, o.admin.Delete(t.Context(), o.shop))
 			}
@@ -64,7 +64,7 @@ func TestStampOfAnOptionalWorkloadThatIsNotInstalled(t *testing.T) {
 	spec, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&o.deployment("web:1").Spec)
 	must(t, err)
 	rollout.Object["spec"] = spec
-	o.config.Optional = kinds{rollout}
+	o.config.OptionalChildren = kinds{rollout}
 	must(t, o.admin.Create(t.Context(), o.secret("first")))
 	o.start(func(ctx context.Context, children *ensure.Set, shop *fixture.Shop) error {
 		desired := rollout.DeepCopy()
@@ -81,7 +81,7 @@ func TestOptionalKindWithoutRightsHoldsUpNoDeletion(t *testing.T) {
 	o.withoutRights()
 	monitor := o.custom("Monitor")
 	o.InstallCRDs(t, fixture.CRD(monitor.GroupVersionKind()))
-	o.config.Optional, o.config.NoInputs, o.config.Finalizer = kinds{monitor}, true, "example.com/children"
+	o.config.OptionalChildren, o.config.NoInputs, o.config.Finalizer = kinds{monitor}, true, "example.com/children"
 	o.grant("owners", `- {apiGroups: [example.com, ""], resources: [shops, shops/status, configmaps], verbs: [get, list, watch, create, update, patch, delete]}`)
 	o.patch(o.shop, `{"metadata": {"finalizers": [%q]}}`, o.config.Finalizer)
 	o.start(ensuring())

@@ -62,7 +62,7 @@ func (r rightsChecker) checkAtStart(ctx context.Context, kit *Kit) error {
 		if child.optional != nil {
 			continue
 		}
-		if err := r.checkInstalled(child.kind, "install its CustomResourceDefinition, or move it to Config.Optional"); err != nil {
+		if err := r.checkInstalled(child.kind, "install its CustomResourceDefinition, or move it to Config.OptionalChildren"); err != nil {
 			return err
 		}
 	}

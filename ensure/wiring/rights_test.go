@@ -110,7 +110,7 @@ func TestOptionalKindWithoutRightsBlocksNothing(t *testing.T) {
 	o.withoutRights()
 	monitor := o.custom("Monitor")
 	o.InstallCRDs(t, fixture.CRD(monitor.GroupVersionKind()))
-	o.config.Optional, o.config.NoInputs = kinds{monitor}, true
+	o.config.OptionalChildren, o.config.NoInputs = kinds{monitor}, true
 	o.grant("owners", `- {apiGroups: [example.com], resources: [shops, shops/status], verbs: [get, list, watch, update]}`)
 	o.start(func(ctx context.Context, children *ensure.Set, _ *fixture.Shop) error {
 		_, err := children.Object(ctx, monitor, ensure.IfInstalled(), ensure.ReadyWhen(readiness.Exists))
@@ -124,15 +124,15 @@ func TestBadConfig(t *testing.T) {
 	type unregistered struct{ appsv1.Deployment }
 	partial := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 	for wayOut, change := range map[string]func(*wiring.Config){
-		"Config.Name is empty":             func(c *wiring.Config) { c.Name = "" },
-		"Config.For: it is nil":            func(c *wiring.Config) { c.For = (*fixture.Shop)(nil) },
-		"Config.Children[1]: it is nil":    func(c *wiring.Config) { c.Children = kinds{&appsv1.Deployment{}, nil} },
-		"Config.Children[0]":               func(c *wiring.Config) { c.Children = kinds{&unregistered{}} },
-		"is given twice":                   func(c *wiring.Config) { c.Children, c.Optional = kinds{o.secret("")}, kinds{o.secret("")} },
-		"use the kind's own type":          func(c *wiring.Config) { c.Children = kinds{partial} },
-		"move it to Config.Optional":       func(c *wiring.Config) { c.Children = kinds{o.custom("Absent")} },
-		"install its CustomResourceDefini": func(c *wiring.Config) { c.For = o.custom("Absent") },
-		"Config.Finalizer":                 func(c *wiring.Config) { c.Finalizer = "no-domain" },
+		"Config.Name is empty":               func(c *wiring.Config) { c.Name = "" },
+		"Config.For: it is nil":              func(c *wiring.Config) { c.For = (*fixture.Shop)(nil) },
+		"Config.Children[1]: it is nil":      func(c *wiring.Config) { c.Children = kinds{&appsv1.Deployment{}, nil} },
+		"Config.Children[0]":                 func(c *wiring.Config) { c.Children = kinds{&unregistered{}} },
+		"is given twice":                     func(c *wiring.Config) { c.Children, c.OptionalChildren = kinds{o.secret("")}, kinds{o.secret("")} },
+		"use the kind's own type":            func(c *wiring.Config) { c.Children = kinds{partial} },
+		"move it to Config.OptionalChildren": func(c *wiring.Config) { c.Children = kinds{o.custom("Absent")} },
+		"install its CustomResourceDefini":   func(c *wiring.Config) { c.For = o.custom("Absent") },
+		"Config.Finalizer":                   func(c *wiring.Config) { c.Finalizer = "no-domain" },
 	} {
 		t.Run(wayOut, func(t *testing.T) {
 			config := o.config

@@ -144,7 +144,7 @@ func TestChildOfTheOwnersKindComesBackWhileTheManagersCacheLags(t *testing.T) {
 func TestOptionalKindIsWatchedOnceItIsInstalled(t *testing.T) {
 	o := newOperator(t)
 	monitor := o.custom("Monitor")
-	o.config.Optional = kinds{monitor}
+	o.config.OptionalChildren = kinds{monitor}
 	o.start(func(ctx context.Context, children *ensure.Set, _ *fixture.Shop) error {
 		_, err := children.Object(ctx, monitor, ensure.IfInstalled(), ensure.ReadyWhen(readiness.Exists))
 		return err
@@ -163,7 +163,7 @@ func TestOptionalKindIsWatchedOnceItIsInstalled(t *testing.T) {
 
 func TestExplainsAndRecordsEvents(t *testing.T) {
 	o := newOperator(t, &appsv1.Deployment{})
-	o.config.Options = nil // a pod's trouble does not show in its Deployment, so this takes a requeue
+	o.config.EnsurerOptions = nil // a pod's trouble does not show in its Deployment, so this takes a requeue
 	must(t, o.admin.Create(t.Context(), o.secret("first")))
 	o.start(ensuring(o.deployment("web:typo")))
 	o.await("cannot pull image")

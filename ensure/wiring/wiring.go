@@ -34,9 +34,9 @@ type Config struct {
 	// Children are the kinds that the controller ensures, in the Go types that it uses for
 	// them. They are watched, cached and pruned. A set refuses an object of any other kind.
 	Children []client.Object
-	// Optional are further Children whose CustomResourceDefinition may be absent. Ensure
+	// OptionalChildren are kinds whose CustomResourceDefinition may be absent. Ensure
 	// them with [ensure.IfInstalled]. Each is watched from when it is found to be installed.
-	Optional []client.Object
+	OptionalChildren []client.Object
 
 	// Finalizer, if not empty, gives every set an [ensure.Finalizer] of this name. It is
 	// for children that are cluster-scoped, or in another namespace than their owner. A
@@ -48,8 +48,8 @@ type Config struct {
 	// NoInputs is for a controller that never calls [Kit.Stamp]. It then needs no watch on
 	// Secrets and ConfigMaps, and no right to them.
 	NoInputs bool
-	// Options are further settings of the Kit's Ensurer, such as a hook.
-	Options []ensure.EnsurerOption
+	// EnsurerOptions are further settings of the Kit's Ensurer, such as a hook.
+	EnsurerOptions []ensure.EnsurerOption
 }
 
 // New returns a Kit, and a builder that watches the owners, their children and their inputs.

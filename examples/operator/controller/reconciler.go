@@ -19,10 +19,10 @@ import (
 
 // kinds says what the controller watches. A child that sync no longer asks for is pruned.
 var kinds = wiring.Config{
-	Name:     Name,
-	For:      &v1.App{},
-	Children: []client.Object{&corev1.ConfigMap{}, &corev1.Service{}, &appsv1.Deployment{}, &appsv1.DaemonSet{}},
-	Options:  []ensure.EnsurerOption{ensure.WithHook(countChange)},
+	Name:           Name,
+	For:            &v1.App{},
+	Children:       []client.Object{&corev1.ConfigMap{}, &corev1.Service{}, &appsv1.Deployment{}, &appsv1.DaemonSet{}},
+	EnsurerOptions: []ensure.EnsurerOption{ensure.WithHook(countChange)},
 }
 
 type reconciler struct{ kit *wiring.Kit }

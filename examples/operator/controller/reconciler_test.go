@@ -138,7 +138,7 @@ func TestUpgradeWritesNoChild(t *testing.T) {
 			}
 
 			config := kinds
-			config.Options = []ensure.EnsurerOption{ensure.WithHook(func(_ context.Context, change ensure.Change) { t.Error(change) })}
+			config.EnsurerOptions = []ensure.EnsurerOption{ensure.WithHook(func(_ context.Context, change ensure.Change) { t.Error(change) })}
 			kit, err := wiring.NewWithoutManager(c, config)
 			cluster.Must(t, err)
 			_, err = (&reconciler{kit}).Reconcile(t.Context(), app)

@@ -26,10 +26,10 @@ import (
 )
 
 var kinds = wiring.Config{
-	Name:     "configinputs",
-	For:      &Gateway{},
-	Children: []client.Object{&appsv1.Deployment{}},
-	Options:  []ensure.EnsurerOption{ensure.WithRequeueAfter(0)},
+	Name:           "configinputs",
+	For:            &Gateway{},
+	Children:       []client.Object{&appsv1.Deployment{}},
+	EnsurerOptions: []ensure.EnsurerOption{ensure.WithRequeueAfter(0)},
 }
 
 type reconciler struct {

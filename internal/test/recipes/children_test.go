@@ -69,7 +69,7 @@ func TestSharedChild(t *testing.T) {
 		Controller: config.Controller{SkipNameValidation: ptr.To(true), UsePriorityQueue: ptr.To(false)},
 	})
 	cluster.Must(t, err)
-	o.config.Options = []ensure.EnsurerOption{ensure.WithRequeueAfter(0)} // only a watch wakes it
+	o.config.EnsurerOptions = []ensure.EnsurerOption{ensure.WithRequeueAfter(0)} // only a watch wakes it
 	kit, b, err := wiring.New(o.ctx, mgr, o.config)
 	cluster.Must(t, err)
 	r := &reconciler{Client: mgr.GetClient(), kit: kit}

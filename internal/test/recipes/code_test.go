@@ -94,7 +94,7 @@ func (r *reconciler) shareChild(ctx context.Context, app *App) error {
 }
 
 func logRestarts(config *wiring.Config) {
-	config.Options = append(config.Options, ensure.WithHook(func(ctx context.Context, change ensure.Change) {
+	config.EnsurerOptions = append(config.EnsurerOptions, ensure.WithHook(func(ctx context.Context, change ensure.Change) {
 		if change.Restarts {
 			log.FromContext(ctx).Info("Restarting pods", "why", change.String())
 		}

@@ -50,8 +50,8 @@ func newOperator(t *testing.T) *operator {
 	o.client = o.env.Direct(t, o.env.Config, scheme)
 	o.config = wiring.Config{
 		Name: "shop", For: &App{}, Namespaces: []string{o.env.Namespace},
-		Children: []client.Object{&appsv1.Deployment{}, &corev1.Service{}, &corev1.ConfigMap{}, &batchv1.Job{}, &autoscalingv2.HorizontalPodAutoscaler{}},
-		Options:  []ensure.EnsurerOption{ensure.WithHook(func(_ context.Context, change ensure.Change) { o.changes = append(o.changes, change) })},
+		Children:       []client.Object{&appsv1.Deployment{}, &corev1.Service{}, &corev1.ConfigMap{}, &batchv1.Job{}, &autoscalingv2.HorizontalPodAutoscaler{}},
+		EnsurerOptions: []ensure.EnsurerOption{ensure.WithHook(func(_ context.Context, change ensure.Change) { o.changes = append(o.changes, change) })},
 	}
 	o.app = o.createApp("web")
 	o.restart()

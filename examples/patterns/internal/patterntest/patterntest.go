@@ -77,9 +77,9 @@ func Kit(t testing.TB, c client.Client, kinds wiring.Config) *wiring.Kit {
 
 // RequeueAfter changes a pattern's delay until the test ends. Tests that call it cannot be parallel.
 func RequeueAfter(t testing.TB, kinds *wiring.Config, delay time.Duration) {
-	before := kinds.Options
-	kinds.Options = append(slices.Clone(before), ensure.WithRequeueAfter(delay))
-	t.Cleanup(func() { kinds.Options = before })
+	before := kinds.EnsurerOptions
+	kinds.EnsurerOptions = append(slices.Clone(before), ensure.WithRequeueAfter(delay))
+	t.Cleanup(func() { kinds.EnsurerOptions = before })
 }
 
 // Reconcile returns a function that reconciles obj once.

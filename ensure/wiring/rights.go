@@ -8,22 +8,15 @@ import (
 	"strings"
 
 	"github.com/go-logr/logr"
-	"golang.org/x/sync/errgroup"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// parallelReviews bounds the requests that are under way at once.
-const parallelReviews = 8
-
-// rightsChecker asks the API server what the operator may do. Every authenticated user may ask that.
+// rightsChecker finds the rights that the operator lacks, and words them as RBAC rules.
 type rightsChecker struct {
-	reviews    authorizationclient.SelfSubjectAccessReviewInterface
+	client     authorizationclient.AuthorizationV1Interface
 	mapper     meta.RESTMapper
 	namespaces []string // none for all
 	logger     logr.Logger
@@ -36,21 +29,9 @@ func newRightsChecker(mgr manager.Manager, config Config) (rightsChecker, error)
 		return rightsChecker{}, err
 	}
 	return rightsChecker{
-		reviews: authorization.SelfSubjectAccessReviews(), mapper: mgr.GetRESTMapper(),
+		client: authorization, mapper: mgr.GetRESTMapper(),
 		namespaces: config.Namespaces, logger: mgr.GetLogger().WithValues("name", config.Name),
 	}, nil
-}
-
-// A right is one verb on one resource, in one namespace or in all.
-type right struct {
-	scope
-	verb string
-}
-
-// A scope is what one RBAC rule covers.
-type scope struct {
-	resource               schema.GroupResource
-	subresource, namespace string
 }
 
 // checkAtStart returns an error for a required right that is missing, and logs the others.
@@ -67,14 +48,15 @@ func (r rightsChecker) checkAtStart(ctx context.Context, kit *Kit) error {
 		}
 	}
 
-	helpful, err := r.missingRules(ctx, kit.helpfulRights())
+	now := newReview(r.client)
+	helpful, err := r.missingRules(ctx, now, kit.helpfulRights())
 	if err != nil {
 		return err
 	}
 	for _, rule := range helpful {
 		r.logger.Info("The operator lacks a right that it may need", "rule", rule)
 	}
-	err = r.check(ctx, kit.requiredRights())
+	err = r.checkIn(ctx, now, kit.requiredRights())
 	if errors.Is(err, errMissingRights) && len(r.namespaces) == 0 {
 		return fmt.Errorf("%w\nIf it is to run in some namespaces only, set Config.Namespaces", err)
 	}
@@ -92,7 +74,11 @@ func (r rightsChecker) checkInstalled(k kind, wayOut string) error {
 var errMissingRights = errors.New("the operator lacks rights")
 
 func (r rightsChecker) check(ctx context.Context, needs []need) error {
-	rules, err := r.missingRules(ctx, needs)
+	return r.checkIn(ctx, newReview(r.client), needs)
+}
+
+func (r rightsChecker) checkIn(ctx context.Context, now review, needs []need) error {
+	rules, err := r.missingRules(ctx, now, needs)
 	if err != nil || len(rules) == 0 {
 		return err
 	}
@@ -100,7 +86,7 @@ func (r rightsChecker) check(ctx context.Context, needs []need) error {
 }
 
 // missingRules returns lines of YAML, for the rules of a Role or a ClusterRole.
-func (r rightsChecker) missingRules(ctx context.Context, needs []need) ([]string, error) {
+func (r rightsChecker) missingRules(ctx context.Context, now review, needs []need) ([]string, error) {
 	var rights []right
 	purposes := map[right]string{}
 	for _, n := range needs {
@@ -118,7 +104,7 @@ func (r rightsChecker) missingRules(ctx context.Context, needs []need) ([]string
 		}
 	}
 
-	denied, err := r.denied(ctx, rights)
+	denied, err := now.denied(ctx, rights)
 	// A cluster can withhold even the right to ask. The operator may work all the same.
 	if apierrors.IsForbidden(err) {
 		r.logger.Error(err, "Cannot check the operator's rights")
@@ -150,34 +136,6 @@ func (r rightsChecker) scopesOf(n need) (scopes []scope, _ error) {
 	return scopes, nil
 }
 
-// denied keeps the order of rights.
-func (r rightsChecker) denied(ctx context.Context, rights []right) (denied []right, _ error) {
-	isAllowed := make([]bool, len(rights))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelReviews)
-	for i, asked := range rights {
-		group.Go(func() error {
-			review := &authorizationv1.SelfSubjectAccessReview{}
-			review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
-				Namespace: asked.namespace, Verb: asked.verb,
-				Group: asked.resource.Group, Resource: asked.resource.Resource, Subresource: asked.subresource,
-			}
-			review, err := r.reviews.Create(ctx, review, metav1.CreateOptions{})
-			isAllowed[i] = err == nil && review.Status.Allowed
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	for i, asked := range rights {
-		if !isAllowed[i] {
-			denied = append(denied, asked)
-		}
-	}
-	return denied, nil
-}
-
 // rulesFor makes one rule of the rights that have one scope and one purpose.
 func rulesFor(rights []right, purposes map[right]string) (rules []string) {
 	for len(rights) > 0 {
@@ -190,8 +148,7 @@ func rulesFor(rights []right, purposes map[right]string) (rules []string) {
 			}
 			return isSameRule
 		})
-		resource := strings.TrimSuffix(first.resource.Resource+"/"+first.subresource, "/")
-		rule := fmt.Sprintf("- {apiGroups: [%q], resources: [%s], verbs: [%s]} # to %s", first.resource.Group, resource, strings.Join(verbs, ", "), purposes[first])
+		rule := fmt.Sprintf("- {apiGroups: [%q], resources: [%s], verbs: [%s]} # to %s", first.resource.Group, first.inRule(), strings.Join(verbs, ", "), purposes[first])
 		if first.namespace != "" {
 			rule += ", in the namespace " + first.namespace
 		}

@@ -68,7 +68,7 @@ func (p *proxy) record(r *http.Request) {
 	if r.Method == http.MethodGet && (r.URL.Path == "/api" || r.URL.Path == "/apis" || slices.Contains(informerPaths, r.URL.Path)) {
 		return
 	}
-	if strings.HasSuffix(r.URL.Path, "/selfsubjectaccessreviews") { // the check of its rights, at start-up
+	if strings.Contains(r.URL.Path, "/authorization.k8s.io/") { // the check of its rights, at start-up
 		return
 	}
 	p.mu.Lock()

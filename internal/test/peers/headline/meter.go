@@ -41,7 +41,7 @@ func purposeOf(r *http.Request) purpose {
 		return forInputs
 	case isRead:
 		return forOtherReads
-	case strings.HasSuffix(path, "/selfsubjectaccessreviews"):
+	case strings.Contains(path, "/authorization.k8s.io/"):
 		return forRights
 	case strings.HasSuffix(path, "/status"):
 		return forStatus

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -77,7 +78,6 @@ func (m marks) next(sum string) marks {
 type workload struct {
 	object client.Object
 	kind   string
-	blank  client.Object // an empty object of the same kind
 	// These point into a typed object, and are copies from an unstructured one.
 	meta     *metav1.ObjectMeta
 	template *corev1.PodTemplateSpec
@@ -89,11 +89,11 @@ func workloadOf(obj client.Object) (workload, error) {
 	}
 	switch o := obj.(type) {
 	case *appsv1.Deployment:
-		return workload{o, "Deployment", &appsv1.Deployment{}, &o.ObjectMeta, &o.Spec.Template}, nil
+		return workload{o, "Deployment", &o.ObjectMeta, &o.Spec.Template}, nil
 	case *appsv1.DaemonSet:
-		return workload{o, "DaemonSet", &appsv1.DaemonSet{}, &o.ObjectMeta, &o.Spec.Template}, nil
+		return workload{o, "DaemonSet", &o.ObjectMeta, &o.Spec.Template}, nil
 	case *appsv1.StatefulSet:
-		return workload{o, "StatefulSet", &appsv1.StatefulSet{}, &o.ObjectMeta, &o.Spec.Template}, nil
+		return workload{o, "StatefulSet", &o.ObjectMeta, &o.Spec.Template}, nil
 	case *unstructured.Unstructured:
 		return unstructuredWorkload(o)
 	}
@@ -109,9 +109,7 @@ func unstructuredWorkload(u *unstructured.Unstructured) (workload, error) {
 		} `json:"spec"`
 	}
 	err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, &fields)
-	blank := &unstructured.Unstructured{}
-	blank.SetGroupVersionKind(u.GroupVersionKind())
-	w := workload{u, u.GetKind(), blank, &fields.Metadata, fields.Spec.Template}
+	w := workload{u, u.GetKind(), &fields.Metadata, fields.Spec.Template}
 	switch {
 	case err != nil:
 		return workload{}, fmt.Errorf("%s has malformed metadata or a malformed spec.template: %w", w, err)
@@ -125,18 +123,28 @@ func (w workload) String() string {
 	return fmt.Sprintf("%s %s", w.kind, client.ObjectKeyFromObject(w.object))
 }
 
+// blank returns an empty object of the same kind.
+func (w workload) blank() client.Object {
+	obj := reflect.New(reflect.TypeOf(w.object).Elem()).Interface().(client.Object)
+	if u, ok := obj.(*unstructured.Unstructured); ok {
+		u.SetGroupVersionKind(w.object.GetObjectKind().GroupVersionKind())
+	}
+	return obj
+}
+
 func (w workload) liveMarks(ctx context.Context, r client.Reader) (m marks, exists bool, err error) {
 	if kube.IsNil(r) {
 		return marks{}, false, errNoReader
 	}
-	err = r.Get(ctx, client.ObjectKeyFromObject(w.object), w.blank, client.UnsafeDisableDeepCopy)
+	stored := w.blank()
+	err = r.Get(ctx, client.ObjectKeyFromObject(w.object), stored, client.UnsafeDisableDeepCopy)
 	if apierrors.IsNotFound(err) {
 		return marks{}, false, nil
 	}
 	if err != nil {
 		return marks{}, false, err
 	}
-	live, err := workloadOf(w.blank)
+	live, err := workloadOf(stored)
 	if err != nil {
 		return marks{}, false, err
 	}

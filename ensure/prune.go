@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -81,11 +82,7 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind, wanted *wanted) (
 	if s.ensurer.isKnownUnserved(kind.item) {
 		return nil, nil
 	}
-	var filter client.ListOption = client.MatchingLabels{SetLabel: s.label}
-	_, indexed := s.ensurer.indexed.Load(kind)
-	if indexed {
-		filter = client.MatchingFields{s.ensurer.indexName(): s.label}
-	}
+	filter := s.filterFor(kind)
 	namespaces, err := s.namespacesToPrune(kind)
 	if err != nil {
 		return nil, err
@@ -124,6 +121,15 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind, wanted *wanted) (
 		}
 	}
 	return unwanted, nil
+}
+
+// filterFor selects the objects that have the set's label.
+func (s *Set) filterFor(kind listKind) client.ListOption {
+	_, indexed := s.ensurer.indexed.Load(kind)
+	if indexed {
+		return client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector(s.ensurer.indexName(), s.label)}
+	}
+	return client.MatchingLabels{SetLabel: s.label}
 }
 
 func (s *Set) namespacesToPrune(kind listKind) ([]string, error) {

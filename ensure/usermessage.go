@@ -14,7 +14,11 @@ var adviceForAuthor = regexp.MustCompile(`; [^;\n]*\b(ensure|checksum|readiness|
 
 // messageForUser takes the text of a status, and the error that it came from or nil.
 func messageForUser(message string, err error) string {
-	return adviceForAuthor.ReplaceAllString(withUsersWaysOut(message, err), "")
+	message = withUsersWaysOut(message, err)
+	if !strings.ContainsAny(message, ";,") { // as in nearly every reconcile
+		return message
+	}
+	return adviceForAuthor.ReplaceAllString(message, "")
 }
 
 // withUsersWaysOut rewords those errors in a tree that a user can do something about.

@@ -13,15 +13,13 @@ import (
 )
 
 // decodePatch splits a patch into an overlay, as Merge takes one, and the edits
-// that the overlay cannot express.
-func decodePatch(patch []byte) (corev1.PodTemplateSpec, *edit, error) {
-	var overlay corev1.PodTemplateSpec
+// that the overlay cannot express. overlay must be empty.
+func decodePatch(patch []byte, overlay *corev1.PodTemplateSpec) (*edit, error) {
 	root, err := parseTemplate(patch)
 	if err != nil || root == nil {
-		return overlay, nil, err
+		return nil, err
 	}
-	e, err := decode(templateShape(), reflect.ValueOf(&overlay).Elem(), root)
-	return overlay, e, err
+	return decode(templateShape(), reflect.ValueOf(overlay).Elem(), root)
 }
 
 // decode stores n in v, which has the shape s and is zero.
@@ -103,7 +101,7 @@ func decodeEntries(s *shape, v reflect.Value, list []entry) (*edit, error) {
 	if err := checkKeys(s, list); err != nil {
 		return nil, err
 	}
-	e := &edit{under: make(map[string]*edit, len(list))}
+	e := &edit{under: make([]namedEdit, 0, len(list))}
 	for _, entry := range list {
 		read := decodeField
 		if s.form == mapForm {
@@ -113,7 +111,7 @@ func decodeEntries(s *shape, v reflect.Value, list []entry) (*edit, error) {
 		if err != nil {
 			return nil, within(nameStep(entry.key), err)
 		}
-		e.under[entry.key] = change
+		e.under = append(e.under, namedEdit{entry.key, change})
 	}
 	return e, nil
 }
@@ -191,8 +189,8 @@ func decodeItem(s *shape, v reflect.Value, n *yaml.Node, e *edit) error {
 	}
 	// Merging passes over an empty item, which must not lose a stray "- args: null".
 	if s.keyed != nil && s.keyed.index != nil && item.IsZero() {
-		for name, field := range change.under {
-			if name != s.keyed.field && field.drops() {
+		for _, field := range change.under {
+			if field.name != s.keyed.field && field.drops() {
 				return s.keyed.keyMissing(n.Line)
 			}
 		}

@@ -10,19 +10,30 @@ import (
 // An edit is what a patch says about a value beyond what a Go struct can hold.
 // Edits form a tree beside the overlay. A nil edit says nothing.
 type edit struct {
-	drop    bool             // the base's value goes before the overlay's is merged
-	written bool             // the overlay's value is set, even if it is zero
-	line    int              // of a list item
-	under   map[string]*edit // by field name or map key
-	items   []*edit          // one for each item of the overlay's list
-	deletes []reflect.Value  // patterns of the list items to remove
+	drop    bool            // the base's value goes before the overlay's is merged
+	written bool            // the overlay's value is set, even if it is zero
+	line    int             // of a list item
+	under   []namedEdit     // of fields, or of map entries
+	items   []*edit         // one for each item of the overlay's list
+	deletes []reflect.Value // patterns of the list items to remove
 }
 
+type namedEdit struct {
+	name string
+	*edit
+}
+
+// child is for the fields of a struct, of which a patch names only a few.
 func (e *edit) child(name string) *edit {
 	if e == nil {
 		return nil
 	}
-	return e.under[name]
+	for _, field := range e.under {
+		if field.name == name {
+			return field.edit
+		}
+	}
+	return nil
 }
 
 func (e *edit) item(i int) *edit {
@@ -140,9 +151,9 @@ func dropSwitchedOff(s *shape, sw oneof.Switch, dst, src reflect.Value) {
 
 func mergeMap(s *shape, dst, src reflect.Value, e *edit) {
 	if e != nil && dst.Len() > 0 {
-		for key, change := range e.under {
+		for _, change := range e.under {
 			if change.drops() {
-				dst.SetMapIndex(reflect.ValueOf(key).Convert(dst.Type().Key()), reflect.Value{})
+				dst.SetMapIndex(reflect.ValueOf(change.name).Convert(dst.Type().Key()), reflect.Value{})
 			}
 		}
 		if dst.Len() == 0 {

@@ -1,18 +1,23 @@
 package podtemplate
 
 import (
-	"bytes"
 	"encoding/json"
 	"strconv"
+	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
 )
 
-// parseJSON builds the tree that the YAML parser would. The text must be valid JSON and UTF-8.
+// nodesAtOnce spares an allocation for each value of a patch, which an operator parses in every reconcile.
+const nodesAtOnce = 8
+
+// parseJSON builds the tree that the YAML parser would. The data must be valid JSON and UTF-8.
 // It finds the tokens itself, as json.Decoder would take half the time of a whole Patch.
-func parseJSON(text []byte) (*yaml.Node, error) {
+func parseJSON(data []byte) (*yaml.Node, error) {
+	text := string(data) // the values are parts of this one copy
+	var spare []yaml.Node
 	document := &yaml.Node{}
-	open := []*yaml.Node{document}
+	open := append(make([]*yaml.Node, 0, maxPatchDepth), document)
 	for line := 1; len(text) > 0; {
 		token := text[:tokenLength(text)]
 		text = text[len(token):]
@@ -23,11 +28,18 @@ func parseJSON(text []byte) (*yaml.Node, error) {
 		case '}', ']':
 			open = open[:len(open)-1]
 		default:
-			n, err := nodeOf(token, line)
-			if err != nil {
+			if len(spare) == 0 {
+				spare = make([]yaml.Node, nodesAtOnce)
+			}
+			n := &spare[0]
+			spare, n.Line = spare[1:], line
+			if err := fillNode(n, token); err != nil {
 				return nil, problemAt(line, "is not valid JSON: %v", err)
 			}
 			parent := open[len(open)-1]
+			if parent.Content == nil {
+				parent.Content = make([]*yaml.Node, 0, 4) // two keys and their values
+			}
 			parent.Content = append(parent.Content, n)
 			if n.Kind != yaml.ScalarNode {
 				open = append(open, n)
@@ -38,7 +50,7 @@ func parseJSON(text []byte) (*yaml.Node, error) {
 }
 
 // tokenLength measures the string, number or word that text starts with. Any other byte is a token by itself.
-func tokenLength(text []byte) int {
+func tokenLength(text string) int {
 	switch text[0] {
 	case '{', '}', '[', ']', ',', ':', ' ', '\t', '\r', '\n':
 		return 1
@@ -52,16 +64,16 @@ func tokenLength(text []byte) int {
 		}
 		return end + 1
 	}
-	end := bytes.IndexAny(text, ",]} \t\r\n")
+	end := strings.IndexAny(text, ",]} \t\r\n")
 	if end < 0 {
 		return len(text)
 	}
 	return end
 }
 
-// nodeOf takes the token that starts a value, or a key.
-func nodeOf(token []byte, line int) (*yaml.Node, error) {
-	n := &yaml.Node{Kind: yaml.ScalarNode, Line: line}
+// fillNode takes the token that starts a value, or a key.
+func fillNode(n *yaml.Node, token string) error {
+	n.Kind = yaml.ScalarNode
 	switch token[0] {
 	case '{':
 		n.Kind = yaml.MappingNode
@@ -69,19 +81,19 @@ func nodeOf(token []byte, line int) (*yaml.Node, error) {
 		n.Kind = yaml.SequenceNode
 	case '"':
 		n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
-		if bytes.IndexByte(token, '\\') >= 0 {
-			return n, json.Unmarshal(token, &n.Value)
+		if strings.Contains(token, `\`) {
+			return json.Unmarshal([]byte(token), &n.Value)
 		}
-		n.Value = string(token[1 : len(token)-1])
+		n.Value = token[1 : len(token)-1]
 	case 't', 'f':
-		n.Tag, n.Value = "!!bool", string(token)
+		n.Tag, n.Value = "!!bool", token
 	case 'n':
 		n.Tag, n.Value = "!!null", "null"
 	default:
-		n.Tag, n.Value = "!!float", string(token)
-		if _, err := strconv.ParseInt(n.Value, 10, 64); err == nil {
+		n.Tag, n.Value = "!!float", token
+		if _, err := strconv.ParseInt(token, 10, 64); err == nil {
 			n.Tag = "!!int"
 		}
 	}
-	return n, nil
+	return nil
 }

@@ -114,21 +114,23 @@ func (w *workspace) release() {
 
 // Patch is the package's [Patch] with m's settings.
 func (m Merger) Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemplateSpec, error) {
-	merged := base.DeepCopy()
 	if m.Strategic {
-		return m.patchStrategically(merged, patch)
+		return m.patchStrategically(base.DeepCopy(), patch)
 	}
-	overlay, edits, err := decodePatch(patch)
+	w := workspaces.Get().(*workspace)
+	defer w.release()
+	base.DeepCopyInto(&w.merged)
+	edits, err := decodePatch(patch, &w.overlay)
 	if err == nil {
-		err = m.onto(merged, &overlay, edits)
+		err = m.onto(&w.merged, &w.overlay, edits)
 	}
 	if err == nil {
-		err = check(merged, &base, []corev1.PodTemplateSpec{overlay})
+		err = check(&w.merged, &base, []corev1.PodTemplateSpec{w.overlay})
 	}
 	if err != nil {
 		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template patch: %w", err)
 	}
-	return *merged, nil
+	return w.merged, nil
 }
 
 // onto merges overlay into t, which it modifies.

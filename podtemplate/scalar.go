@@ -100,16 +100,23 @@ var longExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d\d`)
 
 // startsWithNumber fails on "Mi", as a template leaves it for an unset variable.
 // ParseQuantity reads that as 0, which as a limit means none.
-var startsWithNumber = regexp.MustCompile(`^[-+]?\.?\d`)
+func startsWithNumber(text string) bool {
+	text = strings.TrimLeft(text, "-+.") // ParseQuantity refuses a wrong order of these
+	return text != "" && text[0] >= '0' && text[0] <= '9'
+}
 
 func decodeQuantity(q *resource.Quantity, n *yaml.Node) error {
 	const longest = 64
 	text := strings.TrimSpace(n.Value)
+	mayHaveExponent := strings.ContainsAny(text, "eE")
 	// A quantity remembers its notation, but the numbers 5e-1 and 0.5 are the same.
-	if f, err := strconv.ParseFloat(text, 64); err == nil && describe(n) == aNumber && strings.ContainsAny(text, "eE") {
-		text = strconv.FormatFloat(f, 'f', -1, 64)
+	if mayHaveExponent && describe(n) == aNumber {
+		if f, err := strconv.ParseFloat(text, 64); err == nil {
+			text = strconv.FormatFloat(f, 'f', -1, 64)
+		}
 	}
-	if len(text) <= longest && startsWithNumber.MatchString(text) && !longExponent.MatchString(text) {
+	hasLongExponent := mayHaveExponent && longExponent.MatchString(text)
+	if len(text) <= longest && startsWithNumber(text) && !hasLongExponent {
 		if parsed, err := resource.ParseQuantity(text); err == nil {
 			*q = parsed
 			return nil

@@ -37,6 +37,18 @@ func TestPruneSparesWhatItCannotProve(t *testing.T) {
 			must(w.t, err)
 			w.exist(map[string]bool{"web": true}, anySecret)
 		},
+		"someone's backup of a child, with the reference to its owner": func(w *world) {
+			ours := w.ensure(secret(), ensure.Created).Object
+			backup := with(ours, forRestore, named("backup"))
+			backup.SetOwnerReferences(ours.GetOwnerReferences())
+			w.createAs(editor, backup, nil)
+			// kubectl get --show-managed-fields brings our entry along too.
+			w.createAs(editor, with(backup, named("whole")), nil)
+			w.edit(editor, secret(named("whole")), func(o client.Object) { o.SetManagedFields(ours.GetManagedFields()) })
+			_, _, err := w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			must(w.t, err)
+			w.exist(map[string]bool{"web": false, "backup": true, "whole": true}, anySecret)
+		},
 		"a recent write that someone has replaced": func(w *world) {
 			w.ensure(secret(), ensure.Created)
 			must(w.t, w.admin.Delete(w.ctx, w.here(secret())))

@@ -197,6 +197,10 @@ func (c *call) isProvenMember(obj client.Object) bool {
 	if verdict != ours && verdict != orphaned {
 		return false
 	}
+	// Someone saves a Secret under another name before a risky change. That copy has all else that the child has.
+	if plan.HasDigestOfAnother(c.GroupKind, obj) {
+		return false
+	}
 	// The label alone is no proof: Endpoints, for one, inherit it from their Service.
 	entries := obj.GetManagedFields()
 	refersToOwner := c.wantsReference() && c.hasReference(obj)

@@ -96,6 +96,11 @@ func HasItsOwnDigest(kind schema.GroupKind, obj client.Object) bool {
 	return parseDigest(obj).identity == identityDigest(kind, obj)
 }
 
+// HasDigestOfAnother reports whether obj is a copy. A digest that does not say where it was written is neither this nor its own.
+func HasDigestOfAnother(kind schema.GroupKind, obj client.Object) bool {
+	return parseDigest(obj).identity != "" && !HasItsOwnDigest(kind, obj)
+}
+
 // DiffersFromDigest reports whether obj has a digest that shows that it was written for another intent.
 func (i *Intent) DiffersFromDigest(obj client.Object) bool {
 	stored := parseDigest(obj).content

@@ -14,7 +14,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -317,4 +319,27 @@ func TestHandoverOfGrowClaims(t *testing.T) {
 			equal(w.t, "handovers", nil, w.handovers())
 		},
 	})
+}
+
+func TestHandoverThatTheCacheHidesGoesWithAnAbsentSecret(t *testing.T) {
+	t.Parallel()
+	hasSetLabel, err := labels.Parse(ensure.SetLabel)
+	must(t, err)
+	w := newWorldWith(t, cache.Options{DefaultLabelSelector: hasSetLabel})
+	opts := []ensure.Option{ensure.Recreate(), ensure.Ignore("data.password")}
+	w.ensure(secret(), ensure.Created, opts...)
+	w.dieBeforeTheCreate(secret(secretType("example.com/token")), opts...)
+	w.restart(ensure.WithFilteredCache())
+
+	_, err = w.set().Absent(w.ctx, w.here(secret()))
+	must(t, err)
+	equal(t, "saved copies", 0, len(w.handovers()))
+
+	w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		t.Errorf("the next call sent %s %s", r.Method, r.URL.Path)
+		return next.RoundTrip(r)
+	}
+	_, err = w.set().Absent(w.ctx, w.here(secret()))
+	must(t, err)
+	w.intercept = nil
 }

@@ -166,5 +166,5 @@ func TestFilteredCache(t *testing.T) {
 		_, err = w.set().Absent(w.ctx, w.here(secret()))
 		must(t, err)
 	}
-	equal(t, "requests", 1, len(w.requests.Take()))
+	equal(t, "requests, for the Secret and for a saved copy of it", 2, len(w.requests.Take()))
 }

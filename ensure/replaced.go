@@ -164,7 +164,7 @@ func (c *call) abandonReplacement(ctx context.Context) error {
 	}
 	old := c.set.ensurer.replacements.get(c.identity).object
 	wasSavedHere := old != nil && hasHandoverMark(old)
-	if wasSavedHere || c.cacheShowsHandover(ctx) {
+	if wasSavedHere || c.mayHaveEarlierHandover(ctx) {
 		if err := c.discardHandover(ctx); err != nil {
 			return err
 		}
@@ -173,11 +173,15 @@ func (c *call) abandonReplacement(ctx context.Context) error {
 	return nil
 }
 
-// cacheShowsHandover finds one that an earlier process has left for a Secret. That is a
+// mayHaveEarlierHandover is for one that an earlier process has left for a Secret. That is a
 // Secret too, so the cache that has just been read can tell without a request.
-func (c *call) cacheShowsHandover(ctx context.Context) bool {
+func (c *call) mayHaveEarlierHandover(ctx context.Context) bool {
 	if c.GroupKind != secretKind {
 		return false
+	}
+	// A filtered cache hides it. So the one call that has confirmed the Secret's absence looks for that too.
+	if c.set.ensurer.filtered {
+		return c.direct
 	}
 	holder, ctx := c.blankHolder(ctx)
 	return c.set.ensurer.client.Get(ctx, client.ObjectKeyFromObject(holder), c.blank()) == nil

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
@@ -47,6 +48,11 @@ func (c *call) afterRefusal(ctx context.Context, decision plan.Decision, live cl
 	case !second.SendsTheSameAs(decision):
 		var reply client.Object
 		reply, err = c.write(ctx, second, live)
+		if err == nil && second.KeepsUnproven {
+			_, paths := decision.Blame(refusal)
+			log.FromContext(c.callerContext).Info("An immutable field is not as desired, and is left as it is, since a restore from backup may have set it",
+				"object", c.String(), "paths", paths)
+		}
 		if err == nil {
 			return c.updated(second, live, reply)
 		}

@@ -117,6 +117,7 @@ func TestWhatWasRewrittenOnCreateIsNoDifference(t *testing.T) {
 		{name: "a claim template's size", obj: statefulSet(claimTemplate), webhook: claimSize("5Gi")},
 		{name: "a custom resource's immutable field", obj: widget(func(s *WidgetSpec) { s.ID = "a" }), webhook: rewriteID},
 		{name: "an immutable Secret's value", obj: secret(on(func(s *corev1.Secret) { s.Immutable = ptr.To(true) })), webhook: data("password", "from-the-vault"), requests: 5},
+		{name: "an immutable ConfigMap's value", obj: configMap(immutableConfigMap), webhook: data("a", "from-the-webhook"), requests: 1},
 		{name: "a Pod's matchLabelKeys", obj: barePod(spreadsBy("app"))},
 		{name: "a Pod gains a label among its matchLabelKeys", obj: barePod(spreadsBy("app", "tier"))},
 		{name: "a Pod's matchLabelKeys and tolerations, and its image changes", obj: barePod(spreadsBy("app"), tolerations("a")),
@@ -153,8 +154,12 @@ func TestWhatWasRewrittenOnCreateIsNoDifference(t *testing.T) {
 		must(t, w.admin.Delete(w.ctx, with(backup), client.PropagationPolicy(metav1.DeletePropagationBackground)))
 		restored := w.createAs("backup-tool", with(backup, forRestore), nil)
 		w.restart()
+		_, logged := w.listen()
 		w.converge(job(), ensure.Recreate())
 		w.isStill(restored)
+		_, after, _ := strings.Cut(logged.String(), "is not as desired, and is left as it is")
+		line, _, _ := strings.Cut(after, "\n")
+		mentions(t, errors.New(line), appPath+".image")
 	})
 	t.Run("an adopted Job and Deployment stay as they are, and a real change still replaces the Job", func(t *testing.T) {
 		t.Parallel()
@@ -211,6 +216,43 @@ func TestValueThatChangedWithoutAnOwnerIsRepaired(t *testing.T) {
 		w.ensure(obj, ensure.Repaired)
 		w.equalsFreshCreate(obj)
 	})
+}
+
+var immutableConfigMap = on(func(c *corev1.ConfigMap) { c.Immutable = ptr.To(true) })
+
+func TestHandEditOfAnImmutableConfigMapIsNotTakenForARewrite(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		desired client.Object
+		edit    func(*world, client.Object)
+	}{
+		"kubectl replace --force": {configMap(immutableConfigMap), func(w *world, live client.Object) {
+			must(w.t, w.admin.Delete(w.ctx, with(live)))
+			w.createAs("kubectl-replace", with(live, forRestore, data("a", "edited")), w.owner)
+		}},
+		"the edit makes it immutable": {configMap(), func(w *world, live client.Object) {
+			w.edit(editor, live, all(data("a", "edited"), immutableConfigMap))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			test.edit(w, w.ensure(test.desired, ensure.Created).Object)
+			edited := w.live(test.desired)
+
+			_, err := w.try(test.desired)
+			var immutable *ensure.ImmutableError
+			if !errors.As(err, &immutable) {
+				t.Fatalf("error = %v, want an ImmutableError", err)
+			}
+			equal(t, "paths", []string{"data.a"}, immutable.Paths)
+			w.isStill(edited)
+
+			w.ensure(test.desired, ensure.Recreated, ensure.Recreate())
+			w.equalsFreshCreate(test.desired)
+			w.settled(test.desired, ensure.Recreate())
+		})
+	}
 }
 
 func TestImmutableFieldsAreNamedExactly(t *testing.T) {

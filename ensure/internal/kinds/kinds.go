@@ -23,6 +23,8 @@ type Kind struct {
 	FixedDefaults bool
 	// Confidential maps hold values that may not be digested or shown. Only a Secret has any.
 	Confidential []tree.Path
+	// Verbatim values are what the object is for. Unlike other immutable fields, they may not differ after a restore.
+	Verbatim []tree.Path
 	// Kept fields, if left unset, keep their live value, even across a recreate.
 	Kept []tree.Path
 	// Assigned fields are filled in by the cluster. Left unset, they keep their live value.
@@ -167,7 +169,10 @@ var table = map[schema.GroupKind]Kind{
 			{Path: tree.MustParsePath("spec.healthCheckNodePort"), When: keepsHealthCheckPort},
 		},
 	},
-	{Kind: "ConfigMap"}: {Immutable: exact(markedImmutable, "data", "binaryData", "immutable")},
+	{Kind: "ConfigMap"}: {
+		Verbatim:  paths("data[*]", "binaryData[*]"),
+		Immutable: exact(markedImmutable, "data", "binaryData", "immutable"),
+	},
 	{Kind: "Secret"}: {
 		Normalize:    foldStringData,
 		Aliases:      map[string]string{"stringData": "data"},

@@ -46,6 +46,8 @@ type Decision struct {
 	SendsMore bool
 	// Explained says that the digest or a fresh create was at hand to tell our changes from the server's.
 	Explained bool
+	// KeepsUnproven says that the apply leaves an immutable field at a value that a restore or a hand edit has given it.
+	KeepsUnproven bool
 	// Apply is what to apply.
 	Apply *tree.Node
 	// OwnershipPatch is the JSON patch to send before the apply, for TransferThenApply. The caller pins it to the live object.
@@ -116,6 +118,7 @@ func decideWrite(c comparison, reason string, record *ApplyRecord) (d Decision, 
 		UsesLiveValues: ignores || keepsRewrites || c.live.lacksOurs,
 		SendsMore:      c.want != rewrites.want,
 		Explained:      rewrites.explained,
+		KeepsUnproven:  rewrites.unproven,
 		Apply:          leftovers.applyBody(),
 		comparison:     &c,
 		leftovers:      leftovers,

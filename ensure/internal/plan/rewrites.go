@@ -38,15 +38,18 @@ type rewrites struct {
 	explained bool
 	// muchAtStake says that one which is not would roll pods, or would count as a change of an immutable field.
 	muchAtStake bool
+	// unproven says that want has a live value only because that cannot change; see withImmutable.
+	unproven bool
 }
 
 func findRewrites(c *comparison) rewrites {
 	finder := mismatchFinder{comparison: c, declared: findPaths(c.want, c.intent.request.Immutable)}
 	finder.visit(c.want, c.live.root, c.intent.fresh, false)
-	unchanged, explained := c.explainByDigest(finder.found)
+	proven, explained := c.explainByDigest(finder.found)
+	unchanged := proven
 	hasFresh, wasRefused := c.intent.fresh != nil, len(c.intent.request.Refused.causes) > 0
 	if wasRefused && c.sameDigest() {
-		unchanged = c.withImmutable(unchanged)
+		unchanged = c.withImmutable(proven)
 	}
 	// If pods roll anyway, nothing is gained by keeping a value that no create would give.
 	rollsAnyway := !wasRefused && slices.ContainsFunc(finder.found, func(m mismatch) bool { return m.isCostly && m.live != nil && !unchanged[m.want] })
@@ -68,6 +71,9 @@ func findRewrites(c *comparison) rewrites {
 			result.muchAtStake = true
 		case unchanged[m.want]:
 			edits.replacements[m.want] = m.live
+			if !proven[m.want] && !m.isCompleted() {
+				result.unproven = true
+			}
 		case !explained:
 			result.muchAtStake = true
 		}
@@ -94,7 +100,7 @@ func (c *comparison) withImmutable(unchanged nodeSet) nodeSet {
 	for _, path := range c.intent.request.Refused.paths() {
 		path.First(c.want).Walk(func(n *tree.Node) { result[n] = true })
 	}
-	for _, path := range slices.Concat(c.intent.rules.Mutable, c.intent.rules.Confidential) {
+	for _, path := range slices.Concat(c.intent.rules.Mutable, c.intent.rules.Confidential, c.intent.rules.Verbatim) {
 		for _, n := range path.Select(c.want) {
 			n.Walk(func(n *tree.Node) { delete(result, n) })
 		}

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/watched"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -74,6 +75,9 @@ type member struct {
 func (e *Ensurer) For(owner client.Object, opts ...SetOption) *Set {
 	s := &Set{ensurer: e, owner: owner, err: e.err}
 	applyOptions(&s.setOptions, opts)
+	if kit, isKit := e.client.(watched.Client); isKit && len(s.pruneIn) == 0 {
+		s.pruneIn = kit.WatchedNamespaces()
+	}
 	if s.err == nil && owner != nil {
 		s.err = s.identifyOwner()
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/ensure/internal/consistency"
+	"github.com/workloadkit/workloadkit/ensure/internal/watched"
 )
 
 // kitClient is the Ensurer's client. It writes through the manager's, and reads from the
@@ -24,6 +25,11 @@ type kitClient struct {
 	owners   client.Reader
 	watches  *childWatches // nil without a manager
 }
+
+var _ watched.Client = (*kitClient)(nil)
+
+// WatchedNamespaces gets a child pruned also in another namespace than its owner's. The index makes that no dearer.
+func (c *kitClient) WatchedNamespaces() []string { return c.kit.namespaces }
 
 func (c *kitClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	wanted, err := kindOf(obj, c.Scheme())

@@ -18,10 +18,11 @@ import (
 
 // A Kit is what one controller needs in its reconciles. It is safe for concurrent use.
 type Kit struct {
-	config   Config
-	scheme   *runtime.Scheme
-	owner    kind
-	children []*childKind
+	config     Config
+	scheme     *runtime.Scheme
+	namespaces []string // sorted, or only the empty one for all
+	owner      kind
+	children   []*childKind
 
 	client     *kitClient
 	apiReader  client.Reader
@@ -38,7 +39,7 @@ func newKit(scheme *runtime.Scheme, config Config) (*Kit, error) {
 	if slices.Contains(config.Namespaces, metav1.NamespaceAll) {
 		config.Namespaces = nil // as from an empty WATCH_NAMESPACE
 	}
-	k := &Kit{config: config, scheme: scheme, owners: newOwners()}
+	k := &Kit{config: config, scheme: scheme, namespaces: orAll(config.Namespaces), owners: newOwners()}
 	var err error
 	k.owner, err = kindOf(config.For, scheme)
 	if err != nil {
@@ -49,8 +50,6 @@ func newKit(scheme *runtime.Scheme, config Config) (*Kit, error) {
 		return nil, err
 	}
 
-	// A child in another namespace than its owner's is pruned too. The index makes that no dearer.
-	k.setOptions = []ensure.SetOption{ensure.PruneIn(orAll(config.Namespaces)...)}
 	for _, child := range k.children {
 		k.setOptions = append(k.setOptions, ensure.Prune(child.list))
 	}
@@ -76,8 +75,8 @@ func (k *Kit) setEnsurer(opts ...ensure.EnsurerOption) {
 }
 
 // For returns the set of owner's children, for one reconcile. It prunes every kind of
-// child, in all of Config.Namespaces. From now on a change of a child wakes the owner, also
-// if the child has no owner reference.
+// child, in all of Config.Namespaces unless you give [ensure.PruneIn]. From now on a change
+// of a child wakes the owner, also if the child has no owner reference.
 func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
 	set := k.ensurer.For(owner, slices.Concat(k.setOptions, opts)...)
 	if owner != nil && set.LabelValue() != "" {

@@ -108,3 +108,28 @@ func TestReturnAfterOnlyKeepPrunesNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestPruneInNarrowsWhereAKitPrunes(t *testing.T) {
+	o := newOperator(t, &corev1.Secret{})
+	beside := o.secret("first")
+	elsewhere := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: o.Namespace}}
+	kit, err := wiring.NewWithoutManager(o.admin, o.config)
+	must(t, err)
+	children := kit.For(o.shop)
+	for _, child := range []client.Object{beside, elsewhere} {
+		_, err = children.Object(t.Context(), child, ensure.NoOwnerReference())
+		must(t, err)
+	}
+
+	for _, step := range []struct {
+		opts []ensure.SetOption
+		want []bool
+	}{
+		{[]ensure.SetOption{ensure.PruneIn(o.Namespace)}, []bool{false, true}},
+		{nil, []bool{false, false}},
+	} {
+		_, _, err = kit.For(o.shop, step.opts...).Finish(t.Context(), nil)
+		must(t, err)
+		equal(t, "exist", step.want, []bool{o.live(beside) != nil, o.live(elsewhere) != nil})
+	}
+}

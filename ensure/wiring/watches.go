@@ -121,7 +121,7 @@ func (w *childWatches) start(ctx context.Context, child *childKind) error {
 	}
 	// The RESTMapper still knows a kind whose CRD has been removed. An informer would retry that until the time-out.
 	list := child.list.DeepCopyObject().(client.ObjectList)
-	if err := w.kit.apiReader.List(kube.WithoutSecretLogging(ctx, child.gvk.GroupKind()), list, client.InNamespace(orAll(w.kit.config.Namespaces)[0]), client.Limit(1)); err != nil {
+	if err := w.kit.apiReader.List(kube.WithoutSecretLogging(ctx, child.gvk.GroupKind()), list, client.InNamespace(w.kit.namespaces[0]), client.Limit(1)); err != nil {
 		return fmt.Errorf("listing its objects: %w", err)
 	}
 	informer, err := w.cache.GetInformer(ctx, child.object)

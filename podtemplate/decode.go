@@ -15,7 +15,9 @@ import (
 // decodePatch splits a patch into an overlay, as Merge takes one, and the edits
 // that the overlay cannot express. overlay must be empty.
 func decodePatch(patch []byte, overlay *corev1.PodTemplateSpec) (*edit, error) {
-	root, err := parseTemplate(patch)
+	nodes := nodeBuffers.Get().(*nodeBuffer)
+	defer nodes.release()
+	root, err := parseTemplate(patch, nodes[:]...)
 	if err != nil || root == nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ const (
 
 // parse turns a patch into a tree whose depth and expanded size are within the
 // limits. It returns nil for an empty patch.
-func parse(patch []byte) (*yaml.Node, error) {
+func parse(patch []byte, spare ...yaml.Node) (*yaml.Node, error) {
 	if len(patch) > maxPatchBytes {
 		return nil, problemAt(0, "its %d bytes are over the limit of 1 MiB; move large values to a ConfigMap", len(patch))
 	}
@@ -32,11 +32,12 @@ func parse(patch []byte) (*yaml.Node, error) {
 		return nil, err
 	}
 	// YAML parsers refuse some valid JSON, such as the escapes of an emoji.
-	read := parseYAML
+	var root *yaml.Node
 	if json.Valid(text) {
-		read = parseJSON
+		root, err = parseJSON(text, spare...)
+	} else {
+		root, err = parseYAML(text)
 	}
-	root, err := read(text)
 	if err != nil || root == nil || isNull(root) {
 		return nil, err
 	}

@@ -4,18 +4,26 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"sync"
 
 	yaml "go.yaml.in/yaml/v3"
 )
 
-// nodesAtOnce spares an allocation for each value of a patch, which an operator parses in every reconcile.
-const nodesAtOnce = 8
+// A nodeBuffer has room for the keys and values of a usual patch, which an operator parses in every reconcile.
+type nodeBuffer [64]yaml.Node
+
+var nodeBuffers = sync.Pool{New: func() any { return new(nodeBuffer) }}
+
+func (b *nodeBuffer) release() {
+	clear(b[:])
+	nodeBuffers.Put(b)
+}
 
 // parseJSON builds the tree that the YAML parser would. The data must be valid JSON and UTF-8.
 // It finds the tokens itself, as json.Decoder would take half the time of a whole Patch.
-func parseJSON(data []byte) (*yaml.Node, error) {
+// It uses the spare nodes, if there are any, before it allocates more.
+func parseJSON(data []byte, spare ...yaml.Node) (*yaml.Node, error) {
 	text := string(data) // the values are parts of this one copy
-	var spare []yaml.Node
 	document := &yaml.Node{}
 	open := append(make([]*yaml.Node, 0, maxPatchDepth), document)
 	for line := 1; len(text) > 0; {
@@ -29,7 +37,7 @@ func parseJSON(data []byte) (*yaml.Node, error) {
 			open = open[:len(open)-1]
 		default:
 			if len(spare) == 0 {
-				spare = make([]yaml.Node, nodesAtOnce)
+				spare = make([]yaml.Node, 8)
 			}
 			n := &spare[0]
 			spare, n.Line = spare[1:], line

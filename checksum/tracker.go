@@ -2,6 +2,7 @@ package checksum
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -50,6 +51,16 @@ type tracked struct {
 	pass      pass
 	names     []trackedName
 	selectors []trackedSelector
+}
+
+// hasJust reports whether these very inputs are tracked, and all by name.
+func (t *tracked) hasJust(namespace string, in inputs) bool {
+	if t == nil || len(t.selectors) > 0 || len(in.selectors) > 0 || len(t.names) != len(in.named) {
+		return false
+	}
+	return !slices.ContainsFunc(t.names, func(name trackedName) bool {
+		return name.namespace != namespace || in.named[objectID{name.kind, name.name}] == nil
+	})
 }
 
 // A pass tells one reconcile of an owner from the next.
@@ -143,7 +154,12 @@ func (t *Tracker) track(ctx context.Context, owner client.Object, namespace stri
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if entry := t.owners[key]; entry != nil && entry.pass != now {
+	last := t.owners[key]
+	if last.hasJust(namespace, in) { // as in nearly every reconcile
+		last.pass = now
+		return
+	}
+	if last != nil && last.pass != now {
 		t.forget(key)
 	}
 	if in.empty() {

@@ -160,6 +160,16 @@ func TestCallsAddUpWithinAReconcile(t *testing.T) {
 	reconcileWith("worker")
 	wantWoken(t, tracker.Secrets(), secret("web"))
 	wantWoken(t, tracker.Secrets(), secret("worker"), "app")
+
+	// The first call repeats all of the last reconcile.
+	reconcileWith("worker", "web")
+	wantWoken(t, tracker.Secrets(), secret("web"), "app")
+	wantWoken(t, tracker.Secrets(), secret("worker"), "app")
+
+	reconcileWith("web")
+	reconcileWith("cron")
+	wantWoken(t, tracker.Secrets(), secret("web"))
+	wantWoken(t, tracker.Secrets(), secret("cron"), "app")
 }
 
 // run keeps start running until the test ends.

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -155,7 +156,8 @@ func statusJSON(owner client.Object) ([]byte, error) {
 	return json.Marshal(status.Addr().Interface())
 }
 
-// A statusWrite is the last write of an owner's status. nil is none.
+// A statusWrite is the last write of an owner's status, or nil. sent and after
+// also follow a later version whose status was found to be right already.
 type statusWrite struct {
 	uid           tree.Hash
 	sent          tree.Hash
@@ -196,6 +198,10 @@ func (s *Set) writeStatus(ctx context.Context, status ownerStatus) (isOutOfDate 
 	case last.isWithin(recentFor) && last.before == version && last.after != version:
 		return true, nil // the cache has yet to show our own write
 	case s.isStatusStored(ctx, data):
+		// The next reconcile of this version need not compare again.
+		found := ptr.Deref(last, statusWrite{uid: uidOf(s.owner)})
+		found.sent, found.after = sent, version
+		s.ensurer.memory.update(s.ownerIdentity(), func(entry *cacheEntry) { entry.reported = &found })
 		return false, nil
 	}
 

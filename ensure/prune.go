@@ -14,10 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/watched"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
@@ -79,6 +81,10 @@ func (s *Set) deleteUnwanted(ctx context.Context) (pending bool, _ error) {
 func isListed(candidate client.Object) bool { return candidate.GetResourceVersion() != "" }
 
 func (s *Set) listUnwanted(ctx context.Context, kind listKind, wanted *wanted) (unwanted []client.Object, _ error) {
+	recent := s.recentWrites()
+	if recent.isEmpty() && s.cacheHasOnly(wanted, kind) {
+		return nil, nil
+	}
 	if s.ensurer.isKnownUnserved(kind.item) {
 		return nil, nil
 	}
@@ -87,7 +93,6 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind, wanted *wanted) (
 	if err != nil {
 		return nil, err
 	}
-	recent := s.recentWrites()
 	for _, namespace := range namespaces {
 		list := kind.newList()
 		// Nearly all that is listed is wanted, and only its name is looked at. So only the rest is copied.
@@ -121,6 +126,19 @@ func (s *Set) listUnwanted(ctx context.Context, kind listKind, wanted *wanted) (
 		}
 	}
 	return unwanted, nil
+}
+
+// cacheHasOnly spares the list in nearly every reconcile of a Kit. It errs towards no.
+func (s *Set) cacheHasOnly(wanted *wanted, kind listKind) bool {
+	kit, isKit := s.ensurer.client.(watched.Client)
+	if !isKit {
+		return false
+	}
+	keys, ok := kit.CachedKeys(kind.item, s.label)
+	return ok && !slices.ContainsFunc(keys, func(key string) bool {
+		name, err := toolscache.ParseObjectName(key)
+		return err != nil || wanted.members[identity{kind.item.GroupKind(), name.Namespace, name.Name}] == nil
+	})
 }
 
 // filterFor selects the objects that have the set's label.

@@ -55,6 +55,15 @@ func (r *recentWrites) forget(id identity) {
 	}
 }
 
+func (r *recentWrites) isEmpty() bool {
+	if r == nil {
+		return true
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.objects) == 0
+}
+
 // of returns those of a kind, in a namespace or in all.
 func (r *recentWrites) of(kind schema.GroupKind, namespace string) (ids []identity) {
 	if r == nil {

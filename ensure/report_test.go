@@ -160,6 +160,14 @@ func TestReportWrites(t *testing.T) {
 			equal(w.t, "stored", "before ", r.stored().Status.URL+" "+r.stored().Spec.Image)
 			equal(w.t, "in memory", "a default "+r.stored().ResourceVersion, shop.Spec.Image+" "+shop.ResourceVersion)
 		},
+		"a change of the very version whose status it has found right": func(w *world) {
+			r := newReporter(w)
+			r.succeeds(returning(nil), empty)
+			w.restart()
+			equal(w.t, "writes", 0, r.statusWrites(func() { r.succeeds(returning(nil), empty) }))
+			r.succeeds(func(_ *ensure.Set, s *fixture.Shop) error { s.Status.URL = "new"; return nil }, empty)
+			equal(w.t, "url", "new", r.stored().Status.URL)
+		},
 		"around other people's conditions": func(w *world) {
 			r := newReporter(w)
 			shop := r.stored()

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
@@ -47,7 +48,8 @@ type childKind struct {
 	kind
 	object   client.Object
 	list     client.ObjectList
-	optional *optionalWatch // nil if the kind must be installed
+	optional *optionalWatch                 // nil if the kind must be installed
+	bySet    toolscache.SharedIndexInformer // see keys.go; nil if only a list finds a set's objects
 }
 
 func childKindsOf(config Config, scheme *runtime.Scheme) (children []*childKind, _ error) {

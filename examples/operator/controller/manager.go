@@ -12,6 +12,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -52,10 +53,12 @@ func NewScheme() *runtime.Scheme {
 	return scheme
 }
 
-// NewManager returns a manager that reconciles Apps once it is started. It sets
-// the scheme in options, and leaves the rest to the caller.
+// NewManager returns a manager that reconciles Apps once it is started. It sets the
+// scheme and the cache's transform in options, and leaves the rest to the caller.
 func NewManager(ctx context.Context, config *rest.Config, options manager.Options) (manager.Manager, error) {
 	options.Scheme = NewScheme()
+	// The manager's cache holds the Apps. The Kit has one of its own for the children, with their managedFields.
+	options.Cache.DefaultTransform = cache.TransformStripManagedFields()
 	mgr, err := manager.New(config, options)
 	if err != nil {
 		return nil, fmt.Errorf("creating the manager: %w", err)

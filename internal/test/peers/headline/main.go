@@ -32,9 +32,9 @@ func main() {
 	serveIfAsked()
 	var s settings
 	flag.IntVar(&s.owners, "owners", 1000, "Apps for each operator")
-	flag.IntVar(&s.rounds, "rounds", 3, "how often each operator is measured; the median is reported")
+	flag.IntVar(&s.rounds, "rounds", 5, "how often each operator is measured; the median is reported")
 	flag.IntVar(&s.unrelated, "unrelated", 500, "Secrets of 100 kB that no App uses, for the last restart")
-	flag.DurationVar(&s.restFor, "rest", 3*time.Second, "how long to repeat the resync in each round")
+	flag.DurationVar(&s.restFor, "rest", 6*time.Second, "how long to repeat the resync in each round")
 	flag.StringVar(&s.profiles, "profiles", "", "write CPU profiles of the resyncs to this directory, which slows them")
 	flag.BoolVar(&s.pauses, "pause", false, "wait for Enter between creating the children and measuring, which needs an idle machine")
 	only := flag.String("only", "", "leave out the peers that lack this in their names")

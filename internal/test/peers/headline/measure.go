@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/workloadkit/workloadkit/internal/test/peers/operators"
@@ -45,7 +44,6 @@ type result struct {
 	repairsDrift bool
 }
 
-// compare lets the operators take turns in each round, so that a slow minute of the machine does not fall on one alone.
 func compare(ctx context.Context, s settings, all []operators.Operator) ([]result, error) {
 	var sites []*site
 	var results []result
@@ -67,10 +65,8 @@ func compare(ctx context.Context, s settings, all []operators.Operator) ([]resul
 	}
 	for round := range s.rounds {
 		progress("Round %d of %d", round+1, s.rounds)
-		for i, site := range sites {
-			if err := site.measureRound(ctx, round, results[i].costs); err != nil {
-				return nil, err
-			}
+		if err := measureRound(ctx, round, sites, results); err != nil {
+			return nil, err
 		}
 	}
 	for i, site := range sites {
@@ -96,29 +92,6 @@ func progress(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
 }
 
-func (s *site) measureRound(ctx context.Context, round int, costs map[string][]cost) error {
-	before, err := s.generations(ctx)
-	if err != nil {
-		return err
-	}
-	return s.withOperator(func(p *process) error {
-		if err := s.measureRestart(ctx, p, afterRestart, costs); err != nil {
-			return err
-		}
-		if err := s.measureRest(ctx, p, round, costs); err != nil {
-			return err
-		}
-		if err := s.checkGenerations(ctx, before); err != nil {
-			return fmt.Errorf("after a restart and a resync: %w", err)
-		}
-		if err := s.measureSecret(ctx, p, appName(round), costs); err != nil {
-			return err
-		}
-		before[appName(round)]++
-		return s.checkGenerations(ctx, before)
-	})
-}
-
 // measureRestart counts from the start of the process, which must be new.
 func (s *site) measureRestart(ctx context.Context, p *process, situation string, costs map[string][]cost) error {
 	if err := p.settle(ctx, s.owners); err != nil {
@@ -126,27 +99,6 @@ func (s *site) measureRestart(ctx context.Context, p *process, situation string,
 	}
 	after, err := p.ask(command{Heap: true})
 	costs[situation] = append(costs[situation], costBetween(reading{}, after, 1))
-	return err
-}
-
-// measureRest repeats a quick resync, so that each bears its share of garbage collection.
-func (s *site) measureRest(ctx context.Context, p *process, round int, costs map[string][]cost) error {
-	var first command
-	if s.profiles != "" {
-		first.ProfileTo = filepath.Join(s.profiles, fmt.Sprintf("%s-%d.pprof", s.operator.Name, round))
-	}
-	before, err := p.ask(first)
-	if err != nil {
-		return err
-	}
-	resyncs := 0
-	for began := time.Now(); resyncs == 0 || time.Since(began) < s.restFor; resyncs++ {
-		if err := p.resync(ctx, s.owners); err != nil {
-			return err
-		}
-	}
-	after, err := p.ask(command{Heap: true, StopProfile: true})
-	costs[atRest] = append(costs[atRest], costBetween(before, after, resyncs))
 	return err
 }
 

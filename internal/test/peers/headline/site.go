@@ -74,12 +74,16 @@ func (s *site) withOperator(do func(*process) error) error {
 	if err != nil {
 		return err
 	}
-	err = do(p)
-	log := p.stop()
-	if err != nil {
-		return fmt.Errorf("%s: %w\nThe end of its log:\n%s", s.operator.Name, err, log)
+	defer p.stop()
+	if err := do(p); err != nil {
+		return s.failed(p, err)
 	}
 	return nil
+}
+
+// failed stops the process, and adds its log to err.
+func (s *site) failed(p *process, err error) error {
+	return fmt.Errorf("%s: %w\nThe end of its log:\n%s", s.operator.Name, err, p.stop())
 }
 
 func appName(i int) string { return fmt.Sprintf("app-%04d", i) }

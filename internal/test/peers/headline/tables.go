@@ -93,4 +93,11 @@ func printTables(out io.Writer, results []result) {
 			return fmt.Sprintf("%.0f to %.0f", values[0], values[len(values)-1])
 		})
 	}
+	t.row([]string{"At rest, ours over theirs in one round"}, func(r result) string {
+		var ratios []float64
+		for round, theirs := range r.costs[atRest] {
+			ratios = append(ratios, results[0].costs[atRest][round].cpu/theirs.cpu)
+		}
+		return fmt.Sprintf("%.2f to %.2f", slices.Min(ratios), slices.Max(ratios))
+	})
 }

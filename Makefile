@@ -4,7 +4,7 @@ BIN := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/workloadkit/bin
 CLUSTER = assets=$$(hack/control-plane.sh $(KUBERNETES)) && export KUBEBUILDER_ASSETS="$$assets" WORKLOADKIT_REQUIRE_CLUSTER=1 &&
 # The peers' module requires the newest supported controller-runtime, so in one workspace with it the library gets that too.
 NEWEST = GOWORK="$(CURDIR)/hack/newest.work"
-PUBLIC = ensure ensure/ensuretest podtemplate checksum readiness
+PUBLIC = ensure ensure/ensuretest ensure/wiring podtemplate checksum readiness
 TEST = go test -count 1 -timeout 60m
 
 .PHONY: demo test test-newest test-kubernetes test-single-stack test-long test-helm test-node record headline bench bench-growth scale lint generate api-check api-baseline

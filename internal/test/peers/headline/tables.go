@@ -94,6 +94,9 @@ func printTables(out io.Writer, results []result) {
 		})
 	}
 	t.row([]string{"At rest, ours over theirs in one round"}, func(r result) string {
+		if r.operator == results[0].operator {
+			return ""
+		}
 		var ratios []float64
 		for round, theirs := range r.costs[atRest] {
 			ratios = append(ratios, results[0].costs[atRest][round].cpu/theirs.cpu)

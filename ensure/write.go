@@ -26,10 +26,13 @@ func (c *call) write(ctx context.Context, decision plan.Decision, live client.Ob
 	if err != nil || c.set.dryRun {
 		return preview, readAgainIfGone(err)
 	}
+	if decision.WouldRollTwice() && !c.changedFirst && !isFake(live) {
+		return c.changeFirst(ctx, decision, live, errReadAgain)
+	}
 	transferred, err := c.transferOwnership(ctx, decision, live)
 	switch {
 	case isDeniedByAdmission(err) && !c.changedFirst:
-		return c.changeFirst(ctx, live, err)
+		return c.changeFirst(ctx, decision, live, err)
 	case err != nil:
 		return nil, readAgainIfGone(err)
 	case transferred.GetResourceVersion() == live.GetResourceVersion() && preview != nil && !isFake(live):
@@ -68,20 +71,22 @@ func (c *call) transferOwnership(ctx context.Context, decision plan.Decision, li
 	return reply, nil
 }
 
-// changeFirst is for a policy that forbids what the object has now, such as an image
-// tagged latest. It refuses the ownership patch, which leaves that in place. So
-// the change itself goes first, as the merge patch that has just passed as a dry run.
-func (c *call) changeFirst(ctx context.Context, live client.Object, refusal error) (client.Object, error) {
+// changeFirst sends the change itself before the ownership patch, as the merge patch that has
+// just passed as a dry run. That is for an ownership patch that would roll pods, or that a policy
+// refuses for what it leaves in place, such as an image tagged latest.
+//
+// It returns otherwise if the object turns out to need no such patch.
+func (c *call) changeFirst(ctx context.Context, decision plan.Decision, live client.Object, otherwise error) (client.Object, error) {
 	// A merge patch replaces lists whole, so it must not be made from a Go type that lacks newer fields.
 	whole, err := c.readWhole(ctx, live)
 	if err != nil {
 		return nil, err
 	}
-	decision, err := c.decide(ctx, whole)
-	if err != nil || decision.Preview == nil {
-		return nil, cmp.Or(err, refusal)
+	onWhole, err := c.decide(ctx, whole)
+	if err != nil || onWhole.Preview == nil {
+		return nil, cmp.Or(err, otherwise)
 	}
-	changed, err := c.mergePatch(ctx, decision.Preview, whole)
+	changed, err := c.mergePatch(ctx, onWhole.Preview, whole)
 	if err != nil {
 		return nil, readAgainIfGone(err)
 	}

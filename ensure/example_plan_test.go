@@ -51,7 +51,7 @@ func ExamplePlanEntry() {
 	set := ensure.New(clusterBeforeTheSwitch(), "shop-operator").For(nil, ensure.DryRun())
 	_, _ = set.Object(context.Background(), settingsWith(map[string]string{"color": "red"}))
 
-	plan, _ := set.Plan(context.Background()) // fails only for a set that is no dry run
+	plan, _ := set.Plan(context.Background()) // this set is a dry run, and the context does not end
 	for _, entry := range plan.Entries {
 		if entry.Restarts || entry.Err != nil {
 			fmt.Println(entry)
@@ -64,7 +64,7 @@ func ExampleLeftover() {
 	set := ensure.New(clusterBeforeTheSwitch(), "shop-operator").For(nil, ensure.DryRun())
 	_, _ = set.Object(context.Background(), settingsWith(map[string]string{"color": "red"}), ensure.Adopt())
 
-	plan, _ := set.Plan(context.Background()) // fails only for a set that is no dry run
+	plan, _ := set.Plan(context.Background()) // this set is a dry run, and the context does not end
 	for _, leftover := range plan.Entries[0].Leftovers {
 		fmt.Println(leftover.Manager, leftover.Paths, leftover.Restarts)
 	}

@@ -21,7 +21,8 @@ type Plan struct {
 	// Entries has one for each object, sorted by namespace, kind and name.
 	Entries []PlanEntry
 	// IncompleteReason is empty if the entries are all that the reconcile would do. Otherwise it
-	// says why not: an error or a wait has cut it short, or the set has yet to be finished and pruned.
+	// says why not: an error or a wait has cut it short, the set has yet to be finished and pruned,
+	// or the search for leftovers has failed.
 	IncompleteReason string
 }
 
@@ -62,7 +63,8 @@ type Leftover struct {
 // to call it on a set that is no dry run. What a call would fail with is in that call's entry.
 //
 // To find what other field managers leave over, Plan reads the objects that they have written,
-// and tries further updates as dry runs. If that fails, the entry's Note says so.
+// and tries further updates as dry runs. If that fails, the entry's Note says why and the plan is
+// incomplete, unless ctx has ended, which is an error.
 func (s *Set) Plan(ctx context.Context) (Plan, error) {
 	if !s.dryRun {
 		return Plan{}, errors.New("the set is no dry run, so its calls have written for real; pass ensure.DryRun to For")
@@ -78,7 +80,14 @@ func (s *Set) Plan(ctx context.Context) (Plan, error) {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.name, b.name))
 	})
 	for _, id := range ids {
-		whole.Entries = append(whole.Entries, planned[id].withLeftovers(ctx))
+		entry, areKnown := planned[id].withLeftovers(ctx)
+		if !areKnown && ctx.Err() != nil {
+			return Plan{}, fmt.Errorf("%s: searching for leftovers: %w", id, ctx.Err())
+		}
+		if !areKnown && whole.IncompleteReason == "" {
+			whole.IncompleteReason = "What is left over is not known for every object."
+		}
+		whole.Entries = append(whole.Entries, entry)
 	}
 	return whole, nil
 }

@@ -30,16 +30,19 @@ func (c *call) copyForLeftovers(out outcome) *call {
 	// By then the caller may have changed the desired object, or the live one. The search reads that again.
 	later := *c
 	later.desired = copyOf(c.desired)
-	later.given, later.lastLive, later.sources = later.desired, nil, nil
+	later.given, later.sources = later.desired, nil
+	later.lastLive = c.blank()
+	later.lastLive.SetUID(c.lastLive.GetUID())
+	later.lastLive.SetResourceVersion(c.lastLive.GetResourceVersion())
 	return &later
 }
 
 // withLeftovers cannot fail the entry, as the real call sends none of these requests.
-func (p plannedCall) withLeftovers(ctx context.Context) PlanEntry {
-	entry := p.entry
+func (p plannedCall) withLeftovers(ctx context.Context) (entry PlanEntry, areKnown bool) {
+	entry = p.entry
 	entry.Changes = slices.Clone(entry.Changes)
 	if p.call == nil {
-		return entry
+		return entry, true
 	}
 	c := *p.call // Plan may be called again, also at the same time
 	leftovers, isRefused, err := c.findLeftovers(kube.WithoutSecretLogging(ctx, c.GroupKind), entry.Changes)
@@ -50,14 +53,29 @@ func (p plannedCall) withLeftovers(ctx context.Context) PlanEntry {
 		entry.Note = "the server refuses to remove all that is left over, so the list may have defaults, or fields that must stay"
 	}
 	entry.Leftovers = leftovers
-	return entry
+	return entry, err == nil
 }
+
+// nobody is a field manager that has written nothing.
+const nobody = "workloadkit-nobody"
 
 // findLeftovers takes the paths that the call changes anyway.
 func (c *call) findLeftovers(ctx context.Context, changed []string) (_ []Leftover, isRefused bool, _ error) {
 	all, err := c.tryTakeOver(ctx, changed)
 	if err != nil || len(all.paths) == 0 {
 		return nil, false, err
+	}
+	if all.live.GetUID() != c.lastLive.GetUID() {
+		return nil, false, errors.New("it has been replaced since the call")
+	}
+	// Someone has edited a desired field since the call, say. That would be repaired with or without a take-over.
+	if all.live.GetResourceVersion() != c.lastLive.GetResourceVersion() {
+		plain, err := c.tryTakeOver(ctx, changed, nobody)
+		if err != nil {
+			return nil, false, err
+		}
+		changed = slices.Concat(changed, plain.paths)
+		all.paths = slices.DeleteFunc(all.paths, func(path string) bool { return slices.Contains(plain.paths, path) })
 	}
 	// Taking over one manager removes only its part of a struct that goes whole when all are taken over.
 	managers := plan.OtherManagers(all.live.GetManagedFields(), c.set.ensurer.manager)
@@ -101,7 +119,7 @@ type takeOverTrial struct {
 func (c *call) tryTakeOver(ctx context.Context, changed []string, managers ...string) (takeOverTrial, error) {
 	trial := *c
 	trial.callerContext = log.IntoContext(ctx, logr.Discard())
-	trial.direct, trial.recreateIf, trial.growClaims = true, nil, false
+	trial.direct, trial.recreateIf, trial.growClaims, trial.lastLive = true, nil, false, nil
 	live, paths, err := trial.updateTakingOver(ctx, managers)
 	c.sources = trial.sources
 	// A policy demands a label that only the old manager has set, say.

@@ -1,9 +1,11 @@
 package ensure_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,7 +34,9 @@ func TestPlanDoesNotFailOverTheSearchForLeftovers(t *testing.T) {
 			result, err := set.Object(w.ctx, w.here(deployment()))
 			must(t, err)
 			equal(t, "action", ensure.Unchanged, result.Action)
-			mentions(t, errors.New(w.planOf(set).String()), "what is left over is not known", "out of order")
+			plan := w.planOf(set)
+			mentions(t, errors.New(plan.Entries[0].Note), "what is left over is not known", "out of order")
+			mentions(t, errors.New(plan.IncompleteReason), "left over")
 		})
 	}
 }
@@ -104,6 +108,45 @@ func TestPlanSaysWhatItLacks(t *testing.T) {
 				_, _, _ = set.Finish(w.ctx, nil) // the plan tells of an error
 			}
 			equal(t, "reason", test.want, w.planOf(set).IncompleteReason)
+		})
+	}
+}
+
+func TestPlanOfAnObjectThatHasChangedSinceTheCall(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		change    func(*world)
+		leftovers []ensure.Leftover
+		note      string
+	}{
+		"a desired field is no leftover": {
+			change:    func(w *world) { w.edit(editor, configMap(), all(data("a", "edited"), data("added", "1"))) },
+			leftovers: slices.Concat(leftBy(editor, false, "data.added"), leftBy(oldOperator, false, "data.old")),
+		},
+		"another object has taken the name": {
+			change: func(w *world) {
+				must(w.t, w.admin.Delete(w.ctx, w.here(configMap())))
+				w.createAs("stranger", configMap(data("theirs", "1")), nil)
+			},
+			note: "what is left over is not known: ConfigMap shop/web: it has been replaced since the call",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.createAs(oldOperator, configMap(data("old", "1")), w.owner)
+			set := w.set(ensure.DryRun())
+			_, err := set.Object(w.ctx, w.here(configMap()))
+			must(t, err)
+			test.change(w)
+			entry := w.planOf(set).Entries[0]
+			equal(t, "leftovers", test.leftovers, entry.Leftovers)
+			equal(t, "note", test.note, strings.ReplaceAll(entry.Note, w.Namespace, "shop"))
+
+			cancelled, cancel := context.WithCancel(w.ctx)
+			cancel()
+			_, err = set.Plan(cancelled)
+			equal(t, "fails for its context", true, errors.Is(err, context.Canceled))
 		})
 	}
 }

@@ -325,21 +325,45 @@ func TestHandoverThatTheCacheHidesGoesWithAnAbsentSecret(t *testing.T) {
 	t.Parallel()
 	hasSetLabel, err := labels.Parse(ensure.SetLabel)
 	must(t, err)
-	w := newWorldWith(t, cache.Options{DefaultLabelSelector: hasSetLabel})
-	opts := []ensure.Option{ensure.Recreate(), ensure.Ignore("data.password")}
-	w.ensure(secret(), ensure.Created, opts...)
-	w.dieBeforeTheCreate(secret(secretType("example.com/token")), opts...)
-	w.restart(ensure.WithFilteredCache())
-
-	_, err = w.set().Absent(w.ctx, w.here(secret()))
-	must(t, err)
-	equal(t, "saved copies", 0, len(w.handovers()))
-
-	w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-		t.Errorf("the next call sent %s %s", r.Method, r.URL.Path)
-		return next.RoundTrip(r)
+	failing := func(method string) func(*world) {
+		return func(w *world) {
+			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if r.Method == method && strings.Contains(r.URL.Path, "handover") {
+					return nil, errors.New("out of order")
+				}
+				return next.RoundTrip(r)
+			}
+			_, err := w.set().Absent(w.ctx, w.here(secret()))
+			mentions(w.t, err, "out of order")
+			w.intercept = nil
+		}
 	}
-	_, err = w.set().Absent(w.ctx, w.here(secret()))
-	must(t, err)
-	w.intercept = nil
+	for name, first := range map[string]func(*world){
+		"at once":                 func(*world) {},
+		"after a failed read":     failing(http.MethodGet),
+		"after a failed deletion": failing(http.MethodDelete),
+		"after a pause": func(w *world) {
+			_, err := w.set(ensure.Paused(true)).Absent(w.ctx, w.here(secret()))
+			must(w.t, err)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorldWith(t, cache.Options{DefaultLabelSelector: hasSetLabel})
+			opts := []ensure.Option{ensure.Recreate(), ensure.Ignore("data.password")}
+			w.ensure(secret(), ensure.Created, opts...)
+			w.dieBeforeTheCreate(secret(secretType("example.com/token")), opts...)
+			w.restart(ensure.WithFilteredCache())
+
+			first(w)
+			_, err := w.set().Absent(w.ctx, w.here(secret()))
+			must(t, err)
+			equal(t, "saved copies", 0, len(w.handovers()))
+
+			w.requests.Take()
+			_, err = w.set().Absent(w.ctx, w.here(secret()))
+			must(t, err)
+			equal(t, "requests of the next call", nil, w.requests.Take())
+		})
+	}
 }

@@ -28,6 +28,7 @@ type cacheEntry struct {
 
 	claimsChecked tree.Hash // the generation of a StatefulSet whose claims need no more listing; see capacity.go
 	isWitness     bool      // it has been seen to exist; see witness.go
+	hasNoHandover bool      // Absent has left no saved copy of it; see replaced.go
 }
 
 func newMemory(limit int) *memory { return &memory{entries: lru.New(limit)} }

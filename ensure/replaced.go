@@ -168,20 +168,20 @@ func (c *call) abandonReplacement(ctx context.Context) error {
 		if err := c.discardHandover(ctx); err != nil {
 			return err
 		}
+		c.remember(func(entry *cacheEntry) { entry.hasNoHandover = true })
 	}
 	c.set.ensurer.replacements.put(c.identity, replaced{})
 	return nil
 }
 
 // mayHaveEarlierHandover is for one that an earlier process has left for a Secret. That is a
-// Secret too, so the cache that has just been read can tell without a request.
+// Secret too, so a cache of all Secrets can tell. Behind a filtered one, each process must look once.
 func (c *call) mayHaveEarlierHandover(ctx context.Context) bool {
 	if c.GroupKind != secretKind {
 		return false
 	}
-	// A filtered cache hides it. So the one call that has confirmed the Secret's absence looks for that too.
 	if c.set.ensurer.filtered {
-		return c.direct
+		return !c.set.ensurer.memory.get(c.identity).hasNoHandover
 	}
 	holder, ctx := c.blankHolder(ctx)
 	return c.set.ensurer.client.Get(ctx, client.ObjectKeyFromObject(holder), c.blank()) == nil

@@ -220,19 +220,27 @@ func TestValueThatChangedWithoutAnOwnerIsRepaired(t *testing.T) {
 
 var immutableConfigMap = on(func(c *corev1.ConfigMap) { c.Immutable = ptr.To(true) })
 
-func TestHandEditOfAnImmutableConfigMapIsNotTakenForARewrite(t *testing.T) {
+func TestHandEditOfImmutableValuesIsNotTakenForARewrite(t *testing.T) {
 	t.Parallel()
+	// As kubectl replace --force does.
+	replaces := func(edit change) func(*world, client.Object) {
+		return func(w *world, live client.Object) {
+			must(w.t, w.admin.Delete(w.ctx, with(live)))
+			w.createAs("kubectl-replace", with(live, forRestore, edit), w.owner)
+		}
+	}
+	immutableSecret := on(func(s *corev1.Secret) { s.Immutable = ptr.To(true) })
 	for name, test := range map[string]struct {
 		desired client.Object
 		edit    func(*world, client.Object)
+		path    string
 	}{
-		"kubectl replace --force": {configMap(immutableConfigMap), func(w *world, live client.Object) {
-			must(w.t, w.admin.Delete(w.ctx, with(live)))
-			w.createAs("kubectl-replace", with(live, forRestore, data("a", "edited")), w.owner)
-		}},
+		"a value":              {configMap(immutableConfigMap), replaces(data("a", "edited")), "data.a"},
+		"all of a ConfigMap's": {configMap(immutableConfigMap), replaces(on(func(c *corev1.ConfigMap) { c.Data = nil })), "data.a"},
+		"all of a Secret's":    {secret(immutableSecret), replaces(on(func(s *corev1.Secret) { s.Data = nil })), "data.password"},
 		"the edit makes it immutable": {configMap(), func(w *world, live client.Object) {
 			w.edit(editor, live, all(data("a", "edited"), immutableConfigMap))
-		}},
+		}, "data.a"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -245,7 +253,7 @@ func TestHandEditOfAnImmutableConfigMapIsNotTakenForARewrite(t *testing.T) {
 			if !errors.As(err, &immutable) {
 				t.Fatalf("error = %v, want an ImmutableError", err)
 			}
-			equal(t, "paths", []string{"data.a"}, immutable.Paths)
+			equal(t, "paths", []string{test.path}, immutable.Paths)
 			w.isStill(edited)
 
 			w.ensure(test.desired, ensure.Recreated, ensure.Recreate())

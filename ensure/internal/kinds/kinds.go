@@ -23,7 +23,8 @@ type Kind struct {
 	FixedDefaults bool
 	// Confidential maps hold values that may not be digested or shown. Only a Secret has any.
 	Confidential []tree.Path
-	// Verbatim values are what the object is for. Unlike other immutable fields, they may not differ after a restore.
+	// Verbatim fields are immutable ones that no backup tool rewrites, as it may a storage class. If
+	// they differ from ours and from a fresh create, someone has edited them, and that must not stay.
 	Verbatim []tree.Path
 	// Kept fields, if left unset, keep their live value, even across a recreate.
 	Kept []tree.Path
@@ -170,13 +171,14 @@ var table = map[schema.GroupKind]Kind{
 		},
 	},
 	{Kind: "ConfigMap"}: {
-		Verbatim:  paths("data[*]", "binaryData[*]"),
+		Verbatim:  paths("data", "binaryData"),
 		Immutable: exact(markedImmutable, "data", "binaryData", "immutable"),
 	},
 	{Kind: "Secret"}: {
 		Normalize:    foldStringData,
 		Aliases:      map[string]string{"stringData": "data"},
 		Confidential: paths("data[*]", "stringData[*]"),
+		Verbatim:     paths("data"),
 		Immutable:    append(exact(markedImmutable, "data", "immutable"), fixed("type")...),
 	},
 	{Kind: "PersistentVolumeClaim"}: {

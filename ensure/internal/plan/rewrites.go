@@ -100,7 +100,7 @@ func (c *comparison) withImmutable(unchanged nodeSet) nodeSet {
 	for _, path := range c.intent.request.Refused.paths() {
 		path.First(c.want).Walk(func(n *tree.Node) { result[n] = true })
 	}
-	for _, path := range slices.Concat(c.intent.rules.Mutable, c.intent.rules.Confidential, c.intent.rules.Verbatim) {
+	for _, path := range slices.Concat(c.intent.rules.Mutable, c.intent.rules.Verbatim) {
 		for _, n := range path.Select(c.want) {
 			n.Walk(func(n *tree.Node) { delete(result, n) })
 		}

@@ -156,14 +156,18 @@ func statusJSON(owner client.Object) ([]byte, error) {
 	return json.Marshal(status.Addr().Interface())
 }
 
-// A statusWrite is the last write of an owner's status, or nil. sent and after
-// also follow a later version whose status was found to be right already.
+// A statusWrite is what is known of an owner's status. nil is nothing.
 type statusWrite struct {
-	uid           tree.Hash
-	sent          tree.Hash
-	before, after string // resourceVersions
-	generation    int64
-	at            time.Time
+	uid tree.Hash
+
+	// The resourceVersion after has the status that sent is a hash of. It was written so, or found so.
+	sent  tree.Hash
+	after string
+
+	// Of the last write, if there has been one.
+	before     string // the resourceVersion
+	generation int64
+	at         time.Time
 }
 
 func (w *statusWrite) isWithin(d time.Duration) bool { return w != nil && time.Since(w.at) < d }

@@ -162,7 +162,7 @@ func Prune(kinds ...client.ObjectList) SetOption {
 }
 
 // PruneIn makes [Prune] look in these namespaces, and no longer in the owner's.
-// The empty string means all.
+// The empty string means all. A [Finalizer] cleans up only there too.
 func PruneIn(namespaces ...string) SetOption {
 	return func(s *setOptions) { s.pruneIn = append(s.pruneIn, namespaces...) }
 }

@@ -17,7 +17,7 @@ import (
 func decodePatch(patch []byte, overlay *corev1.PodTemplateSpec) (*edit, error) {
 	nodes := nodeBuffers.Get().(*nodeBuffer)
 	defer nodes.release()
-	root, err := parseTemplate(patch, nodes[:]...)
+	root, err := parseTemplate(patch, nodes[:])
 	if err != nil || root == nil {
 		return nil, err
 	}

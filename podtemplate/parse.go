@@ -23,7 +23,7 @@ const (
 
 // parse turns a patch into a tree whose depth and expanded size are within the
 // limits. It returns nil for an empty patch.
-func parse(patch []byte, spare ...yaml.Node) (*yaml.Node, error) {
+func parse(patch []byte, spare []yaml.Node) (*yaml.Node, error) {
 	if len(patch) > maxPatchBytes {
 		return nil, problemAt(0, "its %d bytes are over the limit of 1 MiB; move large values to a ConfigMap", len(patch))
 	}
@@ -34,7 +34,7 @@ func parse(patch []byte, spare ...yaml.Node) (*yaml.Node, error) {
 	// YAML parsers refuse some valid JSON, such as the escapes of an emoji.
 	var root *yaml.Node
 	if json.Valid(text) {
-		root, err = parseJSON(text, spare...)
+		root, err = parseJSON(text, spare)
 	} else {
 		root, err = parseYAML(text)
 	}

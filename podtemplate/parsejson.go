@@ -21,8 +21,8 @@ func (b *nodeBuffer) release() {
 
 // parseJSON builds the tree that the YAML parser would. The data must be valid JSON and UTF-8.
 // It finds the tokens itself, as json.Decoder would take half the time of a whole Patch.
-// It uses the spare nodes, if there are any, before it allocates more.
-func parseJSON(data []byte, spare ...yaml.Node) (*yaml.Node, error) {
+// It fills the spare nodes in place, which must be empty, before it allocates more.
+func parseJSON(data []byte, spare []yaml.Node) (*yaml.Node, error) {
 	text := string(data) // the values are parts of this one copy
 	document := &yaml.Node{}
 	open := append(make([]*yaml.Node, 0, maxPatchDepth), document)

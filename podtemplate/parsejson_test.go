@@ -28,7 +28,7 @@ func FuzzParseJSON(f *testing.F) {
 			t.Skip()
 		}
 		want, wantErr := parseByDecoder(text)
-		got, gotErr := parseJSON(text)
+		got, gotErr := parseJSON(text, nil)
 		if err := errors.Join(wantErr, gotErr); err != nil {
 			t.Fatal(err)
 		}

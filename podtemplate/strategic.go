@@ -65,7 +65,7 @@ func applyOverlay(base *corev1.PodTemplateSpec, overlay corev1.PodTemplateSpec) 
 }
 
 func applyPatch(base *corev1.PodTemplateSpec, patch []byte) (*corev1.PodTemplateSpec, error) {
-	root, err := parseTemplate(patch)
+	root, err := parseTemplate(patch, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func explainRefusal(original, patch []byte, written *yaml.Node) error {
 	if written != nil {
 		return cmp.Or(faultInObject(templateShape(), base, written), errUnexplained)
 	}
-	root, err := parseJSON(patch)
+	root, err := parseJSON(patch, nil)
 	if err != nil {
 		return errUnexplained
 	}
@@ -231,7 +231,7 @@ func strayDirective(line int) error {
 // copies a new container or a replaced list with the directives that are in it,
 // and among args or limits those then stand where a value belongs.
 func explainResult(result []byte) error {
-	root, err := parseJSON(result)
+	root, err := parseJSON(result, nil)
 	if err != nil {
 		return errUnexplained
 	}

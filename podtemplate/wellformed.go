@@ -11,8 +11,8 @@ import (
 // no part, so the same checks hold with and without Merger.Strategic.
 
 // parseTemplate is parse for a partial pod template.
-func parseTemplate(patch []byte, spare ...yaml.Node) (*yaml.Node, error) {
-	root, err := parse(patch, spare...)
+func parseTemplate(patch []byte, spare []yaml.Node) (*yaml.Node, error) {
+	root, err := parse(patch, spare)
 	if err != nil || root == nil {
 		return nil, err
 	}

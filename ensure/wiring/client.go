@@ -28,7 +28,7 @@ type kitClient struct {
 
 var _ watched.Client = (*kitClient)(nil)
 
-// WatchedNamespaces gets a child pruned also in another namespace than its owner's. The index makes that no dearer.
+// WatchedNamespaces returns Config.Namespaces, so that a child is pruned also outside its owner's. The index makes that no dearer.
 func (c *kitClient) WatchedNamespaces() []string { return c.kit.namespaces }
 
 func (c *kitClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
@@ -72,6 +72,9 @@ func (c *kitClient) List(ctx context.Context, list client.ObjectList, opts ...cl
 	}
 	child, err := c.kit.childKind(wanted)
 	if err != nil {
+		return err
+	}
+	if err := c.kit.checkNamespace((&client.ListOptions{}).ApplyOptions(opts).Namespace); err != nil {
 		return err
 	}
 	err = c.watches.require(ctx, child)

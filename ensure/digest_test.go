@@ -11,6 +11,9 @@ import (
 	admissionreviewv1 "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -67,6 +70,49 @@ func TestPruneSparesWhatItCannotProve(t *testing.T) {
 			_, _, err := w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
 			must(w.t, err)
 			w.exist(map[string]bool{"web": true}, anySecret)
+		},
+	})
+}
+
+func TestPruneTakesNoChildForACopy(t *testing.T) {
+	adoptsCopy := func(withManagedFields bool, opts ...ensure.Option) func(*world) {
+		return func(w *world) {
+			var originalOpts []ensure.Option
+			if withManagedFields { // so that nothing but its location differs
+				originalOpts = opts
+			}
+			original := w.ensure(secret(), ensure.Created, originalOpts...).Object
+			copied := with(original, forRestore, named("copy"))
+			copied.SetOwnerReferences(original.GetOwnerReferences())
+			w.createAs(editor, copied, nil)
+			if withManagedFields {
+				w.edit(editor, copied, func(o client.Object) { o.SetManagedFields(original.GetManagedFields()) })
+			}
+			_, err := w.try(secret(named("copy")), opts...)
+			must(w.t, err)
+			w.ensure(secret(named("copy")), ensure.Unchanged, opts...)
+
+			_, _, err = w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			must(w.t, err)
+			w.exist(map[string]bool{"web": false, "copy": false}, anySecret)
+		}
+	}
+	ignoresDigest := ensure.Ignore(`metadata.annotations["workloadkit/digest"]`)
+	eachInItsWorld(t, map[string]func(*world){
+		"a copy that has been ensured since": adoptsCopy(false),
+		"the same, with managedFields":       adoptsCopy(true),
+		"the same, and only to be created":   adoptsCopy(true, ensure.CreateOnly()),
+		"the same, whose digest is ignored":  adoptsCopy(false, ignoresDigest),
+		"a cluster-scoped one, with a stray namespace": func(w *world) {
+			role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.Namespace}}
+			for _, want := range []ensure.Action{ensure.Created, ensure.Unchanged} {
+				result, err := ensure.New(w.admin, manager).For(w.owner).Object(w.ctx, role, ensure.NoOwnerReference())
+				must(w.t, err)
+				equal(w.t, "action", want, result.Action)
+			}
+			_, _, err := ensure.New(w.admin, manager).For(w.owner, ensure.Prune(&rbacv1.ClusterRoleList{})).Finish(w.ctx, nil)
+			must(w.t, err)
+			equal(w.t, "is gone", true, apierrors.IsNotFound(w.admin.Get(w.ctx, client.ObjectKey{Name: role.Name}, role)))
 		},
 	})
 }

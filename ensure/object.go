@@ -168,17 +168,18 @@ func (c *call) buildIntent(live client.Object) error {
 func (c *call) request() (plan.Request, error) {
 	owner, err := c.ownerReference()
 	return plan.Request{
-		Desired:    c.desired,
-		GVK:        c.gvk,
-		Manager:    c.set.ensurer.manager,
-		Set:        c.set.label,
-		Owner:      owner,
-		Disown:     c.disowned(),
-		Ignore:     c.ignore,
-		CreateOnly: c.createOnly,
-		TakeOver:   c.takeOver,
-		Immutable:  c.immutable,
-		Observed:   c.observed,
+		Desired:       c.desired,
+		GVK:           c.gvk,
+		ClusterScoped: c.namespace == "",
+		Manager:       c.set.ensurer.manager,
+		Set:           c.set.label,
+		Owner:         owner,
+		Disown:        c.disowned(),
+		Ignore:        c.ignore,
+		CreateOnly:    c.createOnly,
+		TakeOver:      c.takeOver,
+		Immutable:     c.immutable,
+		Observed:      c.observed,
 	}, err
 }
 

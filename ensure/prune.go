@@ -216,7 +216,7 @@ func (c *call) isProvenMember(obj client.Object) bool {
 		return false
 	}
 	// Someone saves a Secret under another name before a risky change. That copy has all else that the child has.
-	if plan.HasDigestOfAnother(c.GroupKind, obj) {
+	if plan.IsCopy(c.GroupKind, obj, c.set.ensurer.manager) {
 		return false
 	}
 	// The label alone is no proof: Endpoints, for one, inherit it from their Service.

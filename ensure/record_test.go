@@ -78,7 +78,7 @@ func (r *recorder) end(w *world, desired client.Object, opts []ensure.Option, re
 	call := fixture.Call{
 		Test: w.t.Name(), Desired: w.withoutStatus(desired), Live: w.withoutStatus(r.live), Sent: r.sent,
 		Manager: request.Manager, Set: request.Set, Owner: request.Owner, Disown: request.Disown,
-		CreateOnly: request.CreateOnly, TakeOver: request.TakeOver,
+		ClusterScoped: request.ClusterScoped, CreateOnly: request.CreateOnly, TakeOver: request.TakeOver,
 		Action: string(result.Action), Changes: result.Changes, Restarts: result.Restarts,
 	}
 	_, call.Unstructured = desired.(runtime.Unstructured)

@@ -16,16 +16,17 @@ import (
 
 // Request is what the caller asked for.
 type Request struct {
-	Desired    client.Object
-	GVK        schema.GroupVersionKind
-	Manager    string
-	Set        string                 // the value of SetLabel
-	Owner      *metav1.OwnerReference // nil for none
-	Disown     *metav1.OwnerReference // an owner that the object is not to refer to, unless Desired does
-	Ignore     []tree.Path
-	CreateOnly bool
-	TakeOver   []string
-	Immutable  []tree.Path // fields that the caller says cannot be updated
+	Desired       client.Object
+	GVK           schema.GroupVersionKind
+	ClusterScoped bool // so a namespace in Desired is a stray one
+	Manager       string
+	Set           string                 // the value of SetLabel
+	Owner         *metav1.OwnerReference // nil for none
+	Disown        *metav1.OwnerReference // an owner that the object is not to refer to, unless Desired does
+	Ignore        []tree.Path
+	CreateOnly    bool
+	TakeOver      []string
+	Immutable     []tree.Path // fields that the caller says cannot be updated
 
 	Observed
 }

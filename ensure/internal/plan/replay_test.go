@@ -49,7 +49,7 @@ type replay struct {
 func replayCall(t *testing.T, call fixture.Call) {
 	desired := decode(t, call.Desired, call.Unstructured)
 	r := &replay{t: t, sent: call.Sent, request: plan.Request{
-		Desired: desired, GVK: desired.GetObjectKind().GroupVersionKind(),
+		Desired: desired, GVK: desired.GetObjectKind().GroupVersionKind(), ClusterScoped: call.ClusterScoped,
 		Manager: call.Manager, Set: call.Set, Owner: call.Owner, Disown: call.Disown,
 		Ignore: paths(call.Ignore), CreateOnly: call.CreateOnly, TakeOver: call.TakeOver, Immutable: paths(call.ImmutableFields),
 	}}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -93,12 +95,26 @@ func parseDigest(obj client.Object) (d storedDigest) {
 
 // HasItsOwnDigest reports whether obj has a digest that was written for it, and not copied from another object.
 func HasItsOwnDigest(kind schema.GroupKind, obj client.Object) bool {
-	return parseDigest(obj).identity == identityDigest(kind, obj)
+	return parseDigest(obj).identity == identityDigest(kind, obj.GetNamespace(), obj.GetName())
 }
 
-// HasDigestOfAnother reports whether obj is a copy. A digest that does not say where it was written is neither this nor its own.
-func HasDigestOfAnother(kind schema.GroupKind, obj client.Object) bool {
+// IsCopy reports whether obj was copied from another object, and has not been ensured since.
+func IsCopy(kind schema.GroupKind, obj client.Object, manager string) bool {
+	// Where the digest is ignored, an apply leaves the original's in place, and does not own it.
+	entries := obj.GetManagedFields()
+	ours := OurEntry(entries, manager)
+	wasAppliedWithoutDigest := ours >= 0 && !bytes.Contains(fieldset.Raw(&entries[ours]), digestKey)
+	return hasDigestOfAnother(kind, obj) && !wasAppliedWithoutDigest
+}
+
+// hasDigestOfAnother is false for a digest that does not say where it was written.
+func hasDigestOfAnother(kind schema.GroupKind, obj client.Object) bool {
 	return parseDigest(obj).identity != "" && !HasItsOwnDigest(kind, obj)
+}
+
+// mustReplaceDigest is for a copy that is now desired. With the original's digest it would never be pruned.
+func (i *Intent) mustReplaceDigest(live client.Object) bool {
+	return !i.storesNoDigest && hasDigestOfAnother(i.request.GVK.GroupKind(), live)
 }
 
 // DiffersFromDigest reports whether obj has a digest that shows that it was written for another intent.
@@ -107,8 +123,8 @@ func (i *Intent) DiffersFromDigest(obj client.Object) bool {
 	return !i.storesNoDigest && stored != "" && stored != i.digest
 }
 
-func identityDigest(kind schema.GroupKind, obj client.Object) string {
-	return shortDigest(kind.Group + "/" + kind.Kind + "/" + obj.GetNamespace() + "/" + obj.GetName())
+func identityDigest(kind schema.GroupKind, namespace, name string) string {
+	return shortDigest(kind.Group + "/" + kind.Kind + "/" + namespace + "/" + name)
 }
 
 func shortDigest(text string) string {
@@ -119,7 +135,11 @@ func shortDigest(text string) string {
 func (i *Intent) digestFor(ignoresInAtomic bool) string {
 	digest := i.digest
 	if !i.hasBareDigest() {
-		digest += "." + identityDigest(i.request.GVK.GroupKind(), i.request.Desired)
+		namespace := i.request.Desired.GetNamespace()
+		if i.request.ClusterScoped {
+			namespace = ""
+		}
+		digest += "." + identityDigest(i.request.GVK.GroupKind(), namespace, i.request.Desired.GetName())
 		if len(i.rules.Kept) > 0 && i.managed.Get("spec", "replicas").Value() == "0" {
 			digest += ".0"
 		}
@@ -232,7 +252,7 @@ func (l *liveObject) digest() *tree.Node {
 // isStampedOn reports whether live has all that stamp adds.
 func (i *Intent) isStampedOn(live *liveObject) bool {
 	hasDigest := i.storesNoDigest || parseDigest(live.object).content == i.digest
-	if !hasDigest || live.object.GetLabels()[SetLabel] != i.request.Set {
+	if !hasDigest || i.mustReplaceDigest(live.object) || live.object.GetLabels()[SetLabel] != i.request.Set {
 		return false
 	}
 	if i.request.Owner == nil {

@@ -21,6 +21,8 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 		return "we had begun to delete it", false
 	case !c.sameDigest() && !c.intent.storesNoDigest:
 		return "its digest is not that of the desired object", false
+	case c.intent.mustReplaceDigest(live.object):
+		return "its digest was written for another object", false
 	case c.hasOtherSetLabel():
 		return "it has the label of another set", false
 	case !c.sameIgnoredPaths():

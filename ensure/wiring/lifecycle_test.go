@@ -133,3 +133,12 @@ func TestPruneInNarrowsWhereAKitPrunes(t *testing.T) {
 		equal(t, "exist", step.want, []bool{o.live(beside) != nil, o.live(elsewhere) != nil})
 	}
 }
+
+func TestPruneInANamespaceThatIsNotWatched(t *testing.T) {
+	o := newOperator(t, &corev1.Secret{})
+	o.config.Namespaces = []string{o.Namespace}
+	kit, err := wiring.NewWithoutManager(o.admin, o.config)
+	must(t, err)
+	_, _, err = kit.For(o.shop, ensure.PruneIn("elsewhere")).Finish(t.Context(), nil)
+	mentions(t, err, "elsewhere", "add it to wiring.Config.Namespaces")
+}

@@ -27,7 +27,8 @@ func (c *call) copyForLeftovers(out outcome) *call {
 	if len(entries) > 0 && len(plan.OtherManagers(entries, c.set.ensurer.manager)) == 0 {
 		return nil
 	}
-	// By then the caller may have changed the desired object, or the live one. The search reads that again.
+	// By then the caller may have changed the desired object, or the live one. The search
+	// reads that again, and needs only its UID and version to tell whether it has changed since.
 	later := *c
 	later.desired = copyOf(c.desired)
 	later.given, later.sources = later.desired, nil
@@ -62,11 +63,13 @@ const nobody = "workloadkit-nobody"
 // findLeftovers takes the paths that the call changes anyway.
 func (c *call) findLeftovers(ctx context.Context, changed []string) (_ []Leftover, isRefused bool, _ error) {
 	all, err := c.tryTakeOver(ctx, changed)
-	if err != nil || len(all.paths) == 0 {
+	switch {
+	case err != nil:
 		return nil, false, err
-	}
-	if all.live.GetUID() != c.lastLive.GetUID() {
-		return nil, false, errors.New("it has been replaced since the call")
+	case all.live == nil || all.live.GetUID() != c.lastLive.GetUID():
+		return nil, false, errors.New("it has been deleted or replaced since the call")
+	case len(all.paths) == 0:
+		return nil, false, nil
 	}
 	// Someone has edited a desired field since the call, say. That would be repaired with or without a take-over.
 	if all.live.GetResourceVersion() != c.lastLive.GetResourceVersion() {
@@ -119,7 +122,8 @@ type takeOverTrial struct {
 func (c *call) tryTakeOver(ctx context.Context, changed []string, managers ...string) (takeOverTrial, error) {
 	trial := *c
 	trial.callerContext = log.IntoContext(ctx, logr.Discard())
-	trial.direct, trial.recreateIf, trial.growClaims, trial.lastLive = true, nil, false, nil
+	trial.direct, trial.recreateIf, trial.growClaims = true, nil, false
+	trial.lastLive = nil // it is not whole; see copyForLeftovers
 	live, paths, err := trial.updateTakingOver(ctx, managers)
 	c.sources = trial.sources
 	// A policy demands a label that only the old manager has set, say.

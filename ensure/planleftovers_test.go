@@ -128,7 +128,11 @@ func TestPlanOfAnObjectThatHasChangedSinceTheCall(t *testing.T) {
 				must(w.t, w.admin.Delete(w.ctx, w.here(configMap())))
 				w.createAs("stranger", configMap(data("theirs", "1")), nil)
 			},
-			note: "what is left over is not known: ConfigMap shop/web: it has been replaced since the call",
+			note: "what is left over is not known: ConfigMap shop/web: it has been deleted or replaced since the call",
+		},
+		"it has gone": {
+			change: func(w *world) { must(w.t, w.admin.Delete(w.ctx, w.here(configMap()))) },
+			note:   "what is left over is not known: ConfigMap shop/web: it has been deleted or replaced since the call",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

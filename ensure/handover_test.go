@@ -342,6 +342,21 @@ func TestHandoverThatTheCacheHidesGoesWithAnAbsentSecret(t *testing.T) {
 		"at once":                 func(*world) {},
 		"after a failed read":     failing(http.MethodGet),
 		"after a failed deletion": failing(http.MethodDelete),
+		"after a refusal": func(w *world) {
+			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if strings.Contains(r.URL.Path, "handover") {
+					return &http.Response{StatusCode: http.StatusForbidden, Body: http.NoBody}, nil
+				}
+				return next.RoundTrip(r)
+			}
+			_, err := w.set().Absent(w.ctx, w.here(secret()))
+			must(w.t, err)
+			w.intercept = nil
+		},
+		"after another set has looked": func(w *world) {
+			_, err := w.set(ensure.Named("other")).Absent(w.ctx, w.here(secret()))
+			must(w.t, err)
+		},
 		"after a pause": func(w *world) {
 			_, err := w.set(ensure.Paused(true)).Absent(w.ctx, w.here(secret()))
 			must(w.t, err)
@@ -360,10 +375,12 @@ func TestHandoverThatTheCacheHidesGoesWithAnAbsentSecret(t *testing.T) {
 			must(t, err)
 			equal(t, "saved copies", 0, len(w.handovers()))
 
-			w.requests.Take()
-			_, err = w.set().Absent(w.ctx, w.here(secret()))
-			must(t, err)
-			equal(t, "requests of the next call", nil, w.requests.Take())
+			for range 2 { // the first confirms it
+				w.requests.Take()
+				_, err = w.set().Absent(w.ctx, w.here(secret()))
+				must(t, err)
+			}
+			equal(t, "requests of a later call", nil, w.requests.Take())
 		})
 	}
 }

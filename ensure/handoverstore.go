@@ -63,12 +63,24 @@ func (c *call) blankHolder(ctx context.Context) (*unstructured.Unstructured, con
 	return holder, kube.WithoutSecretLogging(ctx, c.handoverKind().GroupKind())
 }
 
+func holderIdentity(holder client.Object) identity {
+	return identity{holder.GetObjectKind().GroupVersionKind().GroupKind(), holder.GetNamespace(), holder.GetName()}
+}
+
+// rememberHolder serves mayHaveEarlierHandover.
+func (c *call) rememberHolder(holder client.Object, isMissing bool) {
+	if c.set.ensurer.filtered && c.GroupKind == secretKind {
+		c.set.ensurer.memory.update(holderIdentity(holder), func(entry *cacheEntry) { entry.isMissingHandover = isMissing })
+	}
+}
+
 // readHandover reads past the cache. It returns nil if there is none.
 func (c *call) readHandover(ctx context.Context) (*handover, error) {
 	holder, ctx := c.blankHolder(ctx)
 	name := holder.GetKind() + " " + holder.GetName()
 	err := c.getOther(ctx, holder)
 	if apierrors.IsNotFound(err) {
+		c.rememberHolder(holder, true)
 		return nil, nil
 	}
 	if err != nil {
@@ -136,6 +148,7 @@ func (c *call) createHandover(ctx context.Context, d deletion, isMarked bool, op
 	holder.Object["data"] = map[string]any{handoverKey: text}
 
 	e := c.set.ensurer
+	c.rememberHolder(holder, false)
 	if err := e.client.Create(ctx, holder, append(opts, client.FieldOwner(e.manager), unobserved{})...); err != nil {
 		if isDeniedByAdmission(err) {
 			err = newRedactor(plan.Confidential(c.handoverKind(), holder)).redactError(err)

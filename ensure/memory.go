@@ -26,9 +26,9 @@ type cacheEntry struct {
 	asOwner   *ownerVersion // see owner.go
 	reported  *statusWrite  // spares writes of an owner's status; see ownerstatus.go
 
-	claimsChecked tree.Hash // the generation of a StatefulSet whose claims need no more listing; see capacity.go
-	isWitness     bool      // it has been seen to exist; see witness.go
-	hasNoHandover bool      // Absent has left no saved copy of it; see replaced.go
+	claimsChecked     tree.Hash // the generation of a StatefulSet whose claims need no more listing; see capacity.go
+	isWitness         bool      // it has been seen to exist; see witness.go
+	isMissingHandover bool      // the server has said that it does not exist; see replaced.go
 }
 
 func newMemory(limit int) *memory { return &memory{entries: lru.New(limit)} }

@@ -168,7 +168,6 @@ func (c *call) abandonReplacement(ctx context.Context) error {
 		if err := c.discardHandover(ctx); err != nil {
 			return err
 		}
-		c.remember(func(entry *cacheEntry) { entry.hasNoHandover = true })
 	}
 	c.set.ensurer.replacements.put(c.identity, replaced{})
 	return nil
@@ -180,10 +179,10 @@ func (c *call) mayHaveEarlierHandover(ctx context.Context) bool {
 	if c.GroupKind != secretKind {
 		return false
 	}
-	if c.set.ensurer.filtered {
-		return !c.set.ensurer.memory.get(c.identity).hasNoHandover
-	}
 	holder, ctx := c.blankHolder(ctx)
+	if c.set.ensurer.filtered {
+		return !c.set.ensurer.memory.get(holderIdentity(holder)).isMissingHandover
+	}
 	return c.set.ensurer.client.Get(ctx, client.ObjectKeyFromObject(holder), c.blank()) == nil
 }
 

@@ -88,13 +88,14 @@ func (c *call) sendJSONPatch(ctx context.Context, live client.Object, operations
 	return reply, c.patchIfUnchanged(ctx, whole, operations, reply)
 }
 
-func (c *call) sendOperations(ctx context.Context, reply client.Object, operations []plan.Operation) error {
+func (c *call) sendOperations(ctx context.Context, reply client.Object, operations []plan.Operation, more ...client.PatchOption) error {
 	patch, err := json.Marshal(operations)
 	if err != nil {
 		return err
 	}
 	c.willWrite()
-	return c.set.ensurer.client.Patch(ctx, reply, client.RawPatch(types.JSONPatchType, patch), client.FieldOwner(c.set.ensurer.manager))
+	opts := append([]client.PatchOption{client.FieldOwner(c.set.ensurer.manager)}, more...)
+	return c.set.ensurer.client.Patch(ctx, reply, client.RawPatch(types.JSONPatchType, patch), opts...)
 }
 
 // applyToBusyObject takes two writes: one for the content, and one for managedFields.
@@ -131,14 +132,14 @@ func (c *call) applyToBusyObject(ctx context.Context, decision plan.Decision, li
 // mergePatch sends content pinned to the version of whole or, if the object is busy, to its content.
 func (c *call) mergePatch(ctx context.Context, content *tree.Node, whole *unstructured.Unstructured) (client.Object, error) {
 	if !c.isBusy() {
-		return c.patch(ctx, types.MergePatchType, content, whole, false)
+		return c.patch(ctx, types.MergePatchType, content, whole, false, interimManager)
 	}
 	merged, err := c.workOut(ctx, types.MergePatchType, content, whole)
 	if err != nil {
 		return nil, err
 	}
 	reply := c.blank()
-	return reply, c.patchIfUnchanged(ctx, whole, operationsBetween(whole, merged), reply)
+	return reply, c.patchIfUnchanged(ctx, whole, operationsBetween(whole, merged), reply, interimManager)
 }
 
 // workOut returns what a patch would make of the object, from a dry run. The node ports
@@ -175,7 +176,7 @@ func (c *call) dropMadeUpValues(dryRun, before *unstructured.Unstructured, sent 
 }
 
 // patchIfUnchanged sends the operations behind tests that all but the status is as in seen.
-func (c *call) patchIfUnchanged(ctx context.Context, seen *unstructured.Unstructured, operations []plan.Operation, reply client.Object) error {
+func (c *call) patchIfUnchanged(ctx context.Context, seen *unstructured.Unstructured, operations []plan.Operation, reply client.Object, opts ...client.PatchOption) error {
 	tests := ownershipTests(seen)
 	for _, path := range append(contentPaths(seen), "/metadata/uid", "/metadata/generation", "/metadata/deletionTimestamp") {
 		tests = append(tests, plan.Operation{Op: "test", Path: path, Value: valueAt(seen, path)})
@@ -186,7 +187,7 @@ func (c *call) patchIfUnchanged(ctx context.Context, seen *unstructured.Unstruct
 			tests = append(tests, plan.Operation{Op: "test", Path: operation.Path, Value: valueAt(seen, operation.Path)})
 		}
 	}
-	return readAgainIfChanged(c.sendOperations(ctx, reply, append(tests, operations...)))
+	return readAgainIfChanged(c.sendOperations(ctx, reply, append(tests, operations...), opts...))
 }
 
 // readAgainIfChanged is for the error of a JSON patch that has tests.

@@ -147,9 +147,6 @@ func staleDefaults() []transition {
 			to: widget(func(s *WidgetSpec) { s.Limits = map[string]string{} })},
 		{name: "a custom resource's struct is emptied", from: widget(func(s *WidgetSpec) { s.Options = &WidgetOptions{Depth: 1} }),
 			to: widget(func(s *WidgetSpec) { s.Options = &WidgetOptions{} })},
-		{name: "a struct in a custom resource's pod template is emptied, beside a new image",
-			from: with(widget(withTemplate), security(&corev1.SecurityContext{RunAsUser: ptr.To[int64](1)})),
-			to:   with(widget(withTemplate), security(&corev1.SecurityContext{}), image("web:2"))},
 		{name: "a custom resource drops items and a defaulted field", from: widget(func(s *WidgetSpec) {
 			s.Color, s.Tags, s.Parts = "red", []string{"x", "y"}, []WidgetPart{{Name: "p"}, {Name: "p", Zone: "b"}, {Name: "q", Count: 1}}
 		}), to: widget(func(s *WidgetSpec) {

@@ -36,6 +36,9 @@ func TestPolicyThatForbidsWhatTheObjectHasNow(t *testing.T) {
 	w := newWorld(t)
 	w.ensure(deployment(image("web:latest"), env("A", "1")), ensure.Created)
 	w.edit(editor, deployment(), container("sidecar"))
+	// Other code of the operator may write under the same name.
+	ownUpdate := podAnnotation("bootstrapped", "true")
+	w.edit(manager, deployment(), ownUpdate)
 	w.webhookOn(admissionreviewv1.Update, deployment(), func(obj client.Object) error {
 		if templateOf(obj).Spec.Containers[0].Image == "web:latest" {
 			return errors.New("the tag latest is forbidden")
@@ -44,8 +47,13 @@ func TestPolicyThatForbidsWhatTheObjectHasNow(t *testing.T) {
 	})
 	obj := deployment(image("web:1.2"), strategy("Recreate"))
 	equal(t, "rollouts", 1, w.countRollouts(obj, func() { w.ensure(obj, ensure.Updated) }))
-	w.equalsFreshCreate(with(obj, container("sidecar")))
+	w.equalsFreshCreate(with(obj, container("sidecar"), ownUpdate))
 	w.settled(obj)
+
+	// What the first write has set goes like any other field.
+	later := deployment(image("web:1.2"))
+	w.ensure(later, ensure.Updated)
+	w.equalsFreshCreate(with(later, container("sidecar"), ownUpdate))
 }
 
 // usableCRD is privateCRD, once the kind can be written.

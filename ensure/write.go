@@ -26,9 +26,6 @@ func (c *call) write(ctx context.Context, decision plan.Decision, live client.Ob
 	if err != nil || c.set.dryRun {
 		return preview, readAgainIfGone(err)
 	}
-	if decision.WouldRollTwice() && !c.changedFirst && !isFake(live) {
-		return c.changeFirst(ctx, decision, live, errReadAgain)
-	}
 	transferred, err := c.transferOwnership(ctx, decision, live)
 	switch {
 	case isDeniedByAdmission(err) && !c.changedFirst:
@@ -71,12 +68,14 @@ func (c *call) transferOwnership(ctx context.Context, decision plan.Decision, li
 	return reply, nil
 }
 
-// changeFirst sends the change itself before the ownership patch, as the merge patch that has
-// just passed as a dry run. That is for an ownership patch that would roll pods, or that a policy
-// refuses for what it leaves in place, such as an image tagged latest.
-//
-// It returns otherwise if the object turns out to need no such patch.
-func (c *call) changeFirst(ctx context.Context, decision plan.Decision, live client.Object, otherwise error) (client.Object, error) {
+// interimManager writes what changeFirst sends. That takes the digest from our entry, so the next decision
+// takes all its fields over. Under our own name, that would cost the fields of the caller's other updates.
+const interimManager = client.FieldOwner("workloadkit-interim")
+
+// changeFirst is for a policy that forbids what the object has now, such as an image
+// tagged latest. It refuses the ownership patch, which leaves that in place. So
+// the change itself goes first, as the merge patch that has just passed as a dry run.
+func (c *call) changeFirst(ctx context.Context, decision plan.Decision, live client.Object, refusal error) (client.Object, error) {
 	// A merge patch replaces lists whole, so it must not be made from a Go type that lacks newer fields.
 	whole, err := c.readWhole(ctx, live)
 	if err != nil {
@@ -84,13 +83,14 @@ func (c *call) changeFirst(ctx context.Context, decision plan.Decision, live cli
 	}
 	onWhole, err := c.decide(ctx, whole)
 	if err != nil || onWhole.Preview == nil {
-		return nil, cmp.Or(err, otherwise)
+		return nil, cmp.Or(err, refusal)
 	}
 	changed, err := c.mergePatch(ctx, onWhole.Preview, whole)
 	if err != nil {
 		return nil, readAgainIfGone(err)
 	}
 	c.changedFirst = true
+	// The reply is of the caller's Go type, so it is compared with what the first decision has read.
 	return c.writeAgain(ctx, decision, changed)
 }
 
@@ -157,8 +157,8 @@ func mergeChanges(a, b plan.Changes) plan.Changes {
 }
 
 // patch sends content, pinned to pin's UID and resourceVersion. The reply is nil if a dry run got none.
-func (c *call) patch(ctx context.Context, patchType types.PatchType, content *tree.Node, pin client.Object, dryRun bool) (client.Object, error) {
-	opts := []client.PatchOption{client.FieldOwner(c.set.ensurer.manager)}
+func (c *call) patch(ctx context.Context, patchType types.PatchType, content *tree.Node, pin client.Object, dryRun bool, more ...client.PatchOption) (client.Object, error) {
+	opts := append([]client.PatchOption{client.FieldOwner(c.set.ensurer.manager)}, more...)
 	if patchType == types.ApplyPatchType {
 		opts = append(opts, client.ForceOwnership)
 	} else {

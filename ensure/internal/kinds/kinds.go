@@ -23,8 +23,8 @@ type Kind struct {
 	FixedDefaults bool
 	// Confidential maps hold values that may not be digested or shown. Only a Secret has any.
 	Confidential []tree.Path
-	// Verbatim fields are immutable ones that no backup tool rewrites, as it may a storage class. If
-	// they differ from ours and from a fresh create, someone has edited them, and that must not stay.
+	// Verbatim fields are those that no backup tool rewrites, as it may a storage class. If they cannot
+	// be updated, and differ from ours and from a fresh create, that is an error and not put down to a restore.
 	Verbatim []tree.Path
 	// Kept fields, if left unset, keep their live value, even across a recreate.
 	Kept []tree.Path

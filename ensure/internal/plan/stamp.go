@@ -98,7 +98,7 @@ func HasItsOwnDigest(kind schema.GroupKind, obj client.Object) bool {
 	return parseDigest(obj).identity == identityDigest(kind, obj.GetNamespace(), obj.GetName())
 }
 
-// IsCopy reports whether obj was copied from another object, and has not been ensured since.
+// IsCopy reports whether obj was copied from another object, and shows no apply of ours since.
 func IsCopy(kind schema.GroupKind, obj client.Object, manager string) bool {
 	// Where the digest is ignored, an apply leaves the original's in place, and does not own it.
 	entries := obj.GetManagedFields()

@@ -91,15 +91,6 @@ func (l *leftovers) ownershipPatch() ([]Operation, error) {
 // kind, sending the old fields as null avoids that. A custom resource refuses
 // both nulls, so there the ownership patch empties the struct.
 
-// WouldRollTwice reports whether both the ownership patch and the apply might change a pod template.
-func (d Decision) WouldRollTwice() bool {
-	l := d.leftovers
-	if d.Verdict != TransferThenApply || len(l.emptied) == 0 || l.intent.isBuiltIn() {
-		return false
-	}
-	return l.live.changesTo(l.predicted()).Restarts
-}
-
 // applyBody returns what the apply sends.
 func (l *leftovers) applyBody() *tree.Node {
 	if len(l.emptied) == 0 || !l.intent.isBuiltIn() {

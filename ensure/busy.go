@@ -109,7 +109,7 @@ func (c *call) applyToBusyObject(ctx context.Context, decision plan.Decision, li
 		return nil, err
 	}
 	changed := &unstructured.Unstructured{}
-	if err := c.patchIfUnchanged(ctx, before, operationsBetween(before, applied), c.named(changed)); err != nil {
+	if err := c.patchIfUnchanged(ctx, before, operationsBetween(before, applied), c.named(changed), interimManager); err != nil {
 		return nil, err
 	}
 	typed, err := c.asCallersType(changed)

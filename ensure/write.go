@@ -68,9 +68,7 @@ func (c *call) transferOwnership(ctx context.Context, decision plan.Decision, li
 	return reply, nil
 }
 
-// interimManager writes what changeFirst sends. That takes the digest from our entry, so the next decision
-// takes all its fields over. Under our own name, that would cost the fields of the caller's other updates.
-const interimManager = client.FieldOwner("workloadkit-interim")
+const interimManager = client.FieldOwner(plan.InterimManager)
 
 // changeFirst is for a policy that forbids what the object has now, such as an image
 // tagged latest. It refuses the ownership patch, which leaves that in place. So

@@ -31,6 +31,7 @@ type ownership struct {
 	subtreeOwners    managers // of the node, or of anything in it
 	granular         bool     // some entry names things in it, so the server merges it
 	inTakenOverApply bool     // an apply entry that we take over names it, or something in it
+	inInterim        bool     // the entry of InterimManager names it, or something in it
 	isSpared         bool     // a manager that we take over has a part in it, and keeps that; see neverTaken
 	otherEntry       uint16   // one more than the index of an entry among subtreeOwners that is not ours
 }
@@ -115,6 +116,7 @@ func (l *liveObject) readEntry(index int, role managers) error {
 			o.owners |= role
 		}
 		o.inTakenOverApply = o.inTakenOverApply || isTakenOverApply
+		o.inInterim = o.inInterim || l.entries[index].Manager == InterimManager
 		if role != us {
 			o.otherEntry = uint16(index + 1)
 		}
@@ -148,6 +150,9 @@ func (l *liveObject) subtreeOwners(n *tree.Node) managers { return l.fields[n].s
 // hasOurs reports whether we own n or anything in it.
 func (l *liveObject) hasOurs(n *tree.Node) bool { return l.subtreeOwners(n).include(us) }
 
+// wasWrittenByUs is hasOurs, and also counts a patch that no apply has followed.
+func (l *liveObject) wasWrittenByUs(n *tree.Node) bool { return l.hasOurs(n) || l.fields[n].inInterim }
+
 func (l *liveObject) isGranular(n *tree.Node) bool { return l.fields[n].granular }
 
 // isAtomic reports whether the server is known to replace n as a whole.
@@ -165,7 +170,7 @@ func (l *liveObject) isAtomic(n *tree.Node) bool {
 // takenBy names a manager that owns something in n if we own nothing in it, or returns "".
 func (l *liveObject) takenBy(n *tree.Node) string {
 	o := l.fields[n]
-	if o.otherEntry == 0 || o.subtreeOwners.include(us) {
+	if o.otherEntry == 0 || l.wasWrittenByUs(n) {
 		return ""
 	}
 	return l.entries[o.otherEntry-1].Manager

@@ -91,6 +91,16 @@ var situations = map[string]situation{
 		program:    ensures(database("1Gi", nil)),
 		firstWrite: `^patch StatefulSet main .*"replicas":2`,
 	},
+	"halfway-repaired": {
+		leave: func(s *stage, _ program) {
+			labelled := web("a", ptr.To[int32](0))
+			labelled.Labels = map[string]string{"tier": "front"}
+			s.settle(ensures(labelled))
+			s.dieWhileRepairingALabel("tier", ensures(labelled))
+		},
+		program:    ensures(web("a", ptr.To[int32](0))),
+		firstWrite: `^patch Deployment main .*"tier":null`,
+	},
 	"finalizer":        {program: clusterRole},
 	"finalizer-named":  {program: clusterRole, set: "access"},
 	"finalizer-hashed": {program: clusterRole, set: "no valid/name"},

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
@@ -82,6 +83,34 @@ func (s *stage) dieAfterDeleting(kind client.Object, p program) {
 		}
 		if !apierrors.IsNotFound(s.c.Get(s.t.Context(), client.ObjectKey{Namespace: s.owner.Namespace, Name: "main"}, kind)) {
 			return errors.Join(errors.New("it is still there"), last)
+		}
+		return nil
+	})
+}
+
+// dieWhileRepairingALabel edits the Deployment "main", and keeps its status
+// changing, so that p repairs it by two patches. Only the first gets through.
+func (s *stage) dieWhileRepairingALabel(key string, p program) {
+	main := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: s.owner.Namespace, Name: "main"}}
+	edit := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:"edited"}}}`, key))
+	cluster.Must(s.t, s.c.Patch(s.t.Context(), main, edit, client.FieldOwner("editor")))
+
+	writes := 0
+	dying := interceptor.NewClient(s.c, interceptor.Funcs{
+		Patch: func(ctx context.Context, c client.WithWatch, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+			writes++
+			status := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"collisionCount":%d}}`, writes))
+			cluster.Must(s.t, c.Status().Patch(ctx, main, status))
+			if main.Labels[key] != "edited" {
+				return errors.New("dead")
+			}
+			return c.Patch(ctx, obj, patch, opts...)
+		},
+	})
+	cluster.Eventually(s.t, func() error {
+		err := p.run(s.t.Context(), dying, s.owner.Namespace, s.set)
+		if main.Labels[key] == "edited" {
+			return errors.Join(errors.New("it is not repaired"), err)
 		}
 		return nil
 	})

@@ -7,16 +7,17 @@ import (
 	"slices"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -78,24 +79,23 @@ func (c *call) sendJSONPatch(ctx context.Context, live client.Object, operations
 	if !c.isBusy() {
 		pin := plan.Operation{Op: "replace", Path: "/metadata/resourceVersion", Value: tree.AppendQuoted(nil, live.GetResourceVersion())}
 		reply := c.blank()
-		return reply, c.sendOperations(ctx, reply, slices.Insert(slices.Clone(operations), 0, pin))
+		return reply, c.sendOperations(ctx, c.set.ensurer.manager, reply, slices.Insert(slices.Clone(operations), 0, pin))
 	}
 	whole, err := c.readWhole(ctx, live)
 	if err != nil {
 		return nil, err
 	}
 	reply := c.blank()
-	return reply, c.patchIfUnchanged(ctx, whole, operations, reply)
+	return reply, c.patchIfUnchanged(ctx, c.set.ensurer.manager, whole, operations, reply)
 }
 
-func (c *call) sendOperations(ctx context.Context, reply client.Object, operations []plan.Operation, more ...client.PatchOption) error {
+func (c *call) sendOperations(ctx context.Context, manager string, reply client.Object, operations []plan.Operation) error {
 	patch, err := json.Marshal(operations)
 	if err != nil {
 		return err
 	}
 	c.willWrite()
-	opts := append([]client.PatchOption{client.FieldOwner(c.set.ensurer.manager)}, more...)
-	return c.set.ensurer.client.Patch(ctx, reply, client.RawPatch(types.JSONPatchType, patch), opts...)
+	return c.set.ensurer.client.Patch(ctx, reply, client.RawPatch(types.JSONPatchType, patch), client.FieldOwner(manager))
 }
 
 // applyToBusyObject takes two writes: one for the content, and one for managedFields.
@@ -104,12 +104,18 @@ func (c *call) applyToBusyObject(ctx context.Context, decision plan.Decision, li
 	if err != nil {
 		return nil, err
 	}
-	applied, err := c.workOut(ctx, types.ApplyPatchType, decision.Apply, before)
+	applied := &unstructured.Unstructured{}
+	apply := client.RawPatch(types.ApplyPatchType, c.document(decision.Apply, before.GetUID(), ""))
+	err = c.set.ensurer.client.Patch(ctx, c.named(applied), apply, client.FieldOwner(c.set.ensurer.manager), client.ForceOwnership, client.DryRunAll, unobserved{})
+	if err != nil {
+		return nil, err
+	}
+	content, err := decision.StandIn(before, applied)
 	if err != nil {
 		return nil, err
 	}
 	changed := &unstructured.Unstructured{}
-	if err := c.patchIfUnchanged(ctx, before, operationsBetween(before, applied), c.named(changed), interimManager); err != nil {
+	if err := c.replaceContent(ctx, before, content.AppendJSON(nil), c.named(changed)); err != nil {
 		return nil, err
 	}
 	typed, err := c.asCallersType(changed)
@@ -120,10 +126,10 @@ func (c *call) applyToBusyObject(ctx context.Context, decision plan.Decision, li
 		return nil, err
 	}
 
-	// The server has just made the changed fields those of an update, which one request cannot prevent.
+	// The server has just made the changed fields those of the interim manager, which one request cannot prevent.
 	entries := plan.Operation{Op: "add", Path: "/metadata/managedFields", Value: valueAt(applied, "/metadata/managedFields")}
 	reply := c.blank()
-	if err := c.patchIfUnchanged(ctx, changed, []plan.Operation{entries}, reply); err != nil {
+	if err := c.patchIfUnchanged(ctx, c.set.ensurer.manager, changed, []plan.Operation{entries}, reply); err != nil {
 		return nil, err
 	}
 	return withKind(reply, c.gvk), nil
@@ -132,51 +138,31 @@ func (c *call) applyToBusyObject(ctx context.Context, decision plan.Decision, li
 // mergePatch sends content pinned to the version of whole or, if the object is busy, to its content.
 func (c *call) mergePatch(ctx context.Context, content *tree.Node, whole *unstructured.Unstructured) (client.Object, error) {
 	if !c.isBusy() {
-		return c.patch(ctx, types.MergePatchType, content, whole, false, interimManager)
+		return c.patchAs(ctx, plan.InterimManager, types.MergePatchType, content, whole, false)
 	}
-	merged, err := c.workOut(ctx, types.MergePatchType, content, whole)
+	before, err := whole.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	merged, err := jsonpatch.MergePatch(before, content.AppendJSON(nil))
 	if err != nil {
 		return nil, err
 	}
 	reply := c.blank()
-	return reply, c.patchIfUnchanged(ctx, whole, operationsBetween(whole, merged), reply, interimManager)
+	return reply, c.replaceContent(ctx, whole, merged, reply)
 }
 
-// workOut returns what a patch would make of the object, from a dry run. The node ports
-// and addresses that this would allocate are left out, for the real write to allocate.
-func (c *call) workOut(ctx context.Context, patchType types.PatchType, content *tree.Node, before *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	opts := []client.PatchOption{client.FieldOwner(c.set.ensurer.manager), client.DryRunAll, unobserved{}}
-	if patchType == types.ApplyPatchType {
-		opts = append(opts, client.ForceOwnership)
-	}
-	result := &unstructured.Unstructured{}
-	patch := client.RawPatch(patchType, c.document(content, before.GetUID(), ""))
-	if err := c.set.ensurer.client.Patch(ctx, c.named(result), patch, opts...); err != nil {
-		return nil, err
-	}
-	return result, c.dropMadeUpValues(result, before, content)
-}
-
-func (c *call) dropMadeUpValues(dryRun, before *unstructured.Unstructured, sent *tree.Node) error {
-	rules := kinds.Of(c.GroupKind)
-	if len(rules.Allocated) == 0 {
-		return nil
-	}
-	result, err := tree.Of(dryRun, nil)
-	if err != nil {
+// replaceContent gives the object the content of a JSON document.
+func (c *call) replaceContent(ctx context.Context, seen *unstructured.Unstructured, document []byte, reply client.Object) error {
+	after := &unstructured.Unstructured{}
+	if err := utiljson.Unmarshal(document, &after.Object); err != nil {
 		return err
 	}
-	live, err := tree.Of(before, nil)
-	if err != nil {
-		return err
-	}
-	rules.DropMadeUp(result, live, sent)
-	dryRun.Object["spec"] = json.RawMessage(result.Get("spec").JSON())
-	return nil
+	return c.patchIfUnchanged(ctx, plan.InterimManager, seen, operationsBetween(seen, after), reply)
 }
 
 // patchIfUnchanged sends the operations behind tests that all but the status is as in seen.
-func (c *call) patchIfUnchanged(ctx context.Context, seen *unstructured.Unstructured, operations []plan.Operation, reply client.Object, opts ...client.PatchOption) error {
+func (c *call) patchIfUnchanged(ctx context.Context, manager string, seen *unstructured.Unstructured, operations []plan.Operation, reply client.Object) error {
 	tests := ownershipTests(seen)
 	for _, path := range append(contentPaths(seen), "/metadata/uid", "/metadata/generation", "/metadata/deletionTimestamp") {
 		tests = append(tests, plan.Operation{Op: "test", Path: path, Value: valueAt(seen, path)})
@@ -187,7 +173,7 @@ func (c *call) patchIfUnchanged(ctx context.Context, seen *unstructured.Unstruct
 			tests = append(tests, plan.Operation{Op: "test", Path: operation.Path, Value: valueAt(seen, operation.Path)})
 		}
 	}
-	return readAgainIfChanged(c.sendOperations(ctx, reply, append(tests, operations...), opts...))
+	return readAgainIfChanged(c.sendOperations(ctx, manager, reply, append(tests, operations...)))
 }
 
 // readAgainIfChanged is for the error of a JSON patch that has tests.

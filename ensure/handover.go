@@ -212,7 +212,7 @@ const handoverPointer = "/metadata/annotations/workloadkit~1handover"
 // do, as the status of a new object changes many times in its first second.
 func (c *call) patchMarked(ctx context.Context, live client.Object, operation plan.Operation) (client.Object, error) {
 	reply := c.blank()
-	err := c.sendOperations(ctx, reply, []plan.Operation{
+	err := c.sendOperations(ctx, c.set.ensurer.manager, reply, []plan.Operation{
 		{Op: "test", Path: "/metadata/uid", Value: tree.AppendQuoted(nil, string(live.GetUID()))},
 		{Op: "test", Path: handoverPointer, Value: tree.AppendQuoted(nil, live.GetAnnotations()[plan.HandoverAnnotation])},
 		operation,

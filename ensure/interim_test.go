@@ -2,13 +2,19 @@ package ensure_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	admissionreviewv1 "k8s.io/api/admission/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -34,17 +40,26 @@ func (w *world) dieAfterTheInterimWrite() {
 	}
 }
 
-// The process dies after a patch that stands in for an apply, and the next one wants something else.
+// dieOnTheWayTo leaves a new process, and the object as the interim write has made it.
+func (w *world) dieOnTheWayTo(obj client.Object) {
+	w.t.Helper()
+	w.dieAfterTheInterimWrite()
+	var err error
+	for range 3 { // the real controller can use up the attempts of a call; see ensureBusy
+		if _, err = w.try(obj); err == nil || strings.Contains(err.Error(), "has died") {
+			break
+		}
+	}
+	mentions(w.t, err, "the process has died")
+	w.intercept, w.changes = nil, nil
+	w.sync(obj)
+	w.restart()
+}
+
+// The process dies after a patch that stands in for an apply. The next one may want something else.
 func TestInterimWriteCountsAsOurs(t *testing.T) {
 	t.Parallel()
-	forbidLatest := func(w *world) {
-		w.webhookOn(admissionreviewv1.Update, deployment(), func(obj client.Object) error {
-			if podSpecOf(obj).Containers[0].Image == "web:latest" {
-				return errors.New("the tag latest is forbidden")
-			}
-			return nil
-		})
-	}
+	forbidLatest := (*world).forbidLatest
 	keepBusy := func(w *world) { w.makeBusy(deployment(), nil) }
 	execProbe := probe(corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}})
 	tcpProbe := probe(corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(80)}})
@@ -72,20 +87,8 @@ func TestInterimWriteCountsAsOurs(t *testing.T) {
 				w.edit(manager, tc.from, ownUpdate)
 				w.edit("drifter", tc.from, tc.drift)
 				tc.obstacle(w)
-				w.dieAfterTheInterimWrite()
-				// The real controller can use up the attempts of a call; see ensureBusy.
-				var err error
-				for range 3 {
-					if _, err = w.try(wanted); err == nil || strings.Contains(err.Error(), "has died") {
-						break
-					}
-				}
-				mentions(t, err, "the process has died")
-
-				w.intercept, w.changes = nil, nil
-				w.sync(wanted)
-				w.restart()
-				_, err = w.try(next)
+				w.dieOnTheWayTo(wanted)
+				_, err := w.try(next)
 				must(t, err)
 				w.equalsFreshCreate(with(next, sidecar, ownUpdate))
 				for _, change := range w.changes {
@@ -97,6 +100,72 @@ func TestInterimWriteCountsAsOurs(t *testing.T) {
 				_, err = w.try(deployment())
 				must(t, err)
 				w.equalsFreshCreate(deployment(sidecar, ownUpdate))
+			})
+		}
+	}
+}
+
+// Whatever follows a death, the object ends as it would have after a plain apply.
+func TestInterimWriteIsAsGoodAsAnApply(t *testing.T) {
+	t.Parallel()
+	maxSurge := on(func(d *appsv1.Deployment) {
+		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: ptr.To(intstr.FromInt32(7))}
+	})
+	for name, tc := range map[string]struct {
+		adds     change // beside a new image and the default strategy
+		webhook  change // until the process dies
+		edit     change // after that
+		drops    bool   // what it has added
+		rollouts int
+	}{
+		"a dropped finalizer goes":              {adds: finalizers("example.com/x"), drops: true},
+		"a dropped restart goes":                {adds: podAnnotation("kubectl.kubernetes.io/restartedAt", "now"), drops: true, rollouts: 1},
+		"a webhook's sidecar stays":             {webhook: container("mesh")},
+		"a pinned image stays":                  {webhook: image("web:2@sha256:0123")},
+		"a tuned default stays":                 {edit: maxSurge},
+		"a tuned default stays beside a change": {adds: label("a", "1"), edit: maxSurge, drops: true},
+	} {
+		for _, isBusy := range []bool{false, true} {
+			t.Run(fmt.Sprintf("%s, busy: %t", name, isBusy), func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t)
+				orNothing := func(c change) change {
+					if c == nil {
+						return all()
+					}
+					return c
+				}
+				// A field that an older operator shares with us takes an ownership patch to drop.
+				old := deployment(image("web:latest"), strategy("Recreate"), env("OLD", "1"))
+				w.createAs("old-operator", old, w.owner)
+				w.converge(old)
+				var isDead atomic.Bool
+				w.webhookOn(admissionreviewv1.Update, deployment(), func(obj client.Object) error {
+					if spec := podSpecOf(obj); spec.Containers[0].Image == "web:2" && len(spec.Containers) == 1 && !isDead.Load() {
+						orNothing(tc.webhook)(obj)
+					}
+					return nil
+				})
+				if isBusy {
+					w.makeBusy(deployment(), nil)
+				} else {
+					w.forbidLatest()
+				}
+				next := deployment(image("web:2"), orNothing(tc.adds))
+				w.dieOnTheWayTo(next)
+				isDead.Store(true)
+
+				w.edit(editor, next, orNothing(tc.edit))
+				if tc.drops {
+					next = deployment(image("web:2"))
+				}
+				equal(t, "rollouts", tc.rollouts, w.countRollouts(next, func() { w.converge(next) }))
+				w.equalsFreshCreate(with(next, orNothing(tc.webhook), orNothing(tc.edit)))
+				equal(t, "finalizers", 0, len(w.live(next).GetFinalizers()))
+				equal(t, "has an interim entry", false, slices.ContainsFunc(w.live(next).GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool {
+					return e.Manager == "workloadkit-interim"
+				}))
+				w.settled(next)
 			})
 		}
 	}

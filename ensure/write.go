@@ -68,11 +68,9 @@ func (c *call) transferOwnership(ctx context.Context, decision plan.Decision, li
 	return reply, nil
 }
 
-const interimManager = client.FieldOwner(plan.InterimManager)
-
-// changeFirst is for a policy that forbids what the object has now, such as an image
-// tagged latest. It refuses the ownership patch, which leaves that in place. So
-// the change itself goes first, as the merge patch that has just passed as a dry run.
+// changeFirst is for a policy that forbids what the object has now, such as an image tagged
+// latest. The ownership patch leaves that image in place, and so is refused. The change
+// itself must go first, as the merge patch that has just passed as a dry run.
 func (c *call) changeFirst(ctx context.Context, decision plan.Decision, live client.Object, refusal error) (client.Object, error) {
 	// A merge patch replaces lists whole, so it must not be made from a Go type that lacks newer fields.
 	whole, err := c.readWhole(ctx, live)
@@ -88,7 +86,7 @@ func (c *call) changeFirst(ctx context.Context, decision plan.Decision, live cli
 		return nil, readAgainIfGone(err)
 	}
 	c.changedFirst = true
-	// The reply is of the caller's Go type, so it is compared with what the first decision has read.
+	// Not onWhole: what has changed is found between two objects of the caller's Go type.
 	return c.writeAgain(ctx, decision, changed)
 }
 
@@ -155,8 +153,12 @@ func mergeChanges(a, b plan.Changes) plan.Changes {
 }
 
 // patch sends content, pinned to pin's UID and resourceVersion. The reply is nil if a dry run got none.
-func (c *call) patch(ctx context.Context, patchType types.PatchType, content *tree.Node, pin client.Object, dryRun bool, more ...client.PatchOption) (client.Object, error) {
-	opts := append([]client.PatchOption{client.FieldOwner(c.set.ensurer.manager)}, more...)
+func (c *call) patch(ctx context.Context, patchType types.PatchType, content *tree.Node, pin client.Object, dryRun bool) (client.Object, error) {
+	return c.patchAs(ctx, c.set.ensurer.manager, patchType, content, pin, dryRun)
+}
+
+func (c *call) patchAs(ctx context.Context, manager string, patchType types.PatchType, content *tree.Node, pin client.Object, dryRun bool) (client.Object, error) {
+	opts := []client.PatchOption{client.FieldOwner(manager)}
 	if patchType == types.ApplyPatchType {
 		opts = append(opts, client.ForceOwnership)
 	} else {

@@ -1,10 +1,12 @@
 package fieldset
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -100,4 +102,22 @@ func keyOf(parent, child *tree.Node) string {
 		identity.Put(key)
 	}
 	return "k:" + identity.JSON()
+}
+
+// Union returns the fields that any of the entries has.
+func Union(entries ...*metav1.ManagedFieldsEntry) (*metav1.FieldsV1, error) {
+	union := fieldpath.NewSet()
+	for _, entry := range entries {
+		fields := fieldpath.NewSet()
+		if err := fields.FromJSON(bytes.NewReader(Raw(entry))); err != nil {
+			return nil, err
+		}
+		union = union.Union(fields)
+	}
+	encoded, err := union.ToJSON()
+	if err != nil {
+		return nil, err
+	}
+	fields := &metav1.FieldsV1{}
+	return fields, json.Unmarshal(encoded, fields)
 }

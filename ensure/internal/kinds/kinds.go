@@ -6,8 +6,6 @@
 package kinds
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
@@ -30,8 +28,6 @@ type Kind struct {
 	Kept []tree.Path
 	// Assigned fields are filled in by the cluster. Left unset, they keep their live value.
 	Assigned []tree.Path
-	// Allocated values come from a pool. In a dry run, the server makes them up.
-	Allocated []tree.Path
 	// SetOnCreate fields get a default from admission, which does not act on updates.
 	SetOnCreate []tree.Path
 	// Complete returns fields of the spec that an update must send in place of ours, or
@@ -78,25 +74,6 @@ type Immutable struct {
 
 // AppliesTo reports whether the field is immutable in an update of live to want.
 func (i Immutable) AppliesTo(want, live *tree.Node) bool { return i.When == nil || i.When(want, live) }
-
-// DropMadeUp removes from the result of a dry run the allocated values that none of the real objects has.
-func (k Kind) DropMadeUp(dryRun *tree.Node, realObjects ...*tree.Node) {
-	madeUp := map[*tree.Node]bool{}
-	for _, path := range k.Allocated {
-		isReal := map[string]bool{}
-		for _, obj := range realObjects {
-			for _, n := range path.Select(obj) {
-				isReal[n.Text] = true
-			}
-		}
-		for _, n := range path.Select(dryRun) {
-			madeUp[n] = !isReal[n.Text]
-		}
-	}
-	dryRun.Walk(func(n *tree.Node) {
-		n.Children = slices.DeleteFunc(n.Children, func(child *tree.Node) bool { return madeUp[child] })
-	})
-}
 
 // Of returns the rules of a kind.
 func Of(kind schema.GroupKind) Kind { return table[kind] }
@@ -155,8 +132,7 @@ var table = map[schema.GroupKind]Kind{
 	{Kind: "ResourceQuota"}:         {Immutable: exact(nil, "spec.scopes")},
 	{Kind: "ReplicationController"}: {Normalize: copyTemplateLabels, Kept: replicas},
 	{Kind: "Service"}: {
-		Assigned:  paths("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy"),
-		Allocated: paths("spec.clusterIP", "spec.clusterIPs[*]", "spec.ports[*].nodePort", "spec.healthCheckNodePort"),
+		Assigned: paths("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy"),
 		Exclusive: []Exclusive{
 			{tree.MustParsePath("spec.ports[*].nodePort"), hasNodePorts},
 			{tree.MustParsePath("spec.healthCheckNodePort"), hasHealthCheckPort},

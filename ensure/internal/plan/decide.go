@@ -134,10 +134,13 @@ func decideWrite(c comparison, reason string, record *ApplyRecord) (d Decision, 
 		return d, nil
 	}
 
-	transferred := leftovers.toTransfer()
-	if len(transferred) > 0 || len(request.UnservedVersions) > 0 {
+	mishandled := slices.Concat(leftovers.toTransfer(), request.UnservedVersions)
+	if c.live.hasInterimEntry() {
+		mishandled = append(mishandled, "the fields of "+InterimManager)
+	}
+	if len(mishandled) > 0 {
 		d.Verdict, d.UsesLiveValues = TransferThenApply, true
-		d.Reason += "; an apply alone would mishandle " + strings.Join(slices.Concat(transferred, request.UnservedVersions), ", ")
+		d.Reason += "; an apply alone would mishandle " + strings.Join(mishandled, ", ")
 		d.Preview = leftovers.preview()
 		d.OwnershipPatch, err = leftovers.ownershipPatch()
 	}

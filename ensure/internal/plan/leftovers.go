@@ -112,6 +112,9 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	case isItem && owners.include(removable):
 		// We drop a container in which someone has set a limit.
 		return true
+	case isStructPointer && l.live.fields[n].isInterimOnly:
+		// A patch also owns the defaults that it gave rise to, so this may be no struct that we ever wanted.
+		return l.live.isIndivisible(n) || !l.live.hasOthersField(n)
 	case isStructPointer && subtreeOwners.include(us):
 		// We drop a probe whose timing someone has tuned. The timing would be invalid alone.
 		return true

@@ -27,7 +27,7 @@ func OtherManagers(entries []metav1.ManagedFieldsEntry, manager string) []string
 }
 
 func isOthersContent(entry *metav1.ManagedFieldsEntry) bool {
-	return entry.Subresource != "status" && entry.Manager != InterimManager && !slices.Contains(kinds.ClusterManagers, entry.Manager)
+	return entry.Subresource != "status" && !isInterim(*entry) && !slices.Contains(kinds.ClusterManagers, entry.Manager)
 }
 
 // ManagerFields is some of the fields of one manager.

@@ -16,7 +16,7 @@ import (
 type managers uint8
 
 const (
-	us        managers = 1 << iota // our apply entry
+	us        managers = 1 << iota // our apply entry, and the interim one; see interim.go
 	takenOver                      // a manager whose fields become ours; see takeover.go
 	applier                        // another manager that applies
 	updater                        // another manager that creates, updates or patches
@@ -31,7 +31,7 @@ type ownership struct {
 	subtreeOwners    managers // of the node, or of anything in it
 	granular         bool     // some entry names things in it, so the server merges it
 	inTakenOverApply bool     // an apply entry that we take over names it, or something in it
-	inInterim        bool     // the entry of InterimManager names it, or something in it
+	isInterimOnly    bool     // our part in it is all in the interim entry
 	isSpared         bool     // a manager that we take over has a part in it, and keeps that; see neverTaken
 	otherEntry       uint16   // one more than the index of an entry among subtreeOwners that is not ours
 }
@@ -84,6 +84,9 @@ func (i *Intent) readOwnership(live *liveObject) error {
 			return err
 		}
 	}
+	if err := live.readInterimEntries(); err != nil {
+		return err
+	}
 	remaining, err := i.readTakenOver(live)
 	if err != nil {
 		return err
@@ -105,18 +108,21 @@ func (i *Intent) readOwnership(live *liveObject) error {
 
 func (l *liveObject) readEntry(index int, role managers) error {
 	isTakenOverApply := role == takenOver && l.entries[index].Operation == metav1.ManagedFieldsOperationApply
+	interim := isInterim(l.entries[index])
 	return fieldset.Walk(&l.entries[index], l.root, func(field fieldset.Field) {
 		if field.Node == nil {
 			l.lacksOurs = l.lacksOurs || role == us
 			return
 		}
 		o := l.fields[field.Node]
+		if interim && !o.subtreeOwners.include(us) {
+			o.isInterimOnly = true
+		}
 		o.subtreeOwners |= role
 		if field.Owned {
 			o.owners |= role
 		}
 		o.inTakenOverApply = o.inTakenOverApply || isTakenOverApply
-		o.inInterim = o.inInterim || l.entries[index].Manager == InterimManager
 		if role != us {
 			o.otherEntry = uint16(index + 1)
 		}
@@ -150,9 +156,6 @@ func (l *liveObject) subtreeOwners(n *tree.Node) managers { return l.fields[n].s
 // hasOurs reports whether we own n or anything in it.
 func (l *liveObject) hasOurs(n *tree.Node) bool { return l.subtreeOwners(n).include(us) }
 
-// wasWrittenByUs is hasOurs, and also counts a patch that no apply has followed.
-func (l *liveObject) wasWrittenByUs(n *tree.Node) bool { return l.hasOurs(n) || l.fields[n].inInterim }
-
 func (l *liveObject) isGranular(n *tree.Node) bool { return l.fields[n].granular }
 
 // isAtomic reports whether the server is known to replace n as a whole.
@@ -170,7 +173,7 @@ func (l *liveObject) isAtomic(n *tree.Node) bool {
 // takenBy names a manager that owns something in n if we own nothing in it, or returns "".
 func (l *liveObject) takenBy(n *tree.Node) string {
 	o := l.fields[n]
-	if o.otherEntry == 0 || l.wasWrittenByUs(n) {
+	if o.otherEntry == 0 || o.subtreeOwners.include(us) {
 		return ""
 	}
 	return l.entries[o.otherEntry-1].Manager

@@ -15,18 +15,13 @@ import (
 // Other managers' fields normally stay. Those of a manager that is taken over
 // count as ours instead, so they go unless the intent has them.
 
-// InterimManager writes the patches that stand in for an apply, and is always taken over. If the process
-// dies after one, a later call finds its fields. Under our own name they could not be told from those
-// of the caller's other updates, which must stay. The name is a stored format.
-const InterimManager = "workloadkit-interim"
-
 // takesAll reports whether we take over all of an entry's fields.
 func (i *Intent) takesAll(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
 	isOurs := entry.Manager == i.request.Manager && entry.Operation == metav1.ManagedFieldsOperationApply
 	if isOurs || entry.Subresource == "status" {
 		return false
 	}
-	return entry.Manager == InterimManager || slices.Contains(i.request.TakeOver, entry.Manager) || i.tookDigest(live, entry)
+	return slices.Contains(i.request.TakeOver, entry.Manager) || i.tookDigest(live, entry)
 }
 
 var digestKey = []byte(`"f:` + DigestAnnotation + `"`)
@@ -58,7 +53,7 @@ func (i *Intent) readTakenOver(live *liveObject) (remaining []int, err error) {
 	for index := range live.entries {
 		entry := &live.entries[index]
 		switch {
-		case index == live.ours:
+		case index == live.ours, isInterim(*entry):
 		case i.takesAll(live, entry):
 			whole = append(whole, index)
 		case i.takesTemplate(live, entry):
@@ -136,10 +131,9 @@ func (l *liveObject) hasSpared(n *tree.Node) bool {
 
 // wasMadeByTakenOver reports whether a struct is there for a manager that we take over. One
 // that creates or updates owns the struct itself, but an applier only the fields that it names.
-// Our own patch may have done no more than put a handler back into a probe.
 func (l *liveObject) wasMadeByTakenOver(n *tree.Node) bool {
 	o := l.fields[n]
-	if o.owners.include(takenOver) || o.inInterim {
+	if o.owners.include(takenOver) {
 		return true
 	}
 	hasOtherAuthor := o.owners.include(updater) || o.subtreeOwners.include(applier)
@@ -160,7 +154,7 @@ func (l *liveObject) isIndivisible(n *tree.Node) bool {
 	}
 	return slices.ContainsFunc(n.Children, func(child *tree.Node) bool {
 		isRequired := child.Decl != nil && !child.Decl.Optional
-		return isRequired && l.subtreeOwners(child).include(takenOver)
+		return isRequired && l.subtreeOwners(child).include(removable)
 	})
 }
 

@@ -56,7 +56,10 @@ func (l *leftovers) ownershipPatch() ([]Operation, error) {
 		})
 	}
 	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, ReleaseNodeOnly: l.shared, Granular: l.live.isGranular}
-	entries, err := transfer.Rewrite(l.live.root, entries, ours)
+	entries, err := withInterimAsOurs(entries, ours)
+	if err == nil {
+		entries, err = transfer.Rewrite(l.live.root, entries, ours)
+	}
 	if err == nil {
 		entries, err = l.withKeeper(entries)
 	}

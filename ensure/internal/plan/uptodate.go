@@ -27,6 +27,8 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 		return "it has the label of another set", false
 	case !c.sameIgnoredPaths():
 		return "it has values that were ignored when we last applied it", false
+	case live.hasInterimEntry():
+		return "a patch has stood in for our last apply", false
 	case !live.hasOurEntry():
 		return "its managedFields have no apply entry of ours", false
 	case live.entries[live.ours].APIVersion != c.intent.request.GVK.GroupVersion().String():
@@ -171,13 +173,13 @@ func (c *comparison) drifted(record *ApplyRecord) bool {
 	if !c.sameDigest() {
 		// Another digest that is still ours is that of an earlier intent. Otherwise
 		// someone has removed the annotation, or has put back an older one.
-		return c.live.hasOurEntry() && !c.live.wasWrittenByUs(c.live.digest())
+		return c.live.hasOurEntry() && !c.live.hasOurs(c.live.digest())
 	}
 	// The digest does not cover a Secret's values. If one differs and is still
 	// ours, then it is the desired value that has changed.
 	for value := range c.intent.confidential(c.live.root) {
 		wanted := c.want.Get("data", value.Name)
-		mayBeOurs := c.live.lacksManagedFields() || c.live.wasWrittenByUs(value)
+		mayBeOurs := c.live.lacksManagedFields() || c.live.hasOurs(value)
 		if wanted != nil && mayBeOurs && !tree.Equal(wanted, value) {
 			return false
 		}

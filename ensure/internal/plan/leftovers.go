@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
@@ -17,6 +18,8 @@ type leftovers struct {
 	emptied nodeSet // the live structs and maps that lose all their fields, but stay
 	shared  nodeSet // the live maps that we own and drop, and that stay for other people's entries
 	unowned nodeSet // the entries of live maps that need an owner in order to stay; see unowned.go
+
+	mayBeHalfTakenOver func() bool
 }
 
 // removable are the managers whose fields go when the intent does not have them.
@@ -24,6 +27,7 @@ const removable = us | takenOver
 
 func findLeftovers(c *comparison) *leftovers {
 	l := &leftovers{comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{}, unowned: nodeSet{}}
+	l.mayBeHalfTakenOver = sync.OnceValue(c.mayOwnMoreThanWeApplied)
 	l.visitWanted(c.want, c.live.root)
 	for _, reference := range c.live.root.Get("metadata", "ownerReferences").Items() {
 		if c.intent.isDisowned(reference) {
@@ -112,9 +116,8 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	case isItem && owners.include(removable):
 		// We drop a container in which someone has set a limit.
 		return true
-	case isStructPointer && l.live.fields[n].isInterimOnly:
-		// A patch also owns the defaults that it gave rise to, so this may be no struct that we ever wanted.
-		return l.live.isIndivisible(n) || !l.live.hasOthersField(n)
+	case isStructPointer && subtreeOwners.include(us) && l.mayNeverHaveWanted(n):
+		return l.live.isIndivisible(n) || !l.holdsOthersField(n)
 	case isStructPointer && subtreeOwners.include(us):
 		// We drop a probe whose timing someone has tuned. The timing would be invalid alone.
 		return true
@@ -130,6 +133,16 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	}
 	// If nobody else has a part in it, the server removes it whole, with its defaults.
 	return !isItem && subtreeOwners == us
+}
+
+// mayNeverHaveWanted reports whether our part in n may come from something other than an intent. A patch
+// owns the defaults that it gave rise to. And a take-over may have been cut off after its ownership patch.
+func (l *leftovers) mayNeverHaveWanted(n *tree.Node) bool {
+	return l.live.fields[n].isInterimOnly || l.mayBeHalfTakenOver()
+}
+
+func (l *leftovers) holdsOthersField(n *tree.Node) bool {
+	return l.live.hasOthersField(n) || l.ignored.within(n)
 }
 
 func (l *leftovers) removesAllChildren(n *tree.Node) bool {

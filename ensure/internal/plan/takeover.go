@@ -140,6 +140,12 @@ func (l *liveObject) wasMadeByTakenOver(n *tree.Node) bool {
 	return o.inTakenOverApply && !hasOtherAuthor
 }
 
+// mayOwnMoreThanWeApplied reports whether we take a manager over, and the digest does not vouch for all our fields.
+func (c *comparison) mayOwnMoreThanWeApplied() bool {
+	takesOver := len(c.intent.request.TakeOver) > 0 || c.live.subtreeOwners(c.live.root).include(takenOver)
+	return takesOver && c.digestOfOurFields(nil) != parseDigest(c.live.object).content
+}
+
 // hasOthersField reports whether n has a field that would stay for a manager that we do not take over.
 func (l *liveObject) hasOthersField(n *tree.Node) bool {
 	return n.Any(func(n *tree.Node) bool { return l.owners(n) == updater || l.owners(n).include(applier) })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -165,15 +166,29 @@ func (c *call) replaceContent(ctx context.Context, seen *unstructured.Unstructur
 func (c *call) patchIfUnchanged(ctx context.Context, manager string, seen *unstructured.Unstructured, operations []plan.Operation, reply client.Object) error {
 	tests := ownershipTests(seen)
 	for _, path := range append(contentPaths(seen), "/metadata/uid", "/metadata/generation", "/metadata/deletionTimestamp") {
+		// The server panics on a test of such a value. Only a custom resource can have one, and its generation covers it.
+		if hasNullItem(fieldAt(seen, path)) {
+			continue
+		}
 		tests = append(tests, plan.Operation{Op: "test", Path: path, Value: valueAt(seen, path)})
 	}
 	// A field that is about to be added must not have been added by someone else.
 	for _, operation := range operations {
-		if operation.Op == "add" && strings.Count(operation.Path, "/") == 1 {
+		if strings.Count(operation.Path, "/") == 1 && fieldAt(seen, operation.Path) == nil {
 			tests = append(tests, plan.Operation{Op: "test", Path: operation.Path, Value: valueAt(seen, operation.Path)})
 		}
 	}
 	return readAgainIfChanged(c.sendOperations(ctx, manager, reply, append(tests, operations...)))
+}
+
+func hasNullItem(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.Contains(value, nil) || slices.ContainsFunc(value, hasNullItem)
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), hasNullItem)
+	}
+	return false
 }
 
 // readAgainIfChanged is for the error of a JSON patch that has tests.
@@ -233,9 +248,13 @@ func operationsBetween(before, after *unstructured.Unstructured) (operations []p
 	return operations
 }
 
-// valueAt returns null for a field that is absent.
-func valueAt(obj *unstructured.Unstructured, pointer string) json.RawMessage {
+// fieldAt returns nil for a field that is absent.
+func fieldAt(obj *unstructured.Unstructured, pointer string) any {
 	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, strings.Split(pointer, "/")[1:]...)
-	data, _ := json.Marshal(value) // it came from JSON
+	return value
+}
+
+func valueAt(obj *unstructured.Unstructured, pointer string) json.RawMessage {
+	data, _ := json.Marshal(fieldAt(obj, pointer)) // it came from JSON
 	return data
 }

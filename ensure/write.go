@@ -81,7 +81,7 @@ func (c *call) changeFirst(ctx context.Context, decision plan.Decision, live cli
 	if err != nil || onWhole.Preview == nil {
 		return nil, cmp.Or(err, refusal)
 	}
-	changed, err := c.mergePatch(ctx, onWhole.Preview, whole)
+	changed, err := c.mergePatch(ctx, onWhole.FirstChange(), whole)
 	if err != nil {
 		return nil, readAgainIfGone(err)
 	}

@@ -1,0 +1,140 @@
+package ensure_test
+
+import (
+	"testing"
+
+	admissionreviewv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
+)
+
+// busyEndsAsCalm takes two objects through one change: the first by an apply, the second while it is busy.
+func (w *world) busyEndsAsCalm(from, to client.Object) {
+	w.t.Helper()
+	calm := named("calm")
+	w.ensure(with(from, calm), ensure.Created)
+	w.ensure(with(to, calm), ensure.Updated)
+
+	w.ensure(from, ensure.Created)
+	w.makeBusy(to, nil)
+	w.ensureBusy(to)
+	w.intercept = nil
+	equal(w.t, "content", content(w.t, w.live(with(to, calm))), content(w.t, w.live(to)))
+}
+
+func TestBusyObjectMeetsWebhooksAsAnApplyDoes(t *testing.T) {
+	t.Parallel()
+	pullSecret := func(name string) change {
+		return pod(func(p *corev1.PodSpec) { p.ImagePullSecrets = []corev1.LocalObjectReference{{Name: name}} })
+	}
+	for name, tc := range map[string]struct {
+		from, to client.Object
+		on       admissionreviewv1.Operation
+		webhook  change
+	}{
+		"it renames an item": {deployment(), deployment(pullSecret("registry")), admissionreviewv1.Update, func(obj client.Object) {
+			if len(podSpecOf(obj).ImagePullSecrets) > 0 {
+				pullSecret("tenant-registry")(obj)
+			}
+		}},
+		"it trades an annotation for a sidecar": {deployment(), deployment(podAnnotation("inject", "yes")), admissionreviewv1.Update, func(obj client.Object) {
+			if templateOf(obj).Annotations["inject"] != "" {
+				delete(templateOf(obj).Annotations, "inject")
+				if len(podSpecOf(obj).Containers) == 1 {
+					container("mesh")(obj)
+				}
+			}
+		}},
+		"it fills in a struct that we drop": {deployment(probe(byHTTP)), deployment(), admissionreviewv1.Update, app(func(c *corev1.Container) {
+			if c.LivenessProbe == nil {
+				c.LivenessProbe = &corev1.Probe{ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}}
+			}
+		})},
+		"it has filled a struct that we leave empty": {
+			deployment(security(&corev1.SecurityContext{})), deployment(security(&corev1.SecurityContext{}), label("a", "1")),
+			admissionreviewv1.Create, security(&corev1.SecurityContext{RunAsNonRoot: ptr.To(true)}),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.webhookOn(tc.on, tc.from, func(obj client.Object) error { tc.webhook(obj); return nil })
+			w.busyEndsAsCalm(tc.from, tc.to)
+		})
+	}
+}
+
+func TestChangeAheadKeepsWhatIsInOurEmptyStruct(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	empty, filled := security(&corev1.SecurityContext{}), security(&corev1.SecurityContext{RunAsNonRoot: ptr.To(true)})
+	w.webhookOn(admissionreviewv1.Create, deployment(), func(obj client.Object) error { filled(obj); return nil })
+	w.ensure(deployment(image("web:latest"), empty), ensure.Created)
+	w.forbidLatest()
+	next := deployment(image("web:2"), strategy("Recreate"), empty)
+	w.ensure(next, ensure.Updated)
+	w.equalsFreshCreate(next)
+}
+
+const busySchema = `
+type: object
+properties:
+  status: {type: object, x-kubernetes-preserve-unknown-fields: true}
+  spec:
+    type: object
+    properties:
+      size: {type: integer}
+      free: {type: object, x-kubernetes-preserve-unknown-fields: true}
+      tls: {type: object, default: {mode: strict}, required: [mode], properties: {mode: {type: string}}}
+      zones: {type: array, default: [a], x-kubernetes-list-type: set, items: {type: string}}
+      selector: {type: object, default: {app: web}, x-kubernetes-map-type: atomic, additionalProperties: {type: string}}
+      limits: {type: object, default: {cpu: "1"}, additionalProperties: {type: string}}
+      parts:
+        type: array
+        x-kubernetes-list-type: map
+        x-kubernetes-list-map-keys: [name, zone]
+        items: {type: object, required: [name], properties: {name: {type: string}, zone: {type: string, default: a}}}
+`
+
+func TestBusyCustomResourceEndsAsAfterAnApply(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	crd, blank := w.privateCRD()
+	version := &crd.Spec.Versions[0]
+	version.Subresources = &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
+	version.Schema.OpenAPIV3Schema = &apiextensionsv1.JSONSchemaProps{}
+	must(t, yaml.UnmarshalStrict([]byte(busySchema), version.Schema.OpenAPIV3Schema))
+	w.InstallCRDs(t, crd)
+	withSpec := func(spec string) client.Object {
+		data, err := yaml.YAMLToJSON([]byte("spec: {" + spec + "}"))
+		must(t, err)
+		obj := blank.DeepCopy()
+		must(t, utiljson.Unmarshal(data, &obj.Object))
+		return obj
+	}
+	cluster.Eventually(t, func() error {
+		return w.admin.Create(w.ctx, w.here(withSpec("zones: [b]")), client.DryRunAll, client.FieldValidation("Strict"))
+	})
+
+	for name, tc := range map[string]struct{ from, to string }{
+		"a new item leaves a key to its default":   {"parts: [{name: a}]", "parts: [{name: a}, {name: b}]"},
+		"dropped fields get their defaults":        {"size: 1, tls: {mode: lax}, zones: [b]", "size: 1"},
+		"a default that nobody owns is added to":   {"size: 1", "zones: [b], limits: {memory: 1Gi}"},
+		"an atomic default is replaced":            {"size: 1", "selector: {tier: front}"},
+		"an empty value leaves a default as it is": {"size: 1", "zones: [], limits: {}"},
+		"an atomic value is emptied":               {"selector: {tier: front}", "selector: {}"},
+		"a list has a null":                        {"size: 1, free: {list: [null]}", "size: 2, free: {list: [null]}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.busyEndsAsCalm(withSpec(tc.from), withSpec(tc.to))
+		})
+	}
+}

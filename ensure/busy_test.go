@@ -112,6 +112,7 @@ func TestBusyObjectLosesNothing(t *testing.T) {
 			w.settled(to)
 		}
 	}
+	twoPorts := serviceSpec(func(s *corev1.ServiceSpec) { s.Ports = append(s.Ports, corev1.ServicePort{Name: "https", Port: 443}) })
 	coOwner := func(at int) func(*world) {
 		return func(w *world) {
 			w.ensure(service(label("shared", "1")), ensure.Created)
@@ -136,6 +137,8 @@ func TestBusyObjectLosesNothing(t *testing.T) {
 		"to NodePort":         transition(service(), service(serviceType("NodePort"))),
 		"a second node port":  transition(service(serviceType("LoadBalancer")), service(serviceType("LoadBalancer"), serviceSpec(func(s *corev1.ServiceSpec) { s.Ports = append(s.Ports, corev1.ServicePort{Name: "b", Port: 81}) }))),
 		"from ExternalName":   transition(service(serviceType("ExternalName"), serviceSpec(func(s *corev1.ServiceSpec) { s.ExternalName = "db.example.com" })), service()),
+		"to ExternalName":     transition(service(), service(serviceType("ExternalName"), serviceSpec(func(s *corev1.ServiceSpec) { s.ExternalName = "db.example.com" }))),
+		"ports 80 and 443":    transition(service(twoPorts), service(twoPorts, label("a", "b"))),
 		"to dual stack":       transition(service(), service(serviceSpec(func(s *corev1.ServiceSpec) { p := corev1.IPFamilyPolicyPreferDualStack; s.IPFamilyPolicy = &p }))),
 		"co-owner at patch 1": coOwner(1),
 		"co-owner at patch 2": coOwner(2),

@@ -286,3 +286,29 @@ func (row transition) verify(w *world) {
 		w.equalsFreshCreate(with(row.to, row.stays))
 	}
 }
+
+// The struct was emptied by nulls, which stay in our entry when someone removes it.
+func TestEmptiedStructThatIsRemovedByHandComesBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ensure(deployment(security(&corev1.SecurityContext{RunAsUser: ptr.To[int64](1)})), ensure.Created)
+	emptied := deployment(security(&corev1.SecurityContext{}))
+	w.ensure(emptied, ensure.Updated)
+	w.edit(editor, emptied, security(nil))
+	w.restart()
+	w.ensure(emptied, ensure.Repaired)
+	w.equalsFreshCreate(emptied)
+	w.settled(emptied)
+}
+
+// The reply to a write has the internalTrafficPolicy that such a Service once had, and a read does not.
+func TestFieldThatTheServerHidesIsNoChange(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	external := service(serviceType("ExternalName"), serviceSpec(func(s *corev1.ServiceSpec) { s.ExternalName = "db.example.com" }))
+	w.ensure(service(), ensure.Created)
+	w.ensure(external, ensure.Updated)
+	result, err := w.try(with(external, label("a", "b")))
+	must(t, err)
+	equal(t, "changes", []string{"metadata.labels.a"}, result.Changes)
+}

@@ -15,6 +15,8 @@ import (
 type Kind struct {
 	// Normalize rewrites an intent into a form that an apply handles like a create.
 	Normalize func(root *tree.Node)
+	// AsRead removes from a live object what the reply to a write can have, and a read does not.
+	AsRead func(root *tree.Node)
 	// Aliases are the top-level fields that Normalize folds into others.
 	Aliases map[string]string
 	// FixedDefaults says that a default cannot be renewed when the field that it came from changes.
@@ -137,6 +139,7 @@ var table = map[schema.GroupKind]Kind{
 			{tree.MustParsePath("spec.ports[*].nodePort"), hasNodePorts},
 			{tree.MustParsePath("spec.healthCheckNodePort"), hasHealthCheckPort},
 		},
+		AsRead:   hideInternalTrafficPolicy,
 		Complete: completeIPFamilies,
 		Unsafe:   asksForNewAddress,
 		Immutable: []Immutable{

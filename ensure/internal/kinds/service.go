@@ -39,6 +39,12 @@ func asksForNewAddress(replacement, _, live *tree.Node) string {
 	return ""
 }
 
+func hideInternalTrafficPolicy(service *tree.Node) {
+	if service.Get("spec", "type").Value() == "ExternalName" {
+		service.Get("spec").Delete("internalTrafficPolicy")
+	}
+}
+
 func hasNodePorts(service *tree.Node) bool {
 	return slices.Contains([]string{"NodePort", "LoadBalancer"}, service.Get("spec", "type").Value())
 }

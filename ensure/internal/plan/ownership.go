@@ -62,6 +62,9 @@ func (i *Intent) readContent(obj client.Object) (*liveObject, error) {
 	if err != nil {
 		return nil, err
 	}
+	if i.rules.AsRead != nil {
+		i.rules.AsRead(root)
+	}
 	entries := obj.GetManagedFields()
 	return &liveObject{object: obj, root: root, entries: entries, ours: OurEntry(entries, i.request.Manager)}, nil
 }

@@ -143,7 +143,10 @@ func (c *ownershipCheck) isNotStored(want *tree.Node) bool {
 	if c.inOurEntry == nil {
 		c.inOurEntry = nodeSet{}
 		// The entry has been read without an error before.
-		_ = fieldset.Walk(&c.live.entries[c.live.ours], c.want, func(f fieldset.Field) { c.inOurEntry[f.Node] = true })
+		_ = fieldset.Walk(&c.live.entries[c.live.ours], c.want, func(f fieldset.Field) {
+			// The nulls that emptied a struct stay in our entry when someone removes it.
+			c.inOurEntry[f.Node] = f.Owned || len(f.Node.Items()) > 0
+		})
 	}
 	return c.inOurEntry[want]
 }

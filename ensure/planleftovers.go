@@ -144,6 +144,9 @@ func (c *call) updateTakingOver(ctx context.Context, managers []string) (live cl
 		if err == nil && live != nil {
 			live, err = c.withManagedFields(ctx, live)
 		}
+		if overtaken(err) {
+			continue
+		}
 		if err != nil || live == nil {
 			return nil, nil, err
 		}

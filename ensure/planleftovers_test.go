@@ -6,9 +6,12 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
 )
@@ -129,6 +132,19 @@ func TestPlanOfAnObjectThatHasChangedSinceTheCall(t *testing.T) {
 				w.createAs("stranger", configMap(data("theirs", "1")), nil)
 			},
 			note: "what is left over is not known: ConfigMap shop/web: it has been deleted or replaced since the call",
+		},
+		"it has lost its managedFields, and changes while they are asked for": {
+			change: func(w *world) {
+				w.edit(editor, configMap(), func(o client.Object) { o.SetManagedFields([]metav1.ManagedFieldsEntry{{}}) })
+				var edit sync.Once
+				w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+					if r.Method == http.MethodPatch {
+						edit.Do(func() { w.edit(editor, configMap(), data("old", "2")) })
+					}
+					return next.RoundTrip(r)
+				}
+			},
+			leftovers: leftBy("before-first-apply", false, "data.old"),
 		},
 		"it has gone": {
 			change: func(w *world) { must(w.t, w.admin.Delete(w.ctx, w.here(configMap()))) },

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -34,6 +35,8 @@ type Cluster struct {
 	dir       string
 	env       *envtest.Environment
 	stops     []func() error
+
+	addingUser sync.Mutex // parallel tests add users, and envtest numbers their certificates without a lock
 }
 
 // Start returns once a dual-stack control plane serves. It runs until Stop, or
@@ -136,6 +139,8 @@ func (c *Cluster) startNodes(ctx context.Context) error {
 // AddUser returns the kubeconfig and the client configuration of a user who
 // has no rights but those that RBAC gives to the name.
 func (c *Cluster) AddUser(name string) (kubeconfig []byte, config *rest.Config, err error) {
+	c.addingUser.Lock()
+	defer c.addingUser.Unlock()
 	user, err := c.env.AddUser(envtest.User{Name: name}, &rest.Config{QPS: -1})
 	if err != nil {
 		return nil, nil, err

@@ -1,6 +1,6 @@
 # Programs are installed outside the checkout, under the user's cache directory.
 BIN := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/workloadkit/bin
-# Starts a command with a control plane at hand. KUBERNETES=1.29, 1.34 or 1.37 chooses its release.
+# Starts a command with a control plane at hand. KUBERNETES=1.29 and the like chooses its release.
 CLUSTER = assets=$$(hack/control-plane.sh $(KUBERNETES)) && export KUBEBUILDER_ASSETS="$$assets" WORKLOADKIT_REQUIRE_CLUSTER=1 &&
 # The peers' module requires the newest supported controller-runtime, so in one workspace with it the library gets that too.
 NEWEST = GOWORK="$(CURDIR)/hack/newest.work"
@@ -19,7 +19,7 @@ test-newest:
 	@$(CLUSTER) $(NEWEST) $(TEST) ./... ./internal/test/peers/...
 
 test-kubernetes:
-	@set -e; for release in 1.29 1.34 1.37; do \
+	@set -e; for release in 1.29 1.30 1.31 1.32 1.33 1.34 1.37; do \
 		echo "Kubernetes $$release"; \
 		assets=$$(hack/control-plane.sh $$release); \
 		KUBEBUILDER_ASSETS="$$assets" WORKLOADKIT_REQUIRE_CLUSTER=1 $(TEST) ./...; \

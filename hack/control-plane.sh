@@ -3,7 +3,7 @@
 # installing them outside the checkout first if need be.
 #
 #   hack/control-plane.sh          KUBEBUILDER_ASSETS, else conda-forge, else a build from source
-#   hack/control-plane.sh 1.29     that Kubernetes release: 1.29, 1.34 or 1.37
+#   hack/control-plane.sh 1.29     that Kubernetes release: 1.29 to 1.34, or 1.37
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -68,10 +68,14 @@ case ${1:-} in
 	from_conda 1.34.3 || from_source
 	;;
 1.29) pinned_conda 1.29.4 ;;
+1.30) pinned_conda 1.30.3 ;;
+1.31) pinned_conda 1.31.4 ;;
+1.32) pinned_conda 1.32.3 ;;
+1.33) pinned_conda 1.33.4 ;;
 1.34) pinned_conda 1.34.3 ;;
 1.37) from_source ;;
 *)
-	echo "Unknown Kubernetes release $1: choose 1.29, 1.34 or 1.37." >&2
+	echo "Unknown Kubernetes release $1: choose 1.29 to 1.34, or 1.37. For another, set KUBEBUILDER_ASSETS." >&2
 	exit 2
 	;;
 esac

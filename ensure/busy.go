@@ -94,7 +94,7 @@ func (c *call) applyToBusyObject(ctx context.Context, decision plan.Decision, li
 // mergePatch sends content pinned to the version of whole or, if the object is busy, to its content.
 func (c *call) mergePatch(ctx context.Context, content *tree.Node, whole *unstructured.Unstructured) (client.Object, error) {
 	if !c.isBusy() {
-		return c.patchAs(ctx, plan.InterimManager, types.MergePatchType, content, whole, false)
+		return c.patchAs(ctx, plan.InterimManager(c.set.ensurer.manager), types.MergePatchType, content, whole, false)
 	}
 	before, err := whole.MarshalJSON()
 	if err != nil {
@@ -114,5 +114,5 @@ func (c *call) replaceContent(ctx context.Context, seen *unstructured.Unstructur
 	if err := utiljson.Unmarshal(document, &after.Object); err != nil {
 		return err
 	}
-	return c.patchIfUnchanged(ctx, plan.InterimManager, seen, operationsBetween(seen, after), reply)
+	return c.patchIfUnchanged(ctx, plan.InterimManager(c.set.ensurer.manager), seen, operationsBetween(seen, after), reply)
 }

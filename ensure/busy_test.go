@@ -45,7 +45,15 @@ func (w *world) ensureBusy(obj client.Object, opts ...ensure.Option) {
 	result, err := w.try(obj, opts...)
 	if err == nil {
 		equal(w.t, "action", ensure.Updated, result.Action)
+		return
 	}
+	w.tryWhileBusy(obj, opts...)
+}
+
+// tryWhileBusy is ensureBusy for any action.
+func (w *world) tryWhileBusy(obj client.Object, opts ...ensure.Option) {
+	w.t.Helper()
+	_, err := w.try(obj, opts...)
 	for retries := 0; err != nil && retries < 2; retries++ {
 		_, err = w.try(obj, opts...)
 	}

@@ -34,7 +34,7 @@ func (w *world) dieAfterTheInterimWrite() {
 			reply, err = next.RoundTrip(r)
 		}
 		if isWrite && err == nil && reply.StatusCode == http.StatusOK {
-			isDead = r.URL.Query().Get("fieldManager") == "workloadkit-interim"
+			isDead = strings.HasPrefix(r.URL.Query().Get("fieldManager"), "workloadkit-interim")
 		}
 		return reply, err
 	}
@@ -163,10 +163,51 @@ func TestInterimWriteIsAsGoodAsAnApply(t *testing.T) {
 				w.equalsFreshCreate(with(next, orNothing(tc.webhook), orNothing(tc.edit)))
 				equal(t, "finalizers", 0, len(w.live(next).GetFinalizers()))
 				equal(t, "has an interim entry", false, slices.ContainsFunc(w.live(next).GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool {
-					return e.Manager == "workloadkit-interim"
+					return strings.HasPrefix(e.Manager, "workloadkit-interim")
 				}))
 				w.settled(next)
 			})
 		}
+	}
+}
+
+// The interim entry has defaults too, so the digest is not that of all our fields. It must still show that the image is a webhook's.
+func TestInterimWriteKeepsAPinnedImage(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	var pins atomic.Int64
+	w.webhookOn(admissionreviewv1.Create, statefulSet(), func(obj client.Object) error {
+		image(fmt.Sprint("web:1@sha256:", pins.Add(1)))(obj)
+		return nil
+	})
+	w.ensure(statefulSet(strategy("OnDelete")), ensure.Created)
+	w.makeBusy(statefulSet(), nil)
+	w.dieOnTheWayTo(statefulSet())
+
+	next := statefulSet(label("a", "1"))
+	equal(t, "rollouts", 0, w.countRollouts(next, func() { w.converge(next) }))
+}
+
+func TestInterimWriteIsNotAnotherManagers(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		takeOver []ensure.Option
+		want     client.Object
+	}{
+		"it stays":                {want: statefulSet(env("A", "1"))},
+		"unless it is taken over": {takeOver: []ensure.Option{ensure.TakeOverFrom(manager)}, want: statefulSet()},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.ensure(statefulSet(), ensure.Created)
+			w.makeBusy(statefulSet(), nil)
+			w.dieOnTheWayTo(statefulSet(env("A", "1")))
+
+			successor := ensure.New(w.client, "successor", ensure.WithAPIReader(w.reader)).For(w.owner)
+			_, err := successor.Object(w.ctx, w.here(statefulSet()), append(tc.takeOver, ensure.Adopt())...)
+			must(t, err)
+			equal(t, "env", podSpecOf(tc.want).Containers[0].Env, podSpecOf(w.live(tc.want)).Containers[0].Env)
+		})
 	}
 }

@@ -98,7 +98,7 @@ func contentPaths(objects ...*unstructured.Unstructured) []string {
 	paths := sets.New("/metadata/labels", "/metadata/annotations", "/metadata/ownerReferences", "/metadata/finalizers")
 	for _, obj := range objects {
 		for name := range obj.Object {
-			paths.Insert("/" + name)
+			paths.Insert("/" + plan.EscapePointer(name))
 		}
 	}
 	return sets.List(paths.Delete("/apiVersion", "/kind", "/metadata", "/status"))
@@ -118,9 +118,15 @@ func operationsBetween(before, after *unstructured.Unstructured) (operations []p
 	return operations
 }
 
+var pointerUnescapes = strings.NewReplacer("~1", "/", "~0", "~")
+
 // fieldAt returns nil for a field that is absent.
 func fieldAt(obj *unstructured.Unstructured, pointer string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, strings.Split(pointer, "/")[1:]...)
+	fields := strings.Split(pointer, "/")[1:]
+	for i := range fields {
+		fields[i] = pointerUnescapes.Replace(fields[i])
+	}
+	value, _, _ := unstructured.NestedFieldNoCopy(obj.Object, fields...)
 	return value
 }
 

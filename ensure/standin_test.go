@@ -1,11 +1,15 @@
 package ensure_test
 
 import (
+	"errors"
+	"fmt"
+	"strings"
 	"testing"
 
 	admissionreviewv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -103,25 +107,33 @@ properties:
         items: {type: object, required: [name], properties: {name: {type: string}, zone: {type: string, default: a}}}
 `
 
-func TestBusyCustomResourceEndsAsAfterAnApply(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
+// installSchema returns a function that makes an object of a new kind from its top-level fields in YAML.
+func (w *world) installSchema(schema string) func(fields string) client.Object {
+	w.t.Helper()
 	crd, blank := w.privateCRD()
 	version := &crd.Spec.Versions[0]
 	version.Subresources = &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
 	version.Schema.OpenAPIV3Schema = &apiextensionsv1.JSONSchemaProps{}
-	must(t, yaml.UnmarshalStrict([]byte(busySchema), version.Schema.OpenAPIV3Schema))
-	w.InstallCRDs(t, crd)
-	withSpec := func(spec string) client.Object {
-		data, err := yaml.YAMLToJSON([]byte("spec: {" + spec + "}"))
-		must(t, err)
+	must(w.t, yaml.UnmarshalStrict([]byte(schema), version.Schema.OpenAPIV3Schema))
+	w.InstallCRDs(w.t, crd)
+	build := func(fields string) client.Object {
+		data, err := yaml.YAMLToJSON([]byte("{" + fields + "}"))
+		must(w.t, err)
 		obj := blank.DeepCopy()
-		must(t, utiljson.Unmarshal(data, &obj.Object))
+		delete(obj.Object, "spec")
+		must(w.t, utiljson.Unmarshal(data, &obj.Object))
 		return obj
 	}
-	cluster.Eventually(t, func() error {
-		return w.admin.Create(w.ctx, w.here(withSpec("zones: [b]")), client.DryRunAll, client.FieldValidation("Strict"))
+	cluster.Eventually(w.t, func() error {
+		return w.admin.Create(w.ctx, w.here(build("spec: {zones: [b]}")), client.DryRunAll, client.FieldValidation("Strict"))
 	})
+	return build
+}
+
+func TestBusyCustomResourceEndsAsAfterAnApply(t *testing.T) {
+	t.Parallel()
+	build := newWorld(t).installSchema(busySchema)
+	withSpec := func(spec string) client.Object { return build("spec: {" + spec + "}") }
 
 	for name, tc := range map[string]struct{ from, to string }{
 		"a new item leaves a key to its default":   {"parts: [{name: a}]", "parts: [{name: a}, {name: b}]"},
@@ -135,6 +147,95 @@ func TestBusyCustomResourceEndsAsAfterAnApply(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.busyEndsAsCalm(withSpec(tc.from), withSpec(tc.to))
+		})
+	}
+}
+
+const anySchema = `{type: object, x-kubernetes-preserve-unknown-fields: true}`
+
+func TestBusyCustomResourceWithKeysThatAPointerEscapes(t *testing.T) {
+	t.Parallel()
+	build := newWorld(t).installSchema(anySchema)
+	for _, key := range []string{"a/b", "a~1b"} {
+		t.Run(key, func(t *testing.T) { newWorld(t).busyEndsAsCalm(build(key+": old"), build(key+": new")) })
+	}
+}
+
+// A variable can refer only to those before it.
+func TestBusyObjectOrdersAListAsAnApplyDoes(t *testing.T) {
+	t.Parallel()
+	variables := func(names string) change {
+		var pairs []string
+		for _, name := range names {
+			pairs = append(pairs, string(name), "1")
+		}
+		return env(pairs...)
+	}
+	for _, tc := range []struct{ from, edited, to string }{
+		{"A", "AX", "AB"}, {"A", "XA", "BA"}, {"A", "AX", "B"}, {"AB", "AXB", "BA"}, {"AB", "AXB", "ACB"},
+		{"AB", "XAYB", "CB"}, {"ABC", "AXBYC", "CAB"}, {"ABC", "ABXC", "CBA"}, {"ABC", "AXBYC", "BDCA"},
+	} {
+		t.Run(tc.edited+" to "+tc.to, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			calm, busy := statefulSet(named("calm"), variables(tc.from)), statefulSet(variables(tc.from))
+			for _, obj := range []client.Object{calm, busy} {
+				w.ensure(obj, ensure.Created)
+				w.edit(editor, obj, variables(tc.edited))
+			}
+			w.ensure(with(calm, variables(tc.to)), ensure.Updated)
+			w.makeBusy(busy, nil)
+			w.ensureBusy(with(busy, variables(tc.to)))
+			equal(t, "env", podSpecOf(w.live(calm)).Containers[0].Env, podSpecOf(w.live(busy)).Containers[0].Env)
+		})
+	}
+}
+
+func TestChangeAheadEmptiesAnAtomicValue(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct {
+		schema, from, to, forbidden string
+		isEdited                    bool // so that the digest does not show what we applied
+	}{
+		"a list beside what is forbidden": {
+			schema: anySchema, forbidden: "latest",
+			from: "template: {spec: {containers: [{name: app, image: latest}], tolerations: [{key: a}]}}",
+			to:   "template: {spec: {containers: [{name: app, image: v2}], tolerations: []}}",
+		},
+		"a list, after an edit": {
+			schema: anySchema, forbidden: "latest", isEdited: true,
+			from: "size: 1, template: {spec: {containers: [{name: app, image: latest}], tolerations: [{key: a}]}}",
+			to:   "size: 1, template: {spec: {containers: [{name: app, image: v2}], tolerations: []}}",
+		},
+		"a map beside what is forbidden": {schema: busySchema, forbidden: "latest", from: "zones: [latest], selector: {tier: front}", to: "zones: [b], selector: {}"},
+		"a forbidden list":               {schema: anySchema, forbidden: "everyone", from: "allow: [everyone]", to: "allow: []"},
+		"a forbidden map, after an edit": {schema: busySchema, forbidden: "front", isEdited: true, from: "size: 1, selector: {tier: front}", to: "size: 1, selector: {}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			build := w.installSchema(tc.schema)
+			// A label that an older operator shares with us takes an ownership patch to drop.
+			from, to := with(build("spec: {"+tc.from+"}"), label("old", "1")), build("spec: {"+tc.to+"}")
+			w.createAs(oldOperator, from, w.owner)
+			w.converge(from)
+			if tc.isEdited {
+				w.edit(editor, from, on(func(u *unstructured.Unstructured) {
+					must(t, unstructured.SetNestedField(u.Object, int64(2), "spec", "size"))
+				}))
+			}
+			w.webhookOn(admissionreviewv1.Update, to, func(obj client.Object) error {
+				if strings.Contains(fmt.Sprint(obj.(*unstructured.Unstructured).Object["spec"]), tc.forbidden) {
+					return errors.New("the policy forbids this")
+				}
+				return nil
+			})
+
+			generation := w.live(to).GetGeneration()
+			w.ensure(to, ensure.Updated)
+			w.equalsFreshCreate(to)
+			equal(t, "changes of the spec", 1, w.live(to).GetGeneration()-generation)
+			w.settled(to)
 		})
 	}
 }

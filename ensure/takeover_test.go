@@ -1,13 +1,10 @@
 package ensure_test
 
 import (
-	"errors"
-	"net/http"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -75,45 +72,6 @@ func TestTakeOverSparesOthersFieldsInAStruct(t *testing.T) {
 				w.equalsFreshCreate(desired)
 			})
 		}
-	}
-}
-
-// The ownership patch has made runAsUser ours. That must not look as if we had dropped a securityContext of our own.
-func TestTakeOverThatIsResumedSparesOthersFieldsInAStruct(t *testing.T) {
-	t.Parallel()
-	user := podSecurity(func(s *corev1.PodSecurityContext) { s.RunAsUser = ptr.To[int64](1000) })
-	group := podSecurity(func(s *corev1.PodSecurityContext) { s.FSGroup = ptr.To[int64](999) })
-	for name, tc := range map[string]struct {
-		isAdopted bool
-		desired   client.Object
-	}{
-		"as it is adopted": {desired: statefulSet()},
-		"later":            {isAdopted: true, desired: statefulSet()},
-		"beside a change":  {isAdopted: true, desired: statefulSet(image("web:2"))},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t)
-			w.createAs(oldOperator, statefulSet(user), nil)
-			w.edit(editor, statefulSet(), group)
-			if tc.isAdopted {
-				w.ensure(statefulSet(), ensure.Updated, ensure.Adopt())
-			}
-			opts := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator)}
-			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-				if r.Header.Get("Content-Type") == string(types.ApplyPatchType) && !r.URL.Query().Has("dryRun") {
-					return nil, errors.New("the connection is lost")
-				}
-				return next.RoundTrip(r)
-			}
-			_, err := w.try(tc.desired, opts...)
-			mentions(t, err, "the connection is lost")
-
-			w.intercept = nil
-			w.restart()
-			w.converge(tc.desired, opts...)
-			w.equalsFreshCreate(with(tc.desired, group))
-		})
 	}
 }
 

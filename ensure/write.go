@@ -81,7 +81,12 @@ func (c *call) changeFirst(ctx context.Context, decision plan.Decision, live cli
 	if err != nil || onWhole.Preview == nil {
 		return nil, cmp.Or(err, refusal)
 	}
-	changed, err := c.mergePatch(ctx, onWhole.FirstChange(), whole)
+	first := onWhole.FirstChange()
+	changed, err := c.mergePatch(ctx, first, whole)
+	if isDeniedByAdmission(err) && !tree.Equal(first, onWhole.Preview) {
+		// The policy forbids the very content that was kept in doubt, and that we do not want.
+		changed, err = c.mergePatch(ctx, onWhole.Preview, whole)
+	}
 	if err != nil {
 		return nil, readAgainIfGone(err)
 	}

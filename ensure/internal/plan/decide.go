@@ -136,7 +136,7 @@ func decideWrite(c comparison, reason string, record *ApplyRecord) (d Decision, 
 
 	mishandled := slices.Concat(leftovers.toTransfer(), request.UnservedVersions)
 	if c.live.hasInterimEntry() {
-		mishandled = append(mishandled, "the fields of "+InterimManager)
+		mishandled = append(mishandled, "the fields of "+InterimManager(request.Manager))
 	}
 	if len(mishandled) > 0 {
 		d.Verdict, d.UsesLiveValues = TransferThenApply, true

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
@@ -18,8 +17,6 @@ type leftovers struct {
 	emptied nodeSet // the live structs and maps that lose all their fields, but stay
 	shared  nodeSet // the live maps that we own and drop, and that stay for other people's entries
 	unowned nodeSet // the entries of live maps that need an owner in order to stay; see unowned.go
-
-	mayBeHalfTakenOver func() bool
 }
 
 // removable are the managers whose fields go when the intent does not have them.
@@ -27,7 +24,6 @@ const removable = us | takenOver
 
 func findLeftovers(c *comparison) *leftovers {
 	l := &leftovers{comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{}, unowned: nodeSet{}}
-	l.mayBeHalfTakenOver = sync.OnceValue(c.mayOwnMoreThanWeApplied)
 	l.visitWanted(c.want, c.live.root)
 	for _, reference := range c.live.root.Get("metadata", "ownerReferences").Items() {
 		if c.intent.isDisowned(reference) {
@@ -116,8 +112,12 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	case isItem && owners.include(removable):
 		// We drop a container in which someone has set a limit.
 		return true
-	case isStructPointer && subtreeOwners.include(us) && l.mayNeverHaveWanted(n):
-		return l.live.isIndivisible(n) || !l.holdsOthersField(n)
+	case isStructPointer && l.live.fields[n].isInterimOnly:
+		// A patch owns the defaults that it gave rise to, so this may never have been in an intent.
+		return l.live.losesPartOfItsCore(n) || !l.holdsOthersField(n)
+	case isStructPointer && subtreeOwners.include(us) && l.live.isProvisional:
+		// The ownership patch has taken all of what was to go whole, and has let this stay.
+		return l.live.losesItsCore(n) || !l.holdsOthersField(n)
 	case isStructPointer && subtreeOwners.include(us):
 		// We drop a probe whose timing someone has tuned. The timing would be invalid alone.
 		return true
@@ -126,19 +126,13 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	case isStructPointer && l.live.wasMadeByTakenOver(n):
 		// kubectl has applied a probe's port. The defaults around it, or someone's timing, would be invalid
 		// alone. But an fsGroup that someone has put into the old operator's securityContext is not.
-		return l.live.isIndivisible(n) || !l.live.hasOthersField(n)
+		return l.live.losesPartOfItsCore(n) || !l.live.hasOthersField(n)
 	case l.intent.isFoldedInto(n, l.live.root):
 		// Nobody owns a key that was applied as stringData, and yet it is no default.
 		return false
 	}
 	// If nobody else has a part in it, the server removes it whole, with its defaults.
 	return !isItem && subtreeOwners == us
-}
-
-// mayNeverHaveWanted reports whether our part in n may come from something other than an intent. A patch
-// owns the defaults that it gave rise to. And a take-over may have been cut off after its ownership patch.
-func (l *leftovers) mayNeverHaveWanted(n *tree.Node) bool {
-	return l.live.fields[n].isInterimOnly || l.mayBeHalfTakenOver()
 }
 
 func (l *leftovers) holdsOthersField(n *tree.Node) bool {

@@ -19,15 +19,15 @@ func OtherManagers(entries []metav1.ManagedFieldsEntry, manager string) []string
 	var names []string
 	ours := OurEntry(entries, manager)
 	for index := range entries {
-		if index != ours && isOthersContent(&entries[index]) {
+		if index != ours && isOthersContent(&entries[index], manager) {
 			names = append(names, entries[index].Manager)
 		}
 	}
 	return sortedSet(names)
 }
 
-func isOthersContent(entry *metav1.ManagedFieldsEntry) bool {
-	return entry.Subresource != "status" && !isInterim(*entry) && !slices.Contains(kinds.ClusterManagers, entry.Manager)
+func isOthersContent(entry *metav1.ManagedFieldsEntry, ours string) bool {
+	return entry.Subresource != "status" && !isInterimOf(ours, *entry) && !slices.Contains(kinds.ClusterManagers, entry.Manager)
 }
 
 // ManagerFields is some of the fields of one manager.
@@ -91,7 +91,7 @@ func (l *liveObject) findAuthors() authors {
 	found, applied := authors{}, authors{}
 	for index := range l.entries {
 		entry := &l.entries[index]
-		if index == l.ours || !isOthersContent(entry) {
+		if index == l.ours || !isOthersContent(entry, l.manager) {
 			continue
 		}
 		add := func(n *tree.Node) { found[n] = append(found[n], entry.Manager) }

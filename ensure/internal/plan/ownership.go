@@ -41,12 +41,15 @@ type liveObject struct {
 	object  client.Object
 	root    *tree.Node // its lists have the keys that managedFields show, where they show any
 	entries []metav1.ManagedFieldsEntry
-	ours    int // the index of our entry, or -1
+	manager string // our field manager
+	ours    int    // the index of our entry, or -1
 	fields  map[*tree.Node]ownership
 	// lacksOurs says that our entry names a field which the object does not have.
 	// The server may not store it, or a cache's transform may have removed it.
 	lacksOurs bool
 	folded    []*tree.Node // see takeFolded
+
+	isProvisional bool // see provisional.go
 }
 
 // OurEntry returns the index of the manager's apply entry, or -1.
@@ -66,7 +69,7 @@ func (i *Intent) readContent(obj client.Object) (*liveObject, error) {
 		i.rules.AsRead(root)
 	}
 	entries := obj.GetManagedFields()
-	return &liveObject{object: obj, root: root, entries: entries, ours: OurEntry(entries, i.request.Manager)}, nil
+	return &liveObject{object: obj, root: root, entries: entries, manager: i.request.Manager, ours: OurEntry(entries, i.request.Manager)}, nil
 }
 
 // read does not modify obj.
@@ -86,6 +89,7 @@ func (i *Intent) readOwnership(live *liveObject) error {
 		if err := live.readEntry(live.ours, us); err != nil {
 			return err
 		}
+		live.isProvisional = live.lacksOurs && isMarkedProvisional(&live.entries[live.ours])
 	}
 	if err := live.readInterimEntries(); err != nil {
 		return err
@@ -111,7 +115,7 @@ func (i *Intent) readOwnership(live *liveObject) error {
 
 func (l *liveObject) readEntry(index int, role managers) error {
 	isTakenOverApply := role == takenOver && l.entries[index].Operation == metav1.ManagedFieldsOperationApply
-	interim := isInterim(l.entries[index])
+	interim := l.isInterim(l.entries[index])
 	return fieldset.Walk(&l.entries[index], l.root, func(field fieldset.Field) {
 		if field.Node == nil {
 			l.lacksOurs = l.lacksOurs || role == us

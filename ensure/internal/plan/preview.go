@@ -29,22 +29,29 @@ func (l *leftovers) merge(want, live *tree.Node) *tree.Node {
 	result := live.Shell()
 	wanted := want.Items()
 	counterparts := tree.Counterparts(want, live, live.Keys)
-	// Items that only live has keep their places. The wanted ones fill the others, in their own order.
-	placed := 0
+	// The wanted items come in their own order. Each waits for its place in live, and gives that up
+	// if it comes before its turn. Items that only live has keep their places.
+	placed, turn := 0, 0
 	placeUpTo := func(end int) {
 		for ; placed < end; placed++ {
 			result.Children = append(result.Children, l.merge(wanted[placed], counterparts[placed]))
 		}
+		turn = max(turn, placed)
+		for turn < len(wanted) && counterparts[turn] == nil {
+			turn++
+		}
 	}
+	placeUpTo(0)
 	wantedAt := make(map[*tree.Node]int, len(counterparts))
 	for index, counterpart := range slices.Backward(counterparts) {
 		wantedAt[counterpart] = index
 	}
 	for _, child := range live.Children {
 		index, isWanted := wantedAt[child]
-		if isWanted {
+		switch {
+		case isWanted && index == turn:
 			placeUpTo(index + 1)
-		} else if !l.remove[child] {
+		case !isWanted && !l.remove[child]:
 			result.Children = append(result.Children, l.merge(nil, child))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
@@ -191,7 +192,13 @@ func expectOutcome(t *testing.T, intent *plan.Intent, decision plan.Decision, ca
 	equal(t, "changes", call.Changes, changes.Paths)
 	equal(t, "Restarts", call.Restarts, changes.Restarts)
 	if call.Action == "Repaired" {
-		equal(t, "who changed it", call.ChangedBy, changes.Managers)
+		managers := sets.New(changes.Managers...)
+		if decision.Verdict == plan.TransferThenApply {
+			predicted, err := decision.Changes(nil)
+			must(t, err)
+			managers.Insert(predicted.Managers...)
+		}
+		equal(t, "who changed it", call.ChangedBy, sets.List(managers))
 	}
 
 	// With the record, the reply is up to date, also as a cache that strips managedFields shows it.

@@ -191,7 +191,7 @@ func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, 
 		everything,
 	} {
 		unchanged, inPlace := candidates(chosen)
-		if c.digestOfOurFields(inPlace) == parseDigest(c.live.object).content {
+		if c.isDigestOfOurFields(inPlace) {
 			if !c.sameIgnoredPaths() {
 				return nil, true // what was ignored is in these values, and must go
 			}
@@ -201,8 +201,22 @@ func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, 
 	return nil, false
 }
 
-// digestOfOurFields returns the digest of an intent that has just our live fields, with some of them replaced.
-func (c *comparison) digestOfOurFields(replacements map[*tree.Node]*tree.Node) string {
+// isDigestOfOurFields reports whether the intent last written had just our live fields, with some of them replaced.
+func (c *comparison) isDigestOfOurFields(replacements map[*tree.Node]*tree.Node) bool {
+	stored := parseDigest(c.live.object).content
+	if c.digestOf(c.live.hasOurs, replacements) == stored {
+		return true
+	}
+	if !c.live.hasInterimEntry() && !c.live.isProvisional {
+		return false
+	}
+	// We own fields that no intent had, such as defaults. The likely ones are those that this intent lacks too.
+	wanted := findLeftovers(c).wanted
+	return c.digestOf(func(n *tree.Node) bool { return c.live.hasOurs(n) && wanted[n] }, replacements) == stored
+}
+
+// digestOf returns the digest of an intent that has the chosen live nodes, with some of them replaced.
+func (c *comparison) digestOf(isChosen func(*tree.Node) bool, replacements map[*tree.Node]*tree.Node) string {
 	var ourPart func(n *tree.Node) *tree.Node
 	ourPart = func(n *tree.Node) *tree.Node {
 		if replacements[n] != nil || c.live.isAtomic(n) {
@@ -210,7 +224,7 @@ func (c *comparison) digestOfOurFields(replacements map[*tree.Node]*tree.Node) s
 		}
 		part := n.Shell()
 		for _, child := range n.Children {
-			if c.live.hasOurs(child) {
+			if isChosen(child) {
 				part.Children = append(part.Children, ourPart(child))
 			}
 		}

@@ -12,10 +12,16 @@ import (
 // then adds defaults and calls webhooks as usual. It does not send the result of a dry run: the
 // patch would then own a webhook's sidecar, and store a node port that was never allocated.
 
-// FirstChange returns Preview as it is to be sent for real. An apply must follow, and does what this is not sure of.
+// FirstChange returns Preview as it is to be sent for real. Where we want an empty value, it keeps
+// what a webhook may have put into that. The apply that must follow empties the value if it is atomic.
 func (d Decision) FirstChange() *tree.Node {
 	c, l := *d.comparison, *d.leftovers
-	c.want = c.withEmptyValuesFilled(nil)
+	areOursAsApplied := c.isDigestOfOurFields(nil)
+	c.want = c.withEmptyValuesFilled(nil, func(live, _ *tree.Node) bool {
+		isAtomicList := live.Kind == tree.List && c.live.owners(live) != 0
+		isOurContent := areOursAsApplied && c.live.hasOurs(live)
+		return !isAtomicList && !isOurContent
+	})
 	l.comparison = &c
 	return l.preview()
 }
@@ -31,7 +37,8 @@ func (d Decision) StandIn(obj, dryRun client.Object) (*tree.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Where we set a field for the first time, only our entry to be shows whether the server merges or replaces it.
+	// Where we set a field for the first time, only our entry to be shows whether the server merges
+	// or replaces it. It is read as another manager's, so that it makes no live field removable.
 	if applied.hasOurEntry() {
 		live.entries = append(slices.Clip(live.entries), applied.entries[applied.ours])
 		if err := live.readEntry(len(live.entries)-1, updater); err != nil {
@@ -40,14 +47,15 @@ func (d Decision) StandIn(obj, dryRun client.Object) (*tree.Node, error) {
 	}
 	c := compare(intent, live)
 	c.want = d.comparison.want
-	c.want = c.withEmptyValuesFilled(applied.root)
+	c.want = c.withEmptyValuesFilled(applied.root, func(live, result *tree.Node) bool { return result.Contains(live) })
+	// The decision's own leftovers are nodes of an object in the caller's Go type, which may lack fields.
 	return findLeftovers(c).predicted(), nil
 }
 
 // withEmptyValuesFilled is for our `securityContext: {}`, into which a webhook has put a field. managedFields
-// show that as they show an atomic value, which the apply would empty. So it gets its live
-// content, unless the result of a dry run, which may be nil, shows that this does not stay.
-func (c *comparison) withEmptyValuesFilled(dryRun *tree.Node) *tree.Node {
+// show that as they show an atomic value, which the apply would empty. So it gets its live content
+// if that may stay. result is the value's counterpart in dryRun, which may be nil.
+func (c *comparison) withEmptyValuesFilled(dryRun *tree.Node, mayStay func(live, result *tree.Node) bool) *tree.Node {
 	filled := edits{replacements: map[*tree.Node]*tree.Node{}}
 	var visit func(want, live, result *tree.Node)
 	visit = func(want, live, result *tree.Node) {
@@ -55,8 +63,7 @@ func (c *comparison) withEmptyValuesFilled(dryRun *tree.Node) *tree.Node {
 			return
 		}
 		if c.live.isAtomic(live) {
-			mayStay := dryRun == nil || result.Contains(live)
-			if len(want.Children) == 0 && mayStay {
+			if len(want.Children) == 0 && mayStay(live, result) {
 				filled.replacements[want] = live
 			}
 			return

@@ -9,7 +9,6 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
-	"github.com/workloadkit/workloadkit/internal/oneof"
 )
 
 // Other managers' fields normally stay. Those of a manager that is taken over
@@ -21,7 +20,8 @@ func (i *Intent) takesAll(live *liveObject, entry *metav1.ManagedFieldsEntry) bo
 	if isOurs || entry.Subresource == "status" {
 		return false
 	}
-	return slices.Contains(i.request.TakeOver, entry.Manager) || i.tookDigest(live, entry)
+	hasWritten := func(manager string) bool { return entry.Manager == manager || isInterimOf(manager, *entry) }
+	return slices.ContainsFunc(i.request.TakeOver, hasWritten) || i.tookDigest(live, entry)
 }
 
 var digestKey = []byte(`"f:` + DigestAnnotation + `"`)
@@ -53,7 +53,7 @@ func (i *Intent) readTakenOver(live *liveObject) (remaining []int, err error) {
 	for index := range live.entries {
 		entry := &live.entries[index]
 		switch {
-		case index == live.ours, isInterim(*entry):
+		case index == live.ours, live.isInterim(*entry):
 		case i.takesAll(live, entry):
 			whole = append(whole, index)
 		case i.takesTemplate(live, entry):
@@ -138,30 +138,6 @@ func (l *liveObject) wasMadeByTakenOver(n *tree.Node) bool {
 	}
 	hasOtherAuthor := o.owners.include(updater) || o.subtreeOwners.include(applier)
 	return o.inTakenOverApply && !hasOtherAuthor
-}
-
-// mayOwnMoreThanWeApplied reports whether we take a manager over, and the digest does not vouch for all our fields.
-func (c *comparison) mayOwnMoreThanWeApplied() bool {
-	takesOver := len(c.intent.request.TakeOver) > 0 || c.live.subtreeOwners(c.live.root).include(takenOver)
-	return takesOver && c.digestOfOurFields(nil) != parseDigest(c.live.object).content
-}
-
-// hasOthersField reports whether n has a field that would stay for a manager that we do not take over.
-func (l *liveObject) hasOthersField(n *tree.Node) bool {
-	return n.Any(func(n *tree.Node) bool { return l.owners(n) == updater || l.owners(n).include(applier) })
-}
-
-// isIndivisible reports whether a struct is invalid without the fields that we take over.
-// That is so of a probe, and not of a securityContext, whose fields each stand alone.
-func (l *liveObject) isIndivisible(n *tree.Node) bool {
-	rules := oneof.Of(n.Decl.Type())
-	if len(rules.Unions)+len(rules.Switches) > 0 || kinds.StartsPods(n.Decl.Type()) {
-		return true
-	}
-	return slices.ContainsFunc(n.Children, func(child *tree.Node) bool {
-		isRequired := child.Decl != nil && !child.Decl.Optional
-		return isRequired && l.subtreeOwners(child).include(removable)
-	})
 }
 
 // takeOver makes the fields at path count as ours, whoever has written them.

@@ -56,7 +56,10 @@ func (l *leftovers) ownershipPatch() ([]Operation, error) {
 		})
 	}
 	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, ReleaseNodeOnly: l.shared, Granular: l.live.isGranular}
-	entries, err := withInterimAsOurs(entries, ours)
+	entries, err := l.live.withInterimAsOurs(entries, ours)
+	if err == nil && l.live.takesUnintended() {
+		err = markProvisional(&entries[ours])
+	}
 	if err == nil {
 		entries, err = transfer.Rewrite(l.live.root, entries, ours)
 	}
@@ -119,6 +122,9 @@ func (l *leftovers) addNulls(want, live *tree.Node) {
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
+// EscapePointer returns a key as a step of a JSON pointer.
+func EscapePointer(key string) string { return pointerEscapes.Replace(key) }
+
 func (l *leftovers) appendEmptying(patch []Operation, n *tree.Node, pointer string) []Operation {
 	if l.emptied[n] {
 		return append(patch, Operation{"replace", pointer, n.Shell().AppendJSON(nil)})
@@ -126,7 +132,7 @@ func (l *leftovers) appendEmptying(patch []Operation, n *tree.Node, pointer stri
 	for index, child := range n.Children {
 		step := strconv.Itoa(index)
 		if n.Kind == tree.Object {
-			step = pointerEscapes.Replace(child.Name)
+			step = EscapePointer(child.Name)
 		}
 		if l.wanted[child] && len(child.Children) > 0 {
 			patch = l.appendEmptying(patch, child, pointer+"/"+step)

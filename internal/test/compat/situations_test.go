@@ -101,6 +101,14 @@ var situations = map[string]situation{
 		program:    ensures(web("a", ptr.To[int32](0))),
 		firstWrite: `^patch Deployment main .*"tier":null`,
 	},
+	"halfway-taken-over": {
+		leave: func(s *stage, p program) {
+			s.createWithASharedSecurityContext(web("a", ptr.To[int32](0)))
+			s.dieBeforeApplying(p)
+		},
+		program:    ensures(web("a", ptr.To[int32](0)), ensure.Adopt(), ensure.TakeOverFrom("old-operator")),
+		firstWrite: `^patch Deployment main .*"name":"app"}]}}}}$`, // no word of the securityContext, so the fsGroup stays
+	},
 	"finalizer":        {program: clusterRole},
 	"finalizer-named":  {program: clusterRole, set: "access"},
 	"finalizer-hashed": {program: clusterRole, set: "no valid/name"},

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
@@ -111,6 +112,37 @@ func (s *stage) dieWhileRepairingALabel(key string, p program) {
 		err := p.run(s.t.Context(), dying, s.owner.Namespace, s.set)
 		if main.Labels[key] == "edited" {
 			return errors.Join(errors.New("it is not repaired"), err)
+		}
+		return nil
+	})
+}
+
+// createWithASharedSecurityContext names d "main". Its runAsUser is old-operator's, and its fsGroup is an editor's.
+func (s *stage) createWithASharedSecurityContext(d *appsv1.Deployment) {
+	d.Namespace, d.Name = s.owner.Namespace, "main"
+	d.Spec.Template.Spec.SecurityContext = &corev1.PodSecurityContext{RunAsUser: ptr.To[int64](1000)}
+	cluster.Must(s.t, s.c.Create(s.t.Context(), d, client.FieldOwner("old-operator")))
+	edit := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"template":{"spec":{"securityContext":{"fsGroup":999}}}}}`))
+	cluster.Must(s.t, s.c.Patch(s.t.Context(), d, edit, client.FieldOwner("editor")))
+}
+
+// dieBeforeApplying runs p until its ownership patch is through.
+func (s *stage) dieBeforeApplying(p program) {
+	isDead := false
+	dying := interceptor.NewClient(s.c, interceptor.Funcs{
+		Patch: func(ctx context.Context, c client.WithWatch, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+			if isDead {
+				return errors.New("dead")
+			}
+			err := c.Patch(ctx, obj, patch, opts...)
+			isDead = err == nil && patch.Type() == types.JSONPatchType
+			return err
+		},
+	})
+	cluster.Eventually(s.t, func() error {
+		err := p.run(s.t.Context(), dying, s.owner.Namespace, s.set)
+		if !isDead {
+			return errors.Join(errors.New("no ownership has been transferred"), err)
 		}
 		return nil
 	})

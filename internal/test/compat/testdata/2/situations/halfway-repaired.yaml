@@ -1,18 +1,18 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T20:42:33Z"
+    creationTimestamp: "2026-12-30T03:23:39Z"
     name: owner
     namespace: halfway-repaired
-    resourceVersion: "486"
-    uid: 42d1a26e-e457-45d0-8963-4ca4a00a7f1b
+    resourceVersion: "530"
+    uid: c515aac8-8cb8-4ffb-94bf-97e6d3004397
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
       workloadkit/digest: 1-7d162a9f5a2612f0f83996d154fc8e75.4dbab752.0
-    creationTimestamp: "2026-12-29T20:42:33Z"
+    creationTimestamp: "2026-12-30T03:23:39Z"
     generation: 1
     labels:
       tier: front
@@ -27,7 +27,7 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"42d1a26e-e457-45d0-8963-4ca4a00a7f1b"}: {}
+            k:{"uid":"c515aac8-8cb8-4ffb-94bf-97e6d3004397"}: {}
         f:spec:
           f:replicas: {}
           f:selector: {}
@@ -47,7 +47,7 @@
                   f:name: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T20:42:33Z"
+      time: "2026-12-30T03:23:39Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -56,7 +56,7 @@
       manager: compat.test
       operation: Update
       subresource: status
-      time: "2026-12-29T20:42:33Z"
+      time: "2026-12-30T03:23:39Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -86,16 +86,16 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-29T20:42:33Z"
+      time: "2026-12-30T03:23:39Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
         f:metadata:
           f:labels:
             f:tier: {}
-      manager: workloadkit-interim
+      manager: workloadkit-interim-376ae430
       operation: Update
-      time: "2026-12-29T20:42:33Z"
+      time: "2026-12-30T03:23:39Z"
     name: main
     namespace: halfway-repaired
     ownerReferences:
@@ -104,9 +104,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: 42d1a26e-e457-45d0-8963-4ca4a00a7f1b
-    resourceVersion: "499"
-    uid: affd8ba0-8737-4ebd-bb71-5ff2199b18d2
+      uid: c515aac8-8cb8-4ffb-94bf-97e6d3004397
+    resourceVersion: "545"
+    uid: 182a575d-2772-48eb-ac45-ed44f5ab1193
   spec:
     progressDeadlineSeconds: 600
     replicas: 0
@@ -141,14 +141,14 @@
   status:
     collisionCount: 6
     conditions:
-    - lastTransitionTime: "2026-12-29T20:42:33Z"
-      lastUpdateTime: "2026-12-29T20:42:33Z"
+    - lastTransitionTime: "2026-12-30T03:23:39Z"
+      lastUpdateTime: "2026-12-30T03:23:39Z"
       message: Deployment has minimum availability.
       reason: MinimumReplicasAvailable
       status: "True"
       type: Available
-    - lastTransitionTime: "2026-12-29T20:42:33Z"
-      lastUpdateTime: "2026-12-29T20:42:33Z"
+    - lastTransitionTime: "2026-12-30T03:23:39Z"
+      lastUpdateTime: "2026-12-30T03:23:39Z"
       message: ReplicaSet "main-68b6c958d" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"

@@ -1,0 +1,181 @@
+package ensure_test
+
+import (
+	"errors"
+	"net/http"
+	"sync"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure"
+)
+
+func isRealApply(r *http.Request) bool {
+	return r.Header.Get("Content-Type") == string(types.ApplyPatchType) && !r.URL.Query().Has("dryRun")
+}
+
+// interruptions make a call decide again between its ownership patch and its apply.
+var interruptions = map[string]func(w *world, desired client.Object, opts ...ensure.Option){
+	"undisturbed": func(*world, client.Object, ...ensure.Option) {},
+	"the process dies": func(w *world, desired client.Object, opts ...ensure.Option) {
+		w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+			if isRealApply(r) {
+				return nil, errors.New("the process has died")
+			}
+			return next.RoundTrip(r)
+		}
+		_, err := w.try(desired, opts...)
+		mentions(w.t, err, "the process has died")
+		w.intercept = nil
+		w.sync(desired)
+		w.restart()
+	},
+	"the apply conflicts": func(w *world, desired client.Object, _ ...ensure.Option) {
+		writeStatus := sync.OnceFunc(func() {
+			status := client.RawPatch(types.MergePatchType, []byte(`{"status":{"conditions":[{"type":"Seen","status":"True"}]}}`))
+			must(w.t, w.admin.Status().Patch(w.ctx, w.here(desired), status))
+		})
+		w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+			if isRealApply(r) {
+				writeStatus()
+			}
+			return next.RoundTrip(r)
+		}
+	},
+	"the object is busy": func(w *world, desired client.Object, _ ...ensure.Option) { w.makeBusy(desired, nil) },
+}
+
+// The ownership patch makes fields ours that we never asked for. That must not look as if we had dropped the struct that they are in.
+func TestInterruptedTransferSparesOthersFields(t *testing.T) {
+	t.Parallel()
+	user := podSecurity(func(s *corev1.PodSecurityContext) { s.RunAsUser = ptr.To[int64](1000) })
+	group := podSecurity(func(s *corev1.PodSecurityContext) { s.FSGroup = ptr.To[int64](999) })
+	execProbe := probe(corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}})
+	applyExecProbe := func(w *world) {
+		body := `{"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "web"},
+			"spec": {"template": {"spec": {"containers": [{"name": "app", "livenessProbe": {"exec": {"command": ["true"]}}}]}}}}`
+		must(w.t, w.admin.Patch(w.ctx, w.here(statefulSet()), client.RawPatch(types.ApplyPatchType, []byte(body)), client.FieldOwner("platform")))
+	}
+	httpProbe := func(path string, port int32) change {
+		return probe(corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(port)}})
+	}
+	maxSurge := on(func(d *appsv1.Deployment) {
+		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: ptr.To(intstr.FromInt32(7))}
+	})
+	tuneAfterInterimWrite := func(w *world) {
+		w.ensure(deployment(strategy("Recreate")), ensure.Created)
+		w.makeBusy(deployment(), nil)
+		w.dieOnTheWayTo(deployment())
+		w.edit(editor, deployment(), maxSurge)
+	}
+	takeOver := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator)}
+	for name, tc := range map[string]struct {
+		history func(*world)
+		desired client.Object
+		opts    []ensure.Option
+		stays   change
+	}{
+		"an fsGroup in the old operator's securityContext": {
+			history: func(w *world) {
+				w.createAs(oldOperator, statefulSet(user), nil)
+				w.edit(editor, statefulSet(), group)
+			},
+			desired: statefulSet(), opts: takeOver, stays: group,
+		},
+		"the same after an adoption, and beside a change": {
+			history: func(w *world) {
+				w.createAs(oldOperator, statefulSet(user), nil)
+				w.edit(editor, statefulSet(), group)
+				w.ensure(statefulSet(), ensure.Updated, ensure.Adopt())
+			},
+			desired: statefulSet(image("web:2")), opts: takeOver, stays: group,
+		},
+		"a probe that the old operator has tuned": {
+			history: func(w *world) {
+				w.createAs(oldOperator, statefulSet(), nil)
+				w.edit(editor, statefulSet(), probe(byHTTP))
+				w.edit(oldOperator, statefulSet(), tuneProbe)
+			},
+			desired: statefulSet(), opts: takeOver, stays: probe(byHTTP),
+		},
+		"an applied probe that the old operator has tuned": {
+			history: func(w *world) {
+				w.createAs(oldOperator, statefulSet(), nil)
+				applyExecProbe(w)
+				w.edit(oldOperator, statefulSet(), tuneProbe)
+			},
+			desired: statefulSet(), opts: takeOver, stays: execProbe,
+		},
+		"a handler in the old operator's probe": {
+			history: func(w *world) {
+				w.createAs(oldOperator, statefulSet(probe(byHTTP)), nil)
+				w.edit(editor, statefulSet(), execProbe)
+			},
+			desired: statefulSet(), opts: takeOver, stays: execProbe,
+		},
+		"a handler that the old operator has set too": {
+			history: func(w *world) {
+				w.createAs(oldOperator, statefulSet(execProbe, tuneProbe), nil)
+				applyExecProbe(w)
+			},
+			desired: statefulSet(), opts: takeOver, stays: execProbe,
+		},
+		"a handler whose path the old operator has tuned": {
+			history: func(w *world) {
+				w.createAs(oldOperator, statefulSet(), nil)
+				w.edit(editor, statefulSet(), httpProbe("", 80))
+				w.edit(oldOperator, statefulSet(), httpProbe("/health", 80))
+			},
+			desired: statefulSet(), opts: takeOver, stays: httpProbe("", 80),
+		},
+		"but not half of the old operator's handler, which would ask for another path": {
+			history: func(w *world) {
+				w.createAs(oldOperator, statefulSet(httpProbe("/health", 80)), nil)
+				w.edit(editor, statefulSet(), httpProbe("/health", 81))
+			},
+			desired: statefulSet(), opts: takeOver, stays: all(),
+		},
+		"a tuned default of an interim write": {history: tuneAfterInterimWrite, desired: deployment(), stays: maxSurge},
+		"the same beside a change":            {history: tuneAfterInterimWrite, desired: deployment(label("a", "1")), stays: maxSurge},
+	} {
+		for how, interrupt := range interruptions {
+			t.Run(name+", "+how, func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t)
+				tc.history(w)
+				interrupt(w, tc.desired, tc.opts...)
+				w.tryWhileBusy(tc.desired, tc.opts...)
+				w.intercept = nil
+				w.equalsFreshCreate(with(tc.desired, tc.stays))
+				w.settled(tc.desired, tc.opts...)
+			})
+		}
+	}
+}
+
+// What was taken is gone after the next apply. From then on a struct that we drop goes whole again.
+func TestInterruptedTransferLeavesNoTrace(t *testing.T) {
+	t.Parallel()
+	user := podSecurity(func(s *corev1.PodSecurityContext) { s.RunAsUser = ptr.To[int64](1000) })
+	group := podSecurity(func(s *corev1.PodSecurityContext) { s.FSGroup = ptr.To[int64](999) })
+	for how, interrupt := range interruptions {
+		t.Run(how, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.createAs(oldOperator, statefulSet(env("OLD", "1")), w.owner)
+			interrupt(w, statefulSet(user), ensure.TakeOverFrom(oldOperator))
+			w.tryWhileBusy(statefulSet(user), ensure.TakeOverFrom(oldOperator))
+			w.intercept = nil
+
+			w.edit(editor, statefulSet(), group)
+			w.converge(statefulSet(), ensure.TakeOverFrom(oldOperator))
+			w.equalsFreshCreate(statefulSet())
+		})
+	}
+}

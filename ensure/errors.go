@@ -99,6 +99,8 @@ func wayOut(err error) string {
 	switch {
 	case errors.As(err, &exclusion):
 		return exclusion.wayOut()
+	case errors.As(err, &takeOverError{}):
+		return "; the take-over removes a field that the object needs, so desire that field, or keep it with ensure.Ignore"
 	case meta.IsNoMatchError(err):
 		return "; install its CustomResourceDefinition"
 	case apierrors.IsForbidden(err) && strings.Contains(message, "blockOwnerDeletion"):

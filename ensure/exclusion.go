@@ -34,8 +34,13 @@ func (e *exclusionError) wayOut() string {
 		listFields(e.obstacle.Paths), strings.Join(e.obstacle.Managers, " and "), strings.Join(quoted, ", "))
 }
 
-// explainExclusion names other managers' fields only if a dry run without them passes. Otherwise it returns refusal as it is.
-func (c *call) explainExclusion(ctx context.Context, decision plan.Decision, live client.Object, refusal error) error {
+// A takeOverError is a refusal that the server does not give if the fields of the managers in TakeOverFrom stay.
+type takeOverError struct{ error }
+
+func (e takeOverError) Unwrap() error { return e.error }
+
+// explainRefusal blames other managers' fields, or their removal, only if a dry run bears that out. Otherwise it returns refusal as it is.
+func (c *call) explainRefusal(ctx context.Context, decision plan.Decision, live client.Object, refusal error) error {
 	if !apierrors.IsInvalid(refusal) && !isDeniedByAdmission(refusal) {
 		return refusal
 	}
@@ -50,6 +55,11 @@ func (c *call) explainExclusion(ctx context.Context, decision plan.Decision, liv
 		if err == nil {
 			obstacle.Preview = nil
 			return &exclusionError{refusal, obstacle}
+		}
+	}
+	if preview := decision.WithoutTakeOver(); preview != nil && len(c.takeOver) > 0 {
+		if _, err := c.patch(ctx, types.MergePatchType, preview, anyVersion, true); err == nil {
+			return takeOverError{refusal}
 		}
 	}
 	return refusal

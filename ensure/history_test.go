@@ -131,6 +131,16 @@ func TestMigrationFromCreateOrUpdate(t *testing.T) {
 	w.equalsFreshCreate(with(desired, env("A", "1")))
 }
 
+func (w *world) awaitTheNextSecond() {
+	start := time.Now().Unix()
+	cluster.Eventually(w.t, func() error {
+		if time.Now().Unix() == start {
+			return errors.New("managedFields count whole seconds")
+		}
+		return nil
+	})
+}
+
 func TestAdoptionLeavesOldHistoryAlone(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -138,13 +148,7 @@ func TestAdoptionLeavesOldHistoryAlone(t *testing.T) {
 		w := w.sub(t)
 		w.createAs("old-operator", daemonSet(), w.owner)
 		w.edit("kubectl", daemonSet(), addEnv("RESTORED", "1"))
-		rolledBack := time.Now().Unix()
-		cluster.Eventually(t, func() error {
-			if time.Now().Unix() == rolledBack {
-				return errors.New("managedFields count whole seconds")
-			}
-			return nil
-		})
+		w.awaitTheNextSecond()
 		w.ensure(daemonSet(), ensure.Updated)
 		w.settled(daemonSet())
 		w.equalsFreshCreate(daemonSet(addEnv("RESTORED", "1")))

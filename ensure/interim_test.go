@@ -41,12 +41,12 @@ func (w *world) dieAfterTheInterimWrite() {
 }
 
 // dieOnTheWayTo leaves a new process, and the object as the interim write has made it.
-func (w *world) dieOnTheWayTo(obj client.Object) {
+func (w *world) dieOnTheWayTo(obj client.Object, opts ...ensure.Option) {
 	w.t.Helper()
 	w.dieAfterTheInterimWrite()
 	var err error
 	for range 3 { // the real controller can use up the attempts of a call; see ensureBusy
-		if _, err = w.try(obj); err == nil || strings.Contains(err.Error(), "has died") {
+		if _, err = w.try(obj, opts...); err == nil || strings.Contains(err.Error(), "has died") {
 			break
 		}
 	}

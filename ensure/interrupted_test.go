@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	admissionreviewv1 "k8s.io/api/admission/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -49,6 +50,10 @@ var interruptions = map[string]func(w *world, desired client.Object, opts ...ens
 		}
 	},
 	"the object is busy": func(w *world, desired client.Object, _ ...ensure.Option) { w.makeBusy(desired, nil) },
+	"the process dies after the interim write": func(w *world, desired client.Object, opts ...ensure.Option) {
+		w.makeBusy(desired, nil)
+		w.dieOnTheWayTo(desired, opts...)
+	},
 }
 
 // The ownership patch makes fields ours that we never asked for. That must not look as if we had dropped the struct that they are in.
@@ -65,6 +70,7 @@ func TestInterruptedTransferSparesOthersFields(t *testing.T) {
 	httpProbe := func(path string, port int32) change {
 		return probe(corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(port)}})
 	}
+	nonRoot := security(&corev1.SecurityContext{RunAsNonRoot: ptr.To(true)})
 	maxSurge := on(func(d *appsv1.Deployment) {
 		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: ptr.To(intstr.FromInt32(7))}
 	})
@@ -141,6 +147,38 @@ func TestInterruptedTransferSparesOthersFields(t *testing.T) {
 			},
 			desired: statefulSet(), opts: takeOver, stays: all(),
 		},
+		"a webhook's field beside the old operator's": {
+			history: func(w *world) {
+				w.webhookOn(admissionreviewv1.Create, statefulSet(), func(obj client.Object) error { nonRoot(obj); return nil })
+				w.createAs(oldOperator, statefulSet(), nil)
+				w.edit(oldOperator, statefulSet(), app(func(c *corev1.Container) { c.SecurityContext.RunAsUser = ptr.To[int64](1000) }))
+			},
+			desired: statefulSet(), opts: takeOver, stays: nonRoot,
+		},
+		"a rollback from before the adoption": {
+			history: func(w *world) {
+				w.createAs(oldOperator, statefulSet(env("OLD", "1")), nil)
+				w.edit("kubectl", statefulSet(), container("sidecar"))
+				w.awaitTheNextSecond()
+			},
+			desired: statefulSet(), opts: takeOver, stays: container("sidecar"),
+		},
+		"a sidecar that a backup tool has restored": {
+			history: func(w *world) {
+				w.ensure(statefulSet(), ensure.Created)
+				w.edit(editor, statefulSet(), container("sidecar"))
+				saved := w.live(statefulSet())
+				must(w.t, w.admin.Delete(w.ctx, with(saved)))
+				w.awaitGone(saved)
+				saved.SetResourceVersion("")
+				saved.SetUID("")
+				saved.SetManagedFields(nil)
+				saved.SetOwnerReferences(nil)
+				w.createAs("backup-tool", saved, nil)
+				w.restart()
+			},
+			desired: statefulSet(strategy("OnDelete")), stays: container("sidecar"),
+		},
 		"a tuned default of an interim write": {history: tuneAfterInterimWrite, desired: deployment(), stays: maxSurge},
 		"the same beside a change":            {history: tuneAfterInterimWrite, desired: deployment(label("a", "1")), stays: maxSurge},
 	} {
@@ -176,6 +214,33 @@ func TestInterruptedTransferLeavesNoTrace(t *testing.T) {
 			w.edit(editor, statefulSet(), group)
 			w.converge(statefulSet(), ensure.TakeOverFrom(oldOperator))
 			w.equalsFreshCreate(statefulSet())
+		})
+	}
+}
+
+// The interrupted transfer was about something else, so it does not change what becomes of a struct that we did ask for.
+func TestInterruptedTransferSparesNoStructOfOurs(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct{ from, edit, to change }{
+		"a securityContext": {
+			from: security(&corev1.SecurityContext{RunAsUser: ptr.To[int64](1000)}), to: all(),
+			edit: app(func(c *corev1.Container) { c.SecurityContext.RunAsNonRoot = ptr.To(true) }),
+		},
+		"a volume's source": {
+			from: volume(fromSecret), to: volume(corev1.VolumeSource{}),
+			edit: pod(func(p *corev1.PodSpec) { p.Volumes[0].Secret.DefaultMode = ptr.To[int32](0o400) }),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.ensure(statefulSet(tc.from), ensure.Created)
+			w.edit(editor, statefulSet(), tc.edit)
+			w.edit(oldOperator, statefulSet(), env("OLD", "1"))
+			interruptions["the process dies"](w, statefulSet(tc.from), ensure.TakeOverFrom(oldOperator))
+
+			w.converge(statefulSet(tc.to))
+			w.equalsFreshCreate(statefulSet(tc.to))
 		})
 	}
 }

@@ -32,7 +32,7 @@ func (c *call) afterRefusal(ctx context.Context, decision plan.Decision, live cl
 	case isImmutable && !c.direct, mayHaveSurvivor && !c.direct:
 		return outcome{}, errReadAgain
 	case !isImmutable:
-		return outcome{}, c.explainExclusion(ctx, decision, live, err)
+		return outcome{}, c.explainRefusal(ctx, decision, live, err)
 	}
 
 	c.observed.Refused = refusal

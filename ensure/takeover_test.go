@@ -5,6 +5,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -73,6 +75,70 @@ func TestTakeOverSparesOthersFieldsInAStruct(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestTakeOverSparesWhatAnothersStructNeeds(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	seccomp := func(path string) change {
+		return security(&corev1.SecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: "Localhost", LocalhostProfile: &path}})
+	}
+	port := app(func(c *corev1.Container) { c.LivenessProbe.HTTPGet.Port = intstr.FromInt32(9) })
+	fromClaim := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}
+	for name, test := range map[string]struct {
+		theirs change // by a manager that stays
+		needed change // and then by the one that is taken over
+	}{
+		"a probe's port":          {theirs: probe(byHTTP), needed: port},
+		"a probe's handler":       {theirs: probe(byHTTP), needed: probe(byExec)},
+		"a seccomp profile":       {theirs: seccomp("a"), needed: seccomp("b")},
+		"a sidecar's image":       {theirs: container("sidecar"), needed: pod(func(p *corev1.PodSpec) { p.Containers[1].Image = "sidecar:2" })},
+		"a variable's value":      {theirs: env("A", "1"), needed: env("A", "2")},
+		"a volume's source":       {theirs: volume(fromEmptyDir), needed: volume(fromClaim)},
+		"the name of a Secret":    {theirs: volume(fromSecret), needed: pod(func(p *corev1.PodSpec) { p.Volumes[0].Secret.SecretName = "other" })},
+		"the name of a ConfigMap": {theirs: volume(fromConfigMap), needed: pod(func(p *corev1.PodSpec) { p.Volumes[0].ConfigMap.Name = "other" })},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, desired := w.sub(t), deployment(freshName())
+			w.createAs(oldOperator, with(desired, label("old", "1")), nil)
+			w.edit(editor, desired, test.theirs)
+			w.edit(oldOperator, desired, test.needed)
+			if podSpecOf(w.live(desired)).Containers[0].LivenessProbe != nil {
+				w.edit(oldOperator, desired, tuneProbe) // which the probe can do without
+			}
+
+			opts := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator)}
+			w.followPlan(desired, opts...)
+			w.settled(desired, opts...)
+			w.equalsFreshCreate(with(desired, test.theirs, test.needed))
+		})
+	}
+
+	t.Run("the handler beside an ignored timing", func(t *testing.T) {
+		w, desired := w.sub(t), deployment(freshName())
+		w.createAs(oldOperator, with(desired, probe(byHTTP), tuneProbe, env("OLD", "1")), nil)
+		opts := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator), ensure.Ignore(appPath + ".livenessProbe.periodSeconds")}
+		w.followPlan(desired, opts...)
+		w.settled(desired, opts...)
+		w.equalsFreshCreate(with(desired, probe(byHTTP), tuneProbe))
+	})
+}
+
+func TestTakeOverThatASchemaRefusesSaysSo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	build := w.installSchema(`{type: object, properties: {spec: {type: object, x-kubernetes-preserve-unknown-fields: true,
+		properties: {backup: {type: object, required: [bucket], properties: {bucket: {type: string}, keep: {type: integer}}}}}}}`)
+	desired := build("spec: {size: 1}")
+	w.createAs(oldOperator, build("spec: {size: 1, backup: {bucket: a}}"), nil)
+	must(t, w.admin.Patch(w.ctx, w.here(desired), client.RawPatch(types.MergePatchType, []byte(`{"spec":{"backup":{"keep":7}}}`)), client.FieldOwner(editor)))
+	w.sync(desired)
+
+	opts := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator)}
+	_, err := w.try(desired, opts...)
+	mentions(t, err, "spec.backup.bucket: Required value", "the take-over removes", "ensure.Ignore")
+	w.ensure(desired, ensure.Updated, append(opts, ensure.Ignore("spec.backup.bucket"))...)
+	w.equalsFreshCreate(build("spec: {size: 1, backup: {bucket: a, keep: 7}}"))
 }
 
 func TestTakeOverSparesKeysThatNobodyOwns(t *testing.T) {

@@ -95,6 +95,19 @@ func unique(evenUnset bool, names ...string) Unique {
 	return Unique{Keys: tree.Keys{Names: names}, EvenUnset: evenUnset}
 }
 
+// IsRequired reports whether a struct type cannot do without a field, although its Go tag says omitempty.
+func IsRequired(t reflect.Type, field string) bool { return t != nil && required[t] == field }
+
+var required = map[reflect.Type]string{
+	reflect.TypeFor[corev1.PodTemplateSpec]():       "spec",
+	reflect.TypeFor[corev1.Container]():             "image",
+	reflect.TypeFor[corev1.SecretVolumeSource]():    "secretName",
+	reflect.TypeFor[corev1.ConfigMapVolumeSource](): "name",
+	reflect.TypeFor[corev1.ImageVolumeSource]():     "reference",
+	reflect.TypeFor[corev1.SeccompProfile]():        "localhostProfile",
+	reflect.TypeFor[corev1.AppArmorProfile]():       "localhostProfile",
+}
+
 // Normalizer returns what rewrites a struct type into a form that an apply
 // handles like a create, or nil. builtIn tells whether it is in a built-in kind.
 func Normalizer(t reflect.Type, builtIn bool) func(*tree.Node) error {

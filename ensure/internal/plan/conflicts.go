@@ -122,7 +122,7 @@ func (l *leftovers) driverChanges(before, after *tree.Node) bool {
 	}
 	// Spelling out a value that was defaulted can change what else is defaulted.
 	// But on adoption every field is newly ours, which is no reason to roll pods.
-	newlySet := l.live.hasOurEntry() && l.wanted[before] && !l.live.hasOurs(before)
+	newlySet := l.live.hasOurApply() && l.wanted[before] && !l.live.hasOurs(before)
 	return newlySet || !before.Contains(after)
 }
 

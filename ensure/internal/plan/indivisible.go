@@ -8,38 +8,9 @@ import (
 	"github.com/workloadkit/workloadkit/internal/oneof"
 )
 
-// We remove our part of a struct that we never asked for, and someone else has a part in it too.
-// Theirs can stay if it makes sense alone. An fsGroup does, and a probe's timing does not.
-
-// hasOthersField reports whether n has a field that would stay for a manager that we do not take over.
-func (l *liveObject) hasOthersField(n *tree.Node) bool {
-	return n.Any(func(n *tree.Node) bool { return l.owners(n) == updater || l.owners(n).include(applier) })
-}
-
-// losesPartOfItsCore is true of a probe that would lose its handler, or only the handler's path.
-func (l *liveObject) losesPartOfItsCore(n *tree.Node) bool {
-	return slices.ContainsFunc(coreOf(n), func(field *tree.Node) bool { return field.Any(l.isGivenUp) })
-}
-
-// losesItsCore is true of a probe that would lose its handler, and so be invalid.
-func (l *liveObject) losesItsCore(n *tree.Node) bool {
-	return slices.ContainsFunc(coreOf(n), func(field *tree.Node) bool {
-		switch {
-		case !field.Any(l.isGivenUp):
-			return false
-		case l.isAtomic(field):
-			return true
-		case field.Kind == tree.List:
-			return !slices.ContainsFunc(field.Children, func(item *tree.Node) bool { return !l.isGivenUp(item) })
-		}
-		return l.losesItsCore(field) || !l.hasOthersField(field)
-	})
-}
-
-// isGivenUp reports whether n itself is ours to remove, and no other applier asks for it.
-func (l *liveObject) isGivenUp(n *tree.Node) bool {
-	return l.owners(n).include(removable) && !l.subtreeOwners(n).include(applier)
-}
+// A struct cannot be parted from its core, as a probe cannot from its handler. That decides what
+// happens where we remove fields that we never asked for, and someone else has a part in the struct.
+// If it is theirs, the core stays. If not, their part goes with the core.
 
 // coreOf returns the fields of a struct that are required, are the chosen variant, or decide which others are allowed.
 func coreOf(n *tree.Node) (core []*tree.Node) {
@@ -48,10 +19,46 @@ func coreOf(n *tree.Node) (core []*tree.Node) {
 		isRequired := field.Decl != nil && !field.Decl.Optional
 		isVariant := slices.ContainsFunc(rules.Unions, func(u oneof.Union) bool { return slices.Contains(slices.Concat(u...), field.Name) })
 		isSwitch := slices.ContainsFunc(rules.Switches, func(s oneof.Switch) bool { return s.Field == field.Name })
-		isPodSpec := kinds.StartsPods(n.Decl.Type()) && field.Name == "spec"
-		if isRequired || isVariant || isSwitch || isPodSpec {
+		if isRequired || isVariant || isSwitch || kinds.IsRequired(n.Decl.Type(), field.Name) {
 			core = append(core, field)
 		}
 	}
 	return core
+}
+
+// changesCore is true of a probe that would lose its handler, or only the handler's path.
+func (l *liveObject) changesCore(n *tree.Node) bool {
+	return slices.ContainsFunc(coreOf(n), func(field *tree.Node) bool { return field.Any(l.isGivenUp) })
+}
+
+// lostCore returns the fields of the core that would go, or be left invalid.
+func (l *liveObject) lostCore(n *tree.Node) []*tree.Node {
+	return slices.DeleteFunc(coreOf(n), func(field *tree.Node) bool {
+		switch {
+		case !field.Any(l.isGivenUp):
+			return true
+		case l.isAtomic(field):
+			return false
+		case field.Kind == tree.List:
+			return slices.ContainsFunc(field.Children, func(item *tree.Node) bool { return !l.isGivenUp(item) })
+		}
+		return len(l.lostCore(field)) == 0 && l.hasOthersField(field)
+	})
+}
+
+// spareCore takes another manager's struct, such as a sidecar whose image the old operator has changed.
+func (l *leftovers) spareCore(n *tree.Node) {
+	for _, field := range l.live.lostCore(n) {
+		l.needed[field] = !l.live.hasOurs(field)
+	}
+}
+
+// isGivenUp reports whether n itself is ours to remove, and no other applier asks for it.
+func (l *liveObject) isGivenUp(n *tree.Node) bool {
+	return l.owners(n).include(removable) && !l.subtreeOwners(n).include(applier)
+}
+
+// hasOthersField reports whether n has a field that would stay for a manager that we do not take over.
+func (l *liveObject) hasOthersField(n *tree.Node) bool {
+	return n.Any(func(n *tree.Node) bool { return l.owners(n) == updater || l.owners(n).include(applier) })
 }

@@ -16,14 +16,15 @@ type leftovers struct {
 	remove  nodeSet // the live nodes that must go, each with all that is in it
 	emptied nodeSet // the live structs and maps that lose all their fields, but stay
 	shared  nodeSet // the live maps that we own and drop, and that stay for other people's entries
-	unowned nodeSet // the entries of live maps that need an owner in order to stay; see unowned.go
+	unowned nodeSet // the entries of live maps and structs that need an owner in order to stay; see unowned.go
+	needed  nodeSet // the live fields that stay although we take their manager over; see indivisible.go
 }
 
 // removable are the managers whose fields go when the intent does not have them.
 const removable = us | takenOver
 
 func findLeftovers(c *comparison) *leftovers {
-	l := &leftovers{comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{}, unowned: nodeSet{}}
+	l := &leftovers{comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{}, unowned: nodeSet{}, needed: nodeSet{}}
 	l.visitWanted(c.want, c.live.root)
 	for _, reference := range c.live.root.Get("metadata", "ownerReferences").Items() {
 		if c.intent.isDisowned(reference) {
@@ -78,12 +79,15 @@ func (l *leftovers) visitOtherChildren(want, live *tree.Node) {
 
 // visitDropped handles a live node that the intent does not have.
 func (l *leftovers) visitDropped(n *tree.Node, isItem bool) {
-	if !l.live.subtreeOwners(n).include(removable) || l.ignored.is(n) || l.anotherApplierWants(n) {
+	if !l.live.subtreeOwners(n).include(removable) || l.ignored.is(n) || l.needed[n] || l.anotherApplierWants(n) {
 		return
 	}
 	if l.goesWhole(n, isItem) {
 		l.remove[n] = true
 		return
+	}
+	if isItem || n.Decl.IsStructPointer() {
+		l.spareCore(n)
 	}
 	// A map, a list or a group of fields, which can hold other people's entries.
 	l.visitOtherChildren(nil, n)
@@ -93,7 +97,7 @@ func (l *leftovers) visitDropped(n *tree.Node, isItem bool) {
 	case n.Kind == tree.Object && l.live.owners(n).include(us):
 		// In free-form content we own each map itself, and the server would remove it with all that is in it.
 		l.shared[n] = true
-	case n.Decl.Is(kube.Map):
+	case n.Decl.Is(kube.Map), n.Decl.Is(kube.Struct) && !isItem:
 		l.keepUnowned(n)
 	}
 }
@@ -112,21 +116,14 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	case isItem && owners.include(removable):
 		// We drop a container in which someone has set a limit.
 		return true
-	case isStructPointer && l.live.fields[n].isInterimOnly:
-		// A patch owns the defaults that it gave rise to, so this may never have been in an intent.
-		return l.live.losesPartOfItsCore(n) || !l.holdsOthersField(n)
-	case isStructPointer && subtreeOwners.include(us) && l.live.isProvisional:
-		// The ownership patch has taken all of what was to go whole, and has let this stay.
-		return l.live.losesItsCore(n) || !l.holdsOthersField(n)
 	case isStructPointer && subtreeOwners.include(us):
-		// We drop a probe whose timing someone has tuned. The timing would be invalid alone.
-		return true
+		return l.ourStructGoesWhole(n)
 	case l.ignored.within(n), l.live.hasSpared(n):
 		return false
 	case isStructPointer && l.live.wasMadeByTakenOver(n):
 		// kubectl has applied a probe's port. The defaults around it, or someone's timing, would be invalid
 		// alone. But an fsGroup that someone has put into the old operator's securityContext is not.
-		return l.live.losesPartOfItsCore(n) || !l.live.hasOthersField(n)
+		return l.live.changesCore(n) || !l.live.hasOthersField(n)
 	case l.intent.isFoldedInto(n, l.live.root):
 		// Nobody owns a key that was applied as stringData, and yet it is no default.
 		return false
@@ -135,8 +132,18 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	return !isItem && subtreeOwners == us
 }
 
-func (l *leftovers) holdsOthersField(n *tree.Node) bool {
-	return l.live.hasOthersField(n) || l.ignored.within(n)
+func (l *leftovers) ourStructGoesWhole(n *tree.Node) bool {
+	isOursAlone := !l.live.hasOthersField(n) && !l.ignored.within(n)
+	switch o := l.live.fields[n]; {
+	case o.isInterimOnly && o.owners.include(us):
+		// A patch owns the defaults that it gave rise to, so this may never have been in an intent.
+		return isOursAlone || l.live.changesCore(n)
+	case o.isInterimOnly, o.isTransferredOnly:
+		// We have only a part in it, and never asked for that. What was to go whole, an ownership patch would have taken whole.
+		return isOursAlone || len(l.live.lostCore(n)) > 0
+	}
+	// We drop a probe whose timing someone has tuned. The timing would be invalid alone.
+	return true
 }
 
 func (l *leftovers) removesAllChildren(n *tree.Node) bool {

@@ -87,3 +87,16 @@ func (l *leftovers) without(neighbours ...neighbour) Obstacle {
 	}
 	return Obstacle{Managers: sortedSet(managers), Paths: sortedSet(paths), Preview: trial.preview()}
 }
+
+// WithoutTakeOver returns a JSON merge patch with the effect of the write, but for what a take-over removes. It is nil if that is nothing.
+func (d Decision) WithoutTakeOver() *tree.Node {
+	trial := *d.leftovers
+	trial.remove = maps.Clone(trial.remove)
+	maps.DeleteFunc(trial.remove, func(n *tree.Node, _ bool) bool {
+		return trial.live.subtreeOwners(n)&removable == takenOver
+	})
+	if len(trial.remove) == len(d.leftovers.remove) {
+		return nil
+	}
+	return trial.preview()
+}

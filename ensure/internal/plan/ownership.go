@@ -27,13 +27,14 @@ func (m managers) include(others managers) bool { return m&others != 0 }
 
 // ownership is what managedFields say about one node.
 type ownership struct {
-	owners           managers // of the node itself
-	subtreeOwners    managers // of the node, or of anything in it
-	granular         bool     // some entry names things in it, so the server merges it
-	inTakenOverApply bool     // an apply entry that we take over names it, or something in it
-	isInterimOnly    bool     // our part in it is all in the interim entry
-	isSpared         bool     // a manager that we take over has a part in it, and keeps that; see neverTaken
-	otherEntry       uint16   // one more than the index of an entry among subtreeOwners that is not ours
+	owners            managers // of the node itself
+	subtreeOwners     managers // of the node, or of anything in it
+	granular          bool     // some entry names things in it, so the server merges it
+	inTakenOverApply  bool     // an apply entry that we take over names it, or something in it
+	isInterimOnly     bool     // our part in it is all in the interim entry
+	isTransferredOnly bool     // our part in it is all from an ownership patch; see provisional.go
+	isSpared          bool     // a manager that we take over has a part in it, and keeps that; see neverTaken
+	otherEntry        uint16   // one more than the index of an entry among subtreeOwners that is not ours
 }
 
 // A liveObject is an object with its managedFields read. It does not change once it is made.
@@ -50,6 +51,7 @@ type liveObject struct {
 	folded    []*tree.Node // see takeFolded
 
 	isProvisional bool // see provisional.go
+	hasNoApply    bool // an ownership patch has made our entry, and no apply has followed
 }
 
 // OurEntry returns the index of the manager's apply entry, or -1.
@@ -89,7 +91,9 @@ func (i *Intent) readOwnership(live *liveObject) error {
 		if err := live.readEntry(live.ours, us); err != nil {
 			return err
 		}
-		live.isProvisional = live.lacksOurs && isMarkedProvisional(&live.entries[live.ours])
+		if err := live.readProvisionalMark(); err != nil {
+			return err
+		}
 	}
 	if err := live.readInterimEntries(); err != nil {
 		return err
@@ -152,6 +156,9 @@ func (l *liveObject) hasOlderEntry() bool {
 }
 
 func (l *liveObject) hasOurEntry() bool { return l.ours >= 0 }
+
+// hasOurApply reports whether managedFields show that we have applied the object.
+func (l *liveObject) hasOurApply() bool { return l.hasOurEntry() && !l.hasNoApply }
 
 // lacksManagedFields is true if a cache has stripped them, or someone has cleared them.
 func (l *liveObject) lacksManagedFields() bool { return len(l.entries) == 0 }

@@ -8,30 +8,60 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 )
 
-// The ownership patch makes the old operator's runAsUser ours, and then the apply conflicts. To the
-// next decision that would look like a securityContext which we have dropped, and so goes whole,
-// with someone's fsGroup. So the patch marks our entry as provisional: it has fields that came
-// from no intent. The mark is a field that no object has, so any apply removes it from the entry.
+// Between an ownership patch and the apply, our entry has fields that came from no intent. If the
+// apply conflicts, the next decision must still tell them apart. Otherwise the old operator's runAsUser
+// would look like a securityContext that we have dropped, which goes whole, with someone's fsGroup.
+//
+// So the patch marks our entry as provisional. The mark is a field that no object has, which
+// any apply therefore removes from the entry. It holds the entry as our last apply left it.
 
 // provisionalKey is that field, in metadata. It is a stored format.
 const provisionalKey = "f:workloadkit-provisional"
 
-func isMarkedProvisional(entry *metav1.ManagedFieldsEntry) bool {
-	var fields struct {
-		Metadata map[string]json.RawMessage `json:"f:metadata"`
+type markedFields struct {
+	Metadata map[string]*metav1.FieldsV1 `json:"f:metadata"`
+}
+
+// readProvisionalMark must directly follow the reading of our entry.
+func (l *liveObject) readProvisionalMark() error {
+	if !l.lacksOurs { // which the mark would set
+		return nil
 	}
-	_ = json.Unmarshal(fieldset.Raw(entry), &fields) // it has been read without an error before
-	return fields.Metadata[provisionalKey] != nil
+	var fields markedFields
+	if err := json.Unmarshal(fieldset.Raw(&l.entries[l.ours]), &fields); err != nil {
+		return err
+	}
+	applied := &metav1.ManagedFieldsEntry{FieldsV1: fields.Metadata[provisionalKey]}
+	if applied.FieldsV1 == nil {
+		return nil
+	}
+	l.isProvisional, l.hasNoApply = true, string(fieldset.Raw(applied)) == "{}"
+	wasApplied := nodeSet{}
+	err := fieldset.Walk(applied, l.root, func(field fieldset.Field) { wasApplied[field.Node] = true })
+	for n, o := range l.fields {
+		o.isTransferredOnly = !wasApplied[n]
+		l.fields[n] = o
+	}
+	return err
 }
 
-// takesUnintended reports whether an ownership patch can give us fields that came from no intent.
-func (l *liveObject) takesUnintended() bool {
-	return l.hasInterimEntry() || l.subtreeOwners(l.root).include(takenOver)
+// needsProvisionalMark reports whether an ownership patch may make our entry misleading.
+func (l *liveObject) needsProvisionalMark() bool {
+	mayMislead := !l.hasOurEntry() || l.hasInterimEntry() || l.subtreeOwners(l.root).include(takenOver)
+	return mayMislead && !l.isProvisional
 }
 
-func markProvisional(entry *metav1.ManagedFieldsEntry) (err error) {
+func markProvisional(entry *metav1.ManagedFieldsEntry) error {
+	applied, err := fieldset.Union(entry)
+	if err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(markedFields{Metadata: map[string]*metav1.FieldsV1{provisionalKey: applied}})
+	if err != nil {
+		return err
+	}
 	mark := &metav1.ManagedFieldsEntry{FieldsV1: &metav1.FieldsV1{}}
-	if err := json.Unmarshal([]byte(`{"f:metadata":{"`+provisionalKey+`":{}}}`), mark.FieldsV1); err != nil {
+	if err := json.Unmarshal(encoded, mark.FieldsV1); err != nil {
 		return err
 	}
 	entry.FieldsV1, err = fieldset.Union(entry, mark)

@@ -155,7 +155,7 @@ func (f *mismatchFinder) visit(want, live, fresh *tree.Node, isCostly bool) {
 // explainByDigest returns the wanted values that are known to be as we last
 // applied them, and whether the others are known not to be.
 func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, explained bool) {
-	if !c.live.hasOurEntry() || c.intent.storesNoDigest {
+	if !c.live.hasOurApply() || c.intent.storesNoDigest {
 		return nil, false
 	}
 	confidential, immutable := c.intent.confidential(c.want), c.immutableNodes()

@@ -30,7 +30,7 @@ var digestKey = []byte(`"f:` + DigestAnnotation + `"`)
 // back, as `kubectl rollout undo` does with a Deployment. One that restored it
 // from a backup has the annotation too, but has not taken it from us.
 func (i *Intent) tookDigest(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
-	if i.storesNoDigest || !live.hasOurEntry() || !bytes.Contains(fieldset.Raw(entry), digestKey) {
+	if i.storesNoDigest || !live.hasOurApply() || !bytes.Contains(fieldset.Raw(entry), digestKey) {
 		return false
 	}
 	return !bytes.Contains(fieldset.Raw(&live.entries[live.ours]), digestKey)
@@ -41,7 +41,7 @@ func (i *Intent) tookDigest(live *liveObject, entry *metav1.ManagedFieldsEntry) 
 // and so from before we adopted the object, is history and stays.
 func (i *Intent) takesTemplate(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
 	isUpdate := entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == ""
-	if !isUpdate || !live.hasOurEntry() || !slices.Contains(i.rules.RollbackManagers, entry.Manager) {
+	if !isUpdate || !live.hasOurApply() || !slices.Contains(i.rules.RollbackManagers, entry.Manager) {
 		return false
 	}
 	return !entry.Time.Before(live.entries[live.ours].Time)

@@ -45,10 +45,10 @@ type Operation struct {
 // ownershipPatch returns a JSON patch that makes the leftovers ours alone, and
 // gives up the released fields.
 func (l *leftovers) ownershipPatch() ([]Operation, error) {
-	entries, ours := l.live.entries, l.live.ours
+	entries, ours := slices.Clone(l.live.entries), l.live.ours
 	if !l.live.hasOurEntry() {
 		ours = len(entries)
-		entries = append(slices.Clip(entries), metav1.ManagedFieldsEntry{
+		entries = append(entries, metav1.ManagedFieldsEntry{
 			Manager:    l.intent.request.Manager,
 			Operation:  metav1.ManagedFieldsOperationApply,
 			APIVersion: l.intent.request.GVK.GroupVersion().String(),
@@ -56,10 +56,12 @@ func (l *leftovers) ownershipPatch() ([]Operation, error) {
 		})
 	}
 	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, ReleaseNodeOnly: l.shared, Granular: l.live.isGranular}
-	entries, err := l.live.withInterimAsOurs(entries, ours)
-	if err == nil && l.live.takesUnintended() {
-		err = markProvisional(&entries[ours])
+	if l.live.needsProvisionalMark() {
+		if err := markProvisional(&entries[ours]); err != nil {
+			return nil, err
+		}
 	}
+	entries, err := l.live.withInterimAsOurs(entries, ours)
 	if err == nil {
 		entries, err = transfer.Rewrite(l.live.root, entries, ours)
 	}

@@ -7,16 +7,17 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/oneof"
 )
 
 // When an apply removes the last owned entry of a map, the server removes the whole map. With
 // data.old, it would remove a password that was applied as stringData, and that nobody
-// owns. So the ownership patch first gives such entries a manager.
+// owns. So the ownership patch first gives such entries a manager. The same goes for a webhook's field in a struct.
 
 // keeper is the name of that manager. It is a stored format.
 const keeper = "workloadkit-kept"
 
-// keepUnowned takes a map that the apply does not send, and of which some entries are to stay.
+// keepUnowned takes a map or struct that the apply does not send, and of which some entries are to stay.
 func (l *leftovers) keepUnowned(n *tree.Node) {
 	staying := slices.DeleteFunc(slices.Clone(n.Children), func(child *tree.Node) bool { return l.remove[child] })
 	isOwned := func(child *tree.Node) bool {
@@ -27,8 +28,17 @@ func (l *leftovers) keepUnowned(n *tree.Node) {
 		return
 	}
 	for _, child := range staying {
-		l.unowned[child] = true
+		if !isSwitchAtItsDefault(n, child) {
+			l.unowned[child] = true
+		}
 	}
+}
+
+// isSwitchAtItsDefault is true of a strategy's `type: RollingUpdate`, which the server puts back by itself.
+func isSwitchAtItsDefault(parent, field *tree.Node) bool {
+	return slices.ContainsFunc(oneof.Of(parent.Decl.Type()).Switches, func(s oneof.Switch) bool {
+		return s.Field == field.Name && s.Default == field.Text
+	})
 }
 
 // withKeeper returns the entries with the unowned nodes in the keeper's.

@@ -178,7 +178,7 @@ func (c *comparison) drifted(record *ApplyRecord) bool {
 	if !c.sameDigest() {
 		// Another digest that is still ours is that of an earlier intent. Otherwise
 		// someone has removed the annotation, or has put back an older one.
-		return c.live.hasOurEntry() && !c.live.hasOurs(c.live.digest())
+		return c.live.hasOurApply() && !c.live.hasOurs(c.live.digest())
 	}
 	// The digest does not cover a Secret's values. If one differs and is still
 	// ours, then it is the desired value that has changed.

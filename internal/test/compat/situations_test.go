@@ -109,6 +109,18 @@ var situations = map[string]situation{
 		program:    ensures(web("a", ptr.To[int32](0)), ensure.Adopt(), ensure.TakeOverFrom("old-operator")),
 		firstWrite: `^patch Deployment main .*"name":"app"}]}}}}$`, // no word of the securityContext, so the fsGroup stays
 	},
+	"halfway-taken-over-later": {
+		leave: func(s *stage, _ program) {
+			withDNS := web("a", ptr.To[int32](0))
+			withDNS.Spec.Template.Spec.DNSConfig = &corev1.PodDNSConfig{Searches: []string{"example.com"}}
+			s.createWithASharedSecurityContext(web("a", ptr.To[int32](0)))
+			s.settle(ensures(withDNS, ensure.Adopt()))
+			s.editPodSpec(`{"dnsConfig":{"nameservers":["192.0.2.1"]}}`)
+			s.dieBeforeApplying(ensures(withDNS, ensure.TakeOverFrom("old-operator")))
+		},
+		program:    ensures(web("a", ptr.To[int32](0))),
+		firstWrite: `^patch Deployment main .*"dnsConfig":null.*"securityContext":{"runAsUser":null}`,
+	},
 	"finalizer":        {program: clusterRole},
 	"finalizer-named":  {program: clusterRole, set: "access"},
 	"finalizer-hashed": {program: clusterRole, set: "no valid/name"},

@@ -122,8 +122,13 @@ func (s *stage) createWithASharedSecurityContext(d *appsv1.Deployment) {
 	d.Namespace, d.Name = s.owner.Namespace, "main"
 	d.Spec.Template.Spec.SecurityContext = &corev1.PodSecurityContext{RunAsUser: ptr.To[int64](1000)}
 	cluster.Must(s.t, s.c.Create(s.t.Context(), d, client.FieldOwner("old-operator")))
-	edit := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"template":{"spec":{"securityContext":{"fsGroup":999}}}}}`))
-	cluster.Must(s.t, s.c.Patch(s.t.Context(), d, edit, client.FieldOwner("editor")))
+	s.editPodSpec(`{"securityContext":{"fsGroup":999}}`)
+}
+
+func (s *stage) editPodSpec(patch string) {
+	main := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: s.owner.Namespace, Name: "main"}}
+	edit := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"template":{"spec":%s}}}`, patch))
+	cluster.Must(s.t, s.c.Patch(s.t.Context(), main, edit, client.FieldOwner("editor")))
 }
 
 // dieBeforeApplying runs p until its ownership patch is through.

@@ -1,0 +1,231 @@
+- apiVersion: v1
+  kind: ConfigMap
+  metadata:
+    creationTimestamp: "2026-12-30T03:37:19Z"
+    name: owner
+    namespace: halfway-taken-over-later
+    resourceVersion: "627"
+    uid: 43d8c36b-7194-4173-ab21-756bf630acad
+- apiVersion: apps/v1
+  kind: Deployment
+  metadata:
+    annotations:
+      deployment.kubernetes.io/revision: "4"
+      workloadkit/digest: 1-cce103d027b27f8d8fd9b591ed925287.2aedf67a.0
+    creationTimestamp: "2026-12-30T03:37:19Z"
+    generation: 4
+    labels:
+      workloadkit/set: 46af64cdc83a75937ed37ef9ce9867b9
+    managedFields:
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            f:workloadkit/digest: {}
+          f:labels:
+            f:workloadkit/set: {}
+          f:ownerReferences:
+            k:{"uid":"43d8c36b-7194-4173-ab21-756bf630acad"}: {}
+          f:workloadkit-provisional:
+            f:metadata:
+              f:annotations:
+                f:workloadkit/digest: {}
+              f:labels:
+                f:workloadkit/set: {}
+              f:ownerReferences:
+                k:{"uid":"43d8c36b-7194-4173-ab21-756bf630acad"}: {}
+            f:spec:
+              f:replicas: {}
+              f:selector: {}
+              f:template:
+                f:metadata:
+                  f:labels:
+                    f:app: {}
+                f:spec:
+                  f:containers:
+                    k:{"name":"app"}:
+                      .: {}
+                      f:env:
+                        k:{"name":"A"}:
+                          .: {}
+                          f:name: {}
+                      f:image: {}
+                      f:name: {}
+                  f:dnsConfig:
+                    f:searches: {}
+        f:spec:
+          f:progressDeadlineSeconds: {}
+          f:replicas: {}
+          f:revisionHistoryLimit: {}
+          f:selector: {}
+          f:strategy:
+            .: {}
+            f:rollingUpdate:
+              .: {}
+              f:maxSurge: {}
+              f:maxUnavailable: {}
+            f:type: {}
+          f:template:
+            f:metadata:
+              f:labels:
+                f:app: {}
+            f:spec:
+              f:containers:
+                k:{"name":"app"}:
+                  .: {}
+                  f:env:
+                    k:{"name":"A"}:
+                      .: {}
+                      f:name: {}
+                  f:image: {}
+                  f:imagePullPolicy: {}
+                  f:name: {}
+                  f:terminationMessagePath: {}
+                  f:terminationMessagePolicy: {}
+              f:dnsConfig:
+                f:searches: {}
+              f:dnsPolicy: {}
+              f:restartPolicy: {}
+              f:schedulerName: {}
+              f:securityContext:
+                f:runAsUser: {}
+              f:terminationGracePeriodSeconds: {}
+      manager: shop-operator
+      operation: Apply
+      time: "2026-12-30T03:37:19Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          f:replicas: {}
+          f:selector: {}
+          f:template:
+            f:metadata:
+              f:labels:
+                .: {}
+                f:app: {}
+            f:spec:
+              f:containers:
+                k:{"name":"app"}:
+                  .: {}
+                  f:env:
+                    .: {}
+                    k:{"name":"A"}:
+                      .: {}
+                      f:name: {}
+                  f:image: {}
+                  f:name: {}
+                  f:resources: {}
+              f:securityContext: {}
+      manager: old-operator
+      operation: Update
+      time: "2026-12-30T03:37:19Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          f:template:
+            f:spec:
+              f:dnsConfig:
+                f:nameservers: {}
+              f:securityContext:
+                f:fsGroup: {}
+      manager: editor
+      operation: Update
+      time: "2026-12-30T03:37:20Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:metadata:
+          f:annotations:
+            .: {}
+            f:deployment.kubernetes.io/revision: {}
+        f:status:
+          f:conditions:
+            .: {}
+            k:{"type":"Available"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+            k:{"type":"Progressing"}:
+              .: {}
+              f:lastTransitionTime: {}
+              f:lastUpdateTime: {}
+              f:message: {}
+              f:reason: {}
+              f:status: {}
+              f:type: {}
+          f:observedGeneration: {}
+      manager: kube-controller-manager
+      operation: Update
+      subresource: status
+      time: "2026-12-30T03:37:20Z"
+    name: main
+    namespace: halfway-taken-over-later
+    ownerReferences:
+    - apiVersion: v1
+      blockOwnerDeletion: true
+      controller: true
+      kind: ConfigMap
+      name: owner
+      uid: 43d8c36b-7194-4173-ab21-756bf630acad
+    resourceVersion: "645"
+    uid: fea071e7-7de4-44ab-9e1d-41877b4a6ea9
+  spec:
+    progressDeadlineSeconds: 600
+    replicas: 0
+    revisionHistoryLimit: 10
+    selector:
+      matchLabels:
+        app: a
+    strategy:
+      rollingUpdate:
+        maxSurge: 25%
+        maxUnavailable: 25%
+      type: RollingUpdate
+    template:
+      metadata:
+        labels:
+          app: a
+      spec:
+        containers:
+        - env:
+          - name: A
+          image: web:1
+          imagePullPolicy: IfNotPresent
+          name: app
+          resources: {}
+          terminationMessagePath: /dev/termination-log
+          terminationMessagePolicy: File
+        dnsConfig:
+          nameservers:
+          - 192.0.2.1
+          searches:
+          - example.com
+        dnsPolicy: ClusterFirst
+        restartPolicy: Always
+        schedulerName: default-scheduler
+        securityContext:
+          fsGroup: 999
+          runAsUser: 1000
+        terminationGracePeriodSeconds: 30
+  status:
+    conditions:
+    - lastTransitionTime: "2026-12-30T03:37:20Z"
+      lastUpdateTime: "2026-12-30T03:37:20Z"
+      message: Deployment has minimum availability.
+      reason: MinimumReplicasAvailable
+      status: "True"
+      type: Available
+    - lastTransitionTime: "2026-12-30T03:37:19Z"
+      lastUpdateTime: "2026-12-30T03:37:20Z"
+      message: ReplicaSet "main-6bb7f88cfb" has successfully progressed.
+      reason: NewReplicaSetAvailable
+      status: "True"
+      type: Progressing
+    observedGeneration: 4

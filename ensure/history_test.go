@@ -47,6 +47,24 @@ func TestUnsetReplicasKeepTheLiveCount(t *testing.T) {
 	}
 }
 
+// rollBackTo sends what kubectl does: the old template, and for a Deployment the old annotations.
+func (w *world) rollBackTo(old client.Object) {
+	w.t.Helper()
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	operations := []operation{{"replace", "/spec/template", templateOf(old)}}
+	if _, isDeployment := old.(*appsv1.Deployment); isDeployment {
+		operations = append(operations, operation{"replace", "/metadata/annotations", old.GetAnnotations()})
+	}
+	patch, err := json.Marshal(operations)
+	must(w.t, err)
+	must(w.t, w.admin.Patch(w.ctx, w.here(old), client.RawPatch(types.JSONPatchType, patch), client.FieldOwner("kubectl")))
+	w.sync(old)
+}
+
 func TestRolloutUndoIsRepaired(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -55,21 +73,7 @@ func TestRolloutUndoIsRepaired(t *testing.T) {
 			w := w.sub(t)
 			old := w.ensure(with(obj, env("DROPPED", "1")), ensure.Created).Object
 			w.ensure(obj, ensure.Updated)
-
-			// What kubectl sends: the old template, and for a Deployment the old annotations.
-			type operation struct {
-				Op    string `json:"op"`
-				Path  string `json:"path"`
-				Value any    `json:"value"`
-			}
-			operations := []operation{{"replace", "/spec/template", templateOf(old)}}
-			if kind == "Deployment" {
-				operations = append(operations, operation{"replace", "/metadata/annotations", old.GetAnnotations()})
-			}
-			patch, err := json.Marshal(operations)
-			must(t, err)
-			must(t, w.admin.Patch(w.ctx, w.here(obj), client.RawPatch(types.JSONPatchType, patch), client.FieldOwner("kubectl")))
-			w.sync(obj)
+			w.rollBackTo(old)
 
 			w.restart()
 			equal(t, "changes", []string{appPath + ".env[name=DROPPED]"}, w.ensure(obj, ensure.Repaired).Changes)

@@ -71,6 +71,9 @@ func TestInterruptedTransferSparesOthersFields(t *testing.T) {
 		return probe(corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(port)}})
 	}
 	nonRoot := security(&corev1.SecurityContext{RunAsNonRoot: ptr.To(true)})
+	nonRootSidecar := all(container("sidecar"), pod(func(p *corev1.PodSpec) {
+		p.Containers[1].SecurityContext = &corev1.SecurityContext{RunAsNonRoot: ptr.To(true)}
+	}))
 	maxSurge := on(func(d *appsv1.Deployment) {
 		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: ptr.To(intstr.FromInt32(7))}
 	})
@@ -154,6 +157,14 @@ func TestInterruptedTransferSparesOthersFields(t *testing.T) {
 				w.edit(oldOperator, statefulSet(), app(func(c *corev1.Container) { c.SecurityContext.RunAsUser = ptr.To[int64](1000) }))
 			},
 			desired: statefulSet(), opts: takeOver, stays: nonRoot,
+		},
+		"the same in a webhook's sidecar": {
+			history: func(w *world) {
+				w.webhookOn(admissionreviewv1.Create, statefulSet(), func(obj client.Object) error { nonRootSidecar(obj); return nil })
+				w.createAs(oldOperator, statefulSet(), nil)
+				w.edit(oldOperator, statefulSet(), pod(func(p *corev1.PodSpec) { p.Containers[1].SecurityContext.RunAsUser = ptr.To[int64](1000) }))
+			},
+			desired: statefulSet(), opts: takeOver, stays: all(), // a fresh create gets it too
 		},
 		"a rollback from before the adoption": {
 			history: func(w *world) {
@@ -243,4 +254,42 @@ func TestInterruptedTransferSparesNoStructOfOurs(t *testing.T) {
 			w.equalsFreshCreate(statefulSet(tc.to))
 		})
 	}
+}
+
+func TestInterruptedTransferSparesWhatAnothersStructNeeds(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	opts := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator)}
+	for name, core := range cores {
+		for how, interrupt := range interruptions {
+			t.Run(name+", "+how, func(t *testing.T) {
+				w, desired := w.sub(t), statefulSet(freshName())
+				w.createAs(oldOperator, with(desired, label("old", "1")), nil)
+				w.edit(editor, desired, core.whole)
+				w.edit(oldOperator, desired, core.changed)
+				if podSpecOf(w.live(desired)).Containers[0].LivenessProbe != nil {
+					w.edit(oldOperator, desired, tuneProbe) // which the probe can do without
+				}
+
+				interrupt(w, desired, opts...)
+				w.tryWhileBusy(desired, opts...)
+				w.intercept = nil
+				w.equalsFreshCreate(with(desired, core.whole, core.changed))
+				w.settled(desired, opts...)
+			})
+		}
+	}
+}
+
+func TestInterruptedTransferHidesNoRollback(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	old := w.ensure(deployment(env("DROPPED", "1")), ensure.Created).Object
+	w.ensure(deployment(), ensure.Updated)
+	w.edit(oldOperator, deployment(), label("old", "1"))
+	interruptions["the process dies"](w, deployment(), ensure.TakeOverFrom(oldOperator))
+	w.rollBackTo(old)
+
+	w.converge(deployment())
+	w.equalsFreshCreate(deployment())
 }

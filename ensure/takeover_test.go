@@ -77,44 +77,39 @@ func TestTakeOverSparesOthersFieldsInAStruct(t *testing.T) {
 	}
 }
 
-func TestTakeOverSparesWhatAnothersStructNeeds(t *testing.T) {
+// cores are structs, each with a change of a field that it cannot do without.
+var cores = map[string]struct{ whole, changed change }{
+	"a probe's port":          {probe(byHTTP), app(func(c *corev1.Container) { c.LivenessProbe.HTTPGet.Port = intstr.FromInt32(9) })},
+	"a probe's handler":       {probe(byHTTP), probe(byExec)},
+	"a probe's command":       {probe(byExec), app(func(c *corev1.Container) { c.LivenessProbe.Exec.Command = []string{"other"} })},
+	"a seccomp profile":       {seccomp("a"), seccomp("b")},
+	"a sidecar's image":       {container("sidecar"), pod(func(p *corev1.PodSpec) { p.Containers[1].Image = "sidecar:2" })},
+	"a variable's value":      {env("A", "1"), env("A", "2")},
+	"a volume's source":       {volume(fromEmptyDir), volume(corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}})},
+	"the name of a Secret":    {volume(fromSecret), pod(func(p *corev1.PodSpec) { p.Volumes[0].Secret.SecretName = "other" })},
+	"the name of a ConfigMap": {volume(fromConfigMap), pod(func(p *corev1.PodSpec) { p.Volumes[0].ConfigMap.Name = "other" })},
+}
+
+func seccomp(path string) change {
+	return security(&corev1.SecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: "Localhost", LocalhostProfile: &path}})
+}
+
+func TestTakeOverOfAChangedCore(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	seccomp := func(path string) change {
-		return security(&corev1.SecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: "Localhost", LocalhostProfile: &path}})
-	}
-	port := app(func(c *corev1.Container) { c.LivenessProbe.HTTPGet.Port = intstr.FromInt32(9) })
-	fromClaim := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}
-	for name, test := range map[string]struct {
-		theirs change // by a manager that stays
-		needed change // and then by the one that is taken over
-	}{
-		"a probe's port":          {theirs: probe(byHTTP), needed: port},
-		"a probe's handler":       {theirs: probe(byHTTP), needed: probe(byExec)},
-		"a seccomp profile":       {theirs: seccomp("a"), needed: seccomp("b")},
-		"a sidecar's image":       {theirs: container("sidecar"), needed: pod(func(p *corev1.PodSpec) { p.Containers[1].Image = "sidecar:2" })},
-		"a variable's value":      {theirs: env("A", "1"), needed: env("A", "2")},
-		"a volume's source":       {theirs: volume(fromEmptyDir), needed: volume(fromClaim)},
-		"the name of a Secret":    {theirs: volume(fromSecret), needed: pod(func(p *corev1.PodSpec) { p.Volumes[0].Secret.SecretName = "other" })},
-		"the name of a ConfigMap": {theirs: volume(fromConfigMap), needed: pod(func(p *corev1.PodSpec) { p.Volumes[0].ConfigMap.Name = "other" })},
-	} {
-		t.Run(name, func(t *testing.T) {
+	for name, core := range cores {
+		t.Run(name+" goes with the struct that we drop", func(t *testing.T) {
 			w, desired := w.sub(t), deployment(freshName())
-			w.createAs(oldOperator, with(desired, label("old", "1")), nil)
-			w.edit(editor, desired, test.theirs)
-			w.edit(oldOperator, desired, test.needed)
-			if podSpecOf(w.live(desired)).Containers[0].LivenessProbe != nil {
-				w.edit(oldOperator, desired, tuneProbe) // which the probe can do without
-			}
+			w.ensure(with(desired, core.whole), ensure.Created)
+			w.edit(editor, desired, core.changed)
 
-			opts := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator)}
-			w.followPlan(desired, opts...)
-			w.settled(desired, opts...)
-			w.equalsFreshCreate(with(desired, test.theirs, test.needed))
+			w.followPlan(desired, ensure.TakeOverFrom(editor))
+			w.settled(desired, ensure.TakeOverFrom(editor))
+			w.equalsFreshCreate(desired)
 		})
 	}
 
-	t.Run("the handler beside an ignored timing", func(t *testing.T) {
+	t.Run("a handler stays beside an ignored timing", func(t *testing.T) {
 		w, desired := w.sub(t), deployment(freshName())
 		w.createAs(oldOperator, with(desired, probe(byHTTP), tuneProbe, env("OLD", "1")), nil)
 		opts := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator), ensure.Ignore(appPath + ".livenessProbe.periodSeconds")}

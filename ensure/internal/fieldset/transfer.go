@@ -15,6 +15,8 @@ import (
 type Transfer struct {
 	// Take has the nodes that are to be ours alone, with all that is in them.
 	Take map[*tree.Node]bool
+	// TakeItems has the list items that are to be ours too, with their keys and nothing else.
+	TakeItems map[*tree.Node]bool
 	// Release has the nodes that are no longer to be ours.
 	Release map[*tree.Node]bool
 	// ReleaseNodeOnly has the nodes that are no longer to be ours, although what is in them stays so.
@@ -75,7 +77,7 @@ func (t Transfer) add(s *set, n *tree.Node, taken bool) {
 	existing := map[*tree.Node]*set{}
 	s.match(n, func(child *set, counterpart *tree.Node) { existing[counterpart] = child })
 	for _, child := range n.Children {
-		if !taken && !child.Any(func(n *tree.Node) bool { return t.Take[n] }) {
+		if !taken && !child.Any(func(n *tree.Node) bool { return t.Take[n] || t.TakeItems[n] }) {
 			continue
 		}
 		if existing[child] == nil {
@@ -83,6 +85,19 @@ func (t Transfer) add(s *set, n *tree.Node, taken bool) {
 			s.children = append(s.children, existing[child])
 		}
 		t.add(existing[child], child, taken || t.Take[child])
+		if t.TakeItems[child] {
+			existing[child].addItem(n.Keys)
+		}
+	}
+}
+
+// addItem makes s, which stands for a list item, have the item itself and its keys.
+func (s *set) addItem(keys *tree.Keys) {
+	s.member = true
+	for _, name := range keys.Names {
+		if !slices.ContainsFunc(s.children, func(child *set) bool { return child.key == "f:"+name }) {
+			s.children = append(s.children, &set{key: "f:" + name, member: true})
+		}
 	}
 }
 

@@ -101,6 +101,7 @@ func IsRequired(t reflect.Type, field string) bool { return t != nil && required
 var required = map[reflect.Type]string{
 	reflect.TypeFor[corev1.PodTemplateSpec]():       "spec",
 	reflect.TypeFor[corev1.Container]():             "image",
+	reflect.TypeFor[corev1.ExecAction]():            "command",
 	reflect.TypeFor[corev1.SecretVolumeSource]():    "secretName",
 	reflect.TypeFor[corev1.ConfigMapVolumeSource](): "name",
 	reflect.TypeFor[corev1.ImageVolumeSource]():     "reference",

@@ -33,23 +33,27 @@ func (l *liveObject) changesCore(n *tree.Node) bool {
 
 // lostCore returns the fields of the core that would go, or be left invalid.
 func (l *liveObject) lostCore(n *tree.Node) []*tree.Node {
-	return slices.DeleteFunc(coreOf(n), func(field *tree.Node) bool {
-		switch {
-		case !field.Any(l.isGivenUp):
-			return true
-		case l.isAtomic(field):
-			return false
-		case field.Kind == tree.List:
-			return slices.ContainsFunc(field.Children, func(item *tree.Node) bool { return !l.isGivenUp(item) })
-		}
-		return len(l.lostCore(field)) == 0 && l.hasOthersField(field)
-	})
+	return slices.DeleteFunc(coreOf(n), l.staysValid)
 }
 
-// spareCore takes another manager's struct, such as a sidecar whose image the old operator has changed.
+func (l *liveObject) staysValid(field *tree.Node) bool {
+	switch {
+	case !field.Any(l.isGivenUp):
+		return true
+	case l.isAtomic(field):
+		return false
+	case field.Kind == tree.List:
+		return slices.ContainsFunc(field.Children, func(item *tree.Node) bool { return !l.isGivenUp(item) })
+	}
+	return len(l.lostCore(field)) == 0 && l.hasOthersField(field)
+}
+
+// spareCore is for a struct that stays, such as someone's sidecar whose image the old operator has changed.
 func (l *leftovers) spareCore(n *tree.Node) {
 	for _, field := range l.live.lostCore(n) {
-		l.needed[field] = !l.live.hasOurs(field)
+		if !l.live.hasOurs(field) { // the apply removes ours in any case
+			l.needed[field] = true
+		}
 	}
 }
 

@@ -12,19 +12,23 @@ import (
 // what others added: those we dropped, and those that conflict with what we want.
 type leftovers struct {
 	*comparison
-	wanted  nodeSet // the live nodes that the apply sends too
-	remove  nodeSet // the live nodes that must go, each with all that is in it
-	emptied nodeSet // the live structs and maps that lose all their fields, but stay
-	shared  nodeSet // the live maps that we own and drop, and that stay for other people's entries
-	unowned nodeSet // the entries of live maps and structs that need an owner in order to stay; see unowned.go
-	needed  nodeSet // the live fields that stay although we take their manager over; see indivisible.go
+	wanted       nodeSet // the live nodes that the apply sends too
+	remove       nodeSet // the live nodes that must go, each with all that is in it
+	emptied      nodeSet // the live structs and maps that lose all their fields, but stay
+	shared       nodeSet // the live maps that we own and drop, and that stay for other people's entries
+	unowned      nodeSet // the entries of live maps and structs that need an owner in order to stay; see unowned.go
+	unownedItems nodeSet // the list items that need one for the sake of what is in them
+	needed       nodeSet // the live fields that stay although we take their manager over; see indivisible.go
 }
 
 // removable are the managers whose fields go when the intent does not have them.
 const removable = us | takenOver
 
 func findLeftovers(c *comparison) *leftovers {
-	l := &leftovers{comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{}, unowned: nodeSet{}, needed: nodeSet{}}
+	l := &leftovers{
+		comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{},
+		unowned: nodeSet{}, unownedItems: nodeSet{}, needed: nodeSet{},
+	}
 	l.visitWanted(c.want, c.live.root)
 	for _, reference := range c.live.root.Get("metadata", "ownerReferences").Items() {
 		if c.intent.isDisowned(reference) {
@@ -94,10 +98,12 @@ func (l *leftovers) visitDropped(n *tree.Node, isItem bool) {
 	switch {
 	case len(n.Children) == 0 || l.removesAllChildren(n):
 		l.remove[n] = true
+	case isItem:
+		l.keepUnownedItem(n)
 	case n.Kind == tree.Object && l.live.owners(n).include(us):
 		// In free-form content we own each map itself, and the server would remove it with all that is in it.
 		l.shared[n] = true
-	case n.Decl.Is(kube.Map), n.Decl.Is(kube.Struct) && !isItem:
+	case n.Decl.Is(kube.Map), n.Decl.Is(kube.Struct):
 		l.keepUnowned(n)
 	}
 }
@@ -124,6 +130,9 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 		// kubectl has applied a probe's port. The defaults around it, or someone's timing, would be invalid
 		// alone. But an fsGroup that someone has put into the old operator's securityContext is not.
 		return l.live.changesCore(n) || !l.live.hasOthersField(n)
+	case isStructPointer && !l.live.hasOthersField(n) && len(l.live.lostCore(n)) > 0:
+		// The port of our probe has been edited, so that only the defaults around it are left of what we applied.
+		return true
 	case l.intent.isFoldedInto(n, l.live.root):
 		// Nobody owns a key that was applied as stringData, and yet it is no default.
 		return false
@@ -140,7 +149,7 @@ func (l *leftovers) ourStructGoesWhole(n *tree.Node) bool {
 		return isOursAlone || l.live.changesCore(n)
 	case o.isInterimOnly, o.isTransferredOnly:
 		// We have only a part in it, and never asked for that. What was to go whole, an ownership patch would have taken whole.
-		return isOursAlone || len(l.live.lostCore(n)) > 0
+		return isOursAlone || slices.ContainsFunc(l.live.lostCore(n), l.live.hasOurs)
 	}
 	// We drop a probe whose timing someone has tuned. The timing would be invalid alone.
 	return true

@@ -198,6 +198,6 @@ var setLabelKey = []byte(`"f:` + SetLabel + `"`)
 // IsSetLabelApplied reports whether some apply entry owns the set label, as that of a set which has written the object does.
 func IsSetLabelApplied(entries []metav1.ManagedFieldsEntry) bool {
 	return slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
-		return e.Operation == metav1.ManagedFieldsOperationApply && bytes.Contains(fieldset.Raw(&e), setLabelKey)
+		return e.Operation == metav1.ManagedFieldsOperationApply && ownsMetadataKey(&e, setLabelKey)
 	})
 }

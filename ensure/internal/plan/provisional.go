@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"encoding/json"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,7 +25,8 @@ type markedFields struct {
 
 // readProvisionalMark must directly follow the reading of our entry.
 func (l *liveObject) readProvisionalMark() error {
-	if !l.lacksOurs { // which the mark would set
+	// An entry with the mark names a field that the object lacks. Nearly no other does.
+	if !l.lacksOurs {
 		return nil
 	}
 	var fields markedFields
@@ -66,4 +68,16 @@ func markProvisional(entry *metav1.ManagedFieldsEntry) error {
 	}
 	entry.FieldsV1, err = fieldset.Union(entry, mark)
 	return err
+}
+
+// ownsMetadataKey reports whether an entry has a label or an annotation, other than under its mark.
+func ownsMetadataKey(entry *metav1.ManagedFieldsEntry, key []byte) bool {
+	raw := fieldset.Raw(entry)
+	if bytes.Contains(raw, []byte(provisionalKey)) {
+		var fields markedFields
+		_ = json.Unmarshal(raw, &fields) // if it fails, the entry has no key
+		delete(fields.Metadata, provisionalKey)
+		raw, _ = json.Marshal(fields)
+	}
+	return bytes.Contains(raw, key)
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -103,7 +101,7 @@ func IsCopy(kind schema.GroupKind, obj client.Object, manager string) bool {
 	// Where the digest is ignored, an apply leaves the original's in place, and does not own it.
 	entries := obj.GetManagedFields()
 	ours := OurEntry(entries, manager)
-	wasAppliedWithoutDigest := ours >= 0 && !bytes.Contains(fieldset.Raw(&entries[ours]), digestKey)
+	wasAppliedWithoutDigest := ours >= 0 && !ownsMetadataKey(&entries[ours], digestKey)
 	return hasDigestOfAnother(kind, obj) && !wasAppliedWithoutDigest
 }
 

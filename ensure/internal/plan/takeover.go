@@ -1,12 +1,10 @@
 package plan
 
 import (
-	"bytes"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -30,10 +28,10 @@ var digestKey = []byte(`"f:` + DigestAnnotation + `"`)
 // back, as `kubectl rollout undo` does with a Deployment. One that restored it
 // from a backup has the annotation too, but has not taken it from us.
 func (i *Intent) tookDigest(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
-	if i.storesNoDigest || !live.hasOurApply() || !bytes.Contains(fieldset.Raw(entry), digestKey) {
+	if i.storesNoDigest || !live.hasOurApply() || !ownsMetadataKey(entry, digestKey) {
 		return false
 	}
-	return !bytes.Contains(fieldset.Raw(&live.entries[live.ours]), digestKey)
+	return !ownsMetadataKey(&live.entries[live.ours], digestKey)
 }
 
 // takesTemplate reports whether an entry is a `kubectl rollout undo` of a kind

@@ -23,7 +23,7 @@ func (l *leftovers) toTransfer() []string {
 	visit = func(n *tree.Node, path tree.Path) {
 		needsTaking := l.remove[n] && l.live.subtreeOwners(n) != us
 		needsEmptying := l.emptied[n] && !l.intent.isBuiltIn()
-		if needsTaking || needsEmptying || l.released[n] || l.shared[n] || l.unowned[n] {
+		if needsTaking || needsEmptying || l.released[n] || l.shared[n] || l.unowned[n] || l.unownedItems[n] {
 			paths = append(paths, path.String())
 			return
 		}

@@ -34,6 +34,17 @@ func (l *leftovers) keepUnowned(n *tree.Node) {
 	}
 }
 
+// keepUnownedItem takes a list item that stays. If nobody owns it, as with a webhook's sidecar, the server
+// removes each struct in it that we remove a field from, whoever owns the rest of that struct.
+func (l *leftovers) keepUnownedItem(item *tree.Node) {
+	losesAPart := func(field *tree.Node) bool {
+		return !l.remove[field] && field.Any(func(n *tree.Node) bool { return l.remove[n] })
+	}
+	if l.live.owners(item) == 0 && slices.ContainsFunc(item.Children, losesAPart) {
+		l.unownedItems[item] = true
+	}
+}
+
 // isSwitchAtItsDefault is true of a strategy's `type: RollingUpdate`, which the server puts back by itself.
 func isSwitchAtItsDefault(parent, field *tree.Node) bool {
 	return slices.ContainsFunc(oneof.Of(parent.Decl.Type()).Switches, func(s oneof.Switch) bool {
@@ -43,7 +54,7 @@ func isSwitchAtItsDefault(parent, field *tree.Node) bool {
 
 // withKeeper returns the entries with the unowned nodes in the keeper's.
 func (l *leftovers) withKeeper(entries []metav1.ManagedFieldsEntry) ([]metav1.ManagedFieldsEntry, error) {
-	if len(l.unowned) == 0 {
+	if len(l.unowned)+len(l.unownedItems) == 0 {
 		return entries, nil
 	}
 	version := l.intent.request.GVK.GroupVersion().String()
@@ -54,5 +65,5 @@ func (l *leftovers) withKeeper(entries []metav1.ManagedFieldsEntry) ([]metav1.Ma
 			Manager: keeper, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: version, FieldsType: "FieldsV1",
 		})
 	}
-	return fieldset.Transfer{Take: l.unowned, Granular: l.live.isGranular}.Rewrite(l.live.root, entries, index)
+	return fieldset.Transfer{Take: l.unowned, TakeItems: l.unownedItems, Granular: l.live.isGranular}.Rewrite(l.live.root, entries, index)
 }

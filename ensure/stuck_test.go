@@ -629,6 +629,7 @@ func TestServiceFamilyHistories(t *testing.T) {
 	} {
 		cases[name] = func(w *world) {
 			for _, obj := range steps {
+				w.needsFamiliesOf(obj)
 				w.converge(obj)
 				w.equalsFreshCreate(obj)
 				w.settled(obj)

@@ -122,10 +122,15 @@ func (c *call) decide(ctx context.Context, live client.Object) (plan.Decision, e
 		return plan.Decision{}, errReadAgain
 	}
 	decision = adaptToFakeClient(decision, live)
-	if !decision.NeedsFresh {
+	switch {
+	case decision.NeedsFresh:
+		err = c.askForFresh(ctx, live)
+	case decision.ClaimCheck != nil:
+		err = c.askForHollow(ctx, decision.ClaimCheck, live)
+	default:
 		return decision, nil
 	}
-	if err := c.askForFresh(ctx, live); err != nil {
+	if err != nil {
 		return plan.Decision{}, err
 	}
 	return c.decide(ctx, live)

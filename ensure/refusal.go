@@ -89,12 +89,15 @@ func (c *call) learnFromRepeats(err error) bool {
 	return true
 }
 
+// unservedVersion is what the server says ahead of the version.
+const unservedVersion = "invalid group/version: "
+
 // learnUnservedVersion reports whether an apply has failed over an entry in managedFields
 // that names a version which the CRD has dropped. Every apply would, until that entry is changed.
 func (c *call) learnUnservedVersion(live client.Object, err error) bool {
 	known := len(c.observed.UnservedVersions)
 	for _, entry := range live.GetManagedFields() {
-		isNamed := strings.Contains(err.Error()+" ", "invalid group/version: "+entry.APIVersion+" ")
+		isNamed := strings.Contains(err.Error()+" ", unservedVersion+entry.APIVersion+" ")
 		if isNamed && !slices.Contains(c.observed.UnservedVersions, entry.APIVersion) {
 			c.observed.UnservedVersions = append(c.observed.UnservedVersions, entry.APIVersion)
 		}

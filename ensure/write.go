@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -32,10 +33,16 @@ func (c *call) write(ctx context.Context, decision plan.Decision, live client.Ob
 		return c.changeFirst(ctx, decision, live, err)
 	case err != nil:
 		return nil, readAgainIfGone(err)
-	case transferred.GetResourceVersion() == live.GetResourceVersion() && preview != nil && !isFake(live):
+	case wasDryRun(live, transferred) && preview != nil && !isFake(live):
 		return preview, nil // the client makes every request a dry run
 	}
 	return c.apply(ctx, decision, transferred)
+}
+
+// wasDryRun reports whether an ownership patch has had an effect that the server has not stored.
+func wasDryRun(live, reply client.Object) bool {
+	hasEffect := !equality.Semantic.DeepEqual(live.GetManagedFields(), reply.GetManagedFields())
+	return hasEffect && reply.GetResourceVersion() == live.GetResourceVersion()
 }
 
 // readAgainIfGone is for a patch of an object that was deleted after we read it. Only an apply would create it again.

@@ -15,8 +15,10 @@ import (
 type Transfer struct {
 	// Take has the nodes that are to be ours alone, with all that is in them.
 	Take map[*tree.Node]bool
-	// TakeItems has the list items that are to be ours too, with their keys and nothing else.
-	TakeItems map[*tree.Node]bool
+	// ShareNodeOnly has the nodes that are to be ours too, without what is in them. A list item comes with its keys.
+	ShareNodeOnly map[*tree.Node]bool
+	// Revoke has the nodes that are no longer to be others', although what is in them stays so.
+	Revoke map[*tree.Node]bool
 	// Release has the nodes that are no longer to be ours.
 	Release map[*tree.Node]bool
 	// ReleaseNodeOnly has the nodes that are no longer to be ours, although what is in them stays so.
@@ -38,7 +40,7 @@ func (t Transfer) Rewrite(live *tree.Node, entries []metav1.ManagedFieldsEntry, 
 			root.remove(live, t.Release, t.ReleaseNodeOnly)
 			t.add(root, live, false)
 		} else {
-			root.remove(live, t.Take, nil)
+			root.remove(live, t.Take, t.Revoke)
 		}
 		// The server reads an empty list of entries as "unchanged", so ours stays even if it is empty.
 		if len(root.children) == 0 && i != ours {
@@ -68,7 +70,7 @@ func (s *set) remove(n *tree.Node, whole, nodeOnly map[*tree.Node]bool) {
 
 // add puts the nodes to take into s, which stands for n. taken says that n is one of them, or is in one.
 func (t Transfer) add(s *set, n *tree.Node, taken bool) {
-	s.member = s.member || taken
+	s.member = s.member || taken || t.ShareNodeOnly[n]
 	takenWhole := taken && !t.Granular(n)
 	isAtomicList := n.Kind == tree.List && n.Keys == nil
 	if takenWhole || isAtomicList {
@@ -77,7 +79,7 @@ func (t Transfer) add(s *set, n *tree.Node, taken bool) {
 	existing := map[*tree.Node]*set{}
 	s.match(n, func(child *set, counterpart *tree.Node) { existing[counterpart] = child })
 	for _, child := range n.Children {
-		if !taken && !child.Any(func(n *tree.Node) bool { return t.Take[n] || t.TakeItems[n] }) {
+		if !taken && !child.Any(func(n *tree.Node) bool { return t.Take[n] || t.ShareNodeOnly[n] }) {
 			continue
 		}
 		if existing[child] == nil {
@@ -85,15 +87,14 @@ func (t Transfer) add(s *set, n *tree.Node, taken bool) {
 			s.children = append(s.children, existing[child])
 		}
 		t.add(existing[child], child, taken || t.Take[child])
-		if t.TakeItems[child] {
-			existing[child].addItem(n.Keys)
+		if t.ShareNodeOnly[child] && n.Kind == tree.List {
+			existing[child].addKeys(n.Keys)
 		}
 	}
 }
 
-// addItem makes s, which stands for a list item, have the item itself and its keys.
-func (s *set) addItem(keys *tree.Keys) {
-	s.member = true
+// addKeys makes s, which stands for a list item, have the fields that are its keys.
+func (s *set) addKeys(keys *tree.Keys) {
 	for _, name := range keys.Names {
 		if !slices.ContainsFunc(s.children, func(child *set) bool { return child.key == "f:"+name }) {
 			s.children = append(s.children, &set{key: "f:" + name, member: true})
@@ -108,15 +109,26 @@ func keyOf(parent, child *tree.Node) string {
 	case len(parent.Keys.Names) == 0:
 		return "v:" + child.JSON()
 	}
+	return "k:" + KeyFields(parent, child).JSON()
+}
+
+// KeyFields returns an object of the fields that identify an item of a list.
+func KeyFields(list, item *tree.Node) *tree.Node {
 	identity := &tree.Node{Kind: tree.Object}
-	for _, name := range parent.Keys.Names {
-		key := child.Get(name)
+	for _, name := range list.Keys.Names {
+		key := item.Get(name)
 		if key == nil {
-			key = tree.NewString(name, tree.KeyValue(child, name))
+			key = tree.NewString(name, tree.KeyValue(item, name))
 		}
 		identity.Put(key)
 	}
-	return "k:" + identity.JSON()
+	return identity
+}
+
+// StepText returns the step from parent to child as the server writes it in a conflict: .spec, or [name="app"].
+func StepText(parent, child *tree.Node) string {
+	step, _ := fieldpath.DeserializePathElement(keyOf(parent, child)) // keyOf returns a valid one
+	return step.String()
 }
 
 // Union returns the fields that any of the entries has.

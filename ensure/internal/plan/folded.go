@@ -50,13 +50,3 @@ func (l *liveObject) takeKey(stored, key *tree.Node, entry int) {
 	}
 	l.folded = append(l.folded, key)
 }
-
-// isFoldedInto reports whether n is where the server stores what is sent under another name.
-func (i *Intent) isFoldedInto(n, root *tree.Node) bool {
-	for _, name := range i.rules.Aliases {
-		if root.Get(name) == n {
-			return true
-		}
-	}
-	return false
-}

@@ -12,13 +12,14 @@ import (
 // what others added: those we dropped, and those that conflict with what we want.
 type leftovers struct {
 	*comparison
-	wanted       nodeSet // the live nodes that the apply sends too
-	remove       nodeSet // the live nodes that must go, each with all that is in it
-	emptied      nodeSet // the live structs and maps that lose all their fields, but stay
-	shared       nodeSet // the live maps that we own and drop, and that stay for other people's entries
-	unowned      nodeSet // the entries of live maps and structs that need an owner in order to stay; see unowned.go
-	unownedItems nodeSet // the list items that need one for the sake of what is in them
-	needed       nodeSet // the live fields that stay although we take their manager over; see indivisible.go
+	wanted     nodeSet // the live nodes that the apply sends too
+	remove     nodeSet // the live nodes that must go, each with all that is in it
+	emptied    nodeSet // the live structs and maps that lose all their fields, but stay
+	shared     nodeSet // the live maps that we own and drop, and that stay for other people's entries
+	kept       nodeSet // the live nodes that need an owner in order to stay; see unowned.go
+	needed     nodeSet // the live fields that stay although we take their manager over; see indivisible.go
+	doubted    nodeSet // the live nodes that lose content over a claim which may be hollow; see hollow.go
+	disclaimed nodeSet // the live nodes that stay, and of which the hollow claim goes
 }
 
 // removable are the managers whose fields go when the intent does not have them.
@@ -27,7 +28,7 @@ const removable = us | takenOver
 func findLeftovers(c *comparison) *leftovers {
 	l := &leftovers{
 		comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{},
-		unowned: nodeSet{}, unownedItems: nodeSet{}, needed: nodeSet{},
+		kept: nodeSet{}, needed: nodeSet{}, doubted: nodeSet{}, disclaimed: nodeSet{},
 	}
 	l.visitWanted(c.want, c.live.root)
 	for _, reference := range c.live.root.Get("metadata", "ownerReferences").Items() {
@@ -40,6 +41,8 @@ func findLeftovers(c *comparison) *leftovers {
 	}
 	return l
 }
+
+func (l *leftovers) takesAnything() bool { return len(l.remove)+len(l.disclaimed) > 0 }
 
 // visitWanted handles a live node that the intent has too.
 func (l *leftovers) visitWanted(want, live *tree.Node) {
@@ -59,6 +62,13 @@ func (l *leftovers) visitWanted(want, live *tree.Node) {
 		}
 	}
 	l.visitOtherChildren(want, live)
+	if onlyEmptyLists(want) && l.losesAPart(live) {
+		l.keepRest(live) // our entry will not have it
+	}
+	isUnwanted := func(child *tree.Node) bool { return !l.wanted[child] }
+	if l.mayBeHollow(live) && slices.ContainsFunc(live.Children, isUnwanted) {
+		l.doubted[live] = true
+	}
 	if len(want.Children) == 0 && l.removesAllChildren(live) && l.live.isGranular(live) {
 		l.emptied[live] = true
 	}
@@ -68,7 +78,7 @@ func (l *leftovers) visitWanted(want, live *tree.Node) {
 func (l *leftovers) visitOtherChildren(want, live *tree.Node) {
 	for _, child := range live.Children {
 		if !l.wanted[child] {
-			l.visitDropped(child, live.Kind == tree.List)
+			l.visitDropped(live, child)
 		}
 	}
 	switch {
@@ -82,12 +92,20 @@ func (l *leftovers) visitOtherChildren(want, live *tree.Node) {
 }
 
 // visitDropped handles a live node that the intent does not have.
-func (l *leftovers) visitDropped(n *tree.Node, isItem bool) {
+func (l *leftovers) visitDropped(parent, n *tree.Node) {
 	if !l.live.subtreeOwners(n).include(removable) || l.ignored.is(n) || l.needed[n] || l.anotherApplierWants(n) {
 		return
 	}
+	if l.live.fields[n].isHollow {
+		l.disclaimed[n] = true // so that the server need not be asked again
+		return
+	}
+	isItem := parent.Kind == tree.List
 	if l.goesWhole(n, isItem) {
 		l.remove[n] = true
+		if l.mayBeHollow(n) {
+			l.doubted[n] = true
+		}
 		return
 	}
 	if isItem || n.Decl.IsStructPointer() {
@@ -98,14 +116,12 @@ func (l *leftovers) visitDropped(n *tree.Node, isItem bool) {
 	switch {
 	case len(n.Children) == 0 || l.removesAllChildren(n):
 		l.remove[n] = true
-	case isItem:
-		l.keepUnownedItem(n)
 	case n.Kind == tree.Object && l.live.owners(n).include(us):
 		// In free-form content we own each map itself, and the server would remove it with all that is in it.
 		l.shared[n] = true
-	case n.Decl.Is(kube.Map), n.Decl.Is(kube.Struct):
-		l.keepUnowned(n)
 	}
+	l.disclaimIfLeftHollow(n)
+	l.keepUnowned(parent, n)
 }
 
 // goesWhole reports whether a dropped node goes with all that is in it, whoever wrote that.
@@ -118,7 +134,8 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	}
 	switch {
 	case l.live.isAtomic(n):
-		return true
+		// An apply can carry the ignored part of our atomic value, but not of another manager's.
+		return isItem || owners.include(us) || !l.ignored.within(n)
 	case isItem && owners.include(removable):
 		// We drop a container in which someone has set a limit.
 		return true
@@ -128,13 +145,13 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 		return false
 	case isStructPointer && l.live.wasMadeByTakenOver(n):
 		// kubectl has applied a probe's port. The defaults around it, or someone's timing, would be invalid
-		// alone. But an fsGroup that someone has put into the old operator's securityContext is not.
-		return l.live.changesCore(n) || !l.live.hasOthersField(n)
+		// alone. But an fsGroup that someone or a webhook has put into the old operator's securityContext is not.
+		return l.live.changesCore(n)
 	case isStructPointer && !l.live.hasOthersField(n) && len(l.live.lostCore(n)) > 0:
 		// The port of our probe has been edited, so that only the defaults around it are left of what we applied.
 		return true
-	case l.intent.isFoldedInto(n, l.live.root):
-		// Nobody owns a key that was applied as stringData, and yet it is no default.
+	case l.live.hasUnownedEntry(n):
+		// A webhook's volume is no default, nor is a key that was applied as stringData.
 		return false
 	}
 	// If nobody else has a part in it, the server removes it whole, with its defaults.

@@ -34,6 +34,7 @@ type ownership struct {
 	isInterimOnly     bool     // our part in it is all in the interim entry
 	isTransferredOnly bool     // our part in it is all from an ownership patch; see provisional.go
 	isSpared          bool     // a manager that we take over has a part in it, and keeps that; see neverTaken
+	isHollow          bool     // its owners have sent it empty, and own nothing in it; see hollow.go
 	otherEntry        uint16   // one more than the index of an entry among subtreeOwners that is not ours
 }
 
@@ -111,6 +112,7 @@ func (i *Intent) readOwnership(live *liveObject) error {
 			return err
 		}
 	}
+	live.markHollow(i.request.Hollow)
 	for _, path := range i.request.Survivors {
 		live.takeOver(path)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -119,11 +120,25 @@ func (r *replay) decide() plan.Decision {
 	decision, err := plan.Decide(r.intent, r.request.Live, nil)
 	must(r.t, err)
 	r.t.Log(decision)
-	if !decision.NeedsFresh {
+	switch {
+	case decision.NeedsFresh:
+		r.askForFresh()
+	case decision.ClaimCheck != nil:
+		r.askForHollow(decision.ClaimCheck)
+	default:
 		return decision
 	}
-	r.askForFresh()
 	return r.decide()
+}
+
+func (r *replay) askForHollow(check *plan.ClaimCheck) {
+	sent := r.next()
+	expectBody(r.t, "check of claims", sent, check.Apply)
+	var conflicts []metav1.StatusCause
+	if sent.Refusal != nil && sent.Refusal.Details != nil {
+		conflicts = sent.Refusal.Details.Causes
+	}
+	r.request.AskedForHollow, r.request.Hollow = true, check.Hollow(conflicts)
 }
 
 func (r *replay) askForFresh() {

@@ -23,7 +23,7 @@ func (l *leftovers) toTransfer() []string {
 	visit = func(n *tree.Node, path tree.Path) {
 		needsTaking := l.remove[n] && l.live.subtreeOwners(n) != us
 		needsEmptying := l.emptied[n] && !l.intent.isBuiltIn()
-		if needsTaking || needsEmptying || l.released[n] || l.shared[n] || l.unowned[n] || l.unownedItems[n] {
+		if needsTaking || needsEmptying || l.released[n] || l.shared[n] || l.kept[n] || l.disclaimed[n] {
 			paths = append(paths, path.String())
 			return
 		}
@@ -55,7 +55,7 @@ func (l *leftovers) ownershipPatch() ([]Operation, error) {
 			FieldsType: "FieldsV1",
 		})
 	}
-	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, ReleaseNodeOnly: l.shared, Granular: l.live.isGranular}
+	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, ReleaseNodeOnly: l.shared, Revoke: l.disclaimed, Granular: l.live.isGranular}
 	if l.live.needsProvisionalMark() {
 		if err := markProvisional(&entries[ours]); err != nil {
 			return nil, err

@@ -7,42 +7,103 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/internal/oneof"
 )
 
-// When an apply removes the last owned entry of a map, the server removes the whole map. With
-// data.old, it would remove a password that was applied as stringData, and that nobody
-// owns. So the ownership patch first gives such entries a manager. The same goes for a webhook's field in a struct.
+// When an apply removes the last owned entry of a map, list or struct, the server removes all of that. With
+// data.old, it would remove a password that was applied as stringData, and with the old operator's
+// volume that of a webhook: nobody owns those. So the ownership patch first gives them a manager.
 
 // keeper is the name of that manager. It is a stored format.
 const keeper = "workloadkit-kept"
 
-// keepUnowned takes a map or struct that the apply does not send, and of which some entries are to stay.
-func (l *leftovers) keepUnowned(n *tree.Node) {
-	staying := slices.DeleteFunc(slices.Clone(n.Children), func(child *tree.Node) bool { return l.remove[child] })
-	isOwned := func(child *tree.Node) bool {
-		return l.live.subtreeOwners(child) != 0 && !slices.Contains(l.live.folded, child)
-	}
-	staysAnyway := l.live.owners(n) != 0 || slices.ContainsFunc(staying, isOwned)
-	if staysAnyway || len(staying) == len(n.Children) {
+// keepUnowned takes a node that is to stay although the apply does not name it, once its children are decided.
+func (l *leftovers) keepUnowned(parent, n *tree.Node) {
+	if !l.losesAPart(n) {
 		return
 	}
-	for _, child := range staying {
-		if !isSwitchAtItsDefault(n, child) {
-			l.unowned[child] = true
-		}
+	if parent.Kind == tree.List {
+		// The server overlooks all that others own in an item which nobody owns, such as a webhook's sidecar.
+		l.keepNode(n)
+		return
+	}
+	// So it does in an entry of a map, which matters to a struct in there. We would own a free-form map itself, but no struct.
+	isStructThatLoses := func(child *tree.Node) bool { return l.losesAPart(child) && !l.live.owners(child).include(us) }
+	mayBeEntry := n.Kind == tree.Object && !parent.Decl.Is(kube.Struct)
+	if mayBeEntry && slices.ContainsFunc(n.Children, isStructThatLoses) {
+		l.keepNode(n)
+	}
+	l.keepRest(n)
+}
+
+// keepRest has the keeper own what stays of n, unless an owned field among that holds the rest.
+func (l *leftovers) keepRest(n *tree.Node) {
+	isAtRisk := func(child *tree.Node) bool {
+		return !l.remove[child] && !l.wanted[child] && !isSwitchAtItsDefault(n, child)
+	}
+	if slices.ContainsFunc(n.Children, isAtRisk) && !slices.ContainsFunc(n.Children, l.isHeld) {
+		l.keepAll(n)
 	}
 }
 
-// keepUnownedItem takes a list item that stays. If nobody owns it, as with a webhook's sidecar, the server
-// removes each struct in it that we remove a field from, whoever owns the rest of that struct.
-func (l *leftovers) keepUnownedItem(item *tree.Node) {
-	losesAPart := func(field *tree.Node) bool {
-		return !l.remove[field] && field.Any(func(n *tree.Node) bool { return l.remove[n] })
+func (l *leftovers) keepAll(n *tree.Node) {
+	switch {
+	case l.remove[n]:
+		return
+	case n.IsItem(), len(n.Children) == 0, l.isSurelyAtomicList(n):
+		l.keepNode(n)
+		return
+	case n.Kind == tree.Object:
+		l.keepNode(n)
+	case n.Keys == nil:
+		return // no entry can name its items, and it stays with the struct around it
 	}
-	if l.live.owners(item) == 0 && slices.ContainsFunc(item.Children, losesAPart) {
-		l.unownedItems[item] = true
+	for _, child := range n.Children {
+		l.keepAll(child)
 	}
+}
+
+func (l *leftovers) keepNode(n *tree.Node) {
+	if !l.hasOwner(n) {
+		l.kept[n] = true
+	}
+}
+
+func (l *leftovers) losesAPart(n *tree.Node) bool {
+	return !l.remove[n] && n.Any(func(n *tree.Node) bool { return l.remove[n] })
+}
+
+// hasOwner reports whether an entry other than ours will have n itself after the ownership patch.
+func (l *leftovers) hasOwner(n *tree.Node) bool {
+	isOnlyCounted := slices.Contains(l.live.folded, n)
+	return l.live.owners(n)&^us != 0 && !l.disclaimed[n] && !isOnlyCounted
+}
+
+// isHeld reports whether the server will find an owned field in n, and so leave what is around n.
+func (l *leftovers) isHeld(n *tree.Node) bool {
+	switch {
+	case l.remove[n]:
+		return false
+	case l.kept[n]:
+		return true
+	case n.IsItem(), l.live.isAtomic(n):
+		return l.hasOwner(n)
+	}
+	return slices.ContainsFunc(n.Children, l.isHeld)
+}
+
+// hasUnownedEntry reports whether n is a map or keyed list with an entry that nobody owns, or only groups such ones, as resources does.
+// Unlike a field of a struct, that is hardly ever a default.
+func (l *liveObject) hasUnownedEntry(n *tree.Node) bool {
+	switch {
+	case l.isAtomic(n):
+		return false
+	case n.Kind == tree.List, n.Decl.Is(kube.Map):
+		return slices.ContainsFunc(n.Children, func(entry *tree.Node) bool { return l.subtreeOwners(entry) == 0 })
+	}
+	isGroup := n.Decl.Is(kube.Struct) && !n.Decl.IsStructPointer() && len(coreOf(n)) == 0
+	return isGroup && slices.ContainsFunc(n.Children, l.hasUnownedEntry)
 }
 
 // isSwitchAtItsDefault is true of a strategy's `type: RollingUpdate`, which the server puts back by itself.
@@ -52,9 +113,9 @@ func isSwitchAtItsDefault(parent, field *tree.Node) bool {
 	})
 }
 
-// withKeeper returns the entries with the unowned nodes in the keeper's.
+// withKeeper returns the entries with the kept nodes in the keeper's.
 func (l *leftovers) withKeeper(entries []metav1.ManagedFieldsEntry) ([]metav1.ManagedFieldsEntry, error) {
-	if len(l.unowned)+len(l.unownedItems) == 0 {
+	if len(l.kept) == 0 {
 		return entries, nil
 	}
 	version := l.intent.request.GVK.GroupVersion().String()
@@ -65,5 +126,5 @@ func (l *leftovers) withKeeper(entries []metav1.ManagedFieldsEntry) ([]metav1.Ma
 			Manager: keeper, Operation: metav1.ManagedFieldsOperationUpdate, APIVersion: version, FieldsType: "FieldsV1",
 		})
 	}
-	return fieldset.Transfer{Take: l.unowned, TakeItems: l.unownedItems, Granular: l.live.isGranular}.Rewrite(l.live.root, entries, index)
+	return fieldset.Transfer{ShareNodeOnly: l.kept}.Rewrite(l.live.root, entries, index)
 }

@@ -45,7 +45,7 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 	case found:
 		return path.String() + " differs from what we applied", false
 	}
-	if live.subtreeOwners(live.root).include(takenOver) && len(findLeftovers(c).remove) > 0 {
+	if live.subtreeOwners(live.root).include(takenOver) && findLeftovers(c).takesAnything() {
 		return "a manager that we take over has fields that are not desired", false
 	}
 	return "", check.altered
@@ -82,7 +82,7 @@ func (c *ownershipCheck) firstDifference(want, live *tree.Node) (path tree.Path,
 	case live == nil:
 		return nil, !c.isNotStored(want)
 	case !c.live.hasOurs(live):
-		return nil, !onlyEmptyLists(want) || !live.Contains(want)
+		return nil, !onlyEmptyLists(want) || !c.hasLists(want, live)
 	case c.confidential[want], c.intent.storesNoDigest && c.live.isAtomic(live):
 		return nil, !tree.Equal(want, live)
 	case live.Kind != want.Kind || c.live.isAtomic(live):
@@ -165,6 +165,17 @@ func onlyEmptyLists(n *tree.Node) bool {
 		return !slices.ContainsFunc(n.Children, func(child *tree.Node) bool { return !onlyEmptyLists(child) })
 	}
 	return n.Kind == tree.List && len(n.Children) == 0
+}
+
+// hasLists reports whether live has the empty lists of want. A keyed one may have other managers' items.
+func (c *ownershipCheck) hasLists(want, live *tree.Node) bool {
+	switch {
+	case live == nil || live.Kind != want.Kind:
+		return false
+	case live.Kind == tree.List:
+		return len(live.Children) == 0 || c.live.isGranular(live)
+	}
+	return !slices.ContainsFunc(want.Children, func(child *tree.Node) bool { return !c.hasLists(child, live.Get(child.Name)) })
 }
 
 // drifted tells a repair from an update: it reports whether the intent is the one last applied.

@@ -1,18 +1,18 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-30T03:37:19Z"
+    creationTimestamp: "2027-01-01T05:32:04Z"
     name: owner
     namespace: halfway-taken-over-later
-    resourceVersion: "627"
-    uid: 43d8c36b-7194-4173-ab21-756bf630acad
+    resourceVersion: "352"
+    uid: db8ea4db-9d3c-430f-adad-e5bd22962efd
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "4"
       workloadkit/digest: 1-cce103d027b27f8d8fd9b591ed925287.2aedf67a.0
-    creationTimestamp: "2026-12-30T03:37:19Z"
+    creationTimestamp: "2027-01-01T05:32:04Z"
     generation: 4
     labels:
       workloadkit/set: 46af64cdc83a75937ed37ef9ce9867b9
@@ -26,7 +26,7 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"43d8c36b-7194-4173-ab21-756bf630acad"}: {}
+            k:{"uid":"db8ea4db-9d3c-430f-adad-e5bd22962efd"}: {}
           f:workloadkit-provisional:
             f:metadata:
               f:annotations:
@@ -34,7 +34,7 @@
               f:labels:
                 f:workloadkit/set: {}
               f:ownerReferences:
-                k:{"uid":"43d8c36b-7194-4173-ab21-756bf630acad"}: {}
+                k:{"uid":"db8ea4db-9d3c-430f-adad-e5bd22962efd"}: {}
             f:spec:
               f:replicas: {}
               f:selector: {}
@@ -93,34 +93,7 @@
               f:terminationGracePeriodSeconds: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-30T03:37:19Z"
-    - apiVersion: apps/v1
-      fieldsType: FieldsV1
-      fieldsV1:
-        f:spec:
-          f:replicas: {}
-          f:selector: {}
-          f:template:
-            f:metadata:
-              f:labels:
-                .: {}
-                f:app: {}
-            f:spec:
-              f:containers:
-                k:{"name":"app"}:
-                  .: {}
-                  f:env:
-                    .: {}
-                    k:{"name":"A"}:
-                      .: {}
-                      f:name: {}
-                  f:image: {}
-                  f:name: {}
-                  f:resources: {}
-              f:securityContext: {}
-      manager: old-operator
-      operation: Update
-      time: "2026-12-30T03:37:19Z"
+      time: "2027-01-01T05:32:04Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -133,7 +106,7 @@
                 f:fsGroup: {}
       manager: editor
       operation: Update
-      time: "2026-12-30T03:37:20Z"
+      time: "2027-01-01T05:32:04Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -164,7 +137,33 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-30T03:37:20Z"
+      time: "2027-01-01T05:32:04Z"
+    - apiVersion: apps/v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          f:replicas: {}
+          f:selector: {}
+          f:template:
+            f:metadata:
+              f:labels:
+                .: {}
+                f:app: {}
+            f:spec:
+              f:containers:
+                k:{"name":"app"}:
+                  .: {}
+                  f:env:
+                    .: {}
+                    k:{"name":"A"}:
+                      .: {}
+                      f:name: {}
+                  f:image: {}
+                  f:name: {}
+                  f:resources: {}
+      manager: old-operator
+      operation: Update
+      time: "2027-01-01T05:32:04Z"
     name: main
     namespace: halfway-taken-over-later
     ownerReferences:
@@ -173,9 +172,9 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: 43d8c36b-7194-4173-ab21-756bf630acad
-    resourceVersion: "645"
-    uid: fea071e7-7de4-44ab-9e1d-41877b4a6ea9
+      uid: db8ea4db-9d3c-430f-adad-e5bd22962efd
+    resourceVersion: "372"
+    uid: 2fc9420d-6539-4b09-a852-62fcc87fd78c
   spec:
     progressDeadlineSeconds: 600
     replicas: 0
@@ -216,14 +215,14 @@
         terminationGracePeriodSeconds: 30
   status:
     conditions:
-    - lastTransitionTime: "2026-12-30T03:37:20Z"
-      lastUpdateTime: "2026-12-30T03:37:20Z"
+    - lastTransitionTime: "2027-01-01T05:32:04Z"
+      lastUpdateTime: "2027-01-01T05:32:04Z"
       message: Deployment has minimum availability.
       reason: MinimumReplicasAvailable
       status: "True"
       type: Available
-    - lastTransitionTime: "2026-12-30T03:37:19Z"
-      lastUpdateTime: "2026-12-30T03:37:20Z"
+    - lastTransitionTime: "2027-01-01T05:32:04Z"
+      lastUpdateTime: "2027-01-01T05:32:04Z"
       message: ReplicaSet "main-6bb7f88cfb" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"

@@ -1,17 +1,17 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-30T03:23:36Z"
+    creationTimestamp: "2027-01-01T05:32:09Z"
     name: owner
     namespace: halfway-taken-over
-    resourceVersion: "421"
-    uid: 2e339011-08fe-424f-a920-8f2417bd4278
+    resourceVersion: "653"
+    uid: 37cec41a-9cd8-4f1a-aa33-3c4ec9434d30
 - apiVersion: apps/v1
   kind: Deployment
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "2"
-    creationTimestamp: "2026-12-30T03:23:36Z"
+    creationTimestamp: "2027-01-01T05:32:09Z"
     generation: 2
     managedFields:
     - apiVersion: apps/v1
@@ -54,7 +54,7 @@
                 f:fsGroup: {}
       manager: editor
       operation: Update
-      time: "2026-12-30T03:23:36Z"
+      time: "2027-01-01T05:32:09Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -85,7 +85,7 @@
       manager: kube-controller-manager
       operation: Update
       subresource: status
-      time: "2026-12-30T03:23:36Z"
+      time: "2027-01-01T05:32:09Z"
     - apiVersion: apps/v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -109,14 +109,13 @@
                   f:image: {}
                   f:name: {}
                   f:resources: {}
-              f:securityContext: {}
       manager: old-operator
       operation: Update
-      time: "2026-12-30T03:23:36Z"
+      time: "2027-01-01T05:32:09Z"
     name: main
     namespace: halfway-taken-over
-    resourceVersion: "431"
-    uid: e824e398-b1a3-48cd-8605-2e929a620bc2
+    resourceVersion: "662"
+    uid: 91c87f4b-ace9-45d0-a8cc-9dc2c102c7c2
   spec:
     progressDeadlineSeconds: 600
     replicas: 0
@@ -152,14 +151,14 @@
         terminationGracePeriodSeconds: 30
   status:
     conditions:
-    - lastTransitionTime: "2026-12-30T03:23:36Z"
-      lastUpdateTime: "2026-12-30T03:23:36Z"
+    - lastTransitionTime: "2027-01-01T05:32:09Z"
+      lastUpdateTime: "2027-01-01T05:32:09Z"
       message: Deployment has minimum availability.
       reason: MinimumReplicasAvailable
       status: "True"
       type: Available
-    - lastTransitionTime: "2026-12-30T03:23:36Z"
-      lastUpdateTime: "2026-12-30T03:23:36Z"
+    - lastTransitionTime: "2027-01-01T05:32:09Z"
+      lastUpdateTime: "2027-01-01T05:32:09Z"
       message: ReplicaSet "main-5d85776948" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"

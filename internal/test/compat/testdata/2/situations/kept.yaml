@@ -1,11 +1,11 @@
 - apiVersion: v1
   kind: ConfigMap
   metadata:
-    creationTimestamp: "2026-12-29T15:03:11Z"
+    creationTimestamp: "2027-01-01T05:32:07Z"
     name: owner
     namespace: kept
-    resourceVersion: "355"
-    uid: 1e846352-dd5c-4ae6-b12d-7aabee1aaf00
+    resourceVersion: "442"
+    uid: 93e0087f-2b1b-447b-897b-3a2de3ca199b
 - apiVersion: v1
   data:
     user: YXBw
@@ -13,7 +13,7 @@
   metadata:
     annotations:
       workloadkit/digest: 1-aa8ba4e19f87a0def7f50f3967b64251.a299723a
-    creationTimestamp: "2026-12-29T15:03:11Z"
+    creationTimestamp: "2027-01-01T05:32:07Z"
     labels:
       workloadkit/set: 4b9fa1b4a02e32d1ed83abd34a5db47a
     managedFields:
@@ -25,7 +25,7 @@
           f:user: {}
       manager: kubectl
       operation: Apply
-      time: "2026-12-29T15:03:11Z"
+      time: "2027-01-01T05:32:07Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
@@ -35,14 +35,15 @@
           f:labels:
             f:workloadkit/set: {}
           f:ownerReferences:
-            k:{"uid":"1e846352-dd5c-4ae6-b12d-7aabee1aaf00"}: {}
+            k:{"uid":"93e0087f-2b1b-447b-897b-3a2de3ca199b"}: {}
       manager: shop-operator
       operation: Apply
-      time: "2026-12-29T15:03:11Z"
+      time: "2027-01-01T05:32:07Z"
     - apiVersion: v1
       fieldsType: FieldsV1
       fieldsV1:
         f:data:
+          .: {}
           f:user: {}
       manager: workloadkit-kept
       operation: Update
@@ -54,7 +55,7 @@
       controller: true
       kind: ConfigMap
       name: owner
-      uid: 1e846352-dd5c-4ae6-b12d-7aabee1aaf00
-    resourceVersion: "358"
-    uid: 378d6303-1830-49b6-ae47-2d947d96b2b0
+      uid: 93e0087f-2b1b-447b-897b-3a2de3ca199b
+    resourceVersion: "446"
+    uid: a9fafd50-450c-429c-8ee1-9f22c997b45e
   type: Opaque

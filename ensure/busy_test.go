@@ -189,15 +189,15 @@ func TestBusyObjectLosesNothing(t *testing.T) {
 		},
 		"with a policy against what it has": func(w *world) {
 			w.ensure(deployment(image("web:latest")), ensure.Created)
-			w.forbidLatest()
+			w.forbidLatest(deployment())
 			w.makeBusy(deployment(), nil)
 			w.ensure(deployment(image("web:1.2"), strategy("Recreate")), ensure.Updated)
 		},
 	})
 }
 
-func (w *world) forbidLatest() {
-	w.webhookOn(admissionreviewv1.Update, deployment(), func(obj client.Object) error {
+func (w *world) forbidLatest(kind client.Object) {
+	w.webhookOn(admissionreviewv1.Update, kind, func(obj client.Object) error {
 		if templateOf(obj).Spec.Containers[0].Image == "web:latest" {
 			return errors.New("the tag latest is forbidden")
 		}
@@ -209,7 +209,7 @@ func TestChangeAheadOfTheOwnershipPatch(t *testing.T) {
 	eachInItsWorld(t, map[string]func(*world){
 		"a crash after the change, as replicas are released": func(w *world) {
 			w.ensure(deployment(image("web:latest"), paused, scaled(3)), ensure.Created)
-			w.forbidLatest()
+			w.forbidLatest(deployment())
 			changed := false
 			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 				if changed {
@@ -229,7 +229,7 @@ func TestChangeAheadOfTheOwnershipPatch(t *testing.T) {
 		},
 		"an edit just before the change": func(w *world) {
 			w.ensure(deployment(image("web:latest")), ensure.Created)
-			w.forbidLatest()
+			w.forbidLatest(deployment())
 			done := false
 			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 				if !done && r.Header.Get("Content-Type") == string(types.MergePatchType) && !r.URL.Query().Has("dryRun") {

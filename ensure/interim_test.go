@@ -59,7 +59,7 @@ func (w *world) dieOnTheWayTo(obj client.Object, opts ...ensure.Option) {
 // The process dies after a patch that stands in for an apply. The next one may want something else.
 func TestInterimWriteCountsAsOurs(t *testing.T) {
 	t.Parallel()
-	forbidLatest := (*world).forbidLatest
+	forbidLatest := func(w *world) { w.forbidLatest(deployment()) }
 	keepBusy := func(w *world) { w.makeBusy(deployment(), nil) }
 	execProbe := probe(corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}})
 	tcpProbe := probe(corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(80)}})
@@ -149,7 +149,7 @@ func TestInterimWriteIsAsGoodAsAnApply(t *testing.T) {
 				if isBusy {
 					w.makeBusy(deployment(), nil)
 				} else {
-					w.forbidLatest()
+					w.forbidLatest(deployment())
 				}
 				next := deployment(image("web:2"), orNothing(tc.adds))
 				w.dieOnTheWayTo(next)

@@ -127,6 +127,8 @@ func (c *call) decide(ctx context.Context, live client.Object) (plan.Decision, e
 		err = c.askForFresh(ctx, live)
 	case decision.ClaimCheck != nil:
 		err = c.askForHollow(ctx, decision.ClaimCheck, live)
+	case decision.DefaultsCheck != nil:
+		err = c.askForDefaults(ctx, decision.DefaultsCheck, live)
 	default:
 		return decision, nil
 	}

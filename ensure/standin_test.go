@@ -81,7 +81,7 @@ func TestChangeAheadKeepsWhatIsInOurEmptyStruct(t *testing.T) {
 	empty, filled := security(&corev1.SecurityContext{}), security(&corev1.SecurityContext{RunAsNonRoot: ptr.To(true)})
 	w.webhookOn(admissionreviewv1.Create, deployment(), func(obj client.Object) error { filled(obj); return nil })
 	w.ensure(deployment(image("web:latest"), empty), ensure.Created)
-	w.forbidLatest()
+	w.forbidLatest(deployment())
 	next := deployment(image("web:2"), strategy("Recreate"), empty)
 	w.ensure(next, ensure.Updated)
 	w.equalsFreshCreate(next)

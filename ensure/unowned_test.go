@@ -183,3 +183,57 @@ func TestInjectedItemOutlivesAListThatWeEmpty(t *testing.T) {
 	equal(t, "leaves", []string{"group.members.n.a"}, leavesIn(w.live(desired).(*unstructured.Unstructured).Object["spec"]))
 	w.settled(desired)
 }
+
+// A policy refuses the ownership patch, so the change goes first. That leaves the old operator with claims that read as atomic.
+func TestInjectedFieldOutlivesAChangeThatGoesFirst(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	inject := w.injections()
+	selector := pod(func(p *corev1.PodSpec) { p.NodeSelector = map[string]string{"disk": "ssd"} })
+	injected := all(mountedClaim("injected"), addEnv("INJECTED", "1"))
+	cases := map[string]struct {
+		obj   client.Object
+		wants change
+	}{
+		"we want no variable": {statefulSet(freshName()), all()},
+		"we want one":         {statefulSet(freshName()), addEnv("NEW", "1")},
+	}
+	for _, test := range cases {
+		inject(test.obj, injected)
+		w.createAs(oldOperator, with(test.obj, image("web:latest"), selector, mountedClaim("old"), env("OLD", "1")), nil)
+		w.edit(oldOperator, test.obj, env("INJECTED", "1")) // it now owns the list, and nothing in it
+	}
+	w.forbidLatest(statefulSet())
+	for name, test := range cases {
+		t.Run(name, func(t *testing.T) {
+			w, desired := w.sub(t), with(test.obj, test.wants)
+			opts := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator)}
+			equal(t, "rollouts", 1, w.countRollouts(desired, func() { w.ensure(desired, ensure.Updated, opts...) }))
+			w.settled(desired, opts...)
+			w.equalsFreshCreate(with(test.obj, injected, test.wants))
+		})
+	}
+}
+
+func TestInjectedFieldInOurEmptyStructIsNotInThePlan(t *testing.T) {
+	t.Parallel()
+	w, desired := newWorld(t), statefulSet(podSecurity(func(*corev1.PodSecurityContext) {}))
+	injected := all(addEnv("INJECTED", "1"), podSecurity(func(s *corev1.PodSecurityContext) { s.FSGroup = ptr.To[int64](999) }))
+	w.injections()(desired, injected)
+	w.ensure(with(desired, env("OLD", "1")), ensure.Created)
+
+	equal(t, "paths", []string{appPath + ".env[name=OLD]"}, w.followPlan(desired).Changes)
+}
+
+func TestInjectedFieldsGoAtOnceWithTheKeeper(t *testing.T) {
+	t.Parallel()
+	w, desired := newWorld(t), statefulSet()
+	w.injections()(desired, all(addEnv("INJECTED", "1"), podAnnotation("injected", "1"), initContainer("injected")))
+	w.applyAs(oldOperator, with(desired, env("OLD", "1"), podAnnotation("old", "1")))
+	w.edit(oldOperator, desired, pod(func(p *corev1.PodSpec) { p.InitContainers[0].Args = []string{"-v"} }))
+
+	opts := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator, "workloadkit-kept")}
+	w.followPlan(desired, opts...)
+	w.settled(desired, opts...)
+	w.equalsFreshCreate(desired)
+}

@@ -17,8 +17,8 @@ type Transfer struct {
 	Take map[*tree.Node]bool
 	// ShareNodeOnly has the nodes that are to be ours too, without what is in them. A list item comes with its keys.
 	ShareNodeOnly map[*tree.Node]bool
-	// Revoke has the nodes that are no longer to be others', although what is in them stays so.
-	Revoke map[*tree.Node]bool
+	// Disclaim has the nodes that are no longer to be others', although what is in them stays so.
+	Disclaim map[*tree.Node]bool
 	// Release has the nodes that are no longer to be ours.
 	Release map[*tree.Node]bool
 	// ReleaseNodeOnly has the nodes that are no longer to be ours, although what is in them stays so.
@@ -40,7 +40,7 @@ func (t Transfer) Rewrite(live *tree.Node, entries []metav1.ManagedFieldsEntry, 
 			root.remove(live, t.Release, t.ReleaseNodeOnly)
 			t.add(root, live, false)
 		} else {
-			root.remove(live, t.Take, t.Revoke)
+			root.remove(live, t.Take, t.Disclaim)
 		}
 		// The server reads an empty list of entries as "unchanged", so ours stays even if it is empty.
 		if len(root.children) == 0 && i != ours {

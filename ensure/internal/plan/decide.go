@@ -40,8 +40,9 @@ type Decision struct {
 	// NeedsFresh says that the apply might undo what a webhook did to a pod template
 	// on create, or lack a null. Decide again with Observed.Fresh.
 	NeedsFresh bool
-	// ClaimCheck is to be sent if it is not nil. Then decide again with Observed.Hollow.
-	ClaimCheck *ClaimCheck
+	// The first of these checks that is not nil is to be sent. Then decide again with its answers.
+	ClaimCheck    *ClaimCheck
+	DefaultsCheck *DefaultsCheck
 	// UsesLiveValues says that the write would lose something if a cache has altered the live object.
 	UsesLiveValues bool
 	// SendsMore says that the apply has fields that are not to stay ours. Decide again on its reply.
@@ -143,7 +144,8 @@ func decideWrite(c comparison, reason string, record *ApplyRecord) (d Decision, 
 	if len(mishandled) > 0 {
 		d.Verdict, d.UsesLiveValues = TransferThenApply, true
 		d.Reason += "; an apply alone would mishandle " + strings.Join(mishandled, ", ")
-		d.Preview, d.ClaimCheck = leftovers.preview(), leftovers.claimCheck()
+		d.Preview = leftovers.preview()
+		d.ClaimCheck, d.DefaultsCheck = leftovers.claimCheck(), leftovers.defaultsCheck()
 		d.OwnershipPatch, err = leftovers.ownershipPatch()
 	}
 	return d, err

@@ -15,28 +15,60 @@ import (
 //
 // The server can tell. An apply that empties x, and is not forced, conflicts with that manager only if x is atomic.
 
-// mayBeHollow reports whether n counts as atomic only for another manager's claim.
-func (l *leftovers) mayBeHollow(n *tree.Node) bool {
-	isClaimed := l.live.isAtomic(n) && l.live.owners(n) != 0 && !l.live.hasOurs(n)
+// doubtClaim takes a node of which the write would remove content, because it counts as atomic.
+func (l *leftovers) doubtClaim(n *tree.Node) {
+	isClaimed := l.live.isAtomic(n) && l.live.owners(n) != 0 && !n.IsItem()
 	hasOwner := func(child *tree.Node) bool { return l.live.owners(child) != 0 }
 	hasUnownedContent := len(n.Children) > 0 && !slices.ContainsFunc(n.Children, hasOwner)
-	return isClaimed && hasUnownedContent && !n.IsItem() && !l.isSurelyAtomicList(n)
+	if isClaimed && hasUnownedContent && !l.isSurelyAtomicList(n) && !l.live.fields[n].hollow.isKnown() {
+		l.mayBeHollow[n] = true
+	}
 }
 
-// isSurelyAtomicList is true of a built-in kind's list without keys. The Go type of a custom resource does not show its keys.
+// doubtClaimOnWanted is for the preview, which would otherwise put want in the place of a webhook's fields.
+func (l *leftovers) doubtClaimOnWanted(want, live *tree.Node) {
+	// A claim of ours is hollow only if we send the value empty. And a list can be merged only by known keys.
+	isOurValue := l.live.hasOurs(live) && len(want.Children) > 0
+	lacksKeys := live.Kind == tree.List && keysByGoType(live) == nil
+	if l.live.isAtomic(live) && !isOurValue && !lacksKeys && !want.Contains(live) {
+		l.doubtClaim(live)
+	}
+}
+
+// isSurelyAtomicList is true of a built-in kind's list without keys. The Go type of a custom resource need not show its keys.
 func (l *leftovers) isSurelyAtomicList(n *tree.Node) bool {
 	return n.Kind == tree.List && l.intent.isBuiltIn() && n.Decl != nil && n.Decl.Keys == nil
 }
 
-// markHollow takes what the server has answered.
-func (l *liveObject) markHollow(paths []tree.Path) {
-	for _, path := range paths {
-		n := path.First(l.root)
-		if n != nil && l.isAtomic(n) && !l.hasOurs(n) {
-			o := l.fields[n]
-			o.isHollow, o.granular = true, true
-			l.fields[n] = o
+func keysByGoType(list *tree.Node) *tree.Keys {
+	if list.Decl == nil || list.Guessed {
+		return nil
+	}
+	return (*tree.Keys)(list.Decl.Keys)
+}
+
+// markHollow takes what the server has answered. A hollow list without a Go type has no keys, and so still counts as atomic.
+func (l *liveObject) markHollow(answers []Answer) {
+	for _, answer := range answers {
+		n := answer.Path.First(l.root)
+		if n == nil || !l.isAtomic(n) {
+			continue
 		}
+		o := l.fields[n]
+		o.hollow = answer.finding
+		if o.hollow == yes {
+			o.granular, n.Keys = true, keysByGoType(n)
+		}
+		l.fields[n] = o
+	}
+}
+
+// visitHollow handles a node that we do not want, and that the old manager has sent empty.
+func (l *leftovers) visitHollow(n *tree.Node) {
+	if l.hasOnlyDefaultsLeft(n) {
+		l.remove[n] = true
+	} else {
+		l.disclaimed[n] = true // so that the server need not be asked again
 	}
 }
 
@@ -61,29 +93,29 @@ type claim struct {
 	field string // the path as the server writes it in a conflict
 }
 
-// claimCheck returns nil if the decision does not depend on a claim that may be hollow.
+// claimCheck returns nil if there is nothing to ask.
 func (l *leftovers) claimCheck() *ClaimCheck {
-	if len(l.doubted) == 0 || l.intent.request.AskedForHollow {
+	doubted := l.live.askable(l.mayBeHollow)
+	if len(doubted) == 0 {
 		return nil
 	}
 	check := &ClaimCheck{}
-	check.Apply = check.empty(l.live.root, claim{}, l.doubted)
+	check.Apply = check.empty(l.live.root, "", doubted)
 	return check
 }
 
 // empty returns the way from n to the doubted nodes in it, with those empty.
-func (c *ClaimCheck) empty(n *tree.Node, at claim, doubted nodeSet) *tree.Node {
+func (c *ClaimCheck) empty(n *tree.Node, field string, doubted map[*tree.Node]tree.Path) *tree.Node {
 	way := n.Shell()
-	if doubted[n] {
-		c.claims = append(c.claims, at)
+	if doubted[n] != nil {
+		c.claims = append(c.claims, claim{doubted[n], field})
 		return way
 	}
-	for index, child := range n.Children {
-		if !child.Any(func(n *tree.Node) bool { return doubted[n] }) {
+	for _, child := range n.Children {
+		if !child.Any(func(n *tree.Node) bool { return doubted[n] != nil }) {
 			continue
 		}
-		inside := claim{append(slices.Clip(at.path), tree.StepTo(n, index)), at.field + fieldset.StepText(n, child)}
-		part := c.empty(child, inside, doubted)
+		part := c.empty(child, field+fieldset.StepText(n, child), doubted)
 		if n.Kind == tree.List {
 			for _, key := range fieldset.KeyFields(n, child).Children {
 				part.Put(key)
@@ -94,12 +126,19 @@ func (c *ClaimCheck) empty(n *tree.Node, at claim, doubted nodeSet) *tree.Node {
 	return way
 }
 
-// Hollow returns Observed.Hollow. It takes the causes of the conflict, or nil if there was none.
-func (c *ClaimCheck) Hollow(conflicts []metav1.StatusCause) (paths []tree.Path) {
+// Answers returns what to add to Observed.Hollow. It takes the causes of the conflict, or nil if there was none.
+func (c *ClaimCheck) Answers(conflicts []metav1.StatusCause) (answers []Answer) {
 	for _, claim := range c.claims {
-		if !slices.ContainsFunc(conflicts, func(cause metav1.StatusCause) bool { return cause.Field == claim.field }) {
-			paths = append(paths, claim.path)
-		}
+		isAtomic := slices.ContainsFunc(conflicts, func(cause metav1.StatusCause) bool { return cause.Field == claim.field })
+		answers = append(answers, newAnswer(claim.path, !isAtomic))
 	}
-	return paths
+	return answers
+}
+
+// Unanswered is Answers for a check that the server cannot make. The claims then count as they read.
+func (c *ClaimCheck) Unanswered() (answers []Answer) {
+	for _, claim := range c.claims {
+		answers = append(answers, newAnswer(claim.path, false))
+	}
+	return answers
 }

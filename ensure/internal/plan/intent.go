@@ -42,9 +42,8 @@ type Observed struct {
 	Fresh         client.Object
 	// AppliedWithNulls is the result of a dry run of the apply, where there is no Fresh to show which nulls are stored.
 	AppliedWithNulls client.Object
-	// AskedForHollow says that a [ClaimCheck] has been sent. Hollow has the fields that others have only sent empty.
-	AskedForHollow bool
-	Hollow         []tree.Path
+	// Hollow and Defaulted have the answers to each [ClaimCheck] and [DefaultsCheck] so far.
+	Hollow, Defaulted []Answer
 	// Refused is why the server has refused an update, if that was over immutable fields.
 	Refused Refusal
 	// Survivors are fields that we have just dropped, and that stayed; see [Decision.Survivors].

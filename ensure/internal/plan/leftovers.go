@@ -18,8 +18,10 @@ type leftovers struct {
 	shared     nodeSet // the live maps that we own and drop, and that stay for other people's entries
 	kept       nodeSet // the live nodes that need an owner in order to stay; see unowned.go
 	needed     nodeSet // the live fields that stay although we take their manager over; see indivisible.go
-	doubted    nodeSet // the live nodes that lose content over a claim which may be hollow; see hollow.go
-	disclaimed nodeSet // the live nodes that stay, and of which the hollow claim goes
+	disclaimed nodeSet // the live nodes that stay, and on which others' claims go, as those are or would be hollow
+
+	// Only the server can tell what is to become of these; see hollow.go and defaults.go.
+	mayBeHollow, mayBeDefaulted nodeSet
 }
 
 // removable are the managers whose fields go when the intent does not have them.
@@ -28,7 +30,7 @@ const removable = us | takenOver
 func findLeftovers(c *comparison) *leftovers {
 	l := &leftovers{
 		comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{},
-		kept: nodeSet{}, needed: nodeSet{}, doubted: nodeSet{}, disclaimed: nodeSet{},
+		kept: nodeSet{}, needed: nodeSet{}, disclaimed: nodeSet{}, mayBeHollow: nodeSet{}, mayBeDefaulted: nodeSet{},
 	}
 	l.visitWanted(c.want, c.live.root)
 	for _, reference := range c.live.root.Get("metadata", "ownerReferences").Items() {
@@ -47,8 +49,11 @@ func (l *leftovers) takesAnything() bool { return len(l.remove)+len(l.disclaimed
 // visitWanted handles a live node that the intent has too.
 func (l *leftovers) visitWanted(want, live *tree.Node) {
 	l.wanted[live] = true
-	isAtomicList := live.Kind == tree.List && live.Keys == nil
-	if isAtomicList || l.ignored.is(live) {
+	if l.ignored.is(live) {
+		return
+	}
+	l.doubtClaimOnWanted(want, live)
+	if live.Kind == tree.List && live.Keys == nil {
 		return
 	}
 	if want.Kind != live.Kind {
@@ -64,10 +69,6 @@ func (l *leftovers) visitWanted(want, live *tree.Node) {
 	l.visitOtherChildren(want, live)
 	if onlyEmptyLists(want) && l.losesAPart(live) {
 		l.keepRest(live) // our entry will not have it
-	}
-	isUnwanted := func(child *tree.Node) bool { return !l.wanted[child] }
-	if l.mayBeHollow(live) && slices.ContainsFunc(live.Children, isUnwanted) {
-		l.doubted[live] = true
 	}
 	if len(want.Children) == 0 && l.removesAllChildren(live) && l.live.isGranular(live) {
 		l.emptied[live] = true
@@ -96,15 +97,15 @@ func (l *leftovers) visitDropped(parent, n *tree.Node) {
 	if !l.live.subtreeOwners(n).include(removable) || l.ignored.is(n) || l.needed[n] || l.anotherApplierWants(n) {
 		return
 	}
-	if l.live.fields[n].isHollow {
-		l.disclaimed[n] = true // so that the server need not be asked again
+	if l.live.fields[n].hollow == yes && !l.live.hasOurs(n) {
+		l.visitHollow(n)
 		return
 	}
 	isItem := parent.Kind == tree.List
 	if l.goesWhole(n, isItem) {
 		l.remove[n] = true
-		if l.mayBeHollow(n) {
-			l.doubted[n] = true
+		if !l.live.hasOurs(n) && !l.takesKeeperOver() {
+			l.doubtClaim(n)
 		}
 		return
 	}
@@ -114,7 +115,7 @@ func (l *leftovers) visitDropped(parent, n *tree.Node) {
 	// A map, a list or a group of fields, which can hold other people's entries.
 	l.visitOtherChildren(nil, n)
 	switch {
-	case len(n.Children) == 0 || l.removesAllChildren(n):
+	case len(n.Children) == 0, l.removesAllChildren(n), l.goesWithTheKeeper(n):
 		l.remove[n] = true
 	case n.Kind == tree.Object && l.live.owners(n).include(us):
 		// In free-form content we own each map itself, and the server would remove it with all that is in it.
@@ -146,9 +147,11 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	case isStructPointer && l.live.wasMadeByTakenOver(n):
 		// kubectl has applied a probe's port. The defaults around it, or someone's timing, would be invalid
 		// alone. But an fsGroup that someone or a webhook has put into the old operator's securityContext is not.
-		return l.live.changesCore(n)
+		return l.live.changesCore(n) || l.hasOnlyDefaultsLeft(n)
 	case isStructPointer && !l.live.hasOthersField(n) && len(l.live.lostCore(n)) > 0:
 		// The port of our probe has been edited, so that only the defaults around it are left of what we applied.
+		return true
+	case l.hasOnlyDefaultsLeft(n):
 		return true
 	case l.live.hasUnownedEntry(n):
 		// A webhook's volume is no default, nor is a key that was applied as stringData.

@@ -69,7 +69,8 @@ func (l *leftovers) findNeighbours(want, live *tree.Node, path tree.Path, owners
 		if l.wanted[child] || l.remove[child] || l.ignored.within(child) {
 			continue
 		}
-		managers := owners.of(child)
+		// What stays of a struct that we take over is nobody's.
+		managers := slices.DeleteFunc(owners.of(child), func(manager string) bool { return slices.Contains(l.intent.request.TakeOver, manager) })
 		if len(managers) > 0 {
 			found = append(found, neighbour{child, append(slices.Clip(path), tree.FieldStep(child.Name)).String(), managers})
 		}

@@ -34,7 +34,8 @@ type ownership struct {
 	isInterimOnly     bool     // our part in it is all in the interim entry
 	isTransferredOnly bool     // our part in it is all from an ownership patch; see provisional.go
 	isSpared          bool     // a manager that we take over has a part in it, and keeps that; see neverTaken
-	isHollow          bool     // its owners have sent it empty, and own nothing in it; see hollow.go
+	hollow            finding  // its owners have sent it empty, and own nothing in it; see hollow.go
+	defaulted         finding  // all in it that nobody owns is a default; see defaults.go
 	otherEntry        uint16   // one more than the index of an entry among subtreeOwners that is not ours
 }
 
@@ -113,6 +114,7 @@ func (i *Intent) readOwnership(live *liveObject) error {
 		}
 	}
 	live.markHollow(i.request.Hollow)
+	live.markDefaulted(i.request.Defaulted)
 	for _, path := range i.request.Survivors {
 		live.takeOver(path)
 	}

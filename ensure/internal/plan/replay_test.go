@@ -138,7 +138,7 @@ func (r *replay) askForHollow(check *plan.ClaimCheck) {
 	if sent.Refusal != nil && sent.Refusal.Details != nil {
 		conflicts = sent.Refusal.Details.Causes
 	}
-	r.request.AskedForHollow, r.request.Hollow = true, check.Hollow(conflicts)
+	r.request.Hollow = append(r.request.Hollow, check.Answers(conflicts)...)
 }
 
 func (r *replay) askForFresh() {

@@ -55,7 +55,7 @@ func (l *leftovers) ownershipPatch() ([]Operation, error) {
 			FieldsType: "FieldsV1",
 		})
 	}
-	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, ReleaseNodeOnly: l.shared, Revoke: l.disclaimed, Granular: l.live.isGranular}
+	transfer := fieldset.Transfer{Take: l.remove, Release: l.released, ReleaseNodeOnly: l.shared, Disclaim: l.disclaimed, Granular: l.live.isGranular}
 	if l.live.needsProvisionalMark() {
 		if err := markProvisional(&entries[ours]); err != nil {
 			return nil, err

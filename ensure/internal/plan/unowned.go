@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -28,7 +29,8 @@ func (l *leftovers) keepUnowned(parent, n *tree.Node) {
 		l.keepNode(n)
 		return
 	}
-	// So it does in an entry of a map, which matters to a struct in there. We would own a free-form map itself, but no struct.
+	// So it does in an entry of a map. If nobody owns pools.a, removing pools.a.backup.bucket would remove all
+	// of pools.a.backup. A nested map that we own itself is safe, as we give that up first.
 	isStructThatLoses := func(child *tree.Node) bool { return l.losesAPart(child) && !l.live.owners(child).include(us) }
 	mayBeEntry := n.Kind == tree.Object && !parent.Decl.Is(kube.Struct)
 	if mayBeEntry && slices.ContainsFunc(n.Children, isStructThatLoses) {
@@ -48,19 +50,21 @@ func (l *leftovers) keepRest(n *tree.Node) {
 }
 
 func (l *leftovers) keepAll(n *tree.Node) {
-	switch {
-	case l.remove[n]:
+	if l.remove[n] {
 		return
-	case n.IsItem(), len(n.Children) == 0, l.isSurelyAtomicList(n):
-		l.keepNode(n)
-		return
-	case n.Kind == tree.Object:
-		l.keepNode(n)
-	case n.Keys == nil:
-		return // no entry can name its items, and it stays with the struct around it
 	}
-	for _, child := range n.Children {
-		l.keepAll(child)
+	if n.IsItem() || len(n.Children) == 0 || l.isSurelyAtomicList(n) {
+		l.keepNode(n)
+		return
+	}
+	if n.Kind == tree.Object {
+		l.keepNode(n)
+	}
+	// No entry can name the items of a list whose keys are not known. That stays with the struct around it.
+	if n.Kind == tree.Object || n.Keys != nil {
+		for _, child := range n.Children {
+			l.keepAll(child)
+		}
 	}
 }
 
@@ -68,6 +72,16 @@ func (l *leftovers) keepNode(n *tree.Node) {
 	if !l.hasOwner(n) {
 		l.kept[n] = true
 	}
+}
+
+func (l *leftovers) takesKeeperOver() bool { return slices.Contains(l.intent.request.TakeOver, keeper) }
+
+// goesWithTheKeeper reports whether n would need the keeper in a call that takes that over. The next call would remove it unplanned.
+func (l *leftovers) goesWithTheKeeper(n *tree.Node) bool {
+	if !l.takesKeeperOver() || !l.losesAPart(n) || l.ignored.within(n) || l.live.hasSpared(n) {
+		return false
+	}
+	return !l.isHeld(n)
 }
 
 func (l *leftovers) losesAPart(n *tree.Node) bool {
@@ -94,7 +108,7 @@ func (l *leftovers) isHeld(n *tree.Node) bool {
 }
 
 // hasUnownedEntry reports whether n is a map or keyed list with an entry that nobody owns, or only groups such ones, as resources does.
-// Unlike a field of a struct, that is hardly ever a default.
+// Only Kubernetes' own structs count. In a custom resource's, a whole map can be a default.
 func (l *liveObject) hasUnownedEntry(n *tree.Node) bool {
 	switch {
 	case l.isAtomic(n):
@@ -103,7 +117,7 @@ func (l *liveObject) hasUnownedEntry(n *tree.Node) bool {
 		return slices.ContainsFunc(n.Children, func(entry *tree.Node) bool { return l.subtreeOwners(entry) == 0 })
 	}
 	isGroup := n.Decl.Is(kube.Struct) && !n.Decl.IsStructPointer() && len(coreOf(n)) == 0
-	return isGroup && slices.ContainsFunc(n.Children, l.hasUnownedEntry)
+	return isGroup && strings.HasPrefix(n.Decl.Type().PkgPath(), "k8s.io/") && slices.ContainsFunc(n.Children, l.hasUnownedEntry)
 }
 
 // isSwitchAtItsDefault is true of a strategy's `type: RollingUpdate`, which the server puts back by itself.

@@ -14,6 +14,8 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
+// These dry runs come ahead of a transfer that would otherwise have to guess what may go.
+
 // checkManager sends only dry runs, so no object has an entry of it.
 const checkManager = "workloadkit-check"
 
@@ -22,17 +24,30 @@ func (c *call) askForHollow(ctx context.Context, check *plan.ClaimCheck, live cl
 	apply := client.RawPatch(types.ApplyPatchType, c.document(check.Apply, live.GetUID(), ""))
 	err := c.set.ensurer.client.Patch(ctx, c.blank(), apply, client.FieldOwner(checkManager), client.DryRunAll, unobserved{})
 
+	var answers []plan.Answer
 	var status apierrors.APIStatus
 	switch {
 	case apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict) && errors.As(err, &status):
-		c.observed.Hollow = check.Hollow(status.Status().Details.Causes)
+		answers = check.Answers(status.Status().Details.Causes)
 	case err == nil || isRefusal(err): // validation and admission come after the search for conflicts
-		c.observed.Hollow = check.Hollow(nil)
+		answers = check.Answers(nil)
 	case isMalformed(err) || strings.Contains(err.Error(), unservedVersion):
-		// No apply gets that far before an ownership patch. The claims count as they read.
+		answers = check.Unanswered() // no apply gets that far
 	default:
 		return fmt.Errorf("checking field ownership in a dry run: %w", err)
 	}
-	c.observed.AskedForHollow = true
+	c.observed.Hollow = append(c.observed.Hollow, answers...)
 	return nil
+}
+
+// askForDefaults has the server tell whether what nobody owns in some structs is a default.
+func (c *call) askForDefaults(ctx context.Context, check *plan.DefaultsCheck, live client.Object) error {
+	reply, err := c.patch(ctx, types.MergePatchType, check.Patch, live, true)
+	isAnswer := err == nil || isRefusal(err)
+	if !isAnswer || overtaken(err) {
+		return fmt.Errorf("looking for defaults in a dry run: %w", readAgainIfGone(err))
+	}
+	answers, err := check.Answers(reply)
+	c.observed.Defaulted = append(c.observed.Defaulted, answers...)
+	return err
 }

@@ -1,0 +1,59 @@
+package plan_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+)
+
+type database struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	Pooler struct {
+		Size   int               `json:"size,omitempty"`
+		Params map[string]string `json:"params,omitempty"`
+	} `json:"pooler,omitzero"`
+	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+}
+
+func (d *database) DeepCopyObject() runtime.Object { return d }
+
+func TestWhatGoesWithAStructThatWeDrop(t *testing.T) {
+	for name, test := range map[string]struct {
+		live, ours string
+		goes       []string
+	}{
+		"a map that a schema may have defaulted": {
+			live: `{"pooler": {"size": 2, "params": {"mode": "session"}}}`, ours: `{"f:pooler": {"f:size": {}}}`,
+			goes: []string{"pooler.params.mode", "pooler.size"},
+		},
+		"not a webhook's requests": {
+			live: `{"resources": {"limits": {"cpu": "1"}, "requests": {"cpu": "1"}}}`, ours: `{"f:resources": {"f:limits": {"f:cpu": {}}}}`,
+			goes: []string{"resources.limits.cpu"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			live := &database{}
+			live.Labels = map[string]string{plan.SetLabel: "set"}
+			live.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "us", Operation: metav1.ManagedFieldsOperationApply, FieldsV1: &metav1.FieldsV1{}}}
+			must(t, json.Unmarshal([]byte(test.live), live))
+			must(t, json.Unmarshal([]byte(test.ours), live.ManagedFields[0].FieldsV1))
+			gvk := schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Database"}
+			intent, err := plan.NewIntent(plan.Request{Desired: &database{}, GVK: gvk, Manager: "us", Set: "set"})
+			must(t, err)
+
+			decision, err := plan.Decide(intent, live, nil)
+			must(t, err)
+			changes, err := decision.Changes(nil)
+			must(t, err)
+			equal(t, "paths", test.goes, changes.Paths)
+		})
+	}
+}

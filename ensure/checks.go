@@ -29,7 +29,7 @@ func (c *call) askForHollow(ctx context.Context, check *plan.ClaimCheck, live cl
 	switch {
 	case apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict) && errors.As(err, &status):
 		answers = check.Answers(status.Status().Details.Causes)
-	case err == nil || isRefusal(err): // validation and admission come after the search for conflicts
+	case err == nil || isTurnedDown(err): // validation and admission come after the search for conflicts
 		answers = check.Answers(nil)
 	case isMalformed(err) || strings.Contains(err.Error(), unservedVersion):
 		answers = check.Unanswered() // no apply gets that far
@@ -42,12 +42,26 @@ func (c *call) askForHollow(ctx context.Context, check *plan.ClaimCheck, live cl
 
 // askForDefaults has the server tell whether what nobody owns in some structs is a default.
 func (c *call) askForDefaults(ctx context.Context, check *plan.DefaultsCheck, live client.Object) error {
-	reply, err := c.patch(ctx, types.MergePatchType, check.Patch, live, true)
-	isAnswer := err == nil || isRefusal(err)
-	if !isAnswer || overtaken(err) {
+	var created client.Object
+	updated, err := c.patch(ctx, types.MergePatchType, check.Patch, live, true)
+	if err == nil {
+		created, err = c.dryRunCreate(ctx, check.Create, c.previewName())
+	}
+	if isTurnedDown(err) {
+		updated, created = nil, nil
+	} else if err != nil {
 		return fmt.Errorf("looking for defaults in a dry run: %w", readAgainIfGone(err))
 	}
-	answers, err := check.Answers(reply)
+	answers, err := check.Answers(updated, created)
 	c.observed.Defaulted = append(c.observed.Defaulted, answers...)
 	return err
+}
+
+// isTurnedDown reports whether the server objects to the content of a check. A webhook may do so with any status
+// code, and a UID that has changed comes as Invalid.
+func isTurnedDown(err error) bool {
+	if err != nil && mentionsDenial(err) {
+		return true
+	}
+	return isRefusal(err) && !overtaken(err)
 }

@@ -151,7 +151,11 @@ func isRefusal(err error) bool {
 
 // isDeniedByAdmission reports whether a webhook or a ValidatingAdmissionPolicy has refused a request.
 func isDeniedByAdmission(err error) bool {
-	return isRefusal(err) && (strings.Contains(err.Error(), "denied the request") || strings.Contains(err.Error(), "denied request"))
+	return isRefusal(err) && mentionsDenial(err)
+}
+
+func mentionsDenial(err error) bool {
+	return strings.Contains(err.Error(), "denied the request") || strings.Contains(err.Error(), "denied request")
 }
 
 // isNotServed reports whether the server lacks an API version of a kind, rather than one object.

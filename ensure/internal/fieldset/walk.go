@@ -26,6 +26,8 @@ type Field struct {
 	Owned bool
 	// Granular says that the entry names things in it, so it is not atomic.
 	Granular bool
+	// NamesMore says that the entry names a field in it that the object lacks.
+	NamesMore bool
 	// Keys are those by which the entry names the items of a list.
 	Keys *tree.Keys
 }
@@ -63,7 +65,9 @@ func (w *walker) walk(n *tree.Node) {
 		case n.Kind == tree.List:
 			w.walkItems(n, &items, key)
 		default:
-			w.walk(n.Get(strings.TrimPrefix(w.unquote(key), "f:")))
+			child := n.Get(strings.TrimPrefix(w.unquote(key), "f:"))
+			field.NamesMore = field.NamesMore || child == nil
+			w.walk(child)
 		}
 		field.Granular = true
 	}

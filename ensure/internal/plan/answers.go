@@ -16,7 +16,7 @@ type finding uint8
 
 const (
 	notAsked finding = iota
-	no
+	no               // or the server could not tell
 	yes
 )
 

@@ -12,15 +12,18 @@ import (
 // The old manager has applied backup.bucket, and nobody owns backup.schedule. If that is a default, it must go with the
 // struct, or backups would stay on. If a webhook has generated it, it must stay.
 //
-// The server can tell. After a dry run that removes it, a default is there again.
+// The server can tell, by two dry runs without that field. A default is there again after an update, unlike what a webhook sets
+// only on create. It is the same after a create, unlike what a webhook generates and then carries over.
 
-// hasOnlyDefaultsLeft reports whether n is a struct of the old manager's, in which all that is not that manager's is known to be a default.
-func (l *leftovers) hasOnlyDefaultsLeft(n *tree.Node) bool {
-	isOptionalStruct := !n.Decl.Is(kube.Map)
+// goesWithItsDefaults reports whether n is a struct of the old manager's, of which only defaults would be left.
+// If the server is yet to be asked, it notes the question and reports false.
+func (l *leftovers) goesWithItsDefaults(n *tree.Node) bool {
+	mayBeOptionalStruct := !n.Decl.Is(kube.Map)
 	if l.intent.isBuiltIn() { // where one without a pointer is always there
-		isOptionalStruct = n.Decl.IsStructPointer()
+		mayBeOptionalStruct = n.Decl.IsStructPointer()
 	}
-	if n.Kind != tree.Object || n.IsItem() || !isOptionalStruct || !l.live.wasMadeByTakenOver(n) || l.live.hasOthersField(n) {
+	isOldStruct := n.Kind == tree.Object && !n.IsItem() && mayBeOptionalStruct && l.live.wasMadeByTakenOver(n)
+	if !isOldStruct || l.live.hasOthersField(n) || l.mustSpareAPart(n) {
 		return false
 	}
 	found := l.live.fields[n].defaulted
@@ -56,10 +59,10 @@ func (l *liveObject) markDefaulted(answers []Answer) {
 
 // A DefaultsCheck asks the server which structs have only defaults beside their owned fields.
 type DefaultsCheck struct {
-	// Patch is a JSON merge patch, to be sent as a dry run.
-	Patch   *tree.Node
-	intent  *Intent
-	structs map[*tree.Node]tree.Path
+	// Patch is a JSON merge patch, and Create the object after it. Both are to be sent as dry runs.
+	Patch, Create *tree.Node
+	intent        *Intent
+	structs       map[*tree.Node]tree.Path
 }
 
 // defaultsCheck returns nil if there is nothing to ask.
@@ -80,19 +83,24 @@ func (l *leftovers) defaultsCheck() *DefaultsCheck {
 		}
 		return stripped
 	}
-	return &DefaultsCheck{Patch: mergePatch(l.live.root, strip(l.live.root)), intent: l.intent, structs: structs}
+	stripped := strip(l.live.root)
+	return &DefaultsCheck{Patch: mergePatch(l.live.root, stripped), Create: stripped, intent: l.intent, structs: structs}
 }
 
-// Answers returns what to add to Observed.Defaulted. reply is nil if the server has refused the patch, which proves no default.
-func (c *DefaultsCheck) Answers(reply client.Object) (answers []Answer, err error) {
-	after := &liveObject{}
-	if reply != nil {
-		if after, err = c.intent.read(reply); err != nil {
+// Answers returns what to add to Observed.Defaulted. A reply is nil if the server has refused, which proves no default.
+func (c *DefaultsCheck) Answers(updated, created client.Object) (answers []Answer, err error) {
+	var afterUpdate, afterCreate *tree.Node
+	if updated != nil && created != nil {
+		if afterUpdate, err = tree.Of(updated, c.intent.builtIn); err != nil {
+			return nil, err
+		}
+		if afterCreate, err = tree.Of(created, c.intent.builtIn); err != nil {
 			return nil, err
 		}
 	}
 	for n, path := range c.structs {
-		answers = append(answers, newAnswer(path, reply != nil && tree.Equal(n, path.First(after.root))))
+		isBack := afterUpdate != nil && tree.Equal(n, path.First(afterUpdate)) && path.First(afterCreate).Contains(n)
+		answers = append(answers, newAnswer(path, isBack))
 	}
 	return answers, nil
 }

@@ -65,7 +65,7 @@ func (l *liveObject) markHollow(answers []Answer) {
 
 // visitHollow handles a node that we do not want, and that the old manager has sent empty.
 func (l *leftovers) visitHollow(n *tree.Node) {
-	if l.hasOnlyDefaultsLeft(n) {
+	if l.goesWithItsDefaults(n) {
 		l.remove[n] = true
 	} else {
 		l.disclaimed[n] = true // so that the server need not be asked again

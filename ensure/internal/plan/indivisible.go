@@ -64,5 +64,7 @@ func (l *liveObject) isGivenUp(n *tree.Node) bool {
 
 // hasOthersField reports whether n has a field that would stay for a manager that we do not take over.
 func (l *liveObject) hasOthersField(n *tree.Node) bool {
-	return n.Any(func(n *tree.Node) bool { return l.owners(n) == updater || l.owners(n).include(applier) })
+	return n.Any(func(n *tree.Node) bool {
+		return l.owners(n) == updater || l.owners(n).include(applier) || l.fields[n].hasUnseenField
+	})
 }

@@ -115,7 +115,7 @@ func (l *leftovers) visitDropped(parent, n *tree.Node) {
 	// A map, a list or a group of fields, which can hold other people's entries.
 	l.visitOtherChildren(nil, n)
 	switch {
-	case len(n.Children) == 0, l.removesAllChildren(n), l.goesWithTheKeeper(n):
+	case len(n.Children) == 0 && !l.live.fields[n].hasUnseenField, l.removesAllChildren(n), l.goesWithTheKeeper(n):
 		l.remove[n] = true
 	case n.Kind == tree.Object && l.live.owners(n).include(us):
 		// In free-form content we own each map itself, and the server would remove it with all that is in it.
@@ -136,22 +136,22 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 	switch {
 	case l.live.isAtomic(n):
 		// An apply can carry the ignored part of our atomic value, but not of another manager's.
-		return isItem || owners.include(us) || !l.ignored.within(n)
+		return isItem || owners.include(us) || !l.mustSpareAPart(n)
 	case isItem && owners.include(removable):
 		// We drop a container in which someone has set a limit.
 		return true
 	case isStructPointer && subtreeOwners.include(us):
 		return l.ourStructGoesWhole(n)
-	case l.ignored.within(n), l.live.hasSpared(n):
+	case l.mustSpareAPart(n):
 		return false
 	case isStructPointer && l.live.wasMadeByTakenOver(n):
 		// kubectl has applied a probe's port. The defaults around it, or someone's timing, would be invalid
 		// alone. But an fsGroup that someone or a webhook has put into the old operator's securityContext is not.
-		return l.live.changesCore(n) || l.hasOnlyDefaultsLeft(n)
+		return l.live.changesCore(n) || l.goesWithItsDefaults(n)
 	case isStructPointer && !l.live.hasOthersField(n) && len(l.live.lostCore(n)) > 0:
 		// The port of our probe has been edited, so that only the defaults around it are left of what we applied.
 		return true
-	case l.hasOnlyDefaultsLeft(n):
+	case l.goesWithItsDefaults(n):
 		return true
 	case l.live.hasUnownedEntry(n):
 		// A webhook's volume is no default, nor is a key that was applied as stringData.
@@ -175,8 +175,14 @@ func (l *leftovers) ourStructGoesWhole(n *tree.Node) bool {
 	return true
 }
 
+// mustSpareAPart reports whether n has an ignored field, or one that no take-over removes.
+func (l *leftovers) mustSpareAPart(n *tree.Node) bool {
+	return l.ignored.within(n) || l.live.hasSpared(n)
+}
+
 func (l *leftovers) removesAllChildren(n *tree.Node) bool {
-	return len(n.Children) > 0 && !slices.ContainsFunc(n.Children, func(child *tree.Node) bool { return !l.remove[child] })
+	stays := func(child *tree.Node) bool { return !l.remove[child] }
+	return len(n.Children) > 0 && !slices.ContainsFunc(n.Children, stays) && !l.live.fields[n].hasUnseenField
 }
 
 // anotherApplierWants reports whether another applier asks for all that is ours in n.

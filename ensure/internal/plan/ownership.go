@@ -33,7 +33,8 @@ type ownership struct {
 	inTakenOverApply  bool     // an apply entry that we take over names it, or something in it
 	isInterimOnly     bool     // our part in it is all in the interim entry
 	isTransferredOnly bool     // our part in it is all from an ownership patch; see provisional.go
-	isSpared          bool     // a manager that we take over has a part in it, and keeps that; see neverTaken
+	isSpared          bool     // a take-over must leave it; see neverTaken
+	hasUnseenField    bool     // another manager owns a field in it that the object's Go type may lack
 	hollow            finding  // its owners have sent it empty, and own nothing in it; see hollow.go
 	defaulted         finding  // all in it that nobody owns is a default; see defaults.go
 	otherEntry        uint16   // one more than the index of an entry among subtreeOwners that is not ours
@@ -146,6 +147,9 @@ func (l *liveObject) readEntry(index int, role managers) error {
 			field.Node.Keys = field.Keys
 		}
 		o.granular = o.granular || field.Granular
+		if field.NamesMore && role.include(applier|updater) {
+			o.hasUnseenField = true
+		}
 		l.fields[field.Node] = o
 	})
 }

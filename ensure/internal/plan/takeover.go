@@ -89,7 +89,7 @@ func (i *Intent) spareNeverTaken(live *liveObject) {
 	for _, path := range i.neverTaken(live) {
 		for _, n := range path.Select(live.root) {
 			o := live.fields[n]
-			o.isSpared = o.isSpared || o.subtreeOwners.include(takenOver)
+			o.isSpared = o.isSpared || o.subtreeOwners != us // a default that nobody owns can be immutable too
 			live.fields[n] = o
 			live.spare(n)
 		}

@@ -24,12 +24,12 @@ func (l *leftovers) keepUnowned(parent, n *tree.Node) {
 	if !l.losesAPart(n) {
 		return
 	}
+	// The server overlooks all that others own in an item which nobody owns, such as a webhook's sidecar.
 	if parent.Kind == tree.List {
-		// The server overlooks all that others own in an item which nobody owns, such as a webhook's sidecar.
 		l.keepNode(n)
 		return
 	}
-	// So it does in an entry of a map. If nobody owns pools.a, removing pools.a.backup.bucket would remove all
+	// An entry of a map is like such an item. If nobody owns pools.a, removing pools.a.backup.bucket would remove all
 	// of pools.a.backup. A nested map that we own itself is safe, as we give that up first.
 	isStructThatLoses := func(child *tree.Node) bool { return l.losesAPart(child) && !l.live.owners(child).include(us) }
 	mayBeEntry := n.Kind == tree.Object && !parent.Decl.Is(kube.Struct)
@@ -78,7 +78,7 @@ func (l *leftovers) takesKeeperOver() bool { return slices.Contains(l.intent.req
 
 // goesWithTheKeeper reports whether n would need the keeper in a call that takes that over. The next call would remove it unplanned.
 func (l *leftovers) goesWithTheKeeper(n *tree.Node) bool {
-	if !l.takesKeeperOver() || !l.losesAPart(n) || l.ignored.within(n) || l.live.hasSpared(n) {
+	if !l.takesKeeperOver() || !l.losesAPart(n) || l.mustSpareAPart(n) {
 		return false
 	}
 	return !l.isHeld(n)
@@ -99,7 +99,7 @@ func (l *leftovers) isHeld(n *tree.Node) bool {
 	switch {
 	case l.remove[n]:
 		return false
-	case l.kept[n]:
+	case l.kept[n], l.live.fields[n].hasUnseenField:
 		return true
 	case n.IsItem(), l.live.isAtomic(n):
 		return l.hasOwner(n)

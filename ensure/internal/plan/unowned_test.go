@@ -27,12 +27,16 @@ func (d *database) DeepCopyObject() runtime.Object { return d }
 
 func TestWhatGoesWithAStructThatWeDrop(t *testing.T) {
 	for name, test := range map[string]struct {
-		live, ours string
-		goes       []string
+		live, ours, others string
+		goes               []string
 	}{
 		"a map that a schema may have defaulted": {
 			live: `{"pooler": {"size": 2, "params": {"mode": "session"}}}`, ours: `{"f:pooler": {"f:size": {}}}`,
 			goes: []string{"pooler.params.mode", "pooler.size"},
+		},
+		"not another manager's field that the Go type lacks": {
+			live: `{"pooler": {"size": 2}}`, ours: `{"f:pooler": {"f:size": {}}}`, others: `{"f:pooler": {"f:newer": {}}}`,
+			goes: []string{"pooler.size"},
 		},
 		"not a webhook's requests": {
 			live: `{"resources": {"limits": {"cpu": "1"}, "requests": {"cpu": "1"}}}`, ours: `{"f:resources": {"f:limits": {"f:cpu": {}}}}`,
@@ -45,6 +49,11 @@ func TestWhatGoesWithAStructThatWeDrop(t *testing.T) {
 			live.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "us", Operation: metav1.ManagedFieldsOperationApply, FieldsV1: &metav1.FieldsV1{}}}
 			must(t, json.Unmarshal([]byte(test.live), live))
 			must(t, json.Unmarshal([]byte(test.ours), live.ManagedFields[0].FieldsV1))
+			if test.others != "" {
+				others := metav1.ManagedFieldsEntry{Manager: "editor", FieldsV1: &metav1.FieldsV1{}}
+				must(t, json.Unmarshal([]byte(test.others), others.FieldsV1))
+				live.ManagedFields = append(live.ManagedFields, others)
+			}
 			gvk := schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Database"}
 			intent, err := plan.NewIntent(plan.Request{Desired: &database{}, GVK: gvk, Manager: "us", Set: "set"})
 			must(t, err)
@@ -54,6 +63,9 @@ func TestWhatGoesWithAStructThatWeDrop(t *testing.T) {
 			changes, err := decision.Changes(nil)
 			must(t, err)
 			equal(t, "paths", test.goes, changes.Paths)
+			if test.others != "" {
+				equal(t, "verdict, as a transfer would take that field", plan.Apply, decision.Verdict)
+			}
 		})
 	}
 }

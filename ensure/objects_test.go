@@ -205,13 +205,20 @@ func container(name string) change {
 	})
 }
 
-func initContainers(names ...string) change {
+func initContainer(name string) change {
 	return pod(func(p *corev1.PodSpec) {
-		p.InitContainers = nil
-		for _, name := range names {
-			p.InitContainers = append(p.InitContainers, corev1.Container{Name: name, Image: "init:1"})
-		}
+		p.InitContainers = append(p.InitContainers, corev1.Container{Name: name, Image: "init:1"})
 	})
+}
+
+// initContainers replaces those that the pod has.
+func initContainers(names ...string) change {
+	return func(obj client.Object) {
+		podSpecOf(obj).InitContainers = nil
+		for _, name := range names {
+			initContainer(name)(obj)
+		}
+	}
 }
 
 func volume(source corev1.VolumeSource) change {

@@ -23,12 +23,6 @@ func mountedClaim(name string) change {
 	})
 }
 
-func initContainer(name string) change {
-	return pod(func(p *corev1.PodSpec) {
-		p.InitContainers = append(p.InitContainers, corev1.Container{Name: name, Image: "init:1"})
-	})
-}
-
 func pullSecret(name string) change {
 	return pod(func(p *corev1.PodSpec) {
 		p.ImagePullSecrets = append(p.ImagePullSecrets, corev1.LocalObjectReference{Name: name})

@@ -78,8 +78,9 @@ func (t Transfer) add(s *set, n *tree.Node, taken bool) {
 	}
 	existing := map[*tree.Node]*set{}
 	s.match(n, func(child *set, counterpart *tree.Node) { existing[counterpart] = child })
+	becomesOurs := func(n *tree.Node) bool { return t.Take[n] || t.ShareNodeOnly[n] }
 	for _, child := range n.Children {
-		if !taken && !child.Any(func(n *tree.Node) bool { return t.Take[n] || t.ShareNodeOnly[n] }) {
+		if !taken && !child.Any(becomesOurs) {
 			continue
 		}
 		if existing[child] == nil {

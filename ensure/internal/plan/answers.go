@@ -8,7 +8,7 @@ import (
 
 // An Answer is what a dry run has shown about one live field; see hollow.go and defaults.go.
 type Answer struct {
-	Path    tree.Path
+	path    tree.Path
 	finding finding
 }
 

@@ -49,7 +49,7 @@ func (l *liveObject) withoutUnowned(n *tree.Node) *tree.Node {
 
 func (l *liveObject) markDefaulted(answers []Answer) {
 	for _, answer := range answers {
-		if n := answer.Path.First(l.root); n != nil {
+		if n := answer.path.First(l.root); n != nil {
 			o := l.fields[n]
 			o.defaulted = answer.finding
 			l.fields[n] = o

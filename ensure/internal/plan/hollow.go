@@ -50,7 +50,7 @@ func keysByGoType(list *tree.Node) *tree.Keys {
 // markHollow takes what the server has answered. A hollow list without a Go type has no keys, and so still counts as atomic.
 func (l *liveObject) markHollow(answers []Answer) {
 	for _, answer := range answers {
-		n := answer.Path.First(l.root)
+		n := answer.path.First(l.root)
 		if n == nil || !l.isAtomic(n) {
 			continue
 		}

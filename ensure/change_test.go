@@ -4,12 +4,15 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-logr/logr/funcr"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -133,4 +136,30 @@ func TestFinishDoesNotTrustAWorkloadBetweenTwoCrashes(t *testing.T) {
 		equal(t, "requeue", 5*time.Second, next.RequeueAfter)
 		return nil
 	})
+}
+
+// The server quotes all of an object that it cannot read.
+func TestValuesOfAMalformedSecretAppearNowhere(t *testing.T) {
+	cases := map[string]func(*world){}
+	for name, fields := range map[string]map[string]any{
+		"an unknown field":             {"strinData": map[string]any{"password": "hunter2-secret"}},
+		"an unknown field beside text": {"stringData": map[string]any{"password": "hunter2-secret"}, "colour": "red"},
+		"data is a string":             {"data": "hunter2-secret"},
+		"data is a list":               {"data": []any{"hunter2-secret"}},
+		"a value is a map":             {"data": map[string]any{"password": map[string]any{"value": "hunter2-secret"}}},
+	} {
+		cases[name] = func(w *world) {
+			w.createAs(oldOperator, secret(data("password", "other"), data("old", "1")), w.owner)
+			desired := rawSecret(nil).(*unstructured.Unstructured)
+			maps.Copy(desired.Object, fields)
+			for _, opts := range [][]ensure.Option{nil, {ensure.TakeOverFrom(oldOperator)}} {
+				result, err := w.try(desired, opts...)
+				mentions(w.t, err, "Secret "+w.Namespace+"/web")
+				if said := fmt.Sprintf("%v\n%s\n%#v", err, result.Status.Message, errors.Unwrap(err)); leaks(said) {
+					w.t.Errorf("a value is in:\n%s", said)
+				}
+			}
+		}
+	}
+	eachInItsWorld(t, cases)
 }

@@ -43,6 +43,7 @@ func newRedactor(values []string) redactor {
 	r := redactor{}
 	for _, value := range values {
 		r.add(value)
+		r.add(base64.StdEncoding.EncodeToString([]byte(value))) // as stringData is sent
 		decoded, err := base64.StdEncoding.DecodeString(value)
 		if err != nil || len(decoded) < minSecretLength {
 			continue
@@ -79,10 +80,14 @@ type reading struct {
 	origin []int // for each byte of text, and for its end, the offset in the message
 }
 
+// objectDump is how the server quotes all of an object that it cannot read after a patch.
+var objectDump = regexp.MustCompile(`Invalid value: "\{(\\.|[^"\\])*": `)
+
 func (r redactor) redact(message string) string {
 	if len(r) == 0 {
 		return message
 	}
+	message = objectDump.ReplaceAllString(message, "")
 	plain := reading{text: message, origin: make([]int, len(message)+1)}
 	for i := range plain.origin {
 		plain.origin[i] = i

@@ -14,8 +14,7 @@ import (
 
 // Confidential returns the values in objects of a kind that no message may show, as they are sent.
 func Confidential(gvk schema.GroupVersionKind, objects ...client.Object) []string {
-	paths := kinds.Of(gvk.GroupKind()).Confidential
-	if len(paths) == 0 {
+	if len(kinds.Of(gvk.GroupKind()).Confidential) == 0 {
 		return nil
 	}
 	var values []string
@@ -23,9 +22,10 @@ func Confidential(gvk schema.GroupVersionKind, objects ...client.Object) []strin
 		// What has no tree was not sent. kubectl keeps a copy of older values in an annotation.
 		content, _ := tree.Of(obj, kube.BuiltInType(gvk))
 		lastApplied, _ := tree.FromJSON([]byte(obj.GetAnnotations()[corev1.LastAppliedConfigAnnotation]))
-		for _, path := range paths {
-			for _, value := range slices.Concat(path.Select(content), path.Select(lastApplied)) {
-				value.Walk(func(n *tree.Node) { values = append(values, n.Text) })
+		// A value can be anywhere in a malformed object, as under a mistyped stringData.
+		for _, field := range slices.Concat(content.Items(), lastApplied.Items()) {
+			if !slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, field.Name) {
+				field.Walk(func(n *tree.Node) { values = append(values, n.Text) })
 			}
 		}
 	}

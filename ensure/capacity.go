@@ -68,7 +68,8 @@ func isRollingOut(set *appsv1.StatefulSet) bool {
 	if status.ObservedGeneration == 0 || set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
 		return false
 	}
-	return status.CurrentRevision != status.UpdateRevision || status.ObservedGeneration < set.Generation
+	hasUnseenChange := status.ObservedGeneration < set.Generation && !isMarkedForDeletion(set)
+	return status.CurrentRevision != status.UpdateRevision || hasUnseenChange
 }
 
 // growAheadOfTemplates keeps the live sizes in the desired templates, and has only the claims

@@ -27,7 +27,7 @@ func (c *call) copyWithSizes(ctx context.Context, live client.Object, sizes clai
 	if err != nil {
 		return nil, err
 	}
-	copied := whole.DeepCopy()
+	copied := withOwnPolicy(whole).(*unstructured.Unstructured)
 	return copied, setSizes(copied, sizes)
 }
 
@@ -56,6 +56,7 @@ func (c *call) creatable(copied *unstructured.Unstructured) *unstructured.Unstru
 	// The digest vouches for the old sizes, and would hide that a caller has gone back to them.
 	annotations := copied.GetAnnotations()
 	delete(annotations, plan.DigestAnnotation)
+	delete(annotations, plan.DeletionAnnotation)
 	obj.SetAnnotations(annotations)
 	obj.SetOwnerReferences(copied.GetOwnerReferences())
 	obj.Object["spec"] = copied.DeepCopy().Object["spec"]

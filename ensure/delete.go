@@ -63,6 +63,9 @@ func (c *call) delete(ctx context.Context, d deletion) (outcome, error) {
 	if err := c.growVolumes(ctx, d.volumes); err != nil {
 		return outcome{}, err
 	}
+	if wait, err := c.retainClaims(ctx, d); wait != nil || err != nil {
+		return ptr.Deref(wait, outcome{}), err
+	}
 	if claims.wouldGoAgainstPolicy {
 		return c.deleteWithoutClaims(ctx, d, claims)
 	}

@@ -121,7 +121,7 @@ func (c *call) voidHandover(ctx context.Context, refusal error) {
 }
 
 func (c *call) createHandover(ctx context.Context, d deletion, isMarked bool, opts ...client.CreateOption) (*handover, error) {
-	saved := &handover{Owner: c.set.ownerUID(), Marked: isMarked, Copy: d.copy != nil, old: copyOf(d.live)}
+	saved := &handover{Owner: c.set.ownerUID(), Marked: isMarked, Copy: d.copy != nil, old: withOwnPolicy(d.live)}
 	if saved.Copy {
 		saved.old = d.copy
 	}

@@ -130,7 +130,7 @@ func (c *call) beginReplacement(ctx context.Context, d deletion, lingers bool) (
 			return nil, err
 		}
 	}
-	c.rememberReplaced(replaced{object: live.DeepCopyObject().(client.Object), podsReferToOwner: c.podsReferToOwner})
+	c.rememberReplaced(replaced{object: withOwnPolicy(live), podsReferToOwner: c.podsReferToOwner})
 	return live, nil
 }
 
@@ -153,7 +153,7 @@ func (c *call) resumeReplacement(live client.Object) error {
 		return errReadAgain // a cache's transform may have removed what is to be handed on
 	}
 	mayHavePods := c.GroupKind == statefulSetKind && c.wantsReference()
-	c.rememberReplaced(replaced{object: live.DeepCopyObject().(client.Object), podsReferToOwner: mayHavePods})
+	c.rememberReplaced(replaced{object: withOwnPolicy(live), podsReferToOwner: mayHavePods})
 	return nil
 }
 

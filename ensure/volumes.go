@@ -74,13 +74,13 @@ func volumesOf(set *appsv1.StatefulSet, sizes claimSizes, claims []corev1.Persis
 		for i := range claims {
 			claim := &claims[i]
 			ordinal, hasName := ordinalIn(claim.Name, template+"-"+set.Name)
-			if !hasName || claim.DeletionTimestamp != nil || belongsToAnother(claim, set) {
+			if !hasName || belongsToAnother(claim, set) {
 				continue
 			}
 			// A pod mounts the claim of its name, whoever made that. For an idle claim the name is no
 			// proof: data-a-db-0 can be template "data-a" of "db", or template "data" of "a-db".
 			isIdle := ordinal < first || ordinal >= end
-			if !isIdle || hasLabelsOf(claim, set) {
+			if !isIdle || hasLabelsOf(claim, set) && claim.DeletionTimestamp == nil {
 				volumes = append(volumes, volume{claim: claim, size: size, pod: fmt.Sprint(set.Name, "-", ordinal), isIdle: isIdle})
 			}
 		}
@@ -106,11 +106,14 @@ func (v volume) hasCapacity() bool { return v.claim.Status.Capacity.Storage().Cm
 
 // isTooSmall is false for a volume that is larger than its claim asked for, and large enough.
 func (v volume) isTooSmall() bool {
-	return !v.hasCapacity() && v.claim.Spec.Resources.Requests.Storage().Cmp(v.size) < 0
+	return v.claim.DeletionTimestamp == nil && !v.hasCapacity() && v.claim.Spec.Resources.Requests.Storage().Cmp(v.size) < 0
 }
 
 // isGrown is also true of a claim that asks for enough and has no volume yet.
 func (v volume) isGrown() bool {
+	if v.claim.DeletionTimestamp != nil {
+		return false
+	}
 	if v.isBound() {
 		return v.hasCapacity()
 	}
@@ -123,6 +126,8 @@ func (v volume) wait() (readiness.Status, bool) {
 	switch {
 	case v.isGrown():
 		return readiness.Status{}, false
+	case v.claim.DeletionTimestamp != nil:
+		return readiness.Waiting(readiness.ReasonTerminating, "is being deleted, and goes with its data once its pod stops"), true
 	case !v.isBound():
 		return readiness.Waiting(ReasonResizing, fmt.Sprintf("can grow to %s only once it is bound", &v.size)), !v.isIdle
 	}

@@ -31,7 +31,8 @@ func TestVolumesOf(t *testing.T) {
 		{"of another template", metav1.ObjectMeta{Name: "data-db-1", Labels: ours}, ""},
 		{"no ordinal as Kubernetes writes it", metav1.ObjectMeta{Name: "data-a-db-01", Labels: ours}, ""},
 		{"a backup", metav1.ObjectMeta{Name: "data-a-db-1-backup", Labels: ours}, ""},
-		{"being deleted", metav1.ObjectMeta{Name: "data-a-db-1", Labels: ours, DeletionTimestamp: &metav1.Time{}}, ""},
+		{"being deleted", metav1.ObjectMeta{Name: "data-a-db-1", Labels: ours, DeletionTimestamp: &metav1.Time{}}, "in use"},
+		{"idle, and being deleted", metav1.ObjectMeta{Name: "data-a-db-3", Labels: ours, DeletionTimestamp: &metav1.Time{}}, ""},
 	} {
 		got := ""
 		for _, v := range volumesOf(set, claimSizes{"data-a": {}}, []corev1.PersistentVolumeClaim{{ObjectMeta: tc.claim}}) {

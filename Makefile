@@ -7,7 +7,7 @@ NEWEST = GOWORK="$(CURDIR)/hack/newest.work"
 PUBLIC = ensure ensure/ensuretest ensure/wiring podtemplate checksum readiness
 TEST = go test -count 1 -timeout 60m
 
-.PHONY: demo test test-newest test-kubernetes test-single-stack test-long test-helm test-node record headline bench bench-growth scale lint generate api-check api-baseline
+.PHONY: demo test test-newest test-kubernetes test-single-stack test-long test-helm test-node headline bench bench-growth scale lint generate api-check api-baseline
 
 demo:
 	@$(CLUSTER) go run ./examples/demo $(ARGS)
@@ -36,12 +36,6 @@ test-helm:
 
 test-node:
 	@hack/test-node.sh $(ARGS)
-
-# These tests' calls cannot be replayed: they fail requests, draw at random, or go round the recording client.
-UNRECORDED = TestEveryRequest|TestFinishDoesNotTrust|TestPolicyThatForbids|TestCRDDrops|TestListThatGetsKeys|TestObjectWhoseStatus|TestBusy|TestChangeAhead|TestInterimWrite|TestBareDigest|TestPruneSparesWhatItCannot|TestMovedPin|TestServiceFamil|TestIngressThat|TestWriteLoops|TestWhatLooksLike|TestFreeForm|TestValueThatChanged|TestEveryDeletion|TestAnyHistory|TestNothingIsLost|TestFailingDiscovery|TestCacheThatAlters|TestRetained|TestManyGoroutines|TestWithoutAnAPIReader|TestTakenName|TestStrippedCopy|TestLostReply|TestGenerated|TestTakeOverSparesKeys|TestOnce|TestReplaceStuck|TestGrowClaims|TestHandover|TestInterrupted|TestReport|TestPaused|TestFinalizer|TestIfInstalled|TestFilteredCache|TestPlan|TestMigration|TestAdoptionIs|TestExclusionIn|TestInjected|TestDefaultsGo|TestImmutableDefault|TestTakeOverRemovesTheOld
-record:
-	@calls="$(CURDIR)/ensure/internal/plan/testdata" && rm -f "$$calls"/*.jsonl && mkdir -p "$$calls" && \
-		$(CLUSTER) $(TEST) ./ensure -skip '$(UNRECORDED)' -record "$$calls"
 
 headline:
 	@$(CLUSTER) go run -C internal/test/peers ./headline $(ARGS)

@@ -51,7 +51,6 @@ type world struct {
 	credentials *rest.Config
 	requests    *cluster.Requests
 	ensurer     *ensure.Ensurer
-	recorder    *recorder // nil without -record
 
 	mu        sync.Mutex
 	changes   []ensure.Change
@@ -120,8 +119,7 @@ func (w *world) newOwner(name string) *corev1.ConfigMap {
 
 // restart makes the operator forget everything.
 func (w *world) restart(opts ...ensure.EnsurerOption) {
-	w.recorder = newRecorder()
-	w.ensurer = ensure.New(w.recorder.wrap(w.client), manager, append(opts, ensure.WithAPIReader(w.recorder.wrap(w.reader)), ensure.WithHook(func(_ context.Context, c ensure.Change) {
+	w.ensurer = ensure.New(w.client, manager, append(opts, ensure.WithAPIReader(w.reader), ensure.WithHook(func(_ context.Context, c ensure.Change) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.changes = append(w.changes, c)
@@ -141,9 +139,7 @@ func (w *world) here(obj client.Object) client.Object {
 func (w *world) try(obj client.Object, opts ...ensure.Option) (ensure.Result[client.Object], error) {
 	w.t.Helper()
 	desired := w.here(obj)
-	w.recorder.begin(desired)
 	result, err := w.set().Object(w.ctx, desired, opts...)
-	w.recorder.end(w, desired, opts, result, err)
 	if !reflect.DeepEqual(desired, w.here(obj)) {
 		w.t.Errorf("the desired object was modified")
 	}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/managedfields"
@@ -13,7 +15,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/test/fixture"
 )
 
 const manager = "operator"
@@ -115,4 +119,37 @@ func (h *history) intent(text string) *plan.Intent {
 	})
 	must(h.t, err)
 	return intent
+}
+
+func decode(t *testing.T, data []byte, asUnstructured bool) client.Object {
+	t.Helper()
+	content := &unstructured.Unstructured{}
+	must(t, content.UnmarshalJSON(data))
+	typed, err := fixture.Scheme.New(content.GroupVersionKind())
+	if asUnstructured || err != nil {
+		return content
+	}
+	must(t, json.Unmarshal(data, typed))
+	return typed.(client.Object)
+}
+
+func paths(texts []string) (parsed []tree.Path) {
+	for _, text := range texts {
+		parsed = append(parsed, tree.MustParsePath(text))
+	}
+	return parsed
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, want, got T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
 }

@@ -3,8 +3,6 @@ package ensure
 import (
 	"slices"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
@@ -42,9 +40,6 @@ func (c Change) adoptionNote() string {
 
 // adopts reports whether a write of the object that the attempt has read makes that the set's.
 func (c *call) adopts() bool {
-	if c.hasBegunAdoption {
-		return true
-	}
 	live := c.lastLive
 	label, entries := live.GetLabels()[SetLabel], live.GetManagedFields()
 	switch {
@@ -57,12 +52,4 @@ func (c *call) adopts() bool {
 	}
 	// A backup tool has created it, with our label and without our entry.
 	return len(entries) > 0 && plan.OurEntry(entries, c.set.ensurer.manager) < 0
-}
-
-// isHalfAdopted reports whether an earlier call has taken an old manager's fields, and
-// has not got to its apply. The server dates an entry with each apply, and that patch does not.
-func (c *call) isHalfAdopted(live client.Object) bool {
-	entries := live.GetManagedFields()
-	ours := plan.OurEntry(entries, c.set.ensurer.manager)
-	return ours >= 0 && entries[ours].Time == nil && live.GetLabels()[SetLabel] == ""
 }

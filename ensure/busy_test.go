@@ -215,7 +215,7 @@ func TestChangeAheadOfTheOwnershipPatch(t *testing.T) {
 				if changed {
 					return nil, errors.New("crash")
 				}
-				changed = r.Header.Get("Content-Type") == string(types.MergePatchType) && !r.URL.Query().Has("dryRun")
+				changed = isJSONPatch(r)
 				return next.RoundTrip(r)
 			}
 			obj := deployment(image("web:1.2"), paused, replicas(nil), env("A", "1"))
@@ -232,7 +232,7 @@ func TestChangeAheadOfTheOwnershipPatch(t *testing.T) {
 			w.forbidLatest(deployment())
 			done := false
 			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-				if !done && r.Header.Get("Content-Type") == string(types.MergePatchType) && !r.URL.Query().Has("dryRun") {
+				if !done && isJSONPatch(r) {
 					done = true
 					w.edit(editor, deployment(), all(image("web:1.1"), container("sidecar")))
 				}

@@ -46,15 +46,11 @@ type call struct {
 	// Of Object.
 	intent            *plan.Intent
 	observed          plan.Observed
-	noFreshBecause    error    // why the server refused a dry run of a create
-	displaced         []string // the managers whose fields an attempt has taken, which the next cannot see
-	updatesByTransfer bool     // an attempt has taken fields for an update; see actionOf
-	hasBegunAdoption  bool     // an attempt has taken fields of an object that was not the set's; see adopts
+	noFreshBecause    error // why the server refused a dry run of a create
 	podsReferToOwner  bool
 	handover          *handover     // that the attempt has found or saved
 	volumes           []volume      // that the attempt has listed; see capacity.go
 	growsAhead        bool          // of the claim templates
-	changedFirst      bool          // see changeFirst
 	halfWritten       outcome       // see noteHalfWritten
 	lastLive          client.Object // what the last attempt read
 	wasOvertaken      bool          // the last attempt ended in a conflict

@@ -14,15 +14,12 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
-// These dry runs come ahead of a transfer that would otherwise have to guess what may go.
-
-// checkManager sends only dry runs, so no object has an entry of it.
-const checkManager = "workloadkit-check"
+// These dry runs come ahead of a patch that would otherwise have to guess what may go.
 
 // askForHollow has the server tell whether other managers own what is in some maps, lists or structs, or only sent them empty.
 func (c *call) askForHollow(ctx context.Context, check *plan.ClaimCheck, live client.Object) error {
 	apply := client.RawPatch(types.ApplyPatchType, c.document(check.Apply, live.GetUID(), ""))
-	err := c.set.ensurer.client.Patch(ctx, c.blank(), apply, client.FieldOwner(checkManager), client.DryRunAll, unobserved{})
+	err := c.set.ensurer.client.Patch(ctx, c.blank(), apply, client.FieldOwner(plan.CheckManager), client.DryRunAll, unobserved{})
 
 	var answers []plan.Answer
 	var status apierrors.APIStatus

@@ -19,12 +19,12 @@ func adaptToFakeClient(decision plan.Decision, live client.Object) plan.Decision
 		return decision
 	}
 	// It has no defaults or webhooks that a dry run could show.
-	decision.NeedsFresh, decision.ClaimCheck, decision.DefaultsCheck = false, nil, nil
+	decision.NeedsFresh, decision.NeedsDryRun, decision.ClaimCheck, decision.DefaultsCheck = false, false, nil, nil
 	switch {
 	case len(decision.ImmutableFields) > 0:
 		// It refuses nothing, and has no webhooks that could explain a difference.
 		decision.Verdict, decision.Reason = plan.Immutable, "an immutable field differs"
-	case decision.Verdict == plan.TransferThenApply && len(live.GetManagedFields()) == 0:
+	case decision.Verdict == plan.Patch && len(live.GetManagedFields()) == 0:
 		// It hides managedFields by default, so they cannot be rewritten.
 		decision.Verdict = plan.Apply
 	}

@@ -17,16 +17,17 @@ import (
 	"github.com/workloadkit/workloadkit/ensure"
 )
 
-func isRealApply(r *http.Request) bool {
-	return r.Header.Get("Content-Type") == string(types.ApplyPatchType) && !r.URL.Query().Has("dryRun")
+// isLastWrite is true of an apply, and of the patch that records our entry.
+func isLastWrite(r *http.Request) bool {
+	return r.Method == http.MethodPatch && r.URL.Query().Get("fieldManager") == manager && !r.URL.Query().Has("dryRun")
 }
 
-// interruptions make a call decide again between its ownership patch and its apply.
+// interruptions make a call decide again between its two writes.
 var interruptions = map[string]func(w *world, desired client.Object, opts ...ensure.Option){
 	"undisturbed": func(*world, client.Object, ...ensure.Option) {},
 	"the process dies": func(w *world, desired client.Object, opts ...ensure.Option) {
 		w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-			if isRealApply(r) {
+			if isLastWrite(r) {
 				return nil, errors.New("the process has died")
 			}
 			return next.RoundTrip(r)
@@ -37,13 +38,13 @@ var interruptions = map[string]func(w *world, desired client.Object, opts ...ens
 		w.sync(desired)
 		w.restart()
 	},
-	"the apply conflicts": func(w *world, desired client.Object, _ ...ensure.Option) {
+	"the status changes": func(w *world, desired client.Object, _ ...ensure.Option) {
 		writeStatus := sync.OnceFunc(func() {
 			status := client.RawPatch(types.MergePatchType, []byte(`{"status":{"conditions":[{"type":"Seen","status":"True"}]}}`))
 			must(w.t, w.admin.Status().Patch(w.ctx, w.here(desired), status))
 		})
 		w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-			if isRealApply(r) {
+			if isLastWrite(r) {
 				writeStatus()
 			}
 			return next.RoundTrip(r)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -79,7 +78,7 @@ func (c *call) ensure(ctx context.Context) (outcome, error) {
 
 // forgetObserved drops what an earlier attempt was told, which may be about another version of the object.
 func (c *call) forgetObserved() {
-	c.observed, c.noFreshBecause = plan.Observed{RefusedRepeats: c.observed.RefusedRepeats, UnservedVersions: c.observed.UnservedVersions}, nil
+	c.observed, c.noFreshBecause = plan.Observed{Survivors: c.observed.Survivors, RefusedRepeats: c.observed.RefusedRepeats, UnservedVersions: c.observed.UnservedVersions}, nil
 }
 
 // update is for a live object that the call may write.
@@ -150,7 +149,7 @@ func (c *call) carryOut(ctx context.Context, decision plan.Decision, live client
 	if err != nil {
 		return c.afterRefusal(ctx, decision, live, err)
 	}
-	reply, err = c.finishWrite(ctx, decision, reply)
+	reply, err = c.finishWrite(decision, reply)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -163,7 +162,7 @@ func (c *call) buildIntent(live client.Object) error {
 	if isPartial {
 		return errors.New("PartialObjectMetadata cannot describe a desired object; use its own type, or an unstructured one")
 	}
-	c.observed.Live = live
+	c.observed.Live, c.observed.IsBusy = live, c.isBusy()
 	request, err := c.request()
 	if err != nil {
 		return err
@@ -265,7 +264,6 @@ func (c *call) updated(decision plan.Decision, live, reply client.Object) (outco
 	if err != nil {
 		return outcome{}, err
 	}
-	changes.Managers = slices.Compact(slices.Sorted(slices.Values(append(changes.Managers, c.displaced...))))
 	out := outcome{action: c.actionOf(decision, live), object: live, changes: changes, adopted: c.adopts()}
 	if len(changes.Paths) == 0 {
 		out.action, out.adopted = Unchanged, false
@@ -282,10 +280,7 @@ func (c *call) updated(decision plan.Decision, live, reply client.Object) (outco
 }
 
 func (c *call) actionOf(write plan.Decision, live client.Object) Action {
-	// We take an older operator's fields, and the apply conflicts. The next attempt
-	// finds our entry without our digest, which looks as if someone had removed that.
-	isResumed := c.updatesByTransfer || c.isHalfAdopted(live)
-	if write.Drifted && c.ownership(live) != adoptable && !isResumed {
+	if write.Drifted && c.ownership(live) != adoptable {
 		return Repaired
 	}
 	return Updated

@@ -174,6 +174,9 @@ func (f *frozen) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 	if f.shows == nil {
 		return f.Client.Get(ctx, types.NamespacedName{Namespace: key.Namespace, Name: "nothing"}, obj)
 	}
+	if reflect.TypeOf(obj) != reflect.TypeOf(f.shows) { // a manager's client reads unstructured objects past its cache
+		return f.Client.Get(ctx, key, obj)
+	}
 	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(f.shows.DeepCopyObject()).Elem())
 	return nil
 }

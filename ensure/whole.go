@@ -25,7 +25,9 @@ func (c *call) readWhole(ctx context.Context, live client.Object) (*unstructured
 		return nil, err
 	}
 	isTerminating := current.GetDeletionTimestamp() != nil
-	if isTerminating || contentHash(withSortedFields(current)) != contentHash(withSortedFields(live)) {
+	// In a dry run, live may have the managedFields that an empty apply would bring back.
+	isSameVersion := c.set.dryRun && current.GetResourceVersion() == live.GetResourceVersion()
+	if isTerminating || !isSameVersion && contentHash(withSortedFields(current)) != contentHash(withSortedFields(live)) {
 		return nil, errReadAgain
 	}
 	return whole, nil

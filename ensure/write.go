@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,33 +16,83 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
-// write carries out a decision to apply. It returns the server's reply, or nil if a dry run got none.
+// write carries out a decision to apply or to patch. It returns the server's reply, or nil if a dry run got none.
 func (c *call) write(ctx context.Context, decision plan.Decision, live client.Object) (client.Object, error) {
 	if decision.Verdict == plan.Apply {
-		return c.apply(ctx, decision, live)
+		return c.patch(ctx, types.ApplyPatchType, decision.Apply, live, c.set.dryRun)
 	}
-	// Fields are taken from their owners only for a change that the server will
-	// accept. Otherwise the next apply would remove them, whatever it wanted.
-	preview, err := c.patch(ctx, types.MergePatchType, decision.Preview, live, true)
-	if err != nil || c.set.dryRun {
-		return preview, readAgainIfGone(err)
+	if isFake(live) && c.set.dryRun {
+		return nil, nil // the fake client answers no dry run
 	}
-	transferred, err := c.transferOwnership(ctx, decision, live)
-	switch {
-	case isDeniedByAdmission(err) && !c.changedFirst:
-		return c.changeFirst(ctx, decision, live, err)
-	case err != nil:
-		return nil, readAgainIfGone(err)
-	case wasDryRun(live, transferred) && preview != nil && !isFake(live):
-		return preview, nil // the client makes every request a dry run
+	whole, err := c.readWhole(ctx, live)
+	if err != nil {
+		return nil, err
 	}
-	return c.apply(ctx, decision, transferred)
+	changed, err := c.patchContent(ctx, decision, whole)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := c.asCallersType(changed)
+	// A client from client.NewDryRunClient shows changes that the server has not stored.
+	wasDryRun := changed.GetResourceVersion() == whole.GetResourceVersion() && contentHash(changed) != contentHash(whole)
+	if err != nil || c.set.dryRun || wasDryRun {
+		return reply, err
+	}
+	if err := c.noteHalfWritten(decision, reply); err != nil {
+		return nil, err
+	}
+	c.forgetNoOp() // the record of the last apply says nothing of the interim entry
+	if isFake(live) {
+		return c.patch(ctx, types.ApplyPatchType, decision.Owned, reply, false)
+	}
+	return c.recordOwnership(ctx, decision, changed)
 }
 
-// wasDryRun reports whether an ownership patch has had an effect that the server has not stored.
-func wasDryRun(live, reply client.Object) bool {
-	hasEffect := !equality.Semantic.DeepEqual(live.GetManagedFields(), reply.GetManagedFields())
-	return hasEffect && reply.GetResourceVersion() == live.GetResourceVersion()
+// patchContent gives the object its final content, and returns it.
+func (c *call) patchContent(ctx context.Context, decision plan.Decision, whole *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	manager := c.set.ensurer.manager
+	var applied client.Object
+	if decision.NeedsDryRun {
+		reply, err := c.dryRunApply(ctx, manager, decision.Apply, whole)
+		if err == nil {
+			applied = reply
+		} else if !isTurnedDown(err) { // it may well be, over the very fields that the patch removes
+			return nil, err
+		}
+	}
+	operations, err := decision.ContentPatch(whole, applied)
+	if err != nil || len(operations) == 0 {
+		return whole, err
+	}
+	if !isFake(whole) { // where an apply follows, which would leave an interim entry in place
+		manager = plan.InterimManager(manager)
+	}
+	changed := &unstructured.Unstructured{}
+	return changed, readAgainIfChanged(c.sendOperations(ctx, manager, c.named(changed), operations))
+}
+
+// recordOwnership gives the object the entry that an apply would have left.
+func (c *call) recordOwnership(ctx context.Context, decision plan.Decision, changed *unstructured.Unstructured) (client.Object, error) {
+	applied, err := c.dryRunApply(ctx, plan.CheckManager, decision.Owned, changed)
+	if err != nil {
+		return nil, err
+	}
+	operations, err := decision.OwnershipPatch(changed, applied, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	reply := c.blank()
+	if err := c.sendOperations(ctx, c.set.ensurer.manager, reply, operations); err != nil {
+		return nil, readAgainIfChanged(err)
+	}
+	return withKind(reply, c.gvk), nil
+}
+
+// dryRunApply is forced, and pinned to the UID alone.
+func (c *call) dryRunApply(ctx context.Context, manager string, content *tree.Node, live client.Object) (client.Object, error) {
+	reply := c.named(&unstructured.Unstructured{})
+	apply := client.RawPatch(types.ApplyPatchType, c.document(content, live.GetUID(), ""))
+	return reply, c.set.ensurer.client.Patch(ctx, reply, apply, client.FieldOwner(manager), client.ForceOwnership, client.DryRunAll, unobserved{})
 }
 
 // readAgainIfGone is for a patch of an object that was deleted after we read it. Only an apply would create it again.
@@ -53,57 +103,8 @@ func readAgainIfGone(err error) error {
 	return err
 }
 
-func (c *call) apply(ctx context.Context, decision plan.Decision, live client.Object) (client.Object, error) {
-	if c.isBusy() && !c.set.dryRun {
-		return c.applyToBusyObject(ctx, decision, live)
-	}
-	return c.patch(ctx, types.ApplyPatchType, decision.Apply, live, c.set.dryRun)
-}
-
-func (c *call) transferOwnership(ctx context.Context, decision plan.Decision, live client.Object) (client.Object, error) {
-	predicted, err := decision.Changes(nil)
-	if err != nil {
-		return nil, err
-	}
-	c.displaced = append(c.displaced, predicted.Managers...)
-	reply, err := c.sendJSONPatch(ctx, live, decision.OwnershipPatch)
-	if err != nil {
-		return nil, fmt.Errorf("moving field ownership: %w", err)
-	}
-	c.updatesByTransfer = c.actionOf(decision, live) == Updated
-	c.hasBegunAdoption = c.adopts()
-	return reply, nil
-}
-
-// changeFirst is for a policy that forbids what the object has now, such as an image tagged
-// latest. The ownership patch leaves that image in place, and so is refused. The change
-// itself must go first, as the merge patch that has just passed as a dry run.
-func (c *call) changeFirst(ctx context.Context, decision plan.Decision, live client.Object, refusal error) (client.Object, error) {
-	// A merge patch replaces lists whole, so it must not be made from a Go type that lacks newer fields.
-	whole, err := c.readWhole(ctx, live)
-	if err != nil {
-		return nil, err
-	}
-	onWhole, err := c.decide(ctx, whole)
-	if err != nil || onWhole.Preview == nil {
-		return nil, cmp.Or(err, refusal)
-	}
-	first := onWhole.FirstChange()
-	changed, err := c.mergePatch(ctx, first, whole)
-	if isDeniedByAdmission(err) && !tree.Equal(first, onWhole.Preview) {
-		// The policy forbids the very content that was kept in doubt, and that we do not want.
-		changed, err = c.mergePatch(ctx, onWhole.Preview, whole)
-	}
-	if err != nil {
-		return nil, readAgainIfGone(err)
-	}
-	c.changedFirst = true
-	// Not onWhole: what has changed is found between two objects of the caller's Go type.
-	return c.writeAgain(ctx, decision, changed)
-}
-
-// finishWrite sends a second write where the reply to the first shows that one is needed.
-func (c *call) finishWrite(ctx context.Context, decision plan.Decision, reply client.Object) (client.Object, error) {
+// finishWrite starts the call over, once, if the reply still has fields that were to go.
+func (c *call) finishWrite(decision plan.Decision, reply client.Object) (client.Object, error) {
 	if c.set.dryRun || isFake(reply) {
 		return reply, nil
 	}
@@ -111,40 +112,11 @@ func (c *call) finishWrite(ctx context.Context, decision plan.Decision, reply cl
 	if err != nil {
 		return nil, err
 	}
-	if len(survivors) == 0 && !decision.SendsMore {
+	if len(survivors) == 0 || c.observed.Survivors != nil {
 		return reply, nil
 	}
 	c.observed.Survivors = survivors
-	return c.writeAgain(ctx, decision, reply)
-}
-
-// writeAgain decides on the reply to a write. It does not start the call over on
-// a conflict, as only this attempt knows what is left to do.
-func (c *call) writeAgain(ctx context.Context, first plan.Decision, reply client.Object) (client.Object, error) {
-	if err := c.noteHalfWritten(first, reply); err != nil {
-		return nil, err
-	}
-	c.direct = true
-	for attempt := 1; ; attempt++ {
-		c.noOp = noOp{}
-		decision, err := c.decide(ctx, reply)
-		if err != nil || decision.Verdict == plan.UpToDate || decision.Verdict == plan.Immutable {
-			return reply, err
-		}
-		written, err := c.write(ctx, decision, reply)
-		if !overtaken(err) || attempt == maxAttempts {
-			return written, err
-		}
-		current, err := c.read(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if current == nil || !hasOnlyNewStatus(reply, current) {
-			return nil, errReadAgain
-		}
-		c.overtakenByStatus++
-		reply = current
-	}
+	return nil, cmp.Or(c.noteHalfWritten(decision, reply), errReadAgain)
 }
 
 // noteHalfWritten keeps what the first of two writes has changed. If the second makes the call start over, it is reported all the same.
@@ -166,11 +138,7 @@ func mergeChanges(a, b plan.Changes) plan.Changes {
 
 // patch sends content, pinned to pin's UID and resourceVersion. The reply is nil if a dry run got none.
 func (c *call) patch(ctx context.Context, patchType types.PatchType, content *tree.Node, pin client.Object, dryRun bool) (client.Object, error) {
-	return c.patchAs(ctx, c.set.ensurer.manager, patchType, content, pin, dryRun)
-}
-
-func (c *call) patchAs(ctx context.Context, manager string, patchType types.PatchType, content *tree.Node, pin client.Object, dryRun bool) (client.Object, error) {
-	opts := []client.PatchOption{client.FieldOwner(manager)}
+	opts := []client.PatchOption{client.FieldOwner(c.set.ensurer.manager)}
 	if patchType == types.ApplyPatchType {
 		opts = append(opts, client.ForceOwnership)
 	} else {

@@ -40,56 +40,38 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
-func TestTransfer(t *testing.T) {
+func TestWithout(t *testing.T) {
 	const live = `{"a":1,"b":{"x":1,"y":2},"ports":[{"name":"<p>","port":80},{"port":81}]}`
 	const ports = `"f:ports":{"k:{\"name\":\"\\u003cp\\u003e\",\"port\":80}":{".":{},"f:port":{}}}`
-	for _, tc := range []struct {
-		name, take, release string
-		before, after       []string // ours first
-	}{
-		{name: "an unowned field", take: "b.y", before: []string{`{"f:a":{}}`}, after: []string{`{"f:a":{},"f:b":{"f:y":{}}}`}},
-		{name: "part of another's", take: "b.y", before: []string{`{"f:a":{}}`, `{"f:b":{".":{},"f:x":{},"f:y":{}}}`},
-			after: []string{`{"f:a":{},"f:b":{"f:y":{}}}`, `{"f:b":{".":{},"f:x":{}}}`}},
-		{name: "all of another's", take: "b", before: []string{`{"f:a":{}}`, `{"f:b":{"f:x":{}}}`},
-			after: []string{`{"f:a":{},"f:b":{".":{},"f:x":{},"f:y":{}}}`}},
-		{name: "a list item", take: "ports[0]", before: []string{`{}`, `{` + ports + `}`},
-			after: []string{`{"f:ports":{"k:{\"name\":\"<p>\",\"port\":80}":{".":{},"f:name":{},"f:port":{}}}}`}},
-		{name: "a release", release: "b.x", before: []string{`{"f:a":{},"f:b":{"f:x":{}}}`, `{"f:b":{"f:x":{}}}`},
-			after: []string{`{"f:a":{}}`, `{"f:b":{"f:x":{}}}`}},
+	for _, tc := range []struct{ name, whole, nodeOnly, before, after string }{
+		{name: "a field that it lacks", whole: "b.y", before: `{"f:a":{}}`},
+		{name: "part of a struct", whole: "b.y", before: `{"f:b":{".":{},"f:x":{},"f:y":{}}}`, after: `{"f:b":{".":{},"f:x":{}}}`},
+		{name: "all of a struct", whole: "b", before: `{"f:a":{},"f:b":{"f:x":{}}}`, after: `{"f:a":{}}`},
+		{name: "the last field of a struct", whole: "b.x", before: `{"f:a":{},"f:b":{"f:x":{}}}`, after: `{"f:a":{}}`},
+		{name: "a list item", whole: "ports[0]", before: `{` + ports + `}`, after: `{}`},
+		{name: "a struct, and not its fields", nodeOnly: "b", before: `{"f:b":{".":{},"f:x":{}}}`, after: `{"f:b":{"f:x":{}}}`},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			root, _ := tree.FromJSON([]byte(live))
-			entries := make([]metav1.ManagedFieldsEntry, len(tc.before))
-			granular := map[*tree.Node]bool{}
-			for i, fields := range tc.before {
-				if err := json.Unmarshal([]byte(`{"fieldsV1":`+fields+`}`), &entries[i]); err != nil {
-					t.Fatal(err)
-				}
-				err := Walk(&entries[i], root, func(f Field) {
-					if f.Node != nil && f.Granular {
-						granular[f.Node], f.Node.Keys = true, f.Keys
-					}
-				})
-				if err != nil {
-					t.Fatal(err)
-				}
+			entry := &metav1.ManagedFieldsEntry{}
+			if err := json.Unmarshal([]byte(`{"fieldsV1":`+tc.before+`}`), entry); err != nil {
+				t.Fatal(err)
 			}
-			chosen := tree.MustParsePath(tc.take + tc.release).Select(root)[0]
-			transfer := Transfer{
-				Take:     map[*tree.Node]bool{chosen: tc.take != ""},
-				Release:  map[*tree.Node]bool{chosen: tc.release != ""},
-				Granular: func(n *tree.Node) bool { return granular[n] },
-			}
-
-			moved, err := transfer.Rewrite(root, entries, 0)
+			err := Walk(entry, root, func(f Field) {
+				if f.Node != nil && f.Granular {
+					f.Node.Keys = f.Keys
+				}
+			})
 			if err != nil {
 				t.Fatal(err)
 			}
-			var got []string
-			for _, entry := range moved {
-				got = append(got, string(Raw(&entry)))
+
+			chosen := tree.MustParsePath(tc.whole + tc.nodeOnly).First(root)
+			got, err := Without(entry, root, map[*tree.Node]bool{chosen: tc.whole != ""}, map[*tree.Node]bool{chosen: tc.nodeOnly != ""})
+			if err != nil {
+				t.Fatal(err)
 			}
-			if diff := cmp.Diff(tc.after, got); diff != "" {
+			if diff := cmp.Diff(tc.after, string(got)); diff != "" {
 				t.Error(diff)
 			}
 		})

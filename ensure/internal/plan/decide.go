@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"reflect"
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,10 +12,12 @@ import (
 type Verdict string
 
 const (
-	UpToDate          Verdict = "nothing to do"
-	Apply             Verdict = "apply"
-	TransferThenApply Verdict = "transfer ownership, then apply"
-	Immutable         Verdict = "cannot update"
+	UpToDate Verdict = "nothing to do"
+	// Apply is one request: a forced apply of Decision.Apply, pinned to the live object.
+	Apply Verdict = "apply"
+	// Patch is two writes: [Decision.ContentPatch], and then [Decision.OwnershipPatch].
+	Patch     Verdict = "patch"
+	Immutable Verdict = "cannot update"
 )
 
 // A Decision is a verdict, with what is needed to carry it out.
@@ -45,19 +45,16 @@ type Decision struct {
 	DefaultsCheck *DefaultsCheck
 	// UsesLiveValues says that the write would lose something if a cache has altered the live object.
 	UsesLiveValues bool
-	// SendsMore says that the apply has fields that are not to stay ours. Decide again on its reply.
-	SendsMore bool
 	// Explained says that the digest or a fresh create was at hand to tell our changes from the server's.
 	Explained bool
 	// KeepsUnproven says that the apply leaves an immutable field at a value that a restore or a hand edit has given it.
 	KeepsUnproven bool
 	// Apply is what to apply.
 	Apply *tree.Node
-	// OwnershipPatch is the JSON patch to send before the apply, for TransferThenApply. The caller pins it to the live object.
-	OwnershipPatch []Operation
-	// Preview is a JSON merge patch with the effect of both. A dry run needs it,
-	// since it cannot send one request that builds on another.
-	Preview *tree.Node
+	// Owned is Apply without the fields that are not to stay ours.
+	Owned *tree.Node
+	// NeedsDryRun says that [Decision.ContentPatch] is to be given a dry run of the apply.
+	NeedsDryRun bool
 	// ImmutableFields lists the immutable fields that differ from the intent. Unless the
 	// verdict is Immutable, a webhook may be the cause, so only the server can
 	// tell; see [Decision.Blame].
@@ -100,58 +97,70 @@ func Decide(intent *Intent, obj client.Object, record *ApplyRecord) (Decision, e
 	if reason == "" {
 		return Decision{Verdict: UpToDate, Reason: "it has our digest, and our fields are still ours", Altered: altered}, nil
 	}
-	return decideWrite(*c, reason, record)
+	return decideWrite(*c, reason, record), nil
 }
 
-func decideWrite(c comparison, reason string, record *ApplyRecord) (d Decision, err error) {
+func decideWrite(c comparison, reason string, record *ApplyRecord) Decision {
 	request := c.intent.request
 	rewrites := findRewrites(&c)
 	keepsRewrites := rewrites.want != c.want
 	c.want = c.complete(c.withReplicasRestored(rewrites.want))
 
 	leftovers := findLeftovers(&c)
-	admissionMatters := rewrites.muchAtStake || leftovers.dropsSetOnCreate()
+	admissionMatters := rewrites.muchAtStake || leftovers.dropsSetOnCreate() || leftovers.needsFresh
 	mayUndoAdmission := admissionMatters && !request.AskedForFresh
 	ignores := len(request.Ignore) > 0 || request.CreateOnly
-	d = Decision{
+	d := Decision{
 		Verdict:        Apply,
 		Reason:         reason,
 		Drifted:        c.drifted(record),
 		NeedsFresh:     mayUndoAdmission || c.intent.HasUncheckedNulls(),
 		UsesLiveValues: ignores || keepsRewrites || c.live.lacksOurs,
-		SendsMore:      c.want != rewrites.want,
 		Explained:      rewrites.explained,
 		KeepsUnproven:  rewrites.unproven,
-		Apply:          leftovers.applyBody(),
+		Apply:          c.want,
+		Owned:          withoutAdded(c.want, rewrites.want),
 		comparison:     &c,
 		leftovers:      leftovers,
 	}
 	var certain []string
 	d.ImmutableFields, certain = d.immutableFields()
-	d.UsesLiveValues = d.UsesLiveValues || len(d.ImmutableFields) > 0
+	dependsOnOwners := d.Removes() || !d.Explained
+	d.UsesLiveValues = d.UsesLiveValues || len(d.ImmutableFields) > 0 || dependsOnOwners && c.live.mayHideOwners(record)
 	// A field that the caller calls immutable may come back as a default when we drop it.
 	d.NeedsFresh = d.NeedsFresh || len(certain) > 0 && len(request.Immutable) > 0 && !request.AskedForFresh
 	if len(certain) > 0 && !d.NeedsFresh {
 		d.Verdict, d.ImmutableFields = Immutable, certain
 		d.Reason = strings.Join(certain, ", ") + " cannot change"
-		return d, nil
+		return d
 	}
 
-	mishandled := slices.Concat(leftovers.toTransfer(), request.UnservedVersions)
-	if c.live.hasInterimEntry() {
-		mishandled = append(mishandled, "the fields of "+InterimManager(request.Manager))
-	}
-	if len(mishandled) > 0 {
-		d.Verdict, d.UsesLiveValues = TransferThenApply, true
-		d.Reason += "; an apply alone would mishandle " + strings.Join(mishandled, ", ")
-		d.Preview = leftovers.preview()
+	if why := d.reasonToPatch(); why != "" {
+		d.Verdict, d.Reason, d.UsesLiveValues = Patch, d.Reason+"; "+why, true
 		d.ClaimCheck, d.DefaultsCheck = leftovers.claimCheck(), leftovers.defaultsCheck()
-		d.OwnershipPatch, err = leftovers.ownershipPatch()
+		d.NeedsDryRun = leftovers.needsDryRun()
 	}
-	return d, err
+	return d
 }
 
-// SendsTheSameAs reports whether two decisions to write are for the same requests.
+// withoutAdded returns completed without the fields of its spec that want lacks.
+func withoutAdded(completed, want *tree.Node) *tree.Node {
+	if completed == want {
+		return want
+	}
+	owned := completed.Clone()
+	for _, field := range completed.Get("spec").Items() {
+		if want.Get("spec", field.Name) == nil {
+			owned.Get("spec").Delete(field.Name)
+		}
+	}
+	if want.Get("spec") == nil {
+		owned.Delete("spec")
+	}
+	return owned
+}
+
+// SendsTheSameAs reports whether two decisions to write ask the server for the same change.
 func (d Decision) SendsTheSameAs(other Decision) bool {
-	return tree.Equal(d.Apply, other.Apply) && reflect.DeepEqual(d.OwnershipPatch, other.OwnershipPatch)
+	return tree.Equal(d.Apply, other.Apply) && tree.Equal(d.leftovers.predicted(), other.leftovers.predicted())
 }

@@ -43,10 +43,10 @@ func app(fields string) string {
 const (
 	appPath = "spec.template.spec.containers[name=app]"
 
-	unchanged   = "nothing to do: it has our digest, and our fields are still ours"
-	asRecorded  = "nothing to do: it is as our last apply left it"
-	applies     = "apply: its digest is not that of the desired object"
-	transfersOf = "transfer ownership, then apply: its digest is not that of the desired object; an apply alone would mishandle "
+	unchanged  = "nothing to do: it has our digest, and our fields are still ours"
+	asRecorded = "nothing to do: it is as our last apply left it"
+	applies    = "apply: its digest is not that of the desired object"
+	patches    = "patch: its digest is not that of the desired object; an apply would mishandle "
 )
 
 var decisions = []row{
@@ -75,7 +75,7 @@ var decisions = []row{
 	{
 		name: "we drop a key that an older operator wrote too", kind: configMap,
 		history: []step{patchedBy("old", `data: {a: x, b: x}`), applied(`data: {a: x, b: x}`)},
-		desired: `data: {a: x}`, decision: transfersOf + "data.b", changes: []string{"data.b"},
+		desired: `data: {a: x}`, decision: patches + "data.b", changes: []string{"data.b"},
 	},
 	{
 		name: "we drop a key that another applier wants", kind: configMap,
@@ -86,7 +86,7 @@ var decisions = []row{
 		name: "a manager that we take over adds a key", kind: configMap, takeOver: []string{"editor"},
 		history: []step{applied(`data: {a: x}`), patchedBy("editor", `data: {b: x}`)},
 		desired: `data: {a: x}`, changes: []string{"data.b"}, drifted: true,
-		decision: "transfer ownership, then apply: a manager that we take over has fields that are not desired; an apply alone would mishandle data.b",
+		decision: "patch: a manager that we take over has fields that are not desired; an apply would mishandle data.b",
 	},
 	{
 		name: "an ignored key differs", kind: configMap, ignore: []string{"data.b"},
@@ -108,26 +108,26 @@ var decisions = []row{
 	{
 		name: "we stop setting replicas", kind: deployment,
 		history: []step{applied(`spec: {replicas: 3, paused: true}`)},
-		desired: `spec: {paused: true}`, decision: transfersOf + "spec.replicas",
+		desired: `spec: {paused: true}`, decision: patches + "spec.replicas",
 		changes: []string{`metadata.annotations["workloadkit/digest"]`},
 	},
 	{
 		name: "a default excludes what we now want", kind: deployment,
 		history: []step{applied(`spec: {paused: true}`), defaulted(`spec: {strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1}}}`)},
-		desired: `spec: {paused: true, strategy: {type: Recreate}}`, decision: transfersOf + "spec.strategy.rollingUpdate",
+		desired: `spec: {paused: true, strategy: {type: Recreate}}`, decision: patches + "spec.strategy.rollingUpdate",
 		changes: []string{"spec.strategy.rollingUpdate", "spec.strategy.type"},
 	},
 	{
 		name: "a default goes stale", kind: deployment,
 		history: []step{applied(app(`image: "web:1"`)), defaulted(app(`image: "web:1", imagePullPolicy: IfNotPresent`))},
-		desired: app(`image: "web:latest"`), decision: transfersOf + appPath + ".imagePullPolicy",
+		desired: app(`image: "web:latest"`), decision: patches + appPath + ".imagePullPolicy",
 		changes: []string{appPath + ".image", appPath + ".imagePullPolicy"},
 	},
 	{
 		name: "someone renumbers our named port", kind: service,
 		history: []step{applied(`spec: {ports: [{name: http, port: 80}]}`), patchedBy("editor", `spec: {ports: [{name: http, port: 81}]}`)},
 		desired: `spec: {ports: [{name: http, port: 80}]}`, drifted: true,
-		decision: "transfer ownership, then apply: spec differs from what we applied; an apply alone would mishandle spec.ports[port=81,protocol=TCP]",
+		decision: "patch: spec differs from what we applied; an apply would mishandle spec.ports[port=81,protocol=TCP]",
 		changes:  []string{"spec.ports[port=80,protocol=TCP]", "spec.ports[port=81,protocol=TCP]"},
 	},
 	{
@@ -189,7 +189,7 @@ var decisions = []row{
 			patchedBy(manager, `{metadata: {annotations: {workloadkit/deleting: "3"}}, spec: {replicas: 0}}`),
 		},
 		desired: `spec: {paused: true}`, drifted: true,
-		decision: `transfer ownership, then apply: we had begun to delete it; an apply alone would mishandle metadata.annotations["workloadkit/deleting"]`,
+		decision: `patch: we had begun to delete it; an apply would mishandle metadata.annotations["workloadkit/deleting"]`,
 		changes:  []string{`metadata.annotations["workloadkit/deleting"]`, "spec.replicas"},
 	},
 	{

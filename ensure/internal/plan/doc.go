@@ -11,7 +11,7 @@
 //	               uptodate.go   whether that would change anything
 //	rewrites       rewrites.go   which differences the server itself has made
 //	leftovers      leftovers.go  which live fields must go
-//	               transfer.go   which of those must first become ours
+//	               patch.go      whether an apply would remove just those
 //
 // What is known about particular kinds is not here, but in the tables of
 // packages kinds and oneof.

@@ -75,7 +75,7 @@ func (l *leftovers) visitHollow(n *tree.Node) {
 // disclaimIfLeftHollow takes a node that we do not want. If it stays for others' fields, the old manager's claim would read as atomic.
 func (l *leftovers) disclaimIfLeftHollow(n *tree.Node) {
 	owners := l.live.owners(n)
-	isGivenUp := func(child *tree.Node) bool { return l.remove[child] || l.disclaimed[child] }
+	isGivenUp := func(child *tree.Node) bool { return l.remove[child] || l.disclaimed[child] || l.losesAPart(child) }
 	if owners.include(takenOver) && !owners.include(applier) && !l.remove[n] && slices.ContainsFunc(n.Children, isGivenUp) {
 		l.disclaimed[n] = true
 	}

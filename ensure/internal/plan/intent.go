@@ -52,6 +52,8 @@ type Observed struct {
 	UnservedVersions []string
 	// RefusedRepeats says that the server has refused two list items with one key.
 	RefusedRepeats bool
+	// IsBusy says that the status changes too fast for a write that is pinned to a resourceVersion.
+	IsBusy bool
 }
 
 // Intent is what the author of a desired object set. It does not change once it is made.

@@ -7,13 +7,10 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 )
 
-// Where an apply cannot get through, a patch stands in for it, and the server gives the changed fields
-// an Update entry. The process may die before the next write. So that entry is read as a part of
-// ours, and the next ownership patch moves it there.
+// The server gives the fields that a content patch changes an Update entry. The process may die
+// before the ownership patch removes that. So the entry is read as a part of ours.
 
 const interimPrefix = "workloadkit-interim-"
 
@@ -47,18 +44,5 @@ func (l *liveObject) readInterimEntries() error {
 	return nil
 }
 
-// withInterimAsOurs returns a copy of the entries. The interim ones are left empty, for [fieldset.Transfer] to drop.
-func (l *liveObject) withInterimAsOurs(entries []metav1.ManagedFieldsEntry, ours int) (_ []metav1.ManagedFieldsEntry, err error) {
-	entries = slices.Clone(entries)
-	for index := range entries {
-		if !l.isInterim(entries[index]) {
-			continue
-		}
-		entries[ours].FieldsV1, err = fieldset.Union(&entries[ours], &entries[index])
-		if err != nil {
-			return nil, err
-		}
-		entries[index].FieldsV1 = nil
-	}
-	return entries, nil
-}
+// CheckManager is the field manager of dry runs that must not count as ours. No object has an entry of it.
+const CheckManager = "workloadkit-check"

@@ -14,14 +14,15 @@ type leftovers struct {
 	*comparison
 	wanted     nodeSet // the live nodes that the apply sends too
 	remove     nodeSet // the live nodes that must go, each with all that is in it
-	emptied    nodeSet // the live structs and maps that lose all their fields, but stay
-	shared     nodeSet // the live maps that we own and drop, and that stay for other people's entries
-	kept       nodeSet // the live nodes that need an owner in order to stay; see unowned.go
+	dropped    nodeSet // the outermost live nodes that we have a part in, and that the apply does not send
+	emptied    nodeSet // the live nodes that we want empty, and that lose a part
 	needed     nodeSet // the live fields that stay although we take their manager over; see indivisible.go
 	disclaimed nodeSet // the live nodes that stay, and on which others' claims go, as those are or would be hollow
 
 	// Only the server can tell what is to become of these; see hollow.go and defaults.go.
 	mayBeHollow, mayBeDefaulted nodeSet
+	// needsFresh says that a fresh create would tell whether something that nobody owns is to stay.
+	needsFresh bool
 }
 
 // removable are the managers whose fields go when the intent does not have them.
@@ -29,8 +30,8 @@ const removable = us | takenOver
 
 func findLeftovers(c *comparison) *leftovers {
 	l := &leftovers{
-		comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, shared: nodeSet{},
-		kept: nodeSet{}, needed: nodeSet{}, disclaimed: nodeSet{}, mayBeHollow: nodeSet{}, mayBeDefaulted: nodeSet{},
+		comparison: c, wanted: nodeSet{}, remove: nodeSet{}, emptied: nodeSet{}, dropped: nodeSet{},
+		needed: nodeSet{}, disclaimed: nodeSet{}, mayBeHollow: nodeSet{}, mayBeDefaulted: nodeSet{},
 	}
 	l.visitWanted(c.want, c.live.root)
 	for _, reference := range c.live.root.Get("metadata", "ownerReferences").Items() {
@@ -67,10 +68,12 @@ func (l *leftovers) visitWanted(want, live *tree.Node) {
 		}
 	}
 	l.visitOtherChildren(want, live)
-	if onlyEmptyLists(want) && l.losesAPart(live) {
-		l.keepRest(live) // our entry will not have it
+	for _, child := range live.Children {
+		if !l.wanted[child] && l.live.hasOurs(child) {
+			l.dropped[child] = true
+		}
 	}
-	if len(want.Children) == 0 && l.removesAllChildren(live) && l.live.isGranular(live) {
+	if (len(want.Children) == 0 || onlyEmptyLists(want)) && l.losesAPart(live) {
 		l.emptied[live] = true
 	}
 }
@@ -104,7 +107,7 @@ func (l *leftovers) visitDropped(parent, n *tree.Node) {
 	isItem := parent.Kind == tree.List
 	if l.goesWhole(n, isItem) {
 		l.remove[n] = true
-		if !l.live.hasOurs(n) && !l.takesKeeperOver() {
+		if !l.live.hasOurs(n) && !l.takesUnowned() {
 			l.doubtClaim(n)
 		}
 		return
@@ -114,15 +117,11 @@ func (l *leftovers) visitDropped(parent, n *tree.Node) {
 	}
 	// A map, a list or a group of fields, which can hold other people's entries.
 	l.visitOtherChildren(nil, n)
-	switch {
-	case len(n.Children) == 0 && !l.live.fields[n].hasUnseenField, l.removesAllChildren(n), l.goesWithTheKeeper(n):
+	isEmpty := len(n.Children) == 0 && !l.live.fields[n].hasUnseenField
+	if isEmpty || l.removesAllChildren(n) || l.takesUnownedRest(n) {
 		l.remove[n] = true
-	case n.Kind == tree.Object && l.live.owners(n).include(us):
-		// In free-form content we own each map itself, and the server would remove it with all that is in it.
-		l.shared[n] = true
 	}
 	l.disclaimIfLeftHollow(n)
-	l.keepUnowned(parent, n)
 }
 
 // goesWhole reports whether a dropped node goes with all that is in it, whoever wrote that.
@@ -157,8 +156,8 @@ func (l *leftovers) goesWhole(n *tree.Node, isItem bool) bool {
 		// A webhook's volume is no default, nor is a key that was applied as stringData.
 		return false
 	}
-	// If nobody else has a part in it, the server removes it whole, with its defaults.
-	return !isItem && subtreeOwners == us
+	// If nobody else has a part in it, it goes with its defaults.
+	return !isItem && subtreeOwners == us && !l.isCreatedWithoutUs(n)
 }
 
 func (l *leftovers) ourStructGoesWhole(n *tree.Node) bool {
@@ -168,7 +167,7 @@ func (l *leftovers) ourStructGoesWhole(n *tree.Node) bool {
 		// A patch owns the defaults that it gave rise to, so this may never have been in an intent.
 		return isOursAlone || l.live.changesCore(n)
 	case o.isInterimOnly, o.isTransferredOnly:
-		// We have only a part in it, and never asked for that. What was to go whole, an ownership patch would have taken whole.
+		// We have only a part in it, and never asked for that. What was to go whole has gone, or has become ours whole.
 		return isOursAlone || slices.ContainsFunc(l.live.lostCore(n), l.live.hasOurs)
 	}
 	// We drop a probe whose timing someone has tuned. The timing would be invalid alone.

@@ -209,3 +209,16 @@ func IsSetLabelApplied(entries []metav1.ManagedFieldsEntry) bool {
 		return e.Operation == metav1.ManagedFieldsOperationApply && ownsMetadataKey(&e, setLabelKey)
 	})
 }
+
+// sharesWithUpdater reports whether a field of ours would outlast an apply that drops it, though no applier asks for it.
+func (l *liveObject) sharesWithUpdater() bool {
+	return l.hasInterimEntry() || l.root.Any(func(n *tree.Node) bool {
+		return l.hasOurs(n) && l.subtreeOwners(n).include(updater|takenOver) && (n.IsItem() || l.isAtomic(n))
+	})
+}
+
+// mayHideOwners reports whether the object may come from a cache that keeps only our own entries, and one of the others matters.
+func (l *liveObject) mayHideOwners(record *ApplyRecord) bool {
+	showsOthers := slices.ContainsFunc(l.entries, func(e metav1.ManagedFieldsEntry) bool { return e.Manager != l.manager })
+	return !showsOthers && (record == nil || record.isShared)
+}

@@ -9,12 +9,9 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 )
 
-// Between an ownership patch and the apply, our entry has fields that came from no intent. If the
-// apply conflicts, the next decision must still tell them apart. Otherwise the old operator's runAsUser
-// would look like a securityContext that we have dropped, which goes whole, with someone's fsGroup.
-//
-// So the patch marks our entry as provisional. The mark is a field that no object has, which
-// any apply therefore removes from the entry. It holds the entry as our last apply left it.
+// Release 2 made fields ours ahead of the apply that removed them, and marked our entry as provisional
+// meanwhile. In such an entry, the old operator's runAsUser must not look like a securityContext that
+// we have dropped, which goes whole, with someone's fsGroup. The mark holds the entry as our last apply left it.
 
 // provisionalKey is that field, in metadata. It is a stored format.
 const provisionalKey = "f:workloadkit-provisional"
@@ -44,29 +41,6 @@ func (l *liveObject) readProvisionalMark() error {
 		o.isTransferredOnly = !wasApplied[n]
 		l.fields[n] = o
 	}
-	return err
-}
-
-// needsProvisionalMark reports whether an ownership patch may make our entry misleading.
-func (l *liveObject) needsProvisionalMark() bool {
-	mayMislead := !l.hasOurEntry() || l.hasInterimEntry() || l.subtreeOwners(l.root).include(takenOver)
-	return mayMislead && !l.isProvisional
-}
-
-func markProvisional(entry *metav1.ManagedFieldsEntry) error {
-	applied, err := fieldset.Union(entry)
-	if err != nil {
-		return err
-	}
-	encoded, err := json.Marshal(markedFields{Metadata: map[string]*metav1.FieldsV1{provisionalKey: applied}})
-	if err != nil {
-		return err
-	}
-	mark := &metav1.ManagedFieldsEntry{FieldsV1: &metav1.FieldsV1{}}
-	if err := json.Unmarshal(encoded, mark.FieldsV1); err != nil {
-		return err
-	}
-	entry.FieldsV1, err = fieldset.Union(entry, mark)
 	return err
 }
 

@@ -19,6 +19,8 @@ type ApplyRecord struct {
 	ours    tree.Hash // the live values at the intent's fields
 	whole   tree.Hash // all live values
 	entries tree.Hash // our entry, and those that we take over
+	// isShared says that an updater owns one of our fields too. Only a write of ours can bring that about.
+	isShared bool
 
 	// layout says which of the intent's maps and lists are atomic, which a copy
 	// without managedFields cannot show. Objects of one shape share the string.
@@ -36,12 +38,13 @@ func NewApplyRecord(intent *Intent, obj client.Object) (*ApplyRecord, error) {
 		live.writeLayout(&layout, intent.managed, live.root)
 	}
 	return &ApplyRecord{
-		content: intent.contentHash(),
-		options: intent.optionsHash(),
-		ours:    hashOurValues(layout.String(), intent, live),
-		whole:   tree.Hash(0).Node(live.root),
-		entries: hashEntries(intent, live),
-		layout:  unique.Make(layout.String()),
+		content:  intent.contentHash(),
+		options:  intent.optionsHash(),
+		ours:     hashOurValues(layout.String(), intent, live),
+		whole:    tree.Hash(0).Node(live.root),
+		entries:  hashEntries(intent, live),
+		isShared: live.sharesWithUpdater(),
+		layout:   unique.Make(layout.String()),
 	}, nil
 }
 

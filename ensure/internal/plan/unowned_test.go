@@ -63,9 +63,6 @@ func TestWhatGoesWithAStructThatWeDrop(t *testing.T) {
 			changes, err := decision.Changes(nil)
 			must(t, err)
 			equal(t, "paths", test.goes, changes.Paths)
-			if test.others != "" {
-				equal(t, "verdict, as a transfer would take that field", plan.Apply, decision.Verdict)
-			}
 		})
 	}
 }

@@ -173,7 +173,8 @@ func (c *ownershipCheck) hasLists(want, live *tree.Node) bool {
 	case live == nil || live.Kind != want.Kind:
 		return false
 	case live.Kind == tree.List:
-		return len(live.Children) == 0 || c.live.isGranular(live)
+		// Whoever had filled an atomic list would own it.
+		return len(live.Children) == 0 || c.live.isGranular(live) || c.live.subtreeOwners(live) == 0
 	}
 	return !slices.ContainsFunc(want.Children, func(child *tree.Node) bool { return !c.hasLists(child, live.Get(child.Name)) })
 }

@@ -104,10 +104,10 @@ var situations = map[string]situation{
 	"halfway-taken-over": {
 		leave: func(s *stage, p program) {
 			s.createWithASharedSecurityContext(web("a", ptr.To[int32](0)))
-			s.dieBeforeApplying(p)
+			s.dieBetweenTwoWrites(p)
 		},
 		program:    ensures(web("a", ptr.To[int32](0)), ensure.Adopt(), ensure.TakeOverFrom("old-operator")),
-		firstWrite: `^patch Deployment main .*"name":"app"}]}}}}$`, // no word of the securityContext, so the fsGroup stays
+		firstWrite: `^patch Deployment main .*"securityContext":{"runAsUser":null}`, // and the fsGroup stays
 	},
 	"halfway-taken-over-later": {
 		leave: func(s *stage, _ program) {
@@ -116,7 +116,7 @@ var situations = map[string]situation{
 			s.createWithASharedSecurityContext(web("a", ptr.To[int32](0)))
 			s.settle(ensures(withDNS, ensure.Adopt()))
 			s.editPodSpec(`{"dnsConfig":{"nameservers":["192.0.2.1"]}}`)
-			s.dieBeforeApplying(ensures(withDNS, ensure.TakeOverFrom("old-operator")))
+			s.dieBetweenTwoWrites(ensures(withDNS, ensure.TakeOverFrom("old-operator")))
 		},
 		program:    ensures(web("a", ptr.To[int32](0))),
 		firstWrite: `^patch Deployment main .*"dnsConfig":null.*"securityContext":{"runAsUser":null}`,

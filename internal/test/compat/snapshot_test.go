@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/meta/testrestmapper"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -77,11 +79,37 @@ func (s snapshot) client(onWrite func(string)) client.Client {
 		Delete: func(_ context.Context, c client.WithWatch, obj client.Object, _ ...client.DeleteOption) error {
 			return refuse(c, "delete", obj, nil)
 		},
-		Patch: func(_ context.Context, c client.WithWatch, obj client.Object, patch client.Patch, _ ...client.PatchOption) error {
+		Patch: func(ctx context.Context, c client.WithWatch, obj client.Object, patch client.Patch, _ ...client.PatchOption) error {
 			body, _ := patch.Data(obj)
+			if patch.Type() == types.JSONPatchType {
+				var err error
+				if body, err = s.effectOf(ctx, c, obj, body); err != nil {
+					return err
+				}
+			}
 			return refuse(c, "patch", obj, body)
 		},
 	}).Build()
+}
+
+// effectOf returns what a JSON patch would do to the content of obj, as a merge patch.
+func (s snapshot) effectOf(ctx context.Context, c client.WithWatch, obj client.Object, operations []byte) ([]byte, error) {
+	stored := obj.DeepCopyObject().(client.Object)
+	getErr := s.get(ctx, c, client.ObjectKeyFromObject(obj), stored)
+	before, marshalErr := json.Marshal(stored)
+	patch, err := jsonpatch.DecodePatch(operations)
+	if err := errors.Join(getErr, marshalErr, err); err != nil {
+		return nil, err
+	}
+	entries, _ := json.Marshal(stored.GetManagedFields())
+	after, err := patch.Apply(before)
+	if err == nil {
+		after, err = jsonpatch.MergePatch(after, fmt.Appendf(nil, `{"metadata":{"managedFields":%s}}`, entries))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.CreateMergePatch(before, after)
 }
 
 func (s snapshot) get(_ context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, _ ...client.GetOption) error {

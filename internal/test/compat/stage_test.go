@@ -131,8 +131,8 @@ func (s *stage) editPodSpec(patch string) {
 	cluster.Must(s.t, s.c.Patch(s.t.Context(), main, edit, client.FieldOwner("editor")))
 }
 
-// dieBeforeApplying runs p until its ownership patch is through.
-func (s *stage) dieBeforeApplying(p program) {
+// dieBetweenTwoWrites runs p until the first of its two writes is through.
+func (s *stage) dieBetweenTwoWrites(p program) {
 	isDead := false
 	dying := interceptor.NewClient(s.c, interceptor.Funcs{
 		Patch: func(ctx context.Context, c client.WithWatch, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
@@ -147,7 +147,7 @@ func (s *stage) dieBeforeApplying(p program) {
 	cluster.Eventually(s.t, func() error {
 		err := p.run(s.t.Context(), dying, s.owner.Namespace, s.set)
 		if !isDead {
-			return errors.Join(errors.New("no ownership has been transferred"), err)
+			return errors.Join(errors.New("nothing has been patched"), err)
 		}
 		return nil
 	})

@@ -18,12 +18,30 @@ func (l *leftovers) preview() *tree.Node {
 // predicted returns the live object as the write will leave it, before the server fills in defaults.
 func (l *leftovers) predicted() *tree.Node { return l.merge(l.want, l.live.root) }
 
-// merge does what the server does with an apply. want is nil for a node that only live has.
+// merge returns a live node as the write will leave it. want is its counterpart in the apply, or nil.
 func (l *leftovers) merge(want, live *tree.Node) *tree.Node {
+	return merger{remove: l.remove, replaces: l.replaces}.merge(want, live)
+}
+
+// replaces reports whether want takes the place of live, and is not merged into it.
+func (l *leftovers) replaces(want, live *tree.Node) bool {
+	// Nothing shows whether a list that nobody owns has keys. If it has, an empty one leaves it as it is.
+	mayHaveKeys := live.Kind == tree.List && l.live.subtreeOwners(live) == 0 && !l.isSurelyAtomicList(live)
+	return l.live.isAtomic(live) && (len(want.Children) > 0 || !mayHaveKeys)
+}
+
+// A merger does what the server does with an apply, but removes just the nodes that it is given.
+type merger struct {
+	remove   nodeSet
+	replaces func(want, live *tree.Node) bool
+}
+
+// merge takes a nil want for a node that only live has.
+func (m merger) merge(want, live *tree.Node) *tree.Node {
 	switch {
-	case live == nil || l.remove[live]:
+	case live == nil || m.remove[live]:
 		return want
-	case want != nil && want.Kind != live.Kind, want != nil && l.live.isAtomic(live):
+	case want != nil && want.Kind != live.Kind, want != nil && m.replaces(want, live):
 		return want
 	}
 	result := live.Shell()
@@ -34,7 +52,7 @@ func (l *leftovers) merge(want, live *tree.Node) *tree.Node {
 	placed, turn := 0, 0
 	placeUpTo := func(end int) {
 		for ; placed < end; placed++ {
-			result.Children = append(result.Children, l.merge(wanted[placed], counterparts[placed]))
+			result.Children = append(result.Children, m.merge(wanted[placed], counterparts[placed]))
 		}
 		turn = max(turn, placed)
 		for turn < len(wanted) && counterparts[turn] == nil {
@@ -51,8 +69,8 @@ func (l *leftovers) merge(want, live *tree.Node) *tree.Node {
 		switch {
 		case isWanted && index == turn:
 			placeUpTo(index + 1)
-		case !isWanted && !l.remove[child]:
-			result.Children = append(result.Children, l.merge(nil, child))
+		case !isWanted && !m.remove[child]:
+			result.Children = append(result.Children, m.merge(nil, child))
 		}
 	}
 	placeUpTo(len(wanted))

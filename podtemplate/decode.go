@@ -69,7 +69,7 @@ func directive(n *yaml.Node) (string, []entry, error) {
 			continue
 		}
 		if e.key != directiveKey {
-			return "", nil, unsupportedDirective(e)
+			return "", nil, within(directiveStep(e.key), problemAt(e.line, "is not supported; use null, $patch: delete or $patch: replace"))
 		}
 		if err := checkAction(e); err != nil {
 			return "", nil, within(directiveStep(e.key), err)
@@ -100,6 +100,7 @@ func decodeMapping(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
 }
 
 func decodeEntries(s *shape, v reflect.Value, list []entry) (*edit, error) {
+	// The keys come first: a wrong indent also leaves the key above without a value, and that is not the mistake.
 	if err := checkKeys(s, list); err != nil {
 		return nil, err
 	}

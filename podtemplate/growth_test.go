@@ -42,7 +42,7 @@ var growthCases = []growthCase{
 	{name: "clashes", in: podList("containers"), base: `{name: c#, image: i, resources: {limits: {cpu: 1}}}`,
 		overlay: `{name: c#, resources: {requests: {cpu: 2}}}`, wantErr: "is above the limit"},
 	{name: "an unknown field", in: vars, base: `{name: V#}`, overlay: `{name: V#}`, last: `, {nam: A}`, patchOnly: true, wantErr: "unknown field"},
-	{name: "an unclosed quote", in: vars, base: `{name: V#}`, overlay: "\n {name: 'V#'}", last: `, {name: "A}`, patchOnly: true, wantErr: "quote"},
+	{name: "an unclosed quote", in: vars, base: `{name: V#}`, overlay: "\n {name: 'V#'}", last: `, {name: "A}`, patchOnly: true, wantErr: wantSyntax},
 }
 
 func repeated(item string, n int) string {

@@ -3,16 +3,15 @@ package podtemplate
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
-	"slices"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	yaml "go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -45,35 +44,14 @@ func parse(patch []byte, spare []yaml.Node) (*yaml.Node, error) {
 	return root, measure(root, 1, nil, &budget)
 }
 
-// toUTF8 decodes what editors and shells save: UTF-8, or UTF-16 with a byte order mark.
-func toUTF8(data []byte) ([]byte, error) {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
+// toUTF8 decodes UTF-8, or UTF-16 with a byte order mark.
+func toUTF8(patch []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), patch)
+	// The decoder reports no damage, and leaves a replacement character. Only valid UTF-8 can have one of its own.
+	if at := bytes.IndexRune(text, utf8.RuneError); at >= 0 && !utf8.Valid(patch) {
+		return nil, problemAt(1+bytes.Count(text[:at], []byte("\n")), "is not UTF-8 text; save the patch as UTF-8")
 	}
-	if order != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		runes := utf16.Decode(units)
-		if len(data)%2 != 0 || !slices.Equal(utf16.Encode(runes), units) {
-			return nil, problemAt(0, "its UTF-16 is damaged; save it as UTF-8")
-		}
-		data = []byte(string(runes))
-	}
-	data = bytes.TrimLeft(data, "\ufeff")
-
-	line := 0
-	for text := range bytes.Lines(data) {
-		if line++; !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-			return nil, problemAt(line, "is not UTF-8 text; save the patch as UTF-8")
-		}
-	}
-	return data, nil
+	return text, err
 }
 
 func parseYAML(text []byte) (*yaml.Node, error) {
@@ -84,7 +62,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxProblem(text, failureOf(decoder, text, err))
+			return nil, syntaxError(err)
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 			// A stray "---" starts an empty document.
 		case root != nil:
@@ -95,8 +73,13 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	}
 }
 
-func tooDeep(line int) error {
-	return problemAt(line, "is nested more than %d levels deep, which no pod template is; check the brackets and aliases", maxPatchDepth)
+// syntaxError passes on the parser's message, except for the one that quotes the
+// patch: an unknown anchor may be a password that starts with a star.
+func syntaxError(err error) error {
+	if strings.Contains(err.Error(), "unknown anchor") {
+		return problemAt(0, "an alias has no anchor before it; define the anchor first, or quote a value that starts with *")
+	}
+	return problemAt(0, "is not valid YAML or JSON: %s; check the indentation, quotes and brackets", strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
 // measure walks the tree as decoding will, through its aliases, and stops at the
@@ -111,7 +94,7 @@ func measure(n *yaml.Node, depth int, via *yaml.Node, budget *int) error {
 		}
 	}
 	if n.Kind != yaml.ScalarNode && depth > maxPatchDepth {
-		return tooDeep(n.Line)
+		return problemAt(n.Line, "is nested more than %d levels deep, which no pod template is; check the brackets and aliases", maxPatchDepth)
 	}
 	for _, child := range n.Content {
 		if err := measure(child, depth+1, via, budget); err != nil {
@@ -170,10 +153,14 @@ func entries(n *yaml.Node) ([]entry, error) {
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			return nil, problemAt(line, "has a key that is no string; quote a value that starts with {{, or fill in the template")
-		case strings.Contains(key.Value, colonAndNoBreakSpace):
-			return nil, noBreakSpace(line)
+		case strings.Contains(e.key, ":\u00a0"):
+			// To YAML this ends no key, so the key would run on to a colon in the value.
+			return nil, problemAt(line, "has a no-break space after a colon; use a plain space")
+		case e.alone && !isFieldName(e.key):
+			// It may be a value, or a part of one, so the error does not show it.
+			return nil, problemAt(line, `has text at column %d that is no "key: value" pair; write it as one, or quote a value that holds a comma`, e.column)
 		case twice:
-			return nil, repeatedKey(e, first)
+			return nil, within(nameStep(e.key), problemAt(line, "is already set on line %d; keep one of the two", first))
 		case key.ShortTag() != "!!merge":
 			list = append(list, e)
 		case value.Kind == yaml.SequenceNode:

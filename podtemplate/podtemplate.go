@@ -76,7 +76,8 @@ func Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplateSpec) (cor
 // Unknown fields, repeated keys, values of the wrong type and a second document
 // are errors that give the path and the line. So is a key with nothing after it,
 // which YAML reads as null. A patch may be 1 MiB long and 32 levels deep, and
-// its aliases may add another 1 MiB. An empty patch changes nothing.
+// its aliases may add another 1 MiB. An empty patch changes nothing. A syntax
+// error gives the YAML parser's message.
 func Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemplateSpec, error) {
 	return Merger{}.Patch(base, patch)
 }

@@ -75,9 +75,6 @@ func jsonObject(s *shape, n *yaml.Node) (any, error) {
 			fields = append(fields, e)
 			continue
 		}
-		if e.alone || !wellFormedKey.MatchString(e.key) {
-			return nil, notAPair(e)
-		}
 		if object[e.key], err = jsonDirective(s, e, list); err != nil {
 			return nil, within(strategicStep(e.key), err)
 		}

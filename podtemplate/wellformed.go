@@ -2,7 +2,6 @@ package podtemplate
 
 import (
 	"slices"
-	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
 )
@@ -37,12 +36,6 @@ func checkValue(n *yaml.Node) error {
 }
 
 func checkMapping(n *yaml.Node) error {
-	if strings.Contains(n.Value, colonAndNoBreakSpace) {
-		return noBreakSpace(n.Line)
-	}
-	if !isQuoted(n) && lacksSpaceAfterColon(n.Value) {
-		return noSpaceAfterColon(n.Line)
-	}
 	if n.Kind != yaml.MappingNode {
 		return problemAt(n.Line, "is %s, but must be an object; write it as key: value pairs, with a space after each colon", describe(n))
 	}
@@ -52,9 +45,6 @@ func checkMapping(n *yaml.Node) error {
 func checkField(f *member, e entry) error {
 	if f.marker && isBlank(e.value) {
 		return problemAt(e.line, "has no value; write {} to set it with nothing in it, indent what belongs under it, or use null to remove it")
-	}
-	if f.form == listForm && lacksSpaceAfterDash(e.value, e.line) {
-		return noSpaceAfterDash(e.value.Line)
 	}
 	return nil
 }

@@ -6,6 +6,23 @@ import (
 	"strings"
 )
 
+// checkKeys returns an error for the first key that the object s has no field for.
+// A typing mistake can turn a value into a key, so the error shows only a key that
+// is in quotes or resembles a field, and gives the column of any other.
+func checkKeys(s *shape, list []entry) error {
+	for _, e := range list {
+		if s.form != objectForm || s.byName[e.key] != nil {
+			continue
+		}
+		fix, resembles := suggest(s, e.key)
+		if resembles || e.quoted || isFieldName(e.key) {
+			return within(nameStep(e.key), problemAt(e.line, "is an unknown field; %s", fix))
+		}
+		return problemAt(e.line, "has an unknown field at column %d; %s", e.column, fix)
+	}
+	return nil
+}
+
 // suggest returns the likeliest fix for a field that the object s does not have,
 // and whether name resembles a field.
 func suggest(s *shape, name string) (fix string, resembles bool) {
@@ -43,8 +60,7 @@ func suggest(s *shape, name string) (fix string, resembles bool) {
 			}
 		}
 	}
-	// "value=a" is close to a field too, but what differs is a value.
-	if closest != "" && wellFormedKey.MatchString(name) {
+	if closest != "" {
 		return fmt.Sprintf("did you mean %s?", closest), true
 	}
 	slices.Sort(names)

@@ -70,7 +70,8 @@ func (t *Tracker) index(ctx context.Context, indexer client.FieldIndexer, target
 	if target.onlyMetadata {
 		obj = target.kind.newMetadata()
 	}
-	if err := indexer.IndexField(ctx, obj, field, indexValues); err != nil {
+	extract := func(obj client.Object) []string { return labelValues(obj.GetLabels()) }
+	if err := indexer.IndexField(ctx, obj, field, extract); err != nil {
 		return fmt.Errorf("checksum: indexing the labels of %ss: %w", target.kind, err)
 	}
 
@@ -81,21 +82,6 @@ func (t *Tracker) index(ctx context.Context, indexer client.FieldIndexer, target
 	}
 	t.cacheFields[target] = field
 	return nil
-}
-
-func indexValues(obj client.Object) []string {
-	values := make([]string, 0, 2*len(obj.GetLabels()))
-	for key, value := range obj.GetLabels() {
-		values = append(values, term{key: key, value: value}.indexValue(), term{key: key, anyValue: true}.indexValue())
-	}
-	return values
-}
-
-func (t term) indexValue() string {
-	if t.anyValue {
-		return t.key
-	}
-	return t.key + "=" + t.value
 }
 
 // indexFor returns a lookup that finds all that sel matches, or nil if there is
@@ -111,9 +97,9 @@ func (t *Tracker) indexFor(namespace string, sel selector, onlyMetadata bool) cl
 	if !ok {
 		return nil
 	}
-	path := pathOf(sel.labels)
-	if len(path) == 0 {
+	value := t.byLabels.rarest(scope{sel.kind, namespace}, requiredValues(sel.labels))
+	if value == "" {
 		return nil
 	}
-	return client.MatchingFields{field: t.byLabels.rarest(scope{sel.kind, namespace}, path).indexValue()}
+	return client.MatchingFields{field: value}
 }

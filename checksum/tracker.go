@@ -17,8 +17,8 @@ import (
 
 // A Tracker remembers which owners use which inputs, and turns an event on a
 // Secret or ConfigMap into requests for just those owners. It learns through
-// [Track], and holds names, selectors and digests, never content. Neither a reconcile nor
-// an event costs more for there being other owners.
+// [Track], and holds names, selectors and digests, never content. An event is
+// looked up by the object's name and labels, without going through all owners.
 //
 // Use one Tracker per controller. The zero value is ready and safe for concurrent
 // use. A Tracker must not be copied after its first use.
@@ -50,7 +50,7 @@ type trackedName struct {
 type tracked struct {
 	pass      pass
 	names     []trackedName
-	selectors []trackedSelector
+	selectors []*trackedSelector
 }
 
 // hasJust reports whether these very inputs are tracked, and all by name.
@@ -100,17 +100,16 @@ func (t *Tracker) handler(k kind) handler.EventHandler {
 			return nil
 		}
 		var requests []reconcile.Request
-		enqueue := func(owners sets.Set[types.NamespacedName]) {
-			for owner := range owners {
-				requests = append(requests, reconcile.Request{NamespacedName: owner})
-			}
-		}
 		in := scope{k, obj.GetNamespace()}
 
 		t.mu.RLock()
 		defer t.mu.RUnlock()
-		enqueue(t.byName[trackedName{in, obj.GetName()}])
-		t.byLabels.match(in, obj.GetLabels(), enqueue)
+		for owner := range t.byName[trackedName{in, obj.GetName()}] {
+			requests = append(requests, reconcile.Request{NamespacedName: owner})
+		}
+		for _, owner := range t.byLabels.owners(in, obj.GetLabels()) {
+			requests = append(requests, reconcile.Request{NamespacedName: owner})
+		}
 		return requests
 	})}
 }
@@ -138,7 +137,7 @@ func (t *Tracker) forget(owner types.NamespacedName) {
 		}
 	}
 	for _, sel := range entry.selectors {
-		t.byLabels.remove(sel, owner)
+		t.byLabels.remove(sel)
 	}
 }
 
@@ -147,9 +146,12 @@ func (t *Tracker) forget(owner types.NamespacedName) {
 // nothing: the call tracks it again before reading it.
 func (t *Tracker) track(ctx context.Context, owner client.Object, namespace string, in inputs) {
 	key, now := client.ObjectKeyFromObject(owner), passOf(ctx, owner)
-	selectors := make([]trackedSelector, len(in.selectors))
+	selectors := make([]*trackedSelector, len(in.selectors))
 	for i, sel := range in.selectors {
-		selectors[i] = newTrackedSelector(namespace, sel)
+		selectors[i] = &trackedSelector{
+			scope: scope{sel.kind, namespace}, owner: key,
+			labels: sel.labels, text: sel.labels.String(), required: requiredValues(sel.labels),
+		}
 	}
 
 	t.mu.Lock()
@@ -185,7 +187,9 @@ func (t *Tracker) track(ctx context.Context, owner client.Object, namespace stri
 		}
 	}
 	for _, sel := range selectors {
-		if t.byLabels.add(sel, key) {
+		isSame := func(other *trackedSelector) bool { return other.scope == sel.scope && other.text == sel.text }
+		if !slices.ContainsFunc(entry.selectors, isSame) {
+			t.byLabels.add(sel)
 			entry.selectors = append(entry.selectors, sel)
 		}
 	}

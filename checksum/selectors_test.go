@@ -3,13 +3,13 @@ package checksum
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
@@ -26,11 +26,9 @@ func trackSelector(t *testing.T, tracker *Tracker, name string, generation int64
 
 func matchingOwners(tracker *Tracker, set labels.Set) sets.Set[string] {
 	names := sets.New[string]()
-	tracker.byLabels.match(configMapsInShop, set, func(owners sets.Set[types.NamespacedName]) {
-		for owner := range owners {
-			names.Insert(owner.Name)
-		}
-	})
+	for _, owner := range tracker.byLabels.owners(configMapsInShop, set) {
+		names.Insert(owner.Name)
+	}
 	return names
 }
 
@@ -85,11 +83,8 @@ func TestIndexAgreesWithTryingEverySelector(t *testing.T) {
 					continue
 				}
 				want.Insert(name)
-				if path := pathOf(sel); len(path) > 0 {
-					lookup := tracker.byLabels.rarest(configMapsInShop, path).indexValue()
-					if !sets.New(indexValues(&metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Labels: set}})...).Has(lookup) {
-						t.Fatalf("%q matches %q, but the cache lookup %q misses it", sel, set, lookup)
-					}
+				if lookup := tracker.byLabels.rarest(configMapsInShop, requiredValues(sel)); lookup != "" && !slices.Contains(labelValues(set), lookup) {
+					t.Fatalf("%q matches %q, but the cache lookup %q misses it", sel, set, lookup)
 				}
 			}
 		}
@@ -101,7 +96,7 @@ func TestIndexAgreesWithTryingEverySelector(t *testing.T) {
 	for name := range model {
 		tracker.Forget(types.NamespacedName{Name: name})
 	}
-	if n := len(tracker.owners) + len(tracker.byName) + len(tracker.byLabels.roots) + len(tracker.byLabels.users); n != 0 {
+	if n := len(tracker.owners) + len(tracker.byName) + len(tracker.byLabels.byValue) + len(tracker.byLabels.requiredBy); n != 0 {
 		t.Errorf("forgotten owners left %d entries behind: %+v", n, tracker)
 	}
 }
@@ -117,19 +112,20 @@ func (c counted) Matches(l labels.Labels) bool {
 	return c.Selector.Matches(l)
 }
 
-func TestAnEventTriesNoOtherOwnersSelector(t *testing.T) {
+func TestAnEventTriesFewSelectors(t *testing.T) {
 	set := labels.Set{"a-shared": "yes", "app": "7", "z-shared": "yes", "for-7": "yes", "row": "0", "column": "7"}
 	tests := []struct {
 		name, selector string
-		owners         int
+		owners, most   int // of 5000 owners, how many match, and how many selectors may be tried
 	}{
-		{"one label", "app=N", 1},
-		{"among shared labels", "a-shared=yes,app=N,z-shared", 1},
-		{"a key per owner", "a-shared=yes,for-N", 1},
-		{"a set of values", "a-shared in (yes,maybe),app in (N,all)", 1},
-		{"with a negation", "app=N,!hidden", 1},
-		{"unique only in combination", "row=R,column=C", 1},
-		{"the same selector everywhere", "a-shared=yes,app!=7", 0},
+		{"one label", "app=N", 1, 1},
+		// The first owner's labels are all equally rare, so it is indexed under a shared one.
+		{"among shared labels", "a-shared=yes,app=N,z-shared", 1, 2},
+		{"a key per owner", "a-shared=yes,for-N", 1, 2},
+		{"with a negation", "app=N,!hidden", 1, 1},
+		{"unique only in combination", "row=R,column=C", 1, 142},
+		{"a set of values", "a-shared in (yes,maybe),app in (N,all)", 1, 5000},
+		{"the same selector everywhere", "a-shared=yes,app!=7", 0, 5000},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -138,26 +134,9 @@ func TestAnEventTriesNoOtherOwnersSelector(t *testing.T) {
 				text := strings.NewReplacer("N", fmt.Sprint(i), "R", fmt.Sprint(i/70), "C", fmt.Sprint(i%70)).Replace(tt.selector)
 				trackSelector(t, tracker, fmt.Sprint("app-", i), 1, counted{parse(t, text), &tries})
 			}
-			if got := matchingOwners(tracker, set); got.Len() != tt.owners || tries != 1 {
-				t.Errorf("found %d owners in %d tries, want %d in 1", got.Len(), tries, tt.owners)
+			if got := matchingOwners(tracker, set); got.Len() != tt.owners || tries > tt.most {
+				t.Errorf("found %d owners in %d tries, want %d in at most %d", got.Len(), tries, tt.owners, tt.most)
 			}
 		})
-	}
-}
-
-func TestOddSelectorsKeepTheIndexSmall(t *testing.T) {
-	var many []string
-	for i := range 40 {
-		many = append(many, fmt.Sprintf("k%d in (a,b,c)", i))
-	}
-	noValues, _ := labels.NewRequirement("k", selection.In, nil) // comes with an error
-	for _, sel := range []labels.Selector{parse(t, strings.Join(many, ",")), labels.NewSelector().Add(*noValues)} {
-		branches := 1
-		for _, s := range pathOf(sel) {
-			branches *= len(s)
-		}
-		if branches < 1 || branches > maxBranches {
-			t.Errorf("%q has %d branches", sel, branches)
-		}
 	}
 }

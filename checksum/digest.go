@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"slices"
-	"unsafe"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -55,19 +54,10 @@ func configMapContent(c *corev1.ConfigMap) content {
 	return content{text: c.Data, binary: c.BinaryData}
 }
 
-// value returns bytes that must not be modified.
-func (c content) value(key string) ([]byte, bool) {
-	if s, ok := c.text[key]; ok {
-		// SHA-256 has no WriteString, and a conversion would copy up to 1 MiB.
-		return unsafe.Slice(unsafe.StringData(s), len(s)), true //nolint:gosec // only ever read
-	}
-	b, ok := c.binary[key]
-	return b, ok
-}
-
 func (c content) has(key string) bool {
-	_, ok := c.value(key)
-	return ok
+	_, isText := c.text[key]
+	_, isBinary := c.binary[key]
+	return isText || isBinary
 }
 
 func (c content) keys() []string {
@@ -95,18 +85,28 @@ func (c content) hexDigest(keys []string) string {
 func (c content) digest(keys []string) (sum [sha256.Size]byte) {
 	slices.Sort(keys)
 	h := sha256.New()
-	header := make([]byte, 0, 128)
+	var buffer [1024]byte
 	for _, key := range slices.Compact(keys) {
-		value, ok := c.value(key)
-		if !ok {
-			continue
+		if text, ok := c.text[key]; ok {
+			h.Write(appendHeader(buffer[:0], key, len(text)))
+			// In pieces, as SHA-256 has no WriteString and a conversion would allocate up to 1 MiB.
+			for len(text) > 0 {
+				n := copy(buffer[:], text)
+				h.Write(buffer[:n])
+				text = text[n:]
+			}
+		} else if data, ok := c.binary[key]; ok {
+			h.Write(appendHeader(buffer[:0], key, len(data)))
+			h.Write(data)
 		}
-		header = binary.BigEndian.AppendUint64(appendField(header[:0], key), uint64(len(value)))
-		h.Write(header)
-		h.Write(value)
 	}
 	h.Sum(sum[:0])
 	return sum
+}
+
+// appendHeader appends what precedes a value in a digest: its key and its length.
+func appendHeader(b []byte, key string, length int) []byte {
+	return binary.BigEndian.AppendUint64(appendField(b, key), uint64(length))
 }
 
 // A record is what one object adds to a checksum.

@@ -64,6 +64,7 @@ func TestDigests(t *testing.T) {
 	inHand := secret("s", "a=old", "b=2")
 	inHand.StringData = map[string]string{"a": "1", "c": "3"}
 	of := func(pairs ...string) string { return checksum.Secret(secret("s", pairs...)) }
+	long := strings.Repeat("0123456789", 1000)
 
 	tests := []struct {
 		name, a, b string
@@ -72,6 +73,7 @@ func TestDigests(t *testing.T) {
 		{"stringData counts as once stored", checksum.Secret(inHand), of("a=1", "b=2", "c=3"), true},
 		{"a key is as in an object with only that key", checksum.Secret(inHand, "c", "a"), of("a=1", "c=3"), true},
 		{"binaryData counts like data", checksum.ConfigMap(binaryConfigMap("c", "a", '1')), checksum.ConfigMap(configMap("c", "a=1")), true},
+		{"a long text counts like its bytes", checksum.ConfigMap(configMap("c", "a="+long)), of("a=" + long), true},
 		{"metadata does not count", checksum.Secret(labelled(secret("other", "a=1"), "x=y")), of("a=1"), true},
 		{"a key does not run into its value", of("ab=c"), of("a=bc"), false},
 		{"a value does not run into the next key", of("a=1", "b=2"), of("a=1b2"), false},

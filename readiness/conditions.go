@@ -58,7 +58,7 @@ func reportOf(obj client.Object) (*report, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoded, err := decodeContent[struct {
+	decoded, err := fromContent[struct {
 		Metadata struct {
 			Generation int64 `json:"generation"`
 		} `json:"metadata"`

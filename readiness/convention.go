@@ -128,7 +128,7 @@ func (in *inference) readNested(place string, entry map[string]any) {
 	if entry["conditions"] == nil {
 		return
 	}
-	nested, err := decodeContent[struct {
+	nested, err := fromContent[struct {
 		Conditions conditionList `json:"conditions"`
 	}](entry)
 	if err != nil {

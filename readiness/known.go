@@ -77,7 +77,7 @@ var knownKinds = map[string]map[string]rule{
 // shaped makes a rule of a function that also needs the fields that T declares.
 func shaped[T any](judge func(*report, *T) Status) rule {
 	return reported(func(r *report) Status {
-		fields, err := decodeContent[T](r.content)
+		fields, err := fromContent[T](r.content)
 		if err != nil {
 			return malformed(err)
 		}

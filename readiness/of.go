@@ -1,12 +1,8 @@
 package readiness
 
 import (
-	"reflect"
-	"sync"
-
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -118,23 +114,9 @@ func ruleFor(obj client.Object) (r rule, isKnown bool) {
 	return r, isKnown
 }
 
-// typed makes a rule for a Go type serve the unstructured form too. The rule may
-// read only the [judgedFields], and must not keep its argument.
+// typed makes a rule of a function that takes a Go type, converting other objects to it.
 func typed[T any](r func(*T) Status) rule {
-	fields := sync.OnceValue(func() *kube.Decl { return judgedFields(reflect.TypeFor[T]()) })
-	// To allocate a workload, with its pod template, takes about as long as to fill it.
-	spare := sync.Pool{New: func() any { return new(T) }}
 	return func(obj client.Object) Status {
-		if u, ok := obj.(runtime.Unstructured); ok {
-			part := spare.Get().(*T)
-			defer func() {
-				*part = *new(T)
-				spare.Put(part)
-			}()
-			if fill(reflect.ValueOf(part).Elem(), fields(), u.UnstructuredContent()) {
-				return r(part)
-			}
-		}
 		t, err := as[T](obj)
 		if err != nil {
 			return malformed(err)

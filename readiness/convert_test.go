@@ -8,13 +8,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -74,7 +70,6 @@ func mustContentOf(t *testing.T, obj client.Object) map[string]any {
 	return content
 }
 
-// This fails when a rule reads a field that judgedFields leaves out.
 func TestTypedAndUnstructuredGetTheSameStatus(t *testing.T) {
 	for kind, goType := range kube.BuiltIn().AllKnownTypes() {
 		if rules[kind.GroupKind()] == nil || !slices.Contains([]string{"v1", "v2"}, kind.Version) {
@@ -94,56 +89,41 @@ func TestTypedAndUnstructuredGetTheSameStatus(t *testing.T) {
 	}
 }
 
-func TestFillAgreesWithApimachinery(t *testing.T) {
-	for seed := range int64(50) {
-		for _, obj := range []client.Object{&corev1.Pod{}, &appsv1.StatefulSet{}, &corev1.Service{}} {
-			fillAtRandom(obj, seed)
-			content, goType := mustContentOf(t, obj), reflect.TypeOf(obj).Elem()
-			want, got := reflect.New(goType), reflect.New(goType)
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(content, want.Interface()); err != nil {
-				t.Fatal(err)
-			}
-			if !fill(got.Elem(), kube.DeclOf(goType), content) {
-				t.Fatalf("%v, seed %d: left to the slow converter", goType, seed)
-			}
-			if !equality.Semantic.DeepEqual(want.Interface(), got.Interface()) {
-				t.Fatalf("%v, seed %d (-want +got):\n%s", goType, seed, cmp.Diff(want.Interface(), got.Interface()))
-			}
-		}
-	}
-}
-
-func TestUnusualContentIsJudgedAsByApimachinery(t *testing.T) {
+func TestUnusualContent(t *testing.T) {
 	type object = map[string]any
 	missed := object{"type": "Progressing", "reason": "ProgressDeadlineExceeded"}
-	for name, content := range map[string]object{
-		"a float":                 {"spec": object{"replicas": 2.0}},
-		"a fraction":              {"spec": object{"replicas": 2.5}},
-		"a Go literal":            {"spec": object{"replicas": 2}},
-		"an unsigned number":      {"spec": object{"replicas": uint8(2)}},
-		"a word for a number":     {"spec": object{"replicas": "two"}},
-		"a word for a flag":       {"spec": object{"paused": "yes"}},
-		"a list for a spec":       {"spec": []any{}},
-		"a flag for a surge":      {"spec": object{"strategy": object{"rollingUpdate": object{"maxSurge": true}}}},
-		"a huge surge":            {"spec": object{"strategy": object{"rollingUpdate": object{"maxSurge": int64(1) << 40}}}},
-		"nulls":                   {"spec": nil, "status": object{"replicas": nil, "conditions": []any{nil}}},
-		"a typed list":            {"status": object{"conditions": []object{missed}}},
-		"a map for a list":        {"status": object{"conditions": missed}},
-		"a bad time":              {"status": object{"conditions": []any{object{"lastUpdateTime": "noon"}}}},
-		"a number for a text":     {"status": object{"conditions": []any{object{"type": int64(1)}}}},
-		"a typed map":             {"metadata": object{"annotations": map[string]string{"a": "b"}}},
-		"a number in annotations": {"metadata": object{"annotations": object{"a": int64(1)}}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			u := &unstructured.Unstructured{Object: content}
+	const two, misshapen = "0 of 2 pods updated", "does not have the expected shape: "
+	tests := []struct {
+		name         string
+		content      object
+		reason, want string
+	}{
+		{"a float", object{"spec": object{"replicas": 2.0}}, ReasonRollingOut, two},
+		{"a Go literal", object{"spec": object{"replicas": 2}}, ReasonRollingOut, two},
+		{"nulls", object{"spec": nil, "status": object{"replicas": nil, "conditions": []any{nil}}}, ReasonRollingOut, "0 of 1 pods updated"},
+		{"a typed list", object{"status": object{"conditions": []object{missed}}}, ReasonProgressDeadlineExceeded, pastDeadline},
+		{"a typed map", object{"metadata": object{"annotations": map[string]string{"a": "b"}}}, ReasonRollingOut, "0 of 1 pods updated"},
+		{"a fraction", object{"spec": object{"replicas": 2.5}}, ReasonUnknown, misshapen},
+		{"an unsigned number", object{"spec": object{"replicas": uint8(2)}}, ReasonRollingOut, two},
+		{"a word for a number", object{"spec": object{"replicas": "two"}}, ReasonUnknown, misshapen},
+		{"a word for a flag", object{"spec": object{"paused": "yes"}}, ReasonUnknown, misshapen},
+		{"a list for a spec", object{"spec": []any{}}, ReasonUnknown, misshapen},
+		{"a flag for a surge", object{"spec": object{"strategy": object{"rollingUpdate": object{"maxSurge": true}}}}, ReasonUnknown, misshapen},
+		{"a huge surge", object{"spec": object{"strategy": object{"rollingUpdate": object{"maxSurge": int64(1) << 40}}}}, ReasonUnknown, misshapen},
+		{"a map for a list", object{"status": object{"conditions": missed}}, ReasonUnknown, misshapen},
+		{"a bad time", object{"status": object{"conditions": []any{object{"lastUpdateTime": "noon"}}}}, ReasonUnknown, misshapen},
+		{"a number for a text", object{"status": object{"conditions": []any{object{"type": int64(1)}}}}, ReasonUnknown, misshapen},
+		{"a number in annotations", object{"metadata": object{"annotations": object{"a": int64(1)}}}, ReasonUnknown, misshapen},
+		{"a word for a template", object{"spec": object{"template": "web"}}, ReasonUnknown, misshapen},
+		{"numbers for keys", object{"status": map[int]any{1: "a"}}, ReasonUnknown, misshapen},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			u := &unstructured.Unstructured{Object: tt.content}
 			u.SetGroupVersionKind(deploymentKind.WithVersion("v1"))
-			whole, err := as[appsv1.Deployment](u)
-			want := Of(whole)
-			if err != nil {
-				want = about(u, malformed(err))
-			}
-			if diff := cmp.Diff(want, Of(u)); diff != "" {
-				t.Errorf("(-want +got):\n%s", diff)
+			u.SetName("web")
+			if got := Of(u); got.Reason != tt.reason || !strings.HasPrefix(got.Message, "Deployment web: "+tt.want) {
+				t.Errorf("got %v, want %s and %q", got, tt.reason, tt.want)
 			}
 		})
 	}
@@ -162,7 +142,7 @@ func TestMisshapenStatusGetsANamedAnswer(t *testing.T) {
 		"parentRefs", "parents", "ancestors", "listeners", "bindings", "ingress", "validationMessages",
 	}
 	values := []any{
-		nil, "", "\xff", true, int64(-1), 0.5, object{}, object(nil), []any{nil}, []any{"a"}, []any{object{}}, []string{"a"},
+		nil, "", "\xff", true, int64(-1), 0.5, object{}, object(nil), []any{nil}, []any{"a"}, []any{object{}}, []string{"a"}, map[int]any{1: "a"},
 		[]any{object{"type": "Ready", "status": "False", "severity": object{}, "observedGeneration": []any{}, "level": []any{}, "conditions": []any{nil}}},
 	}
 	for _, kind := range kinds {

@@ -1,7 +1,6 @@
 package readiness
 
 import (
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
@@ -28,27 +27,4 @@ func about(obj client.Object, s Status) Status {
 		s.Message = describeWith(obj, ": ", s.Message)
 	}
 	return s
-}
-
-// contentOf returns obj as JSON-like maps, which the caller must not modify.
-func contentOf(obj client.Object) (map[string]any, error) {
-	return runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
-}
-
-// convert fills the struct that into points to from obj.
-func convert[T any](obj client.Object, into *T) error {
-	content, err := contentOf(obj)
-	if err != nil {
-		return err
-	}
-	return runtime.DefaultUnstructuredConverter.FromUnstructured(content, into)
-}
-
-// as returns obj itself if it is a *T, and otherwise converts it to one.
-func as[T any](obj client.Object) (*T, error) {
-	if typed, ok := any(obj).(*T); ok {
-		return typed, nil
-	}
-	typed := new(T)
-	return typed, convert(obj, typed)
 }

@@ -11,7 +11,7 @@ import (
 
 // copyInto makes dst a deep copy of src. Merging copies only what it takes from
 // an overlay, which is much less than a DeepCopy of the overlay would.
-func copyInto(s *shape, dst, src reflect.Value) {
+func copyInto(s *schema, dst, src reflect.Value) {
 	if src.IsZero() {
 		dst.SetZero()
 		return
@@ -22,7 +22,7 @@ func copyInto(s *shape, dst, src reflect.Value) {
 		copyInto(s.elem, dst.Elem(), src.Elem())
 	case objectForm:
 		for _, f := range s.fields {
-			copyInto(f.shape, f.in(dst), f.in(src))
+			copyInto(f.schema, f.in(dst), f.in(src))
 		}
 	case listForm:
 		dst.Set(reflect.MakeSlice(s.typ, src.Len(), src.Len()))
@@ -58,7 +58,7 @@ func copyScalar(dst, src reflect.Value) {
 }
 
 // copyEntries adds copies of src's entries to the map dst.
-func copyEntries(s *shape, dst, src reflect.Value) {
+func copyEntries(s *schema, dst, src reflect.Value) {
 	if dst.IsNil() {
 		dst.Set(reflect.MakeMapWithSize(s.typ, src.Len()))
 	}

@@ -21,11 +21,11 @@ func decodePatch(patch []byte, overlay *corev1.PodTemplateSpec) (*edit, error) {
 	if err != nil || root == nil {
 		return nil, err
 	}
-	return decode(templateShape(), reflect.ValueOf(overlay).Elem(), root)
+	return decode(templateSchema(), reflect.ValueOf(overlay).Elem(), root)
 }
 
-// decode stores n in v, which has the shape s and is zero.
-func decode(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
+// decode stores n in v, which has the schema s and is zero.
+func decode(s *schema, v reflect.Value, n *yaml.Node) (*edit, error) {
 	if err := checkValue(n); err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func directive(n *yaml.Node) (string, []entry, error) {
 	return found, slices.DeleteFunc(list, func(e entry) bool { return e.key == directiveKey }), nil
 }
 
-func decodeMapping(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
+func decodeMapping(s *schema, v reflect.Value, n *yaml.Node) (*edit, error) {
 	if err := checkMapping(n); err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func decodeMapping(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
 	return e, nil
 }
 
-func decodeEntries(s *shape, v reflect.Value, list []entry) (*edit, error) {
+func decodeEntries(s *schema, v reflect.Value, list []entry) (*edit, error) {
 	// The keys come first: a wrong indent also leaves the key above without a value, and that is not the mistake.
 	if err := checkKeys(s, list); err != nil {
 		return nil, err
@@ -119,12 +119,12 @@ func decodeEntries(s *shape, v reflect.Value, list []entry) (*edit, error) {
 	return e, nil
 }
 
-func decodeField(s *shape, v reflect.Value, entry entry) (*edit, error) {
+func decodeField(s *schema, v reflect.Value, entry entry) (*edit, error) {
 	f := s.byName[entry.key]
 	if err := checkField(f, entry); err != nil {
 		return nil, err
 	}
-	e, err := decode(f.shape, f.in(v), entry.value)
+	e, err := decode(f.schema, f.in(v), entry.value)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ func decodeField(s *shape, v reflect.Value, entry entry) (*edit, error) {
 	return e, nil
 }
 
-func decodeMapEntry(s *shape, v reflect.Value, entry entry) (*edit, error) {
+func decodeMapEntry(s *schema, v reflect.Value, entry entry) (*edit, error) {
 	value := reflect.New(s.elem.typ).Elem()
 	e, err := decode(s.elem, value, entry.value)
 	if err != nil || e.removes() {
@@ -151,7 +151,7 @@ func decodeMapEntry(s *shape, v reflect.Value, entry entry) (*edit, error) {
 	return nil, nil
 }
 
-func decodeList(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
+func decodeList(s *schema, v reflect.Value, n *yaml.Node) (*edit, error) {
 	if err := checkList(n); err != nil {
 		return nil, err
 	}
@@ -165,7 +165,7 @@ func decodeList(s *shape, v reflect.Value, n *yaml.Node) (*edit, error) {
 }
 
 // decodeItem appends n to the list v, or records in e what n directs.
-func decodeItem(s *shape, v reflect.Value, n *yaml.Node, e *edit) error {
+func decodeItem(s *schema, v reflect.Value, n *yaml.Node, e *edit) error {
 	if isNull(n) {
 		return emptyItem(n.Line)
 	}
@@ -203,7 +203,7 @@ func decodeItem(s *shape, v reflect.Value, n *yaml.Node, e *edit) error {
 	return nil
 }
 
-func decodeDeletion(s *shape, line int, fields []entry, e *edit) error {
+func decodeDeletion(s *schema, line int, fields []entry, e *edit) error {
 	if s.keyed == nil || s.elem.form != objectForm {
 		return problemAt(line, "this list has no key to delete by; give the items to keep, or null to remove all")
 	}
@@ -221,7 +221,7 @@ func decodeDeletion(s *shape, line int, fields []entry, e *edit) error {
 }
 
 // itemStep names an item of a patch by its key where it shows one.
-func itemStep(s *shape, n *yaml.Node, i int) string {
+func itemStep(s *schema, n *yaml.Node, i int) string {
 	if s.keyed != nil && s.keyed.field != "" && n.Kind == yaml.MappingNode {
 		list, _ := entries(n)
 		for _, e := range list {

@@ -7,7 +7,7 @@ import (
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
-func (m Merger) mergeList(s *shape, dst, src reflect.Value, e *edit) error {
+func (m Merger) mergeList(s *schema, dst, src reflect.Value, e *edit) error {
 	if src.Len() == 0 && (e == nil || len(e.deletes) == 0) {
 		return nil
 	}
@@ -33,7 +33,7 @@ type slot struct {
 
 const none = -1
 
-func (m Merger) mergeKeyed(s *shape, dst, src reflect.Value, e *edit) error {
+func (m Merger) mergeKeyed(s *schema, dst, src reflect.Value, e *edit) error {
 	k, kept := s.keyed, dst.Len()
 	if k.complete != nil {
 		src = k.complete(dst, src)
@@ -48,7 +48,7 @@ func (m Merger) mergeKeyed(s *shape, dst, src reflect.Value, e *edit) error {
 		size = max(size, target+1)
 	}
 	out := dst
-	if size > kept || k.tidy != nil { // tidy compares the result with the base's list
+	if size > kept || k.afterMerge != nil { // afterMerge compares the result with the base's list
 		out = reflect.MakeSlice(s.typ, size, size)
 		reflect.Copy(out, dst)
 	}
@@ -89,8 +89,8 @@ func (m Merger) mergeKeyed(s *shape, dst, src reflect.Value, e *edit) error {
 			return found && !slots[i].overlay
 		})
 	}
-	if k.tidy != nil {
-		out = k.tidy(dst, out, slots)
+	if k.afterMerge != nil {
+		out = k.afterMerge(dst, out, slots)
 	}
 	if s.setting == initContainersSetting && m.InitContainersFirst {
 		existing := out.Len() - (size - kept)
@@ -199,13 +199,13 @@ func without(list reflect.Value, slots []slot, drop func(i int) bool) (reflect.V
 	return left, leftSlots
 }
 
-// itemsOf returns a list as the []T that its shape says it is.
+// itemsOf returns a list as the []T that its schema says it is.
 func itemsOf[T any](list reflect.Value) []T {
 	items, _ := reflect.TypeAssert[[]T](list)
 	return items
 }
 
-// itemOf returns a list item as the *T that its shape says it is.
+// itemOf returns a list item as the *T that its schema says it is.
 func itemOf[T any](item reflect.Value) *T {
 	p, _ := reflect.TypeAssert[*T](item.Addr())
 	return p

@@ -23,7 +23,7 @@ type namedEdit struct {
 	*edit
 }
 
-// child is for the fields of a struct, of which a patch names only a few.
+// child returns the edit of a struct's field, or nil.
 func (e *edit) child(name string) *edit {
 	if e == nil {
 		return nil
@@ -45,8 +45,8 @@ func (e *edit) item(i int) *edit {
 
 func (e *edit) drops() bool { return e != nil && e.drop }
 
-// merge merges src into dst, which both have the shape s. It only reads src.
-func (m Merger) merge(s *shape, dst, src reflect.Value, e *edit) error {
+// merge merges src into dst, which both have the schema s. It only reads src.
+func (m Merger) merge(s *schema, dst, src reflect.Value, e *edit) error {
 	if e.drops() {
 		dst.SetZero()
 	}
@@ -73,8 +73,8 @@ func (m Merger) merge(s *shape, dst, src reflect.Value, e *edit) error {
 	return nil
 }
 
-func (m Merger) mergeObject(s *shape, dst, src reflect.Value, e *edit) error {
-	if id := s.identity; id != nil && !id.in(dst).IsZero() && id.isSet(src, nil) && !id.in(src).Equal(id.in(dst)) {
+func (m Merger) mergeObject(s *schema, dst, src reflect.Value, e *edit) error {
+	if id := s.discriminator; id != nil && !id.in(dst).IsZero() && id.isSet(src, nil) && !id.in(src).Equal(id.in(dst)) {
 		dst.SetZero()
 	}
 	for _, u := range s.unions {
@@ -88,16 +88,16 @@ func (m Merger) mergeObject(s *shape, dst, src reflect.Value, e *edit) error {
 		if change == nil && from.IsZero() {
 			continue
 		}
-		if f.twin != nil && (change.drops() || f.isSet(src, e)) && !f.twin.isSet(src, e) {
-			f.twin.in(dst).SetZero()
+		if f.synonym != nil && (change.drops() || f.isSet(src, e)) && !f.synonym.isSet(src, e) {
+			f.synonym.in(dst).SetZero()
 		}
 		to := f.in(dst)
 		absent := f.form == pointerForm && (to.IsNil() || change.drops())
-		if err := m.merge(f.shape, to, from, change); err != nil {
+		if err := m.merge(f.schema, to, from, change); err != nil {
 			return within("."+f.name, err)
 		}
 		// "livenessProbe: {}" must not make a probe out of none.
-		if absent && f.elem.form == objectForm && !f.marker && !to.IsNil() && to.Elem().IsZero() {
+		if absent && f.elem.form == objectForm && !f.emptyIsSet && !to.IsNil() && to.Elem().IsZero() {
 			to.SetZero()
 		}
 	}
@@ -105,7 +105,7 @@ func (m Merger) mergeObject(s *shape, dst, src reflect.Value, e *edit) error {
 }
 
 // isSet reports whether the overlay's object gives f a value.
-func (f *member) isSet(object reflect.Value, e *edit) bool {
+func (f *schemaField) isSet(object reflect.Value, e *edit) bool {
 	v := f.in(object)
 	switch {
 	case v.IsZero():
@@ -114,15 +114,15 @@ func (f *member) isSet(object reflect.Value, e *edit) bool {
 	case f.form == listForm || f.form == mapForm:
 		return v.Len() > 0
 	case f.form == pointerForm && f.elem.form == objectForm:
-		return f.marker || !v.Elem().IsZero()
+		return f.emptyIsSet || !v.Elem().IsZero()
 	}
 	return true
 }
 
 // dropOtherVariants clears the alternatives that src does not pick, if it picks any.
 func dropOtherVariants(u union, dst, src reflect.Value, e *edit) {
-	picked := func(alternative []*member) bool {
-		return slices.ContainsFunc(alternative, func(f *member) bool { return f.isSet(src, e) })
+	picked := func(alternative []*schemaField) bool {
+		return slices.ContainsFunc(alternative, func(f *schemaField) bool { return f.isSet(src, e) })
 	}
 	if !slices.ContainsFunc(u, picked) {
 		return
@@ -137,7 +137,7 @@ func dropOtherVariants(u union, dst, src reflect.Value, e *edit) {
 }
 
 // dropSwitchedOff clears the fields that src's value of the switch forbids.
-func dropSwitchedOff(s *shape, sw oneof.Switch, dst, src reflect.Value) {
+func dropSwitchedOff(s *schema, sw oneof.Switch, dst, src reflect.Value) {
 	value := reflect.Indirect(s.byName[sw.Field].in(src))
 	if !value.IsValid() || value.IsZero() {
 		return
@@ -149,7 +149,7 @@ func dropSwitchedOff(s *shape, sw oneof.Switch, dst, src reflect.Value) {
 	}
 }
 
-func mergeMap(s *shape, dst, src reflect.Value, e *edit) {
+func mergeMap(s *schema, dst, src reflect.Value, e *edit) {
 	if e != nil && dst.Len() > 0 {
 		for _, change := range e.under {
 			if change.drops() {

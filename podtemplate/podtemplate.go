@@ -96,7 +96,7 @@ func (m Merger) Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplat
 			return corev1.PodTemplateSpec{}, fmt.Errorf("pod template overlay %d: %w", i+1, err)
 		}
 	}
-	if err := check(&w.merged, &base, overlays); err != nil {
+	if err := checkResult(&w.merged, &base, overlays); err != nil {
 		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template: %w", err)
 	}
 	return w.merged, nil
@@ -126,7 +126,7 @@ func (m Merger) Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemp
 		err = m.onto(&w.merged, &w.overlay, edits)
 	}
 	if err == nil {
-		err = check(&w.merged, &base, []corev1.PodTemplateSpec{w.overlay})
+		err = checkResult(&w.merged, &base, []corev1.PodTemplateSpec{w.overlay})
 	}
 	if err != nil {
 		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template patch: %w", err)
@@ -136,5 +136,5 @@ func (m Merger) Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemp
 
 // onto merges overlay into t, which it modifies.
 func (m Merger) onto(t, overlay *corev1.PodTemplateSpec, e *edit) error {
-	return m.merge(templateShape(), reflect.ValueOf(t).Elem(), reflect.ValueOf(overlay).Elem(), e)
+	return m.merge(templateSchema(), reflect.ValueOf(t).Elem(), reflect.ValueOf(overlay).Elem(), e)
 }

@@ -98,8 +98,8 @@ func decodeInt(v reflect.Value, n *yaml.Node) error {
 // longExponent matches what ParseQuantity would take minutes to round.
 var longExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d\d`)
 
-// startsWithNumber fails on "Mi", as a template leaves it for an unset variable.
-// ParseQuantity reads that as 0, which as a limit means none.
+// startsWithNumber reports whether a digit follows the sign. ParseQuantity reads "Mi", as a
+// template leaves it for an unset variable, as 0, which as a limit means none.
 func startsWithNumber(text string) bool {
 	text = strings.TrimLeft(text, "-+.") // ParseQuantity refuses a wrong order of these
 	return text != "" && text[0] >= '0' && text[0] <= '9'
@@ -125,7 +125,7 @@ func decodeQuantity(q *resource.Quantity, n *yaml.Node) error {
 	return problemAt(n.Line, "is not a quantity; write it like 2, 500m, 128Mi or 1G")
 }
 
-// decodeAsJSON serves the remaining types, such as times, through their own JSON decoding.
+// decodeAsJSON stores n in v through the JSON decoding of v's type, such as a time.
 func decodeAsJSON(v reflect.Value, n *yaml.Node) error {
 	if value, err := untyped(n); err == nil {
 		if data, err := json.Marshal(value); err == nil && json.Unmarshal(data, v.Addr().Interface()) == nil {

@@ -26,7 +26,7 @@ func (m Merger) checkStrategicAlone() error {
 	return fmt.Errorf("pod template: Strategic cannot be combined with %s, as strategic merge has no such setting; turn one of the two off", other)
 }
 
-// mergeStrategically and patchStrategically take a copy of the base, and may return it.
+// mergeStrategically applies each overlay by strategic merge. The result may share memory with merged.
 func (m Merger) mergeStrategically(merged *corev1.PodTemplateSpec, overlays []corev1.PodTemplateSpec) (corev1.PodTemplateSpec, error) {
 	if err := m.checkStrategicAlone(); err != nil {
 		return corev1.PodTemplateSpec{}, err
@@ -72,7 +72,7 @@ func applyPatch(base *corev1.PodTemplateSpec, patch []byte) (*corev1.PodTemplate
 	if root == nil {
 		return base, nil
 	}
-	value, err := jsonValue(templateShape(), root)
+	value, err := jsonValue(templateSchema(), root)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func applyPatch(base *corev1.PodTemplateSpec, patch []byte) (*corev1.PodTemplate
 	return applyJSON(base, data, root)
 }
 
-// applyJSON takes the steps that an operator takes to call strategic merge.
+// applyJSON returns base with a strategic merge patch in JSON applied to it.
 // written is the patch as its author wrote it, or nil for an overlay.
 func applyJSON(base *corev1.PodTemplateSpec, patch []byte, written *yaml.Node) (*corev1.PodTemplateSpec, error) {
 	original, err := json.Marshal(base)
@@ -101,8 +101,8 @@ func applyJSON(base *corev1.PodTemplateSpec, patch []byte, written *yaml.Node) (
 	return &merged, nil
 }
 
-// tryStrategicMerge drops apimachinery's errors, which print whole list items,
-// passwords included. It also stops its panics, as on a list that starts with null.
+// tryStrategicMerge applies patch, and reports whether it could. It drops apimachinery's errors,
+// which can print passwords, and stops its panics, as on a list that starts with null.
 func tryStrategicMerge(original, patch []byte) (result []byte, ok bool) {
 	defer func() {
 		if recover() != nil {
@@ -113,7 +113,7 @@ func tryStrategicMerge(original, patch []byte) (result []byte, ok bool) {
 	return result, err == nil
 }
 
-// notJSON leaves out the encoder's error, which can quote a value.
+// notJSON says that what cannot be encoded, without the encoder's error, which can quote a value.
 func notJSON(what string) error {
 	return errors.New(what + " cannot be written as JSON; check the Type of each IntOrString, and its managedFields")
 }

@@ -21,11 +21,11 @@ const (
 	deleteValuesPrefix = "$deleteFromPrimitiveList/"
 )
 
-// keyListShape is the shape of what $retainKeys holds.
-var keyListShape = &shape{form: listForm, elem: &shape{form: scalarForm, typ: reflect.TypeFor[string]()}}
+// keyListSchema is the schema of what $retainKeys holds.
+var keyListSchema = &schema{form: listForm, elem: &schema{form: scalarForm, typ: reflect.TypeFor[string]()}}
 
-// jsonValue returns n, which has the shape s, in a form for json.Marshal.
-func jsonValue(s *shape, n *yaml.Node) (any, error) {
+// jsonValue returns n, which has the schema s, in a form for json.Marshal.
+func jsonValue(s *schema, n *yaml.Node) (any, error) {
 	if err := checkValue(n); err != nil || isNull(n) {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func jsonValue(s *shape, n *yaml.Node) (any, error) {
 	return jsonScalar(s, n)
 }
 
-func jsonScalar(s *shape, n *yaml.Node) (any, error) {
+func jsonScalar(s *schema, n *yaml.Node) (any, error) {
 	isQuantity := s.typ == reflect.TypeFor[resource.Quantity]()
 	if isQuantity && describe(n) == aNumber {
 		// A number reaches strategic merge as YAML reads it, so 010 is 8.
@@ -60,7 +60,7 @@ func jsonScalar(s *shape, n *yaml.Node) (any, error) {
 	return v.Interface(), nil
 }
 
-func jsonObject(s *shape, n *yaml.Node) (any, error) {
+func jsonObject(s *schema, n *yaml.Node) (any, error) {
 	if err := checkMapping(n); err != nil {
 		return nil, err
 	}
@@ -94,8 +94,9 @@ func jsonObject(s *shape, n *yaml.Node) (any, error) {
 	return object, nil
 }
 
-// isDirective is true of any $ key in an object, but a map such as volumeAttributes may have its own.
-func isDirective(s *shape, key string) bool {
+// isDirective reports whether key is meant as a directive. In an object any $ key is, but a
+// map such as volumeAttributes may have its own.
+func isDirective(s *schema, key string) bool {
 	if s.form == objectForm {
 		return strings.HasPrefix(key, "$")
 	}
@@ -110,7 +111,7 @@ func strategicStep(key string) string {
 	return nameStep(key)
 }
 
-func jsonField(s *shape, e entry) (any, error) {
+func jsonField(s *schema, e entry) (any, error) {
 	if s.form == mapForm {
 		return jsonValue(s.elem, e.value)
 	}
@@ -118,10 +119,10 @@ func jsonField(s *shape, e entry) (any, error) {
 	if err := checkField(f, e); err != nil {
 		return nil, err
 	}
-	return jsonValue(f.shape, e.value)
+	return jsonValue(f.schema, e.value)
 }
 
-func jsonList(s *shape, n *yaml.Node) ([]any, error) {
+func jsonList(s *schema, n *yaml.Node) ([]any, error) {
 	if err := checkList(n); err != nil {
 		return nil, err
 	}
@@ -135,7 +136,7 @@ func jsonList(s *shape, n *yaml.Node) ([]any, error) {
 	return items, nil
 }
 
-func jsonItem(s *shape, n *yaml.Node) (any, error) {
+func jsonItem(s *schema, n *yaml.Node) (any, error) {
 	if isBlank(n) {
 		return nil, emptyItem(n.Line)
 	}
@@ -152,13 +153,13 @@ func jsonItem(s *shape, n *yaml.Node) (any, error) {
 	return jsonValue(s.elem, n)
 }
 
-// jsonDirective reads the directive e of an object with the shape s and the given entries.
-func jsonDirective(s *shape, e entry, siblings []entry) (any, error) {
+// jsonDirective reads the directive e of an object with the schema s and the given entries.
+func jsonDirective(s *schema, e entry, siblings []entry) (any, error) {
 	switch e.key {
 	case directiveKey:
 		return e.value.Value, checkAction(e)
 	case retainKeysKey:
-		return jsonPlainValues(keyListShape, e.value)
+		return jsonPlainValues(keyListSchema, e.value)
 	}
 	prefix, name, _ := strings.Cut(e.key, "/")
 	prefix += "/"
@@ -170,12 +171,12 @@ func jsonDirective(s *shape, e entry, siblings []entry) (any, error) {
 		return nil, problemAt(e.line, "names no list of this object; put it beside the list, and spell the list's name as it is")
 	}
 	if prefix == orderPrefix {
-		return jsonList(f.shape, e.value)
+		return jsonList(f.schema, e.value)
 	}
 	if f.elem.form != scalarForm {
 		return nil, problemAt(e.line, "is only for a list of plain values; use $patch: delete in an item of the list")
 	}
-	deleted, err := jsonPlainValues(f.shape, e.value)
+	deleted, err := jsonPlainValues(f.schema, e.value)
 	if err != nil {
 		return nil, err
 	}
@@ -183,7 +184,7 @@ func jsonDirective(s *shape, e entry, siblings []entry) (any, error) {
 }
 
 // jsonPlainValues reads the list that a directive holds, where null or a $patch can make apimachinery panic.
-func jsonPlainValues(s *shape, n *yaml.Node) ([]any, error) {
+func jsonPlainValues(s *schema, n *yaml.Node) ([]any, error) {
 	values, err := jsonList(s, n)
 	if err != nil {
 		return nil, err
@@ -193,7 +194,7 @@ func jsonPlainValues(s *shape, n *yaml.Node) ([]any, error) {
 
 // checkNotAlsoSet refuses a value that a patch both puts in a list and deletes from it.
 // Apimachinery takes the two in the order of a Go map, so the pods would restart at random.
-func checkNotAlsoSet(f *member, deleted []any, deletion entry, siblings []entry) error {
+func checkNotAlsoSet(f *schemaField, deleted []any, deletion entry, siblings []entry) error {
 	set := valueOf(siblings, f.name)
 	if set == nil || set.Kind != yaml.SequenceNode {
 		return nil
@@ -209,10 +210,10 @@ func checkNotAlsoSet(f *member, deleted []any, deletion entry, siblings []entry)
 	if i < 0 {
 		return nil
 	}
-	return within(itemStep(f.shape, deletion.value.Content[i], i), problemAt(deletion.line, "is also in %s; take it out of one of the two", f.name))
+	return within(itemStep(f.schema, deletion.value.Content[i], i), problemAt(deletion.line, "is also in %s; take it out of one of the two", f.name))
 }
 
-// valueOf returns nil if there is no entry with the key.
+// valueOf returns the value of the entry with the key, or nil.
 func valueOf(list []entry, key string) *yaml.Node {
 	for _, e := range list {
 		if e.key == key {

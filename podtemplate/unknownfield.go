@@ -9,7 +9,7 @@ import (
 // checkKeys returns an error for the first key that the object s has no field for.
 // A typing mistake can turn a value into a key, so the error shows only a key that
 // is in quotes or resembles a field, and gives the column of any other.
-func checkKeys(s *shape, list []entry) error {
+func checkKeys(s *schema, list []entry) error {
 	for _, e := range list {
 		if s.form != objectForm || s.byName[e.key] != nil {
 			continue
@@ -25,7 +25,7 @@ func checkKeys(s *shape, list []entry) error {
 
 // suggest returns the likeliest fix for a field that the object s does not have,
 // and whether name resembles a field.
-func suggest(s *shape, name string) (fix string, resembles bool) {
+func suggest(s *schema, name string) (fix string, resembles bool) {
 	folded := strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(name))
 	var names []string
 	for _, f := range s.fields {
@@ -37,7 +37,7 @@ func suggest(s *shape, name string) (fix string, resembles bool) {
 
 	var homes []string
 	for _, f := range s.fields {
-		inner := f.shape
+		inner := f.schema
 		if inner.form == pointerForm || inner.form == listForm {
 			inner = inner.elem
 		}
@@ -46,7 +46,7 @@ func suggest(s *shape, name string) (fix string, resembles bool) {
 		}
 	}
 	switch {
-	case slices.Contains([]string{"apiVersion", "kind", "template", "replicas"}, name) && (s == templateShape() || s.byName["containers"] != nil):
+	case slices.Contains([]string{"apiVersion", "kind", "template", "replicas"}, name) && (s == templateSchema() || s.byName["containers"] != nil):
 		return "a patch is only the pod template, so start at the template's metadata or spec", true
 	case len(homes) > 0:
 		return "move it under " + strings.Join(homes, " or "), true
@@ -69,9 +69,9 @@ func suggest(s *shape, name string) (fix string, resembles bool) {
 
 // isFieldName reports whether any object in a pod template has a field of that name.
 func isFieldName(name string) bool {
-	seen := map[*shape]bool{}
-	var has func(s *shape) bool
-	has = func(s *shape) bool {
+	seen := map[*schema]bool{}
+	var has func(s *schema) bool
+	has = func(s *schema) bool {
 		if s == nil || seen[s] {
 			return false
 		}
@@ -79,9 +79,9 @@ func isFieldName(name string) bool {
 		if s.byName[name] != nil || has(s.elem) {
 			return true
 		}
-		return slices.ContainsFunc(s.fields, func(f *member) bool { return has(f.shape) })
+		return slices.ContainsFunc(s.fields, func(f *schemaField) bool { return has(f.schema) })
 	}
-	return has(templateShape())
+	return has(templateSchema())
 }
 
 // editDistance counts the bytes to insert, delete or change to turn a into b.

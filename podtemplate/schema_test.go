@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/structured-merge-diff/v6/schema"
+	smdschema "sigs.k8s.io/structured-merge-diff/v6/schema"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
@@ -167,7 +167,7 @@ func TestFieldsOfALaterAPIAreMerged(t *testing.T) {
 	overlay := gadget{On: &struct{}{}, Zones: map[string][]string{"a": {"b"}}, Inside: []gadget{{ID: 3}, {ID: 1, Data: []byte("b")}}}
 	want := gadget{On: &struct{}{}, Zones: map[string][]string{"a": {"b"}}, Inside: []gadget{{ID: 1, Size: "s", Data: []byte("b")}, {ID: 2}, {ID: 3}}}
 
-	err := Merger{}.merge(shapes{}.of(kube.DeclOf(reflect.TypeOf(got))), reflect.ValueOf(&got).Elem(), reflect.ValueOf(&overlay).Elem(), nil)
+	err := Merger{}.merge(schemas{}.of(kube.DeclOf(reflect.TypeOf(got))), reflect.ValueOf(&got).Elem(), reflect.ValueOf(&overlay).Elem(), nil)
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
@@ -182,8 +182,8 @@ func TestListsHaveTheKeysOfTheAPISchema(t *testing.T) {
 		t.Fatal(err)
 	}
 	keyed := 0
-	var walk func(s *shape, declared *kube.Keys, of schema.TypeRef, path string)
-	walk = func(s *shape, declared *kube.Keys, of schema.TypeRef, path string) {
+	var walk func(s *schema, declared *kube.Keys, of smdschema.TypeRef, path string)
+	walk = func(s *schema, declared *kube.Keys, of smdschema.TypeRef, path string) {
 		atom, _ := typed.Schema().Resolve(of)
 		switch s.form {
 		case pointerForm:
@@ -191,7 +191,7 @@ func TestListsHaveTheKeysOfTheAPISchema(t *testing.T) {
 		case objectForm:
 			for _, f := range s.fields {
 				if field, ok := atom.FindField(f.name); ok {
-					walk(f.shape, f.field.Keys, field.Type, path+"."+f.name)
+					walk(f.schema, f.field.Keys, field.Type, path+"."+f.name)
 				}
 			}
 		case listForm:
@@ -204,7 +204,7 @@ func TestListsHaveTheKeysOfTheAPISchema(t *testing.T) {
 			walk(s.elem, nil, atom.List.ElementType, path)
 		}
 	}
-	walk(templateShape(), nil, typed.TypeRef(), "")
+	walk(templateSchema(), nil, typed.TypeRef(), "")
 	if keyed < 20 {
 		t.Errorf("found only %d lists with keys", keyed)
 	}

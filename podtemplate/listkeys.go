@@ -32,8 +32,8 @@ type keyedList struct {
 	complete func(base, overlay reflect.Value) reflect.Value
 	// pairFirst pairs some items, by setting their targets, before keys pair the rest.
 	pairFirst func(base, overlay reflect.Value, targets []int) error
-	// tidy has the last word on the merged list.
-	tidy func(base, merged reflect.Value, slots []slot) reflect.Value
+	// afterMerge returns the merged list with items moved or removed.
+	afterMerge func(base, merged reflect.Value, slots []slot) reflect.Value
 }
 
 // repeats says what becomes of items of one overlay that share a key.
@@ -47,7 +47,7 @@ const (
 
 // keyedLists holds, by item type, the rules of a merge that go beyond the API's keys.
 var keyedLists = map[reflect.Type]keyedList{
-	reflect.TypeFor[corev1.EnvVar]():               {repeats: keepRepeats, tidy: orderEnv},
+	reflect.TypeFor[corev1.EnvVar]():               {repeats: keepRepeats, afterMerge: orderEnv},
 	reflect.TypeFor[corev1.HostAlias]():            {repeats: keepRepeats},
 	reflect.TypeFor[corev1.LocalObjectReference](): {repeats: foldRepeats},
 	reflect.TypeFor[corev1.ResourceClaim]():        {field: "name"}, // its key is in the API's schema, and in no tag
@@ -61,12 +61,12 @@ var keyedLists = map[reflect.Type]keyedList{
 	},
 	reflect.TypeFor[corev1.ContainerPort](): {
 		repeats: keepRepeats, selection: selectBy(portSelection), selectionDefaults: portDefaults,
-		complete: completePorts, pairFirst: pairPortsByName, tidy: dropDisplacedPorts,
+		complete: completePorts, pairFirst: pairPortsByName, afterMerge: dropDisplacedPorts,
 	},
 }
 
 // keyedListOf returns the rules of a list field, or nil if it is replaced whole.
-func keyedListOf(item *shape, keys *kube.Keys) *keyedList {
+func keyedListOf(item *schema, keys *kube.Keys) *keyedList {
 	k := keyedLists[item.typ]
 	if k.field != "" {
 		keys = &kube.Keys{Names: []string{k.field}}
@@ -85,7 +85,7 @@ func keyedListOf(item *shape, keys *kube.Keys) *keyedList {
 	return &k
 }
 
-func keyByFields(item *shape, names []string) func(reflect.Value) string {
+func keyByFields(item *schema, names []string) func(reflect.Value) string {
 	first := item.byName[names[0]]
 	return func(v reflect.Value) string {
 		key := keyText(first.in(v))

@@ -10,23 +10,23 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// check finds the faults that merging itself brings about. It is no validation:
+// checkResult finds the faults that merging itself brings about. It is no validation:
 // what was wrong with one input already is for the API server to judge, as the
 // caller may yet complete the template.
-func check(merged, base *corev1.PodTemplateSpec, overlays []corev1.PodTemplateSpec) error {
+func checkResult(merged, base *corev1.PodTemplateSpec, overlays []corev1.PodTemplateSpec) error {
 	if len(merged.Spec.Containers) == 0 && len(base.Spec.Containers) > 0 {
 		return within("spec.containers", problemAt(0, "no container is left; keep one, or add another"))
 	}
 	if err := checkImages(&merged.Spec, &base.Spec); err != nil {
 		return err
 	}
-	found := clashes(&merged.Spec)
+	found := conflicts(&merged.Spec)
 	if len(found) == 0 {
 		return nil
 	}
 	given := map[string]bool{}
 	for _, input := range append([]corev1.PodTemplateSpec{*base}, overlays...) {
-		for _, c := range clashes(&input.Spec) {
+		for _, c := range conflicts(&input.Spec) {
 			given[c.path] = true
 		}
 	}
@@ -63,73 +63,8 @@ func containerPath(list string, c *corev1.Container) string {
 	return "spec." + list + keyStep("name", c.Name)
 }
 
-func checkImages(merged, base *corev1.PodSpec) error {
-	var before map[containerID]string // most templates have every image, and never need it
-	for list, c := range eachContainer(merged) {
-		if c.Image != "" {
-			continue
-		}
-		if before == nil {
-			before = imagesOf(base)
-		}
-		image, known := before[containerID{list, c.Name}]
-		switch {
-		case !known:
-			return within(containerPath(list, c), problemAt(0,
-				"a new container needs an image; give it one, or use the name of a known container (%s)", knownContainers(merged, before)))
-		case image != "":
-			return within(containerPath(list, c), problemAt(0, "its image is removed; give it another, or leave the image as it is"))
-		}
-	}
-	return nil
-}
-
-type containerID struct{ list, name string }
-
-// imagesOf returns the image of each container. Of two with one name, the first counts.
-func imagesOf(spec *corev1.PodSpec) map[containerID]string {
-	images := make(map[containerID]string, len(spec.Containers))
-	for list, c := range eachContainer(spec) {
-		id := containerID{list, c.Name}
-		if _, seen := images[id]; !seen {
-			images[id] = c.Image
-		}
-	}
-	return images
-}
-
-// knownContainers returns, say, "containers: app, proxy; initContainers: migrate".
-func knownContainers(merged *corev1.PodSpec, before map[containerID]string) string {
-	const most = 30
-	var text strings.Builder
-	previous, count := "", 0
-	for list, c := range eachContainer(merged) {
-		_, known := before[containerID{list, c.Name}]
-		if c.Image == "" && !known {
-			continue
-		}
-		if count++; count > most {
-			return text.String() + ", ..."
-		}
-		switch previous {
-		case list:
-			text.WriteString(", ")
-		case "":
-			text.WriteString(list + ": ")
-		default:
-			text.WriteString("; " + list + ": ")
-		}
-		text.WriteString(printable(c.Name))
-		previous = list
-	}
-	if count == 0 {
-		return "there is none"
-	}
-	return text.String()
-}
-
-// podClashes are the settings of a pod that every supported server refuses together.
-var podClashes = []struct {
+// podConflicts are the settings of a pod that every supported server refuses together.
+var podConflicts = []struct {
 	field, other string
 	both         func(*corev1.PodSpec) bool
 }{
@@ -142,10 +77,10 @@ var podClashes = []struct {
 	}},
 }
 
-// clashes lists values that contradict each other. Unlike with two variants of a
+// conflicts lists values that contradict each other. Unlike with two variants of a
 // field, letting the overlay win would mean lifting a limit or a safeguard that
 // it does not mention.
-func clashes(spec *corev1.PodSpec) []*problemError {
+func conflicts(spec *corev1.PodSpec) []*problemError {
 	var found []*problemError
 	add := func(path, format string, args ...any) {
 		found = append(found, &problemError{path: path, message: fmt.Sprintf(format, args...)})
@@ -160,7 +95,7 @@ func clashes(spec *corev1.PodSpec) []*problemError {
 			"the request of %s %s the limit of %s; override both", request.String(), fault, limit.String())
 	}
 
-	for _, c := range podClashes {
+	for _, c := range podConflicts {
 		if c.both(spec) {
 			add("spec."+c.field, "cannot be combined with %s; override one of the two", c.other)
 		}

@@ -12,20 +12,20 @@ import (
 	"github.com/workloadkit/workloadkit/internal/oneof"
 )
 
-// A shape is a kube.Decl with this package's rules for merging it looked up, so
-// that a merge searches no table. Shapes cover whichever version of k8s.io/api
+// A schema is a kube.Decl with this package's rules for merging it looked up, so
+// that a merge searches no table. Schemas cover whichever version of k8s.io/api
 // the program is built with.
-type shape struct {
+type schema struct {
 	form form
 	typ  reflect.Type
-	elem *shape // of a pointer, map or list
+	elem *schema // of a pointer, map or list
 
 	// Of an object.
-	fields   []*member
-	byName   map[string]*member
-	unions   []union
-	switches []oneof.Switch
-	identity *member
+	fields        []*schemaField
+	byName        map[string]*schemaField
+	unions        []union
+	switches      []oneof.Switch
+	discriminator *schemaField
 
 	// Of a list.
 	keyed   *keyedList // nil if the list is replaced whole
@@ -42,20 +42,20 @@ const (
 	listForm
 )
 
-// A member is a field of an object, or of a struct that the object inlines.
-type member struct {
-	*shape
-	field    kube.Field
-	name     string
-	required bool    // Go writes it to JSON even when it is zero
-	marker   bool    // {} here means something else than nothing
-	twin     *member // another spelling of the same setting
+// A schemaField is a field of an object, or of a struct that the object inlines.
+type schemaField struct {
+	*schema
+	field      kube.Field
+	name       string
+	required   bool         // Go writes it to JSON even when it is zero
+	emptyIsSet bool         // {} here means something else than nothing
+	synonym    *schemaField // another spelling of the same setting
 }
 
-func (f *member) in(object reflect.Value) reflect.Value { return f.field.In(object) }
+func (f *schemaField) in(object reflect.Value) reflect.Value { return f.field.In(object) }
 
 // A union is a oneof.Union with its fields looked up.
-type union [][]*member
+type union [][]*schemaField
 
 type listSetting int
 
@@ -79,10 +79,10 @@ var listSettings = map[fieldID]listSetting{
 	{reflect.TypeFor[corev1.PodSpec](), "initContainers"}:           initContainersSetting,
 }
 
-// identities names the field that gives the others their meaning. An overlay
+// discriminators names the field that gives the others their meaning. An overlay
 // that changes it replaces the struct: a divisor for memory is invalid for CPU,
 // and one driver's options are not another's.
-var identities = map[reflect.Type]string{
+var discriminators = map[reflect.Type]string{
 	reflect.TypeFor[corev1.ResourceFieldSelector]():     "resource",
 	reflect.TypeFor[corev1.CSIVolumeSource]():           "driver",
 	reflect.TypeFor[corev1.FlexVolumeSource]():          "driver",
@@ -90,22 +90,22 @@ var identities = map[reflect.Type]string{
 	reflect.TypeFor[corev1.TypedObjectReference]():      "kind",
 }
 
-// twins names fields that the server copies to each other. The base's value of
+// synonyms names fields that the server copies to each other. The base's value of
 // one would override, or bring back, what an overlay says about the other.
-var twins = map[reflect.Type][2]string{
+var synonyms = map[reflect.Type][2]string{
 	reflect.TypeFor[corev1.PodSpec]():                   {"serviceAccountName", "serviceAccount"},
 	reflect.TypeFor[corev1.PersistentVolumeClaimSpec](): {"dataSource", "dataSourceRef"},
 }
 
-var templateShape = sync.OnceValue(func() *shape {
-	return shapes{}.of(kube.DeclOf(reflect.TypeFor[corev1.PodTemplateSpec]()))
+var templateSchema = sync.OnceValue(func() *schema {
+	return schemas{}.of(kube.DeclOf(reflect.TypeFor[corev1.PodTemplateSpec]()))
 })
 
-// shapes holds the objects seen so far, so that a recursive type ends.
-type shapes map[reflect.Type]*shape
+// schemas holds the objects seen so far, so that a recursive type ends.
+type schemas map[reflect.Type]*schema
 
-func (seen shapes) of(decl *kube.Decl) *shape {
-	s := &shape{form: scalarForm, typ: decl.Type()}
+func (seen schemas) of(decl *kube.Decl) *schema {
+	s := &schema{form: scalarForm, typ: decl.Type()}
 	switch decl.Class {
 	case kube.Map:
 		s.form, s.elem = mapForm, seen.of(decl.Elem)
@@ -115,18 +115,18 @@ func (seen shapes) of(decl *kube.Decl) *shape {
 		s = seen.object(decl)
 	}
 	if decl.Pointer {
-		return &shape{form: pointerForm, typ: reflect.PointerTo(s.typ), elem: s}
+		return &schema{form: pointerForm, typ: reflect.PointerTo(s.typ), elem: s}
 	}
 	return s
 }
 
-func (seen shapes) object(decl *kube.Decl) *shape {
+func (seen schemas) object(decl *kube.Decl) *schema {
 	t := decl.Type()
 	if s, ok := seen[t]; ok {
 		return s
 	}
 	rules := oneof.Of(t)
-	s := &shape{form: objectForm, typ: t, byName: map[string]*member{}, switches: rules.Switches}
+	s := &schema{form: objectForm, typ: t, byName: map[string]*schemaField{}, switches: rules.Switches}
 	seen[t] = s
 	seen.addFields(s, decl)
 
@@ -136,32 +136,32 @@ func (seen shapes) object(decl *kube.Decl) *shape {
 			for _, name := range names {
 				f := s.byName[name]
 				// "emptyDir: {}" picks a variant; "valueFrom: {}" only opens the next choice.
-				f.marker = f.marker || f.form == pointerForm && !f.elem.isChoice()
+				f.emptyIsSet = f.emptyIsSet || f.form == pointerForm && !f.elem.isChoice()
 				u[i] = append(u[i], f)
 			}
 		}
 		s.unions = append(s.unions, u)
 	}
-	s.identity = s.byName[identities[t]]
-	if pair, ok := twins[t]; ok {
+	s.discriminator = s.byName[discriminators[t]]
+	if pair, ok := synonyms[t]; ok {
 		a, b := s.byName[pair[0]], s.byName[pair[1]]
-		a.twin, b.twin = b, a
+		a.synonym, b.synonym = b, a
 	}
 	return s
 }
 
-func (seen shapes) addFields(s *shape, decl *kube.Decl) {
+func (seen schemas) addFields(s *schema, decl *kube.Decl) {
 	// In the order of the struct, which is the order in which faults are reported.
 	fields := slices.Clone(decl.Fields)
 	slices.SortFunc(fields, func(a, b kube.Field) int { return slices.Compare(a.Index, b.Index) })
 	for _, f := range fields {
-		m := &member{shape: seen.of(f.Decl), field: f, name: f.Name, required: !f.Optional}
+		m := &schemaField{schema: seen.of(f.Decl), field: f, name: f.Name, required: !f.Optional}
 		switch m.form {
 		case listForm:
 			m.keyed, m.setting = keyedListOf(m.elem, f.Keys), listSettings[fieldID{s.typ, f.Name}]
 		case pointerForm:
 			// An empty selector matches everything, and a nil one nothing.
-			m.marker = m.elem.typ == reflect.TypeFor[metav1.LabelSelector]() || m.elem.typ.Size() == 0
+			m.emptyIsSet = m.elem.typ == reflect.TypeFor[metav1.LabelSelector]() || m.elem.typ.Size() == 0
 		}
 		s.fields = append(s.fields, m)
 		s.byName[f.Name] = m
@@ -169,6 +169,6 @@ func (seen shapes) addFields(s *shape, decl *kube.Decl) {
 }
 
 // isChoice reports whether s is an object with nothing in it but one union.
-func (s *shape) isChoice() bool {
+func (s *schema) isChoice() bool {
 	return len(s.unions) == 1 && len(s.unions[0]) == len(s.fields)
 }

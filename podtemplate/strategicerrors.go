@@ -28,21 +28,21 @@ func explainRefusal(original, patch []byte, written *yaml.Node) error {
 		return errUnexplained
 	}
 	if written != nil {
-		return cmp.Or(faultInObject(templateShape(), base, written), errUnexplained)
+		return cmp.Or(faultInObject(templateSchema(), base, written), errUnexplained)
 	}
 	root, err := parseJSON(patch, nil)
 	if err != nil {
 		return errUnexplained
 	}
-	fault := faultInObject(templateShape(), base, root)
+	fault := faultInObject(templateSchema(), base, root)
 	if p := (*problemError)(nil); errors.As(fault, &p) {
 		p.line = 0 // nobody has seen an overlay's JSON
 	}
 	return cmp.Or(fault, errUnexplained)
 }
 
-// faultInObject looks at the parts of the patch n that are merged with something in base.
-func faultInObject(s *shape, base map[string]any, n *yaml.Node) error {
+// faultInObject returns the first fault in those parts of the patch n that are merged with something in base.
+func faultInObject(s *schema, base map[string]any, n *yaml.Node) error {
 	list, _ := entries(n)
 	if valueOf(list, directiveKey) != nil {
 		return nil // the object is deleted, or taken as it is
@@ -66,7 +66,7 @@ func faultInObject(s *shape, base map[string]any, n *yaml.Node) error {
 			err = faultInObject(f.pointee(), existing, e.value)
 		case []any:
 			if key, isMerged := mergeKey(s, f.name); isMerged {
-				err = faultInList(f.shape, key, existing, e.value)
+				err = faultInList(f.schema, key, existing, e.value)
 			}
 		}
 		if err != nil {
@@ -76,15 +76,15 @@ func faultInObject(s *shape, base map[string]any, n *yaml.Node) error {
 	return nil
 }
 
-func (s *shape) pointee() *shape {
+func (s *schema) pointee() *schema {
 	if s.form == pointerForm {
 		return s.elem
 	}
 	return s
 }
 
-// mergeKey asks apimachinery about a list of the object s. A merged list of plain values has no key.
-func mergeKey(s *shape, list string) (key string, isMerged bool) {
+// mergeKey returns the patchMergeKey of a list of the object s. A merged list of plain values has no key.
+func mergeKey(s *schema, list string) (key string, isMerged bool) {
 	_, meta, err := strategicpatch.PatchMetaFromStruct{T: s.typ}.LookupPatchMetadataForSlice(list)
 	if err != nil {
 		return "", false
@@ -109,7 +109,7 @@ func faultInRetainKeys(list []entry) error {
 	return nil
 }
 
-func faultInList(s *shape, key string, base []any, n *yaml.Node) error {
+func faultInList(s *schema, key string, base []any, n *yaml.Node) error {
 	if err := faultInItems(s, key, n); err != nil || key == "" {
 		return err
 	}
@@ -139,7 +139,7 @@ func faultInList(s *shape, key string, base []any, n *yaml.Node) error {
 }
 
 // faultInItems finds an item that cannot be told from the others.
-func faultInItems(s *shape, key string, n *yaml.Node) error {
+func faultInItems(s *schema, key string, n *yaml.Node) error {
 	for i, item := range n.Content {
 		item = resolved(item)
 		var err error
@@ -158,8 +158,8 @@ func faultInItems(s *shape, key string, n *yaml.Node) error {
 	return nil
 }
 
-// faultInOrder looks at the $setElementOrder for a list of the object s. items is nil if the patch lacks that list.
-func faultInOrder(s *shape, base map[string]any, name string, order entry, items *yaml.Node) error {
+// faultInOrder returns the first fault in the $setElementOrder for a list of the object s. items is nil if the patch lacks that list.
+func faultInOrder(s *schema, base map[string]any, name string, order entry, items *yaml.Node) error {
 	f, step := s.byName[name], strategicStep(order.key)
 	key, _ := mergeKey(s, name)
 	existing, _ := base[name].([]any)
@@ -169,14 +169,14 @@ func faultInOrder(s *shape, base map[string]any, name string, order entry, items
 	case key == "" && f.elem.form == objectForm:
 		return within(step, problemAt(order.line, "this list has no key to order by; give the whole list in its order"))
 	case items == nil:
-		return within(step, faultInItems(f.shape, key, order.value))
+		return within(step, faultInItems(f.schema, key, order.value))
 	case isNull(items), len(items.Content)+len(existing) == 0:
 		return within(step, problemAt(order.line, "has no items to order; take it out"))
 	}
-	if err := faultInItems(f.shape, key, order.value); err != nil {
+	if err := faultInItems(f.schema, key, order.value); err != nil {
 		return within(step, err)
 	}
-	if err := faultInItems(f.shape, key, items); err != nil {
+	if err := faultInItems(f.schema, key, items); err != nil {
 		return within("."+name, err)
 	}
 	rest := order.value.Content
@@ -193,7 +193,7 @@ func faultInOrder(s *shape, base map[string]any, name string, order entry, items
 		wanted := itemKey(item, key)
 		at := slices.IndexFunc(rest, func(other *yaml.Node) bool { return itemKey(other, key) == wanted })
 		if at < 0 {
-			return within("."+name+itemStep(f.shape, resolved(item), i), problemAt(item.Line,
+			return within("."+name+itemStep(f.schema, resolved(item), i), problemAt(item.Line,
 				"is missing from %s, or has another place there; give the items in the same order in both", order.key))
 		}
 		rest = rest[at+1:]
@@ -201,7 +201,7 @@ func faultInOrder(s *shape, base map[string]any, name string, order entry, items
 	return nil
 }
 
-// fieldOf returns nil if a list item does not have the field, or has null for it.
+// fieldOf returns the value of a list item's field, or nil if that is absent or null.
 func fieldOf(item *yaml.Node, name string) *yaml.Node {
 	list, _ := entries(resolved(item))
 	value := valueOf(list, name)
@@ -235,10 +235,10 @@ func explainResult(result []byte) error {
 	if err != nil {
 		return errUnexplained
 	}
-	return cmp.Or(leftoverDirective(templateShape(), root), errUnexplained)
+	return cmp.Or(leftoverDirective(templateSchema(), root), errUnexplained)
 }
 
-func leftoverDirective(s *shape, n *yaml.Node) error {
+func leftoverDirective(s *schema, n *yaml.Node) error {
 	switch s = s.pointee(); s.form {
 	case listForm:
 		for i, item := range n.Content {
@@ -253,7 +253,7 @@ func leftoverDirective(s *shape, n *yaml.Node) error {
 			if f == nil {
 				continue // json.Unmarshal passes over it
 			}
-			if err := leftoverDirective(f.shape, e.value); err != nil {
+			if err := leftoverDirective(f.schema, e.value); err != nil {
 				return within("."+f.name, err)
 			}
 		}

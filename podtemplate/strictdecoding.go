@@ -9,7 +9,7 @@ import (
 // This file checks how a patch is written. What it then does to the base plays
 // no part, so the same checks hold with and without Merger.Strategic.
 
-// parseTemplate is parse for a partial pod template.
+// parseTemplate parses a patch, which must be an object. It returns nil for an empty one.
 func parseTemplate(patch []byte, spare []yaml.Node) (*yaml.Node, error) {
 	root, err := parse(patch, spare)
 	if err != nil || root == nil {
@@ -42,8 +42,8 @@ func checkMapping(n *yaml.Node) error {
 	return nil
 }
 
-func checkField(f *member, e entry) error {
-	if f.marker && isBlank(e.value) {
+func checkField(f *schemaField, e entry) error {
+	if f.emptyIsSet && isBlank(e.value) {
 		return problemAt(e.line, "has no value; write {} to set it with nothing in it, indent what belongs under it, or use null to remove it")
 	}
 	return nil

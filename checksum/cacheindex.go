@@ -45,7 +45,8 @@ type informer struct {
 	onlyMetadata bool
 }
 
-// indexMetadata adds the index on first use. It takes more memory than the metadata itself, and most controllers select nothing.
+// indexMetadata adds an index of labels to a cache of metadata, unless it has one. The index
+// takes more memory than the metadata itself, so a controller that selects nothing has none.
 func (t *Tracker) indexMetadata(ctx context.Context, indexer client.FieldIndexer, k kind) error {
 	t.indexing.Lock()
 	defer t.indexing.Unlock()

@@ -88,7 +88,7 @@ func (in inputs) selects(obj object) bool {
 	})
 }
 
-// keysThatCount returns a new slice. counts is false if obj adds nothing to the checksum.
+// keysThatCount returns the keys of obj to digest, in a new slice. counts is false if obj adds nothing to the checksum.
 func (in inputs) keysThatCount(obj object) (keys []string, counts bool) {
 	use := in.named[obj.objectID]
 	switch {

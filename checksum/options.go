@@ -13,11 +13,11 @@ import (
 )
 
 // An Option adjusts one call of [Stamp] or [StampWorkload]. Inputs, exclusions,
-// optional inputs and objects in hand add up, in any order.
+// optional inputs and supplied objects add up, in any order.
 type Option func(*settings) error
 
 type settings struct {
-	inHand    []object
+	supplied  []object
 	included  []podtemplate.Reference
 	excluded  []podtemplate.Reference
 	optional  []podtemplate.Reference
@@ -61,7 +61,7 @@ func Using(objs ...client.Object) Option {
 			if view.name == "" {
 				return fmt.Errorf("checksum.Using, argument %d: the %s has no name; set metadata.name", i+1, view.kind)
 			}
-			s.inHand = append(s.inHand, view)
+			s.supplied = append(s.supplied, view)
 		}
 		return nil
 	}

@@ -36,7 +36,7 @@ type source interface {
 // read returns the inputs that exist. The objects may be a cache's own.
 func read(ctx context.Context, r client.Reader, namespace string, in inputs, s *settings) (map[objectID]object, error) {
 	snap := snapshot{reader: r, tracker: s.tracker, namespace: namespace, objects: map[objectID]object{}}
-	for _, obj := range s.inHand {
+	for _, obj := range s.supplied {
 		if obj.namespace == namespace || obj.namespace == "" {
 			snap.objects[obj.objectID] = obj
 		}
@@ -90,7 +90,7 @@ func (s snapshot) list(ctx context.Context, sel selector) error {
 	return meta.EachListItem(list, s.add)
 }
 
-// listOptions takes nil for no index.
+// listOptions returns the options that list what sel matches, through index unless that is nil.
 func (s snapshot) listOptions(sel selector, index client.MatchingFields) []client.ListOption {
 	opts := []client.ListOption{
 		client.InNamespace(s.namespace),

@@ -104,7 +104,7 @@ func (t *Tracker) endBurst(in scope, b *burst) {
 	}
 }
 
-// countObjects returns zero if the cache cannot tell.
+// countObjects returns how many objects the cache has in the scope, or zero if it cannot tell.
 func (s versionedSnapshot) countObjects(ctx context.Context, in scope) int {
 	list := in.kind.newMetadataList()
 	if err := s.cache.List(ctx, list, client.InNamespace(in.namespace), client.UnsafeDisableDeepCopy); err != nil {
@@ -137,7 +137,7 @@ func (s versionedSnapshot) readPages(ctx context.Context, in scope) map[string]*
 	}
 }
 
-// summarizeAhead cannot know which keys will count. It covers the usual cases: all of them, or a single one.
+// summarizeAhead adds a summary of obj to ahead, with digests for the usual choices of keys: all, or a single one.
 func summarizeAhead(obj client.Object, ahead map[string]*summary) error {
 	view, err := viewOf(obj)
 	if err != nil {

@@ -28,11 +28,11 @@ type Tracker struct {
 	byName      map[trackedName]sets.Set[types.NamespacedName]
 	byLabels    selectorIndex
 	cacheFields map[informer]string      // the field name of each cache index
-	indexing    sync.Mutex               // see indexMetadata
-	summaries   map[trackedName]*summary // see versions.go
-	bursts      map[scope]*burst         // see readahead.go
+	indexing    sync.Mutex               // held while an index of metadata is added
+	summaries   map[trackedName]*summary // what ByVersion has read
+	bursts      map[scope]*burst         // the first reads that may lead to paging
 
-	pendingReads map[trackedName][]*pendingRead // see versions.go
+	pendingReads map[trackedName][]*pendingRead
 }
 
 // A scope is the objects of one kind in one namespace.
@@ -48,13 +48,13 @@ type trackedName struct {
 
 // tracked is what one owner has put into the indexes.
 type tracked struct {
-	pass      pass
+	reconcile reconcileKey
 	names     []trackedName
 	selectors []*trackedSelector
 }
 
-// hasJust reports whether these very inputs are tracked, and all by name.
-func (t *tracked) hasJust(namespace string, in inputs) bool {
+// hasOnlyNames reports whether these very inputs are tracked, and all by name.
+func (t *tracked) hasOnlyNames(namespace string, in inputs) bool {
 	if t == nil || len(t.selectors) > 0 || len(in.selectors) > 0 || len(t.names) != len(in.named) {
 		return false
 	}
@@ -63,17 +63,17 @@ func (t *tracked) hasJust(namespace string, in inputs) bool {
 	})
 }
 
-// A pass tells one reconcile of an owner from the next.
-type pass struct {
+// A reconcileKey tells one reconcile of an owner from the next.
+type reconcileKey struct {
 	id         types.UID
 	generation int64
 }
 
-func passOf(ctx context.Context, owner client.Object) pass {
+func reconcileKeyOf(ctx context.Context, owner client.Object) reconcileKey {
 	if id := controller.ReconcileIDFromContext(ctx); id != "" {
-		return pass{id: id}
+		return reconcileKey{id: id}
 	}
-	return pass{id: owner.GetUID(), generation: owner.GetGeneration()}
+	return reconcileKey{id: owner.GetUID(), generation: owner.GetGeneration()}
 }
 
 // Secrets returns the handler for a watch on Secrets:
@@ -92,10 +92,10 @@ func (t *Tracker) ConfigMaps() handler.EventHandler {
 	return t.handler(kindConfigMap)
 }
 
-// On an update the handler maps both the old and the new object, which covers one
-// that stops matching a selector.
+// handler enqueues the owners of an event's object. On an update it maps both the
+// old and the new object, which covers one that stops matching a selector.
 func (t *Tracker) handler(k kind) handler.EventHandler {
-	return forgetsDeleted{t, k, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+	return eventHandler{t, k, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
 		if t == nil || kube.IsNil(obj) { // Track reports a nil tracker, where an error can be returned
 			return nil
 		}
@@ -141,11 +141,11 @@ func (t *Tracker) forget(owner types.NamespacedName) {
 	}
 }
 
-// track adds in to what this pass has tracked, and drops what earlier passes did.
-// An input of a later call in this pass is untracked until that call, which loses
+// track adds in to what this reconcile has tracked, and drops what earlier ones did.
+// An input of a later call in this reconcile is untracked until that call, which loses
 // nothing: the call tracks it again before reading it.
 func (t *Tracker) track(ctx context.Context, owner client.Object, namespace string, in inputs) {
-	key, now := client.ObjectKeyFromObject(owner), passOf(ctx, owner)
+	key, now := client.ObjectKeyFromObject(owner), reconcileKeyOf(ctx, owner)
 	selectors := make([]*trackedSelector, len(in.selectors))
 	for i, sel := range in.selectors {
 		selectors[i] = &trackedSelector{
@@ -157,11 +157,11 @@ func (t *Tracker) track(ctx context.Context, owner client.Object, namespace stri
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	last := t.owners[key]
-	if last.hasJust(namespace, in) { // as in nearly every reconcile
-		last.pass = now
+	if last.hasOnlyNames(namespace, in) { // as in nearly every reconcile
+		last.reconcile = now
 		return
 	}
-	if last != nil && last.pass != now {
+	if last != nil && last.reconcile != now {
 		t.forget(key)
 	}
 	if in.empty() {
@@ -173,7 +173,7 @@ func (t *Tracker) track(ctx context.Context, owner client.Object, namespace stri
 	}
 	entry := t.owners[key]
 	if entry == nil {
-		entry = &tracked{pass: now}
+		entry = &tracked{reconcile: now}
 		t.owners[key] = entry
 	}
 	for id := range in.named {

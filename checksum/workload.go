@@ -42,36 +42,36 @@ func StampWorkload(ctx context.Context, r client.Reader, desired client.Object, 
 		return err
 	}
 	if sum == "" {
-		return want.mark(marks{})
+		return want.annotate(annotationPair{})
 	}
-	live, exists, err := want.liveMarks(ctx, r)
+	live, exists, err := want.liveAnnotations(ctx, r)
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", want, err)
 	}
 	if !exists {
-		return want.mark(marks{stamp: sum})
+		return want.annotate(annotationPair{stamp: sum})
 	}
-	return want.mark(live.next(sum))
+	return want.annotate(live.next(sum))
 }
 
-// marks are the two annotations. An empty one is absent.
-type marks struct {
+// An annotationPair holds the baseline and the checksum. An empty one is absent.
+type annotationPair struct {
 	baseline string // on the workload
 	stamp    string // on its pod template
 }
 
-// next returns the marks that a workload with m should have for the checksum sum.
+// next returns the annotations that a workload with m should have for the checksum sum.
 //
 // The baseline outlives the first stamp. That makes the answer the same whether or
 // not a cache shows our latest stamp, so a stale read cannot add a rollout.
-func (m marks) next(sum string) marks {
+func (m annotationPair) next(sum string) annotationPair {
 	switch {
-	case m == marks{}:
-		return marks{baseline: sum}
+	case m == annotationPair{}:
+		return annotationPair{baseline: sum}
 	case m.baseline == sum && m.stamp != sum:
-		return marks{baseline: sum}
+		return annotationPair{baseline: sum}
 	}
-	return marks{baseline: m.baseline, stamp: sum}
+	return annotationPair{baseline: m.baseline, stamp: sum}
 }
 
 // A workload gives one shape to typed and unstructured objects.
@@ -132,26 +132,26 @@ func (w workload) blank() client.Object {
 	return obj
 }
 
-func (w workload) liveMarks(ctx context.Context, r client.Reader) (m marks, exists bool, err error) {
+func (w workload) liveAnnotations(ctx context.Context, r client.Reader) (m annotationPair, exists bool, err error) {
 	if kube.IsNil(r) {
-		return marks{}, false, errNoReader
+		return annotationPair{}, false, errNoReader
 	}
 	stored := w.blank()
 	err = r.Get(ctx, client.ObjectKeyFromObject(w.object), stored, client.UnsafeDisableDeepCopy)
 	if apierrors.IsNotFound(err) {
-		return marks{}, false, nil
+		return annotationPair{}, false, nil
 	}
 	if err != nil {
-		return marks{}, false, err
+		return annotationPair{}, false, err
 	}
 	live, err := workloadOf(stored)
 	if err != nil {
-		return marks{}, false, err
+		return annotationPair{}, false, err
 	}
-	return marks{baseline: live.meta.Annotations[kube.BaselineAnnotation], stamp: live.template.Annotations[Annotation]}, true, nil
+	return annotationPair{baseline: live.meta.Annotations[kube.BaselineAnnotation], stamp: live.template.Annotations[Annotation]}, true, nil
 }
 
-func (w workload) mark(m marks) error {
+func (w workload) annotate(m annotationPair) error {
 	onTemplate := withAnnotation(w.template.Annotations, Annotation, m.stamp)
 	if u, ok := w.object.(*unstructured.Unstructured); ok {
 		path := []string{"spec", "template", "metadata", "annotations"}

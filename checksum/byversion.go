@@ -47,7 +47,7 @@ func ByVersion(cache MetadataCache) Option {
 	}
 }
 
-// A summary stands in for one version of an object's content. It is not modified once a Tracker has it.
+// A summary holds the labels, keys and digests of one version of an object. It is not modified once a Tracker has it.
 type summary struct {
 	// The server may be ahead of the cache. Then the summary holds for the version that the cache
 	// showed as well, or the checksum would go back and forth until the cache has caught up.
@@ -65,7 +65,7 @@ type version struct {
 
 func versionOf(obj metav1.Object) version { return version{obj.GetUID(), obj.GetResourceVersion()} }
 
-// newSummary has no digests yet.
+// newSummary returns a summary of view that has no digests yet.
 func newSummary(view object, shown, read version) *summary {
 	names := slices.Sorted(slices.Values(view.content.keys()))
 	return &summary{shown: shown, read: read, labels: view.labels, names: names, digests: map[string][sha256.Size]byte{}}
@@ -80,13 +80,13 @@ func (s *summary) keys() []string { return slices.Clone(s.names) }
 
 func (s *summary) digest(keys []string) [sha256.Size]byte { return s.digests[joinKeys(keys)] }
 
-// joinKeys reorders keys.
+// joinKeys returns one string for a set of keys. It sorts keys in place.
 func joinKeys(keys []string) string {
 	slices.Sort(keys)
 	return strings.Join(keys, "\x00")
 }
 
-// A versionedSnapshot is a snapshot under ByVersion.
+// A versionedSnapshot looks versions up in a cache of metadata, and reads only content that it has no digest of.
 type versionedSnapshot struct {
 	snapshot
 	cache MetadataCache
@@ -112,8 +112,8 @@ func (s versionedSnapshot) list(ctx context.Context, sel selector) error {
 	}
 	for i := range list.Items {
 		id := objectID{sel.kind, list.Items[i].Name}
-		_, isInHand := s.objects[id]
-		if isInHand || s.in.excluded.covers(id, "") {
+		_, isSupplied := s.objects[id]
+		if isSupplied || s.in.excluded.covers(id, "") {
 			continue
 		}
 		if err := s.addVersion(ctx, id, versionOf(&list.Items[i])); err != nil {
@@ -166,7 +166,8 @@ func (s versionedSnapshot) addVersion(ctx context.Context, id objectID, shown ve
 	return nil
 }
 
-// readContent returns nil if the object has gone. The server answers a list of one name as cheaply as a get.
+// readContent reads an object from the server, and returns nil if it has gone. The server
+// answers a list of one name as cheaply as a get.
 func (s versionedSnapshot) readContent(ctx context.Context, id objectID) (client.Object, error) {
 	if kube.IsNil(s.reader) {
 		return nil, errNoReader
@@ -214,7 +215,7 @@ func (t *Tracker) endRead(name trackedName, pending *pendingRead) {
 	}
 }
 
-// remember keeps the digests that other owners have needed of the same version.
+// remember stores next, along with the digests that other owners have needed of the same version.
 func (t *Tracker) remember(name trackedName, next *summary, pending *pendingRead) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -222,8 +223,8 @@ func (t *Tracker) remember(name trackedName, next *summary, pending *pendingRead
 
 	// Replies can arrive in any order. If two overlapping reads disagree, either may be the older, and
 	// keeping that one would take the other call's checksum back. So the next call reads again.
-	isDisputed := slices.ContainsFunc(pending.seenMeanwhile, func(seen version) bool { return seen != next.read })
-	if isDisputed {
+	isInConflict := slices.ContainsFunc(pending.seenMeanwhile, func(seen version) bool { return seen != next.read })
+	if isInConflict {
 		delete(t.summaries, name)
 		return
 	}
@@ -237,7 +238,7 @@ func (t *Tracker) remember(name trackedName, next *summary, pending *pendingRead
 	t.summaries[name] = next
 }
 
-// forgetContent is for an object that has gone. A cache that is behind may yet show the version of its summary.
+// forgetContent drops the summary of a deleted object, whose version a cache that is behind may yet show.
 func (t *Tracker) forgetContent(name trackedName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -245,7 +246,8 @@ func (t *Tracker) forgetContent(name trackedName) {
 	delete(t.summaries, name)
 }
 
-// noteSeen tells the reads whose results may be older: those under way, and the pages. The caller holds the mutex.
+// noteSeen records a version with the reads whose results may be older: those under way, and
+// the pages. The caller holds the mutex.
 func (t *Tracker) noteSeen(name trackedName, seen version) {
 	for _, pending := range t.pendingReads[name] {
 		pending.seenMeanwhile = append(pending.seenMeanwhile, seen)
@@ -256,14 +258,14 @@ func (t *Tracker) noteSeen(name trackedName, seen version) {
 	}
 }
 
-// forgetsDeleted is a Tracker's handler. A summary lasts as long as its object, as the cache's metadata does.
-type forgetsDeleted struct {
+// An eventHandler drops the summary of a deleted object before it passes the event on.
+type eventHandler struct {
 	tracker *Tracker
 	kind    kind
 	handler.EventHandler
 }
 
-func (h forgetsDeleted) Delete(ctx context.Context, e event.DeleteEvent, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) {
+func (h eventHandler) Delete(ctx context.Context, e event.DeleteEvent, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) {
 	if h.tracker != nil && !kube.IsNil(e.Object) {
 		h.tracker.forgetContent(trackedName{scope{h.kind, e.Object.GetNamespace()}, e.Object.GetName()})
 	}

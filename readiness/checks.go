@@ -52,8 +52,8 @@ func FieldSet(path string, keys ...string) func(client.Object) Status {
 	return func(obj client.Object) Status { return check(obj, r) }
 }
 
-// isEmpty looks inside maps, since a typed object shows an unset struct as a map
-// of zero values.
+// isEmpty reports whether v is zero or empty. It looks inside maps, since a typed
+// object shows an unset struct as a map of zero values.
 func isEmpty(v reflect.Value) bool {
 	switch v.Kind() {
 	case reflect.Invalid:

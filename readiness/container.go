@@ -57,9 +57,9 @@ func (c *container) troubled(w weight, state State, reason, cause string) troubl
 	return trouble{traits: traits{weight: w}, state: state, reason: reason, container: c, cause: cause}
 }
 
-// trouble gives one answer for all the states that the kubelet cycles through as
-// it retries. It leaves out the messages of the container runtime and of the
-// container, which vary by attempt and can quote the environment.
+// trouble returns why the container is not ready, in the same words for all the states
+// that the kubelet cycles through as it retries. It leaves out the messages of the runtime
+// and of the container, which vary by attempt and can quote the environment.
 func (c *container) trouble(clock *clock) trouble {
 	switch state := c.status.State; {
 	case state.Waiting != nil:

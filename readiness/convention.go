@@ -61,7 +61,7 @@ var earlySteps = []string{"Initialized", "Created", "Configured", "Registered", 
 type inference struct {
 	*report
 	runsToEnd bool
-	found     mostTelling
+	found     worstStatus
 }
 
 // readConditions reads the conditions at a place in the status, or at its top if that is empty.

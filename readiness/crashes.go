@@ -55,8 +55,8 @@ func (c *container) outlasting(exit *corev1.ContainerStateTerminated) time.Durat
 	return runLength(exit)*3/2 + margin
 }
 
-// probationAfter returns how long the next run must last to show that an exit was not part of a loop.
-func (c *container) probationAfter(exit *corev1.ContainerStateTerminated) time.Duration {
+// uptimeRequiredAfter returns how long the next run must last to show that an exit was not part of a loop.
+func (c *container) uptimeRequiredAfter(exit *corev1.ContainerStateTerminated) time.Duration {
 	longest := longestBriefRun
 	if c.hasExitedOnce() {
 		longest = longestBriefFirstRun
@@ -87,7 +87,7 @@ func (c *container) mayCrashAgain(clock *clock) bool {
 	case !c.isFault(last):
 		return false
 	case c.status.Ready:
-		return clock.within(c.probationAfter(last), started)
+		return clock.within(c.uptimeRequiredAfter(last), started)
 	case last.FinishedAt.IsZero():
 		return !c.wasReadyAfter(started)
 	case runLength(last) > backOffReset:
@@ -115,7 +115,7 @@ func (c *container) crash(state State, exit *corev1.ContainerStateTerminated) tr
 	passedItsProbe := !podIs(c.pod, corev1.PodReady) && c.wasReadyAfter(exit.StartedAt.Time)
 	readyBetweenCrashes := c.spec.ReadinessProbe == nil || passedItsProbe
 	if readyBetweenCrashes && !c.runsOnce() {
-		t.probation = c.probationAfter(exit)
+		t.requiredUptime = c.uptimeRequiredAfter(exit)
 	}
 	return t
 }

@@ -17,8 +17,8 @@ const eventLife = time.Hour
 // events returns the matching events, latest first, and whether they could be
 // listed. Few operators may read events, and an explanation is useful without them.
 func (e *inspector) events(ctx context.Context, namespace string, selector client.MatchingFields) ([]corev1.Event, bool) {
-	// A source bounds its lists itself, and needs ctx to last for its watch.
-	if _, isSource := e.reader.(*source); !isSource {
+	// A watchingReader bounds its lists itself, and needs ctx to last for its watch.
+	if _, isWatching := e.reader.(*watchingReader); !isWatching {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, listTimeout)
 		defer cancel()
@@ -47,7 +47,7 @@ func (c *container) isSubjectOf(event corev1.Event) bool {
 	return strings.HasSuffix(event.InvolvedObject.FieldPath, "{"+c.status.Name+"}")
 }
 
-// lastSeen covers both ways in which an event can be dated.
+// lastSeen returns when an event last occurred, whichever events API wrote it.
 func lastSeen(event corev1.Event) time.Time {
 	switch {
 	case event.Series != nil:

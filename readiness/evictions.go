@@ -20,8 +20,8 @@ const (
 	// A pod that lived for longer than longestBriefLife was not evicted in a loop.
 	// The kubelet measures volumes only every minute or two.
 	longestBriefLife = 5 * time.Minute
-	// For freshEnding an eviction explains why a workload is short of a pod.
-	freshEnding = time.Minute
+	// For freshTermination an eviction explains why a workload is short of a pod.
+	freshTermination = time.Minute
 )
 
 var (
@@ -40,16 +40,16 @@ func eviction(message string) trouble {
 	return trouble{traits: traits{weight: obstacle}, reason: ReasonEvicted, cause: detailed("was evicted", withoutFigures(message))}
 }
 
-// ending is the kubelet's eviction or rejection of a pod.
-type ending struct {
+// termination is the kubelet's eviction or rejection of a pod.
+type termination struct {
 	pod             *corev1.Pod // only its name and node, if it is gone
 	created, at     time.Time
 	reason, message string
 }
 
-// endingOf reads a finished pod.
-func endingOf(p *corev1.Pod) ending {
-	end := ending{pod: p, created: p.CreationTimestamp.Time, at: p.CreationTimestamp.Time, reason: p.Status.Reason, message: p.Status.Message}
+// terminationOf returns when and why a finished pod ended.
+func terminationOf(p *corev1.Pod) termination {
+	end := termination{pod: p, created: p.CreationTimestamp.Time, at: p.CreationTimestamp.Time, reason: p.Status.Reason, message: p.Status.Message}
 	for _, c := range p.Status.Conditions {
 		if c.LastTransitionTime.After(end.at) {
 			end.at = c.LastTransitionTime.Time
@@ -63,31 +63,31 @@ func endingOf(p *corev1.Pod) ending {
 	return end
 }
 
-// finishedPods returns the endings that a ReplicaSet shows: it leaves such pods in place.
-func finishedPods(pods []*corev1.Pod) []ending {
-	var endings []ending
+// finishedPods returns the terminations that a ReplicaSet shows: it leaves such pods in place.
+func finishedPods(pods []*corev1.Pod) []termination {
+	var terminations []termination
 	for _, p := range pods {
 		if p.DeletionTimestamp == nil && hasFinished(p) {
-			endings = append(endings, endingOf(p))
+			terminations = append(terminations, terminationOf(p))
 		}
 	}
-	return endings
+	return terminations
 }
 
-// removedPods returns the endings of a StatefulSet's or DaemonSet's pods since its
+// removedPods returns the terminations of a StatefulSet's or DaemonSet's pods since its
 // spec last changed. These controllers delete such pods, so only events are left.
 // suffix matches what the controller adds to its own name to name a pod.
-func (e *inspector) removedPods(ctx context.Context, owner client.Object, kind string, suffix *regexp.Regexp, pods []*corev1.Pod) []ending {
+func (e *inspector) removedPods(ctx context.Context, owner client.Object, kind string, suffix *regexp.Regexp, pods []*corev1.Pod) []termination {
 	events, _ := e.events(ctx, owner.GetNamespace(), client.MatchingFields{
 		"involvedObject.kind": "Pod", "involvedObject.fieldPath": "", "type": corev1.EventTypeWarning, "source": "kubelet",
 	})
 	changed := e.lastChange(owner)
-	endings := finishedPods(pods) // there for a moment, and all there is without events
+	terminations := finishedPods(pods) // there for a moment, and all there is without events
 	previous := map[string]time.Time{}
 	for _, event := range slices.Backward(events) {
 		rest, isOurs := strings.CutPrefix(event.InvolvedObject.Name, owner.GetName()+"-")
-		isEnding := event.Reason == evicted || rejection.MatchString(event.Reason)
-		if !isOurs || !suffix.MatchString(rest) || !isEnding || lastSeen(event).Before(changed) {
+		isTermination := event.Reason == evicted || rejection.MatchString(event.Reason)
+		if !isOurs || !suffix.MatchString(rest) || !isTermination || lastSeen(event).Before(changed) {
 			continue
 		}
 		p := &corev1.Pod{Spec: corev1.PodSpec{NodeName: event.Source.Host}, ObjectMeta: metav1.ObjectMeta{
@@ -95,15 +95,15 @@ func (e *inspector) removedPods(ctx context.Context, owner client.Object, kind s
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))},
 		}}
 		// A pod is created when the one before it, of its name or on its node, has ended.
-		created, ok := previous[lastingName(p)]
+		created, ok := previous[stableName(p)]
 		if !ok {
 			created = changed
 		}
-		previous[lastingName(p)] = lastSeen(event)
-		endings = slices.DeleteFunc(endings, func(end ending) bool { return end.pod.UID == p.UID })
-		endings = append(endings, ending{p, created, lastSeen(event), event.Reason, event.Message})
+		previous[stableName(p)] = lastSeen(event)
+		terminations = slices.DeleteFunc(terminations, func(end termination) bool { return end.pod.UID == p.UID })
+		terminations = append(terminations, termination{p, created, lastSeen(event), event.Reason, event.Message})
 	}
-	return endings
+	return terminations
 }
 
 // lastChange returns a time from which obj has had its present spec.
@@ -115,18 +115,18 @@ func (e *inspector) lastChange(obj client.Object) time.Time {
 	return cmp.Or(lastWrite(obj, ""), e.generationSince)
 }
 
-// lostPods blames the latest ending, for as long as it explains why a workload
+// lostPods reports the latest termination, for as long as it explains why a workload
 // with these pods is not ready. It is Failed once a replacement has ended too.
-func (e *inspector) lostPods(ctx context.Context, endings []ending, pods []*corev1.Pod) finding {
-	if len(endings) == 0 {
+func (e *inspector) lostPods(ctx context.Context, terminations []termination, pods []*corev1.Pod) finding {
+	if len(terminations) == 0 {
 		return finding{}
 	}
-	slices.SortStableFunc(endings, func(a, b ending) int { return a.at.Compare(b.at) })
-	latest, earlier := endings[len(endings)-1], endings[:len(endings)-1]
+	slices.SortStableFunc(terminations, func(a, b termination) int { return a.at.Compare(b.at) })
+	latest, earlier := terminations[len(terminations)-1], terminations[:len(terminations)-1]
 	life := latest.at.Sub(latest.created)
-	repeated := life <= longestBriefLife && slices.ContainsFunc(earlier, func(end ending) bool { return end.wasReplacedBy(latest) })
-	untilNext := max(2*life, longestBriefRun) + freshEnding
-	lasts := freshEnding
+	repeated := life <= longestBriefLife && slices.ContainsFunc(earlier, func(end termination) bool { return end.wasReplacedBy(latest) })
+	untilNext := max(2*life, longestBriefRun) + freshTermination
+	lasts := freshTermination
 	if life <= longestBriefLife {
 		lasts = untilNext
 	}
@@ -140,9 +140,9 @@ func (e *inspector) lostPods(ctx context.Context, endings []ending, pods []*core
 		return finding{}
 	}
 
-	t := e.endingTrouble(ctx, latest)
+	t := e.terminationTrouble(ctx, latest)
 	if t.vague && repeated {
-		t = e.endingTrouble(ctx, earlier[len(earlier)-1]) // the latest one's event is late, or was dropped
+		t = e.terminationTrouble(ctx, earlier[len(earlier)-1]) // the latest one's event is late, or was dropped
 	}
 	if t.reason == ReasonPodRejected && replaced {
 		return finding{} // a kubelet has accepted the replacement
@@ -150,7 +150,7 @@ func (e *inspector) lostPods(ctx context.Context, endings []ending, pods []*core
 	if t.weight != noCause && repeated {
 		t.weight, t.state = loop, Failed
 		if t.reason == ReasonEvicted {
-			t.probation = untilNext
+			t.requiredUptime = untilNext
 		}
 	}
 	f := t.of(latest.pod)
@@ -162,12 +162,12 @@ func (e *inspector) lostPods(ctx context.Context, endings []ending, pods []*core
 
 // wasReplacedBy reports whether next was created on the heels of end. A controller
 // acts once a pod's containers have been stopped, and the kubelet's report of that can trail.
-func (end ending) wasReplacedBy(next ending) bool {
+func (end termination) wasReplacedBy(next termination) bool {
 	gap := next.created.Sub(end.at)
 	return gap > -5*time.Second && gap < time.Hour && next.created.Compare(end.created) >= 0
 }
 
-func (e *inspector) endingTrouble(ctx context.Context, end ending) trouble {
+func (e *inspector) terminationTrouble(ctx context.Context, end termination) trouble {
 	if rejection.MatchString(end.reason) || strings.HasPrefix(end.message, "Pod was rejected: ") {
 		return trouble{traits: traits{weight: obstacle}, reason: ReasonPodRejected, cause: detailed("was rejected by its node", withoutFigures(end.message))}
 	}

@@ -28,7 +28,7 @@ type expiringJob struct {
 	result  Status       // the zero value until it is known to have finished
 }
 
-// note takes the object that was passed to Wait, and then each version that is read.
+// note records obj as the Job's latest known version, with its result if it has finished.
 func (j *expiringJob) note(obj client.Object) {
 	if builtInKind(obj) != jobKind {
 		return
@@ -41,7 +41,7 @@ func (j *expiringJob) note(obj client.Object) {
 	j.last, j.result = version, resultOf(version)
 }
 
-// resultOf returns the zero Status for a Job that has not finished.
+// resultOf returns the status of a finished Job, and the zero Status for any other.
 func resultOf(version *batchv1.Job) Status {
 	if s := job(version); s.State != Progressing {
 		return about(version, s)
@@ -49,8 +49,9 @@ func resultOf(version *batchv1.Job) Status {
 	return Status{}
 }
 
-// outcome is for a Job that the reader does not show. missing is the status that says so.
-func (j *expiringJob) outcome(ctx context.Context, s *source, missing Status) Status {
+// outcome returns the result of a Job that the reader does not show, from a watch or its
+// events. While the reader may only be lagging, it returns missing.
+func (j *expiringJob) outcome(ctx context.Context, s *watchingReader, missing Status) Status {
 	if j.result.Reason == "" {
 		j.replay(ctx, s.watcher)
 	}

@@ -77,8 +77,8 @@ func newInspector(r client.Reader, opts []Option) *inspector {
 
 var podKind = schema.GroupKind{Kind: "Pod"}
 
-// builtInKind returns the zero value for a custom resource. Without TypeMeta, one
-// that is named Service would otherwise have the built-in one's kind.
+// builtInKind returns obj's kind, or the zero value for a custom resource. Without TypeMeta,
+// one that is named Service would otherwise have the built-in one's kind.
 func builtInKind(obj client.Object) schema.GroupKind {
 	if kube.IsNil(obj) {
 		return schema.GroupKind{}

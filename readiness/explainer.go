@@ -147,11 +147,11 @@ func (c *tracked) answerHolds(now time.Time, plain Status) bool {
 	if !now.Before(c.nextLook) {
 		return false
 	}
-	// The workload's own status swings with each bout of a recurring cause, which is no news.
-	if c.recurring.probation > 0 && c.recurring.Message == c.answer.Message {
+	// The workload's own status swings each time that a cause recurs, which is no news.
+	if c.recurring.requiredUptime > 0 && c.recurring.Message == c.answer.Message {
 		switch plain.Reason {
 		case ReasonReady:
-			return now.Sub(c.readySince) < c.recurring.probation
+			return now.Sub(c.readySince) < c.recurring.requiredUptime
 		case ReasonRollingOut, ReasonUnavailable, ReasonProgressDeadlineExceeded:
 			return true
 		}
@@ -177,7 +177,7 @@ func (c *tracked) pause(e *inspector) time.Duration {
 	// Workloads that got stuck together must not all be looked at together.
 	pause := time.Duration(float64(min(age, longestPause)) * (0.5 + c.jitter.Float64()))
 	if c.plain.Ready() || !c.gapSince.IsZero() {
-		return sooner(pause, e.recheck) // a probation ends, or the time for a replaced pod
+		return sooner(pause, e.recheck) // the required uptime ends, or the time for a replaced pod
 	}
 	return pause
 }

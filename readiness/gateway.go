@@ -59,7 +59,7 @@ type gatewayFields struct {
 	} `json:"status"`
 }
 
-// gateway looks at the listeners first. A Gateway is Programmed as long as one
+// gateway judges a Gateway and its listeners. A Gateway is Programmed as long as one
 // of them works, and when none does, they have the cause.
 func gateway(r *report, g *gatewayFields) Status {
 	own := r.gatewayConditions(r.conditions, "Programmed")
@@ -68,7 +68,7 @@ func gateway(r *report, g *gatewayFields) Status {
 	if own.Reason == ReasonNotObserved || isRefusedItself {
 		return own
 	}
-	var found mostTelling
+	var found worstStatus
 	for _, listener := range g.Status.Listeners {
 		s := r.gatewayConditions(listener.Conditions)
 		awaitsReference := listener.Conditions.find("ResolvedRefs").isFalse()
@@ -142,8 +142,8 @@ type attachmentFields struct {
 	} `json:"status"`
 }
 
-// gatewayRoute goes by the parents in the spec. The status can lack one, which
-// does not exist, or still have one that was dropped.
+// gatewayRoute is ready when each parent in the spec has accepted the route. The
+// status can lack one, which does not exist, or still have one that was dropped.
 func gatewayRoute(r *report, route *attachmentFields) Status {
 	namespace := route.Metadata.Namespace
 	if len(route.Spec.ParentRefs) == 0 {
@@ -152,7 +152,7 @@ func gatewayRoute(r *report, route *attachmentFields) Status {
 		}
 		return r.acceptedBy(route.Status.Parents, namespace)
 	}
-	var found mostTelling
+	var found worstStatus
 	for _, wanted := range route.Spec.ParentRefs {
 		wanted = wanted.withDefaults(namespace)
 		var answers []parentStatus
@@ -174,13 +174,13 @@ func gatewayPolicy(r *report, policy *attachmentFields) Status {
 	return r.acceptedBy(policy.Status.Ancestors, policy.Metadata.Namespace)
 }
 
-// acceptedBy skips an outdated entry where there is a current one, since a
-// controller that has been replaced leaves its own behind for good.
+// acceptedBy is ready when all parents have accepted the object. It skips an outdated entry where
+// there is a current one, since a controller that has been replaced leaves its own behind for good.
 func (r *report) acceptedBy(parents []parentStatus, namespace string) Status {
 	if len(parents) == 0 {
 		return Waiting(ReasonPending, "no Gateway has accepted it yet")
 	}
-	var found mostTelling
+	var found worstStatus
 	for _, parent := range parents {
 		if s := r.gatewayConditions(parent.Conditions, "Accepted"); s.Reason != ReasonNotObserved {
 			name := cmp.Or(parent.ParentRef, parent.AncestorRef).withDefaults(namespace)

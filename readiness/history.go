@@ -19,9 +19,9 @@ const replacementTime = 30 * time.Second
 // moment, and history makes one trouble keep one message. It remembers two things:
 //
 //   - The last cause, which stands in for a look that sees less: one that meets an
-//     error, misses the events, or finds only the new pod that replaces the culprit.
-//   - A recurring cause, such as a crash loop, between whose bouts Kubernetes calls the
-//     pods ready. They are then on probation, until they have stayed up; see uptime.go.
+//     error, misses the events, or finds only the new pod that replaces the failing one.
+//   - A recurring cause, such as a crash loop, in whose pauses Kubernetes calls the
+//     pods ready. They count as ready only once they have stayed up for long enough.
 type history struct {
 	uid             types.UID
 	generation      int64
@@ -73,7 +73,7 @@ func (h *history) look(ctx context.Context, e *inspector, obj client.Object, pla
 		h.causeIsDetail = usedEvents || strings.HasSuffix(found.Message, failedHook)
 	}
 	h.cause, h.gapSince = found, time.Time{}
-	if found.probation > 0 {
+	if found.requiredUptime > 0 {
 		h.recurring, h.recurringIn = found, h.generation
 	}
 	return found, err
@@ -84,8 +84,8 @@ func (h *history) confirm(ctx context.Context, e *inspector, obj client.Object, 
 	if h.readySince.IsZero() {
 		h.readySince = e.now
 	}
-	if unproven := e.unproven(ctx, obj, h, minUptime); unproven.weight != noCause {
-		return unproven
+	if short := e.uptimeShortfall(ctx, obj, h, minUptime); short.weight != noCause {
+		return short
 	}
 	h.cause, h.recurring, h.hadOrdinals = finding{}, finding{}, hasOrdinals(obj)
 	return found
@@ -95,7 +95,7 @@ func (h *history) confirm(ctx context.Context, e *inspector, obj client.Object, 
 // that was found between an evicted pod and its replacement has no revision to go by.
 func (h *history) mayRecurIn(p *corev1.Pod) bool {
 	isSameTemplate := h.recurringIn == h.generation || revisionOf(p) == h.recurring.revision
-	return h.recurring.probation > 0 && isSameTemplate
+	return h.recurring.requiredUptime > 0 && isSameTemplate
 }
 
 func (f finding) remembered() finding {

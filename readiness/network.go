@@ -7,7 +7,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 )
 
-// service does not wait for a cluster IP: the server allocates it before it
+// service waits only for a load balancer's address. The server allocates a cluster IP before it
 // stores the Service, so only a fake client ever shows one without.
 func service(s *corev1.Service) Status {
 	switch {

@@ -31,7 +31,7 @@ func Of(obj client.Object) Status {
 	return check(obj, judge)
 }
 
-// check does what all checks have in common, and leaves the rest to r.
+// check judges obj by r, unless it is nil or being deleted, and names it in the message.
 func check(obj client.Object, r rule) Status {
 	if kube.IsNil(obj) {
 		return Waiting(ReasonNotFound, "the object is nil")
@@ -99,7 +99,7 @@ func judgeWith(obj client.Object, otherwise rule) Status {
 	return r(obj)
 }
 
-// ruleFor returns a nil rule for a known kind that has nothing to wait for.
+// ruleFor returns the rule of obj's kind, which is nil for a known kind that has nothing to wait for.
 func ruleFor(obj client.Object) (r rule, isKnown bool) {
 	kind, isBuiltIn := kube.KindWithoutScheme(obj)
 	switch {

@@ -39,7 +39,7 @@ func pullAnswer(reason, message string) string {
 	return ""
 }
 
-// pullFailure takes the reason and message of a container that waits for an image.
+// pullFailure describes a failed pull from the reason and message of the waiting container.
 func (c *container) pullFailure(reason, message string) trouble {
 	image := fmt.Sprintf("image %q", c.spec.Image)
 	if volume, reference := c.imageVolumeIn(message); volume != "" {
@@ -72,7 +72,7 @@ func (c *container) imageVolumeIn(message string) (volume, reference string) {
 	return "", ""
 }
 
-// mentionsImage allows for the runtime, which completes "web" to "docker.io/library/web:latest".
+// mentionsImage reports whether message names image. The runtime completes "web" to "docker.io/library/web:latest".
 func mentionsImage(message, image string) bool {
 	return image != "" && containsAny(message, strconv.Quote(image), "/"+image+`"`, `"`+image+`:latest"`, "/"+image+`:latest"`)
 }

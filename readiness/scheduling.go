@@ -82,8 +82,8 @@ func (e *inspector) unboundClaim(ctx context.Context, p *corev1.Pod) trouble {
 	return trouble{}
 }
 
-// whyUnbound takes one claim's events, latest first. A provisioner that keeps
-// failing posts several kinds by turns, so the most telling one is chosen.
+// whyUnbound returns why a claim has no volume, from its events, latest first. A provisioner
+// that keeps failing posts several kinds by turns, so the most telling one is chosen.
 func whyUnbound(events []corev1.Event) string {
 	why := ""
 	for _, event := range events {

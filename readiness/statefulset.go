@@ -36,7 +36,7 @@ func (e *inspector) statefulSet(ctx context.Context, set *appsv1.StatefulSet) (f
 		}
 	}
 
-	cause := e.blame(ctx, current)
+	cause := e.worstCause(ctx, current)
 	if cause.weight < fault {
 		cause = cause.or(e.lostPods(ctx, e.removedPods(ctx, set, statefulSetKind.Kind, ordinalSuffix, current), current))
 	}
@@ -102,8 +102,8 @@ func missingPod(set *appsv1.StatefulSet, pods []*corev1.Pod) string {
 	return ""
 }
 
-// holdsUpRollout takes a pod of an older revision. The controller replaces no pod
-// while one is not ready, so correcting a template does not help a pod that the old one broke.
+// holdsUpRollout reports a pod of an older revision that is not ready. The controller replaces no
+// pod while one is not ready, so correcting a template does not help a pod that the old one broke.
 func (e *inspector) holdsUpRollout(set *appsv1.StatefulSet, p *corev1.Pod) finding {
 	if !isActive(p) || podIs(p, corev1.PodReady) {
 		return finding{}

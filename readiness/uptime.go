@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// server is what all kinds have in common that keep containers running.
-type server struct {
+// podController has the fields that all podControllerKinds share.
+type podController struct {
 	Spec struct {
 		Selector        *metav1.LabelSelector  `json:"selector"`
 		Template        corev1.PodTemplateSpec `json:"template"`
@@ -21,14 +21,14 @@ type server struct {
 	} `json:"spec"`
 }
 
-var serverKinds = []schema.GroupKind{deploymentKind, daemonSetKind, statefulSetKind, {Group: appsv1.GroupName, Kind: "ReplicaSet"}}
+var podControllerKinds = []schema.GroupKind{deploymentKind, daemonSetKind, statefulSetKind, {Group: appsv1.GroupName, Kind: "ReplicaSet"}}
 
-// unproven takes an object that Kubernetes calls ready. It returns why that cannot
-// be believed yet, or the zero finding: a container without a readiness probe is
-// ready from its start to its crash. Where the pods cannot be listed, it goes by
-// how long the object has been seen ready.
-func (e *inspector) unproven(ctx context.Context, obj client.Object, h *history, minUptime time.Duration) finding {
-	if minUptime == 0 && h.recurring.probation == 0 {
+// uptimeShortfall returns why a ready object's containers have not run for long
+// enough, or the zero finding: a container without a readiness probe is ready from
+// its start to its crash. Where the pods cannot be listed, it goes by how long the
+// object has been seen ready.
+func (e *inspector) uptimeShortfall(ctx context.Context, obj client.Object, h *history, minUptime time.Duration) finding {
+	if minUptime == 0 && h.recurring.requiredUptime == 0 {
 		return finding{}
 	}
 	kind := builtInKind(obj)
@@ -37,32 +37,32 @@ func (e *inspector) unproven(ctx context.Context, obj client.Object, h *history,
 		if err != nil || !isActive(p) {
 			return finding{}
 		}
-		return e.unprovenPod(p, h, minUptime, trouble.own).aboutUnlessRemembered(obj)
+		return e.podUptimeShortfall(p, h, minUptime, trouble.own).aboutUnlessRemembered(obj)
 	}
-	if !slices.Contains(serverKinds, kind) {
+	if !slices.Contains(podControllerKinds, kind) {
 		return finding{}
 	}
-	s, err := as[server](obj)
+	s, err := as[podController](obj)
 	if err != nil {
 		return finding{}
 	}
 	if !lacksReadinessProbe(&s.Spec.Template.Spec) || time.Duration(s.Spec.MinReadySeconds)*time.Second >= minUptime {
 		minUptime = 0
 	}
-	if minUptime == 0 && h.recurring.probation == 0 {
+	if minUptime == 0 && h.recurring.requiredUptime == 0 {
 		return finding{}
 	}
 
 	// A pod that crashes or is replaced changes its workload's status.
 	changed := lastWrite(obj, "status")
-	if h.recurring.probation == 0 && !changed.IsZero() && e.now.Sub(changed) > max(minUptime, longestBriefRun) {
+	if h.recurring.requiredUptime == 0 && !changed.IsZero() && e.now.Sub(changed) > max(minUptime, longestBriefRun) {
 		return finding{}
 	}
 
 	pods, err := e.podsOfAnyRevision(ctx, obj, s.Spec.Selector)
 	if err != nil {
-		if e.within(h.recurring.probation, h.readySince) {
-			return h.recurring.onProbation()
+		if e.within(h.recurring.requiredUptime, h.readySince) {
+			return h.recurring.awaitingUptime()
 		}
 		if e.within(minUptime, h.readySince) {
 			return justStarted(nil).own().about(obj)
@@ -71,14 +71,14 @@ func (e *inspector) unproven(ctx context.Context, obj client.Object, h *history,
 	var worst finding
 	for _, p := range pods {
 		if isActive(p) {
-			worst = worst.or(e.unprovenPod(p, h, minUptime, func(t trouble) finding { return t.of(p) }))
+			worst = worst.or(e.podUptimeShortfall(p, h, minUptime, func(t trouble) finding { return t.of(p) }))
 		}
 	}
 	return worst.aboutUnlessRemembered(obj)
 }
 
-// unprovenPod is unproven for one pod. word makes the status of the object that is being judged.
-func (e *inspector) unprovenPod(p *corev1.Pod, h *history, minUptime time.Duration, word func(trouble) finding) finding {
+// podUptimeShortfall is uptimeShortfall for one pod. word makes the status of the object that is being judged.
+func (e *inspector) podUptimeShortfall(p *corev1.Pod, h *history, minUptime time.Duration, word func(trouble) finding) finding {
 	var worst trouble
 	for _, c := range containersOf(p) {
 		hasNeverRun := c.status.State.Running == nil && c.lastExit() == nil
@@ -95,10 +95,10 @@ func (e *inspector) unprovenPod(p *corev1.Pod, h *history, minUptime time.Durati
 		}
 		exit := c.lastExit()
 		switch {
-		case h.mayRecurIn(p) && isYoungerThan(h.recurring.probation):
-			return h.recurring.onProbation()
+		case h.mayRecurIn(p) && isYoungerThan(h.recurring.requiredUptime):
+			return h.recurring.awaitingUptime()
 		case c.spec.ReadinessProbe != nil:
-		case c.isFault(exit) && isYoungerThan(max(minUptime, c.probationAfter(exit))):
+		case c.isFault(exit) && isYoungerThan(max(minUptime, c.uptimeRequiredAfter(exit))):
 			worst = worst.worse(c.crash(Progressing, exit))
 		case minUptime > 0 && isYoungerThan(minUptime):
 			worst = worst.worse(justStarted(c))
@@ -129,13 +129,13 @@ func justStarted(c *container) trouble {
 	return trouble{traits: traits{weight: stage}, reason: ReasonJustStarted, container: c, cause: "has only just started, and has no readiness probe"}
 }
 
-// onProbation returns an earlier cause as the status of an object that may have got over it.
-func (f finding) onProbation() finding {
+// awaitingUptime returns an earlier cause as the status of an object that may have got over it.
+func (f finding) awaitingUptime() finding {
 	f.State, f.isRemembered = Progressing, true
 	return f
 }
 
-// aboutUnlessRemembered is about, for a finding that may have been given the object's name before.
+// aboutUnlessRemembered names obj in the message, unless an earlier look has done so.
 func (f finding) aboutUnlessRemembered(obj client.Object) finding {
 	if f.isRemembered || f.weight == noCause {
 		return f

@@ -89,7 +89,7 @@ func (w Waiter) Wait(ctx context.Context, r client.Reader, objs ...client.Object
 	defer stop()
 	updates := make(chan update)
 	for i, obj := range objs {
-		running.Go(func() { newFollower(w, r, obj).run(following, i, updates) })
+		running.Go(func() { newObjectWaiter(w, r, obj).run(following, i, updates) })
 	}
 
 	for slices.ContainsFunc(statuses, func(s Status) bool { return !s.Ready() }) {
@@ -109,7 +109,7 @@ func (w Waiter) Wait(ctx context.Context, r client.Reader, objs ...client.Object
 	return nil
 }
 
-// update is a follower's news about one object. An error ends the wait.
+// update is an objectWaiter's news about one object. An error ends the wait.
 type update struct {
 	index  int
 	status Status

@@ -127,8 +127,8 @@ func deadlineCondition(d *appsv1.Deployment) *appsv1.DeploymentCondition {
 	return nil
 }
 
-// daemonSet ignores numberMisscheduled, which for good counts the pods that are
-// allowed to stay on a node with a new NoSchedule taint.
+// daemonSet judges a DaemonSet's rollout. It ignores numberMisscheduled, which for good counts
+// the pods that are allowed to stay on a node with a new NoSchedule taint.
 func daemonSet(d *appsv1.DaemonSet) Status {
 	// An empty status would otherwise read as "no node matches".
 	empty := d.Status.ObservedGeneration == 0 && d.Status.DesiredNumberScheduled == 0

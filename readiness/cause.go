@@ -34,9 +34,9 @@ type traits struct {
 	mayBeSlow bool
 	// isFirst means that the container has crashed only once, which is no loop.
 	isFirst bool
-	// probation is set if pods count as Ready between two bouts of this trouble.
+	// requiredUptime is set if pods count as Ready until this trouble recurs.
 	// It is how long their containers must stay up to show that it is over.
-	probation time.Duration
+	requiredUptime time.Duration
 }
 
 // trouble is what keeps one pod from being ready. The zero value is none.
@@ -93,13 +93,13 @@ func (t trouble) of(p *corev1.Pod) finding {
 		separator = ", "
 	}
 	f := t.own()
-	f.Message = "pod " + lastingName(p) + separator + f.Message
+	f.Message = "pod " + stableName(p) + separator + f.Message
 	f.pod, f.revision = p.UID, revisionOf(p)
 	return f
 }
 
-// lastingName is a name for p that also fits the pod that replaces it.
-func lastingName(p *corev1.Pod) string {
+// stableName is a name for p that also fits the pod that replaces it.
+func stableName(p *corev1.Pod) string {
 	owner := cmp.Or(metav1.GetControllerOfNoCopy(p), &metav1.OwnerReference{})
 	switch {
 	case p.GenerateName == "", owner.Kind == statefulSetKind.Kind:

@@ -6,11 +6,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// blame returns the weightiest trouble among the pods, or the zero finding. It
+// worstCause returns the weightiest trouble among the pods, or the zero finding. It
 // reads the events of at most two pods, however many there are.
-func (e *inspector) blame(ctx context.Context, pods []*corev1.Pod) finding {
+func (e *inspector) worstCause(ctx context.Context, pods []*corev1.Pod) finding {
 	var worst trouble
-	var culprit, starting *corev1.Pod
+	var worstPod, starting *corev1.Pod
 	anyFailed := false
 	for _, p := range pods {
 		if !isActive(p) {
@@ -24,17 +24,17 @@ func (e *inspector) blame(ctx context.Context, pods []*corev1.Pod) finding {
 				starting = p
 			}
 		// Among equals the message decides, which does not change when a pod is replaced.
-		case t.weight > worst.weight, t.weight == worst.weight && t.of(p).Message < worst.of(culprit).Message:
-			worst, culprit = t, p
+		case t.weight > worst.weight, t.weight == worst.weight && t.of(p).Message < worst.of(worstPod).Message:
+			worst, worstPod = t, p
 		}
 	}
 
 	var found finding
-	if culprit != nil {
+	if worstPod != nil {
 		if anyFailed {
 			worst.state = Failed
 		}
-		found = e.withEvents(ctx, culprit, worst).of(culprit)
+		found = e.withEvents(ctx, worstPod, worst).of(worstPod)
 	}
 	if starting != nil && found.weight < fault {
 		found = found.or(e.notStarted(ctx, starting).of(starting))

@@ -44,7 +44,7 @@ func (e *inspector) deployment(ctx context.Context, d *appsv1.Deployment) (findi
 		pods := controlledBy(rs, selected)
 		cause = e.lostPods(ctx, finishedPods(pods), pods)
 		if cause.weight < loop {
-			cause = e.blame(ctx, pods).or(cause)
+			cause = e.worstCause(ctx, pods).or(cause)
 		}
 		if cause.weight < fault {
 			cause = e.replicaSetRefusalNow(ctx, rs).or(cause)
@@ -60,7 +60,7 @@ func (e *inspector) deployment(ctx context.Context, d *appsv1.Deployment) (findi
 	return refine(s, cause), nil
 }
 
-// newestReplicaSet picks as the Deployment controller does: the oldest one with
+// newestReplicaSet returns what the Deployment controller takes for it: the oldest with
 // the Deployment's template. The revision annotations would not do, as they
 // still point at the old one while a Recreate waits for its pods to go.
 func newestReplicaSet(d *appsv1.Deployment, sets []*appsv1.ReplicaSet) *appsv1.ReplicaSet {
@@ -105,7 +105,7 @@ func (e *inspector) daemonSet(ctx context.Context, d *appsv1.DaemonSet) (finding
 	if made := labelled(pods, templateGenerationLabel, d.Annotations[appsv1.DeprecatedTemplateGeneration]); len(made) > 0 {
 		newest = labelled(pods, appsv1.ControllerRevisionHashLabelKey, made[0].Labels[appsv1.ControllerRevisionHashLabelKey])
 	}
-	cause := e.blame(ctx, newest)
+	cause := e.worstCause(ctx, newest)
 	if cause.weight < fault {
 		cause = cause.or(e.lostPods(ctx, e.removedPods(ctx, d, daemonSetKind.Kind, randomSuffix, newest), newest))
 	}
@@ -132,11 +132,11 @@ func (e *inspector) job(ctx context.Context, j *batchv1.Job) (finding, error) {
 		}
 		return finding{Status: s}, nil
 	}
-	cause := e.blame(ctx, pods)
+	cause := e.worstCause(ctx, pods)
 	if cause.weight == noCause && len(pods)-int(j.Status.Succeeded+j.Status.Failed) < int(ptr.Deref(j.Spec.Parallelism, 1)) {
 		cause = e.refusalEvent(ctx, j, pods)
 	}
-	if i >= 0 && cause.weight <= stage && !e.hasOutlasted(pods, endingOf(pods[i])) {
+	if i >= 0 && cause.weight <= stage && !e.hasOutlasted(pods, terminationOf(pods[i])) {
 		cause = firstFailure
 	}
 	if isCrash(cause.Reason) || cause.Reason == ReasonEvicted {
@@ -146,7 +146,7 @@ func (e *inspector) job(ctx context.Context, j *batchv1.Job) (finding, error) {
 }
 
 // hasOutlasted reports whether one of a Job's pods has run for clearly longer than one that failed.
-func (e *inspector) hasOutlasted(pods []*corev1.Pod, failure ending) bool {
+func (e *inspector) hasOutlasted(pods []*corev1.Pod, failure termination) bool {
 	return slices.ContainsFunc(pods, func(p *corev1.Pod) bool {
 		return isActive(p) && p.Status.Phase == corev1.PodRunning && !e.within(failure.at.Sub(failure.created)*3/2+freshCrash, p.CreationTimestamp.Time)
 	})

@@ -1,19 +1,19 @@
 package readiness
 
-// mostTelling keeps the most telling of the statuses that the parts of one object
+// worstStatus keeps the worst of the statuses that the parts of one object
 // give, and the first among equals. One that is not ready outweighs any that is.
-type mostTelling struct {
+type worstStatus struct {
 	status Status
 	exists bool
 }
 
-func (f *mostTelling) add(s Status) {
-	if !f.exists || gravity(s) > gravity(f.status) {
+func (f *worstStatus) add(s Status) {
+	if !f.exists || precedence(s) > precedence(f.status) {
 		f.status, f.exists = s, true
 	}
 }
 
-func gravity(s Status) int {
+func precedence(s Status) int {
 	switch {
 	case s.Ready():
 		return 0

@@ -82,16 +82,7 @@ func meaningOfType(conditionType string) meaning {
 	return meansGood
 }
 
-func meaningOfWord(word string) meaning {
-	var lower [16]byte // on the stack, where strings.ToLower would allocate
-	if len(word) > len(lower) {
-		return meansNothing
-	}
-	for i := range len(word) {
-		lower[i] = word[i] | 0x20 // a word has only ASCII letters
-	}
-	return vocabulary[string(lower[:len(word)])]
-}
+func meaningOfWord(word string) meaning { return vocabulary[strings.ToLower(word)] }
 
 func isNegation(word string) bool {
 	return isAnyOf(word, "no", "not", "non", "without")

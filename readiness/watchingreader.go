@@ -18,10 +18,10 @@ import (
 // listTimeout bounds a list, since a cache that may not list pods blocks instead of failing.
 const listTimeout = 10 * time.Second
 
-// source is a reader that knows when to read again: before each read it starts a
+// watchingReader knows when to read again: before each read it starts a
 // watch on what is being read. An event only prompts another read, so a watch
 // that drops has no position to resume from, and needs metadata alone.
-type source struct {
+type watchingReader struct {
 	reader  client.Reader
 	watcher client.WithWatch // nil if the reader cannot watch
 
@@ -30,16 +30,16 @@ type source struct {
 	listTimeout time.Duration
 	timedOut    time.Time // when a list last ran into listTimeout
 
-	feeds   map[feedKey]*feed
+	watches map[watchKey]*activeWatch
 	changed chan struct{}
 	dropped chan struct{}
 	running sync.WaitGroup
 }
 
-type feedKey struct{ kind, labels, fields string }
+type watchKey struct{ kind, labels, fields string }
 
-// feed is one watch.
-type feed struct {
+// activeWatch is the state of one watch.
+type activeWatch struct {
 	stop    context.CancelFunc
 	used    bool // since the last await
 	denied  bool
@@ -47,20 +47,20 @@ type feed struct {
 	version atomic.Value // the resourceVersion of the latest event, a string
 }
 
-func newSource(r client.Reader) *source {
+func newWatchingReader(r client.Reader) *watchingReader {
 	watcher, _ := r.(client.WithWatch)
-	return &source{
+	return &watchingReader{
 		reader:      r,
 		listTimeout: listTimeout,
 		watcher:     watcher,
-		feeds:       map[feedKey]*feed{},
+		watches:     map[watchKey]*activeWatch{},
 		changed:     make(chan struct{}, 1),
 		dropped:     make(chan struct{}, 1),
 	}
 }
 
 // Get reads one object, and watches it until ctx ends or it is no longer read.
-func (s *source) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+func (s *watchingReader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	f := s.watch(ctx, obj, key.Name, &client.ListOptions{
 		Namespace:     key.Namespace,
 		FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, key.Name),
@@ -73,7 +73,7 @@ func (s *source) Get(ctx context.Context, key client.ObjectKey, obj client.Objec
 }
 
 // List is like Get, for a list.
-func (s *source) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
+func (s *watchingReader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	f := s.watch(ctx, list, "", (&client.ListOptions{}).ApplyOptions(opts))
 	bounded, cancel := context.WithTimeout(ctx, s.listTimeout)
 	defer cancel()
@@ -87,14 +87,14 @@ func (s *source) List(ctx context.Context, list client.ObjectList, opts ...clien
 	return err
 }
 
-// watch returns the feed for a read, and opens it if it can.
-func (s *source) watch(ctx context.Context, of runtime.Object, name string, opts *client.ListOptions) *feed {
+// watch returns the watch for a read, and opens it if it can.
+func (s *watchingReader) watch(ctx context.Context, of runtime.Object, name string, opts *client.ListOptions) *activeWatch {
 	if s.watcher == nil {
-		return &feed{}
+		return &activeWatch{}
 	}
 	kind, err := apiutil.GVKForObject(of, s.watcher.Scheme())
 	if err != nil {
-		return &feed{} // the read will report it
+		return &activeWatch{} // the read will report it
 	}
 	if name != "" {
 		kind.Kind += "List"
@@ -103,15 +103,15 @@ func (s *source) watch(ctx context.Context, of runtime.Object, name string, opts
 	// on a quiet resource where etcd is too old to report its progress.
 	opts.Raw = &metav1.ListOptions{ResourceVersion: "0"}
 	query := opts.AsListOptions()
-	key := feedKey{kind.Kind, query.LabelSelector, query.FieldSelector}
-	if f := s.feeds[key]; f != nil && (f.open.Load() || f.denied) {
+	key := watchKey{kind.Kind, query.LabelSelector, query.FieldSelector}
+	if f := s.watches[key]; f != nil && (f.open.Load() || f.denied) {
 		f.used = true
 		return f
 	}
 
 	ctx, stop := context.WithCancel(ctx)
-	f := &feed{stop: stop, used: true}
-	s.feeds[key] = f
+	f := &activeWatch{stop: stop, used: true}
+	s.watches[key] = f
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(kind)
 	w, err := s.watcher.Watch(ctx, list, opts)
@@ -129,7 +129,7 @@ func (s *source) watch(ctx context.Context, of runtime.Object, name string, opts
 	return f
 }
 
-func (s *source) relay(ctx context.Context, w watch.Interface, f *feed, name string) {
+func (s *watchingReader) relay(ctx context.Context, w watch.Interface, f *activeWatch, name string) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -156,11 +156,11 @@ func (s *source) relay(ctx context.Context, w watch.Interface, f *feed, name str
 
 // await blocks until there is cause to read again: an event, the pause if events
 // cannot be relied on, or a positive limit. It reports whether ctx is still live.
-func (s *source) await(ctx context.Context, pause, limit time.Duration) bool {
-	for key, f := range s.feeds {
+func (s *watchingReader) await(ctx context.Context, pause, limit time.Duration) bool {
+	for key, f := range s.watches {
 		if !f.used {
 			f.stop()
-			delete(s.feeds, key)
+			delete(s.watches, key)
 		}
 		f.used = false
 	}

@@ -40,7 +40,7 @@ func (r *report) stated() (Status, bool) {
 	}
 
 	summary, reconciling := r.find("Ready"), r.find("Reconciling")
-	var found mostTelling
+	var found worstStatus
 	switch {
 	case summary != nil && r.current(summary):
 		found.add(summary.asSummary())
@@ -52,7 +52,7 @@ func (r *report) stated() (Status, bool) {
 		found.add(notObserved())
 	}
 	for i := range r.conditions {
-		r.heed(&r.conditions[i], summary.isTrue(), &found)
+		r.addObjection(&r.conditions[i], summary.isTrue(), &found)
 	}
 	if found.status.Reason == ReasonNotObserved {
 		return found.status, true // the phase is as old as the conditions
@@ -79,8 +79,8 @@ func (r *report) pausedBySpec() (Status, bool) {
 	return Status{}, false
 }
 
-// heed adds the objection of a condition other than Ready, if it has one.
-func (r *report) heed(c *condition, saysReady bool, found *mostTelling) {
+// addObjection adds the objection of a condition other than Ready, if it has one.
+func (r *report) addObjection(c *condition, saysReady bool, found *worstStatus) {
 	if c.Type == "Ready" {
 		return
 	}

@@ -26,11 +26,11 @@ const (
 	explainRest = time.Minute
 )
 
-// follower keeps track of one object for a Waiter.
-type follower struct {
+// objectWaiter keeps track of one object for a Waiter.
+type objectWaiter struct {
 	Waiter
 	given  client.Object
-	source *source
+	reader *watchingReader
 
 	history      history
 	job          expiringJob
@@ -40,19 +40,19 @@ type follower struct {
 	wereReady    sets.Set[types.UID] // pods
 }
 
-func newFollower(w Waiter, r client.Reader, obj client.Object) *follower {
-	f := &follower{Waiter: w, given: obj, source: newSource(r), wereReady: sets.New[types.UID]()}
+func newObjectWaiter(w Waiter, r client.Reader, obj client.Object) *objectWaiter {
+	f := &objectWaiter{Waiter: w, given: obj, reader: newWatchingReader(r), wereReady: sets.New[types.UID]()}
 	f.job.began = time.Now()
 	f.job.note(obj)
 	return f
 }
 
-func (f *follower) run(ctx context.Context, index int, updates chan<- update) {
-	defer f.source.running.Wait()
+func (f *objectWaiter) run(ctx context.Context, index int, updates chan<- update) {
+	defer f.reader.running.Wait()
 	var previous Status
 	for pause := minPause; ; pause = min(pause*3/2, maxPause) {
 		began := time.Now()
-		f.source.poll, f.recheck = false, 0
+		f.reader.poll, f.recheck = false, 0
 		found, err := f.look(ctx)
 		if ctx.Err() != nil {
 			return
@@ -72,7 +72,7 @@ func (f *follower) run(ctx context.Context, index int, updates chan<- update) {
 			case <-ctx.Done():
 			}
 		}
-		if !sleep(ctx, rest) || !f.source.await(ctx, pause, sooner(graceLeft, f.recheck)) {
+		if !sleep(ctx, rest) || !f.reader.await(ctx, pause, sooner(graceLeft, f.recheck)) {
 			return
 		}
 	}
@@ -80,7 +80,7 @@ func (f *follower) run(ctx context.Context, index int, updates chan<- update) {
 
 // grace reports whether the wait is over for a failure, or else how long until it
 // would be. That is zero while the object is not Failed.
-func (f *follower) grace(found finding, readErr error) (left time.Duration, over bool) {
+func (f *objectWaiter) grace(found finding, readErr error) (left time.Duration, over bool) {
 	if found.State != Failed {
 		// A crashing container is Progressing each time that it is started again, and a pod when it is replaced.
 		if found.weight < fault {
@@ -105,20 +105,20 @@ func (f *follower) grace(found finding, readErr error) (left time.Duration, over
 
 // look reads and judges the object. It returns an error, along with a Failed
 // status, only when another read would fail in the same way.
-func (f *follower) look(ctx context.Context) (finding, error) {
+func (f *objectWaiter) look(ctx context.Context) (finding, error) {
 	ctx = withoutSecretLogging(ctx, f.given)
 	live := blank(f.given)
-	err := f.source.Get(ctx, client.ObjectKeyFromObject(f.given), live)
+	err := f.reader.Get(ctx, client.ObjectKeyFromObject(f.given), live)
 	switch status, missing := missingStatus(f.given, err); {
 	case missing:
 		// With a UID it did exist, so this may be a reader that lags. A missing kind cannot be watched.
-		f.source.poll = f.source.poll || f.given.GetUID() != "" || !apierrors.IsNotFound(err)
+		f.reader.poll = f.reader.poll || f.given.GetUID() != "" || !apierrors.IsNotFound(err)
 		if f.job.last != nil {
-			status, f.source.poll = f.job.outcome(ctx, f.source, status), true
+			status, f.reader.poll = f.job.outcome(ctx, f.reader, status), true
 		}
 		f.known = finding{Status: status}
 	case err != nil:
-		f.source.poll = true
+		f.reader.poll = true
 		s := about(f.given, Waiting(ReasonUnknown, "cannot be read: "+err.Error()))
 		if isLasting(err) {
 			s.State = Failed
@@ -129,7 +129,7 @@ func (f *follower) look(ctx context.Context) (finding, error) {
 		}
 		return finding{Status: s}, nil
 	case isOlder(live, f.given):
-		f.source.poll = true
+		f.reader.poll = true
 		f.known = finding{Status: about(f.given, Waiting(ReasonNotObserved, "the reader still shows an earlier version"))}
 	default:
 		f.known = f.judge(ctx, live)
@@ -137,7 +137,7 @@ func (f *follower) look(ctx context.Context) (finding, error) {
 	return f.known, nil
 }
 
-func (f *follower) judge(ctx context.Context, live client.Object) finding {
+func (f *objectWaiter) judge(ctx context.Context, live client.Object) finding {
 	plain := Of(live)
 	if f.Check != nil {
 		if s := f.Check(live); s != plain {
@@ -149,17 +149,17 @@ func (f *follower) judge(ctx context.Context, live client.Object) finding {
 	if f.job.result.Reason != "" && plain.Reason == ReasonTerminating {
 		return finding{Status: f.job.result}
 	}
-	e := newInspector(f.source, f.Options)
+	e := newInspector(f.reader, f.Options)
 	needsEndpoints := plain.Ready() && builtInKind(live) == serviceKind
-	if time.Since(f.source.timedOut) < explainRest && !needsEndpoints {
-		e.reader, f.source.poll = nil, true
+	if time.Since(f.reader.timedOut) < explainRest && !needsEndpoints {
+		e.reader, f.reader.poll = nil, true
 	}
 	// The write that is being waited for may have removed spec.ordinals.
 	e.checksOrdinals = isUnobservedStatefulSet(f.given)
 	// Without the pods, a workload counts after MinUptime. A cache that may not list them must not make that much longer.
-	f.source.listTimeout = listTimeout
+	f.reader.listTimeout = listTimeout
 	if plain.Ready() && !needsEndpoints {
-		f.source.listTimeout = min(max(f.MinUptime, maxPause), listTimeout)
+		f.reader.listTimeout = min(max(f.MinUptime, maxPause), listTimeout)
 	}
 	found, err := f.history.look(ctx, e, live, plain, max(f.MinUptime, 0))
 	f.recheck = e.recheck
@@ -171,7 +171,7 @@ func (f *follower) judge(ctx context.Context, live client.Object) finding {
 	switch {
 	case err != nil && needsEndpoints:
 		// The endpoints are part of the verdict, so there is no doing without them.
-		f.source.poll = true
+		f.reader.poll = true
 		if isLasting(err) {
 			found.State = Failed
 		}
@@ -194,7 +194,7 @@ func isUnobservedStatefulSet(obj client.Object) bool {
 
 // unexplained tells a missed deadline from a left-over one without the
 // ReplicaSets: it is left over if the reply to the write already had it.
-func (f *follower) unexplained(live client.Object, plain Status) Status {
+func (f *objectWaiter) unexplained(live client.Object, plain Status) Status {
 	if builtInKind(live) != deploymentKind || plain.State != Failed {
 		return plain
 	}

@@ -11,61 +11,61 @@ import (
 var knownKinds = map[string]map[string]rule{
 	"gateway.networking.k8s.io": {
 		"GatewayClass":     reported(gatewayClass),
-		"Gateway":          shaped(gateway),
-		"ListenerSet":      shaped(gateway),
-		"HTTPRoute":        shaped(gatewayRoute),
-		"GRPCRoute":        shaped(gatewayRoute),
-		"TLSRoute":         shaped(gatewayRoute),
-		"TCPRoute":         shaped(gatewayRoute),
-		"UDPRoute":         shaped(gatewayRoute),
-		"BackendTLSPolicy": shaped(gatewayPolicy),
+		"Gateway":          withFields(gateway),
+		"ListenerSet":      withFields(gateway),
+		"HTTPRoute":        withFields(gatewayRoute),
+		"GRPCRoute":        withFields(gatewayRoute),
+		"TLSRoute":         withFields(gatewayRoute),
+		"TCPRoute":         withFields(gatewayRoute),
+		"UDPRoute":         withFields(gatewayRoute),
+		"BackendTLSPolicy": withFields(gatewayPolicy),
 		"ReferenceGrant":   nil,
 	},
 	"gateway.networking.x-k8s.io": {
-		"XListenerSet":          shaped(gateway),
-		"XBackendTrafficPolicy": shaped(gatewayPolicy),
+		"XListenerSet":          withFields(gateway),
+		"XBackendTrafficPolicy": withFields(gatewayPolicy),
 	},
 	"monitoring.coreos.com": {
 		"Prometheus":         reported(monitoringWorkload),
 		"PrometheusAgent":    reported(monitoringWorkload),
 		"Alertmanager":       reported(monitoringWorkload),
 		"ThanosRuler":        reported(monitoringWorkload),
-		"ServiceMonitor":     shaped(monitoringConfig),
-		"PodMonitor":         shaped(monitoringConfig),
-		"Probe":              shaped(monitoringConfig),
-		"ScrapeConfig":       shaped(monitoringConfig),
-		"PrometheusRule":     shaped(monitoringConfig),
-		"AlertmanagerConfig": shaped(monitoringConfig),
+		"ServiceMonitor":     withFields(monitoringConfig),
+		"PodMonitor":         withFields(monitoringConfig),
+		"Probe":              withFields(monitoringConfig),
+		"ScrapeConfig":       withFields(monitoringConfig),
+		"PrometheusRule":     withFields(monitoringConfig),
+		"AlertmanagerConfig": withFields(monitoringConfig),
 	},
 	"route.openshift.io": {
-		"Route": shaped(openShiftRoute),
+		"Route": withFields(openShiftRoute),
 	},
 	"networking.istio.io": {
-		"VirtualService":  shaped(istioConfig),
-		"DestinationRule": shaped(istioConfig),
-		"Gateway":         shaped(istioConfig),
-		"ServiceEntry":    shaped(istioConfig),
-		"Sidecar":         shaped(istioConfig),
-		"EnvoyFilter":     shaped(istioConfig),
-		"ProxyConfig":     shaped(istioConfig),
-		"WorkloadEntry":   shaped(istioConfig),
-		"WorkloadGroup":   shaped(istioConfig),
+		"VirtualService":  withFields(istioConfig),
+		"DestinationRule": withFields(istioConfig),
+		"Gateway":         withFields(istioConfig),
+		"ServiceEntry":    withFields(istioConfig),
+		"Sidecar":         withFields(istioConfig),
+		"EnvoyFilter":     withFields(istioConfig),
+		"ProxyConfig":     withFields(istioConfig),
+		"WorkloadEntry":   withFields(istioConfig),
+		"WorkloadGroup":   withFields(istioConfig),
 	},
 	"security.istio.io": {
-		"AuthorizationPolicy":   shaped(istioConfig),
-		"PeerAuthentication":    shaped(istioConfig),
-		"RequestAuthentication": shaped(istioConfig),
+		"AuthorizationPolicy":   withFields(istioConfig),
+		"PeerAuthentication":    withFields(istioConfig),
+		"RequestAuthentication": withFields(istioConfig),
 	},
-	"telemetry.istio.io":  {"Telemetry": shaped(istioConfig)},
-	"extensions.istio.io": {"WasmPlugin": shaped(istioConfig)},
+	"telemetry.istio.io":  {"Telemetry": withFields(istioConfig)},
+	"extensions.istio.io": {"WasmPlugin": withFields(istioConfig)},
 	"snapshot.storage.k8s.io": {
-		"VolumeSnapshot":        shaped(volumeSnapshot),
-		"VolumeSnapshotContent": shaped(volumeSnapshot),
+		"VolumeSnapshot":        withFields(volumeSnapshot),
+		"VolumeSnapshotContent": withFields(volumeSnapshot),
 		"VolumeSnapshotClass":   nil,
 	},
 	"groupsnapshot.storage.k8s.io": {
-		"VolumeGroupSnapshot":        shaped(volumeSnapshot),
-		"VolumeGroupSnapshotContent": shaped(volumeSnapshot),
+		"VolumeGroupSnapshot":        withFields(volumeSnapshot),
+		"VolumeGroupSnapshotContent": withFields(volumeSnapshot),
 		"VolumeGroupSnapshotClass":   nil,
 	},
 	"autoscaling.k8s.io": {
@@ -74,8 +74,8 @@ var knownKinds = map[string]map[string]rule{
 	},
 }
 
-// shaped makes a rule of a function that also needs the fields that T declares.
-func shaped[T any](judge func(*report, *T) Status) rule {
+// withFields makes a rule of a function that also needs the fields that T declares.
+func withFields[T any](judge func(*report, *T) Status) rule {
 	return reported(func(r *report) Status {
 		fields, err := fromContent[T](r.content)
 		if err != nil {
@@ -119,10 +119,10 @@ type monitoringConfigFields struct {
 	} `json:"status"`
 }
 
-// monitoringConfig does not wait for a status. Most releases of the Prometheus
-// operator write none, and no release does unless a workload selects the object.
+// monitoringConfig is ready unless a workload has refused the object. Most releases of the Prometheus
+// operator write no status, and no release does unless a workload selects the object.
 func monitoringConfig(r *report, config *monitoringConfigFields) Status {
-	var found mostTelling
+	var found worstStatus
 	found.add(ready("exists"))
 	for _, binding := range config.Status.Bindings {
 		switch c := binding.Conditions.find("Accepted"); {
@@ -148,7 +148,7 @@ type openShiftRouteFields struct {
 // openShiftRoute needs only one router to admit the Route: then it is served,
 // whatever another shard makes of it.
 func openShiftRoute(_ *report, route *openShiftRouteFields) Status {
-	var found mostTelling
+	var found worstStatus
 	found.add(Waiting(ReasonPending, "no router has admitted it yet"))
 	for _, ingress := range route.Status.Ingress {
 		switch c := ingress.Conditions.find("Admitted"); {
@@ -173,11 +173,11 @@ type istioConfigFields struct {
 	} `json:"status"`
 }
 
-// istioConfig does not wait for a status, since istiod writes one only where a
-// feature asks for it. It heeds the objections in one that is there.
+// istioConfig is ready unless its status has an error or a False condition. istiod
+// writes a status only where a feature asks for it.
 func istioConfig(r *report, config *istioConfigFields) Status {
 	const errorLevel = 3
-	var found mostTelling
+	var found worstStatus
 	found.add(ready("exists"))
 	for _, message := range config.Status.ValidationMessages {
 		name, _ := message.Level.(string)

@@ -17,8 +17,8 @@ import (
 
 // A Tracker remembers which owners use which inputs, and turns an event on a
 // Secret or ConfigMap into requests for just those owners. It learns through
-// [Track], and holds names, selectors and digests, never content. Neither a reconcile nor
-// an event costs more for there being other owners.
+// [Track], and holds names, selectors and digests, never content. An event is
+// looked up by the object's name and labels, without going through all owners.
 //
 // Use one Tracker per controller. The zero value is ready and safe for concurrent
 // use. A Tracker must not be copied after its first use.
@@ -28,11 +28,11 @@ type Tracker struct {
 	byName      map[trackedName]sets.Set[types.NamespacedName]
 	byLabels    selectorIndex
 	cacheFields map[informer]string      // the field name of each cache index
-	indexing    sync.Mutex               // see indexMetadata
-	summaries   map[trackedName]*summary // see versions.go
-	bursts      map[scope]*burst         // see readahead.go
+	indexing    sync.Mutex               // held while an index of metadata is added
+	summaries   map[trackedName]*summary // what ByVersion has read
+	bursts      map[scope]*burst         // the first reads that may lead to paging
 
-	pendingReads map[trackedName][]*pendingRead // see versions.go
+	pendingReads map[trackedName][]*pendingRead
 }
 
 // A scope is the objects of one kind in one namespace.
@@ -48,13 +48,13 @@ type trackedName struct {
 
 // tracked is what one owner has put into the indexes.
 type tracked struct {
-	pass      pass
+	reconcile reconcileKey
 	names     []trackedName
-	selectors []trackedSelector
+	selectors []*trackedSelector
 }
 
-// hasJust reports whether these very inputs are tracked, and all by name.
-func (t *tracked) hasJust(namespace string, in inputs) bool {
+// hasOnlyNames reports whether these very inputs are tracked, and all by name.
+func (t *tracked) hasOnlyNames(namespace string, in inputs) bool {
 	if t == nil || len(t.selectors) > 0 || len(in.selectors) > 0 || len(t.names) != len(in.named) {
 		return false
 	}
@@ -63,17 +63,17 @@ func (t *tracked) hasJust(namespace string, in inputs) bool {
 	})
 }
 
-// A pass tells one reconcile of an owner from the next.
-type pass struct {
+// A reconcileKey tells one reconcile of an owner from the next.
+type reconcileKey struct {
 	id         types.UID
 	generation int64
 }
 
-func passOf(ctx context.Context, owner client.Object) pass {
+func reconcileKeyOf(ctx context.Context, owner client.Object) reconcileKey {
 	if id := controller.ReconcileIDFromContext(ctx); id != "" {
-		return pass{id: id}
+		return reconcileKey{id: id}
 	}
-	return pass{id: owner.GetUID(), generation: owner.GetGeneration()}
+	return reconcileKey{id: owner.GetUID(), generation: owner.GetGeneration()}
 }
 
 // Secrets returns the handler for a watch on Secrets:
@@ -92,25 +92,24 @@ func (t *Tracker) ConfigMaps() handler.EventHandler {
 	return t.handler(kindConfigMap)
 }
 
-// On an update the handler maps both the old and the new object, which covers one
-// that stops matching a selector.
+// handler enqueues the owners of an event's object. On an update it maps both the
+// old and the new object, which covers one that stops matching a selector.
 func (t *Tracker) handler(k kind) handler.EventHandler {
-	return forgetsDeleted{t, k, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+	return eventHandler{t, k, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
 		if t == nil || kube.IsNil(obj) { // Track reports a nil tracker, where an error can be returned
 			return nil
 		}
 		var requests []reconcile.Request
-		enqueue := func(owners sets.Set[types.NamespacedName]) {
-			for owner := range owners {
-				requests = append(requests, reconcile.Request{NamespacedName: owner})
-			}
-		}
 		in := scope{k, obj.GetNamespace()}
 
 		t.mu.RLock()
 		defer t.mu.RUnlock()
-		enqueue(t.byName[trackedName{in, obj.GetName()}])
-		t.byLabels.match(in, obj.GetLabels(), enqueue)
+		for owner := range t.byName[trackedName{in, obj.GetName()}] {
+			requests = append(requests, reconcile.Request{NamespacedName: owner})
+		}
+		for _, owner := range t.byLabels.owners(in, obj.GetLabels()) {
+			requests = append(requests, reconcile.Request{NamespacedName: owner})
+		}
 		return requests
 	})}
 }
@@ -138,28 +137,31 @@ func (t *Tracker) forget(owner types.NamespacedName) {
 		}
 	}
 	for _, sel := range entry.selectors {
-		t.byLabels.remove(sel, owner)
+		t.byLabels.remove(sel)
 	}
 }
 
-// track adds in to what this pass has tracked, and drops what earlier passes did.
-// An input of a later call in this pass is untracked until that call, which loses
+// track adds in to what this reconcile has tracked, and drops what earlier ones did.
+// An input of a later call in this reconcile is untracked until that call, which loses
 // nothing: the call tracks it again before reading it.
 func (t *Tracker) track(ctx context.Context, owner client.Object, namespace string, in inputs) {
-	key, now := client.ObjectKeyFromObject(owner), passOf(ctx, owner)
-	selectors := make([]trackedSelector, len(in.selectors))
+	key, now := client.ObjectKeyFromObject(owner), reconcileKeyOf(ctx, owner)
+	selectors := make([]*trackedSelector, len(in.selectors))
 	for i, sel := range in.selectors {
-		selectors[i] = newTrackedSelector(namespace, sel)
+		selectors[i] = &trackedSelector{
+			scope: scope{sel.kind, namespace}, owner: key,
+			labels: sel.labels, text: sel.labels.String(), required: requiredValues(sel.labels),
+		}
 	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	last := t.owners[key]
-	if last.hasJust(namespace, in) { // as in nearly every reconcile
-		last.pass = now
+	if last.hasOnlyNames(namespace, in) { // as in nearly every reconcile
+		last.reconcile = now
 		return
 	}
-	if last != nil && last.pass != now {
+	if last != nil && last.reconcile != now {
 		t.forget(key)
 	}
 	if in.empty() {
@@ -171,7 +173,7 @@ func (t *Tracker) track(ctx context.Context, owner client.Object, namespace stri
 	}
 	entry := t.owners[key]
 	if entry == nil {
-		entry = &tracked{pass: now}
+		entry = &tracked{reconcile: now}
 		t.owners[key] = entry
 	}
 	for id := range in.named {
@@ -185,7 +187,9 @@ func (t *Tracker) track(ctx context.Context, owner client.Object, namespace stri
 		}
 	}
 	for _, sel := range selectors {
-		if t.byLabels.add(sel, key) {
+		isSame := func(other *trackedSelector) bool { return other.scope == sel.scope && other.text == sel.text }
+		if !slices.ContainsFunc(entry.selectors, isSame) {
+			t.byLabels.add(sel)
 			entry.selectors = append(entry.selectors, sel)
 		}
 	}

@@ -76,7 +76,8 @@ func Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplateSpec) (cor
 // Unknown fields, repeated keys, values of the wrong type and a second document
 // are errors that give the path and the line. So is a key with nothing after it,
 // which YAML reads as null. A patch may be 1 MiB long and 32 levels deep, and
-// its aliases may add another 1 MiB. An empty patch changes nothing.
+// its aliases may add another 1 MiB. An empty patch changes nothing. A syntax
+// error gives the YAML parser's message.
 func Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemplateSpec, error) {
 	return Merger{}.Patch(base, patch)
 }
@@ -95,7 +96,7 @@ func (m Merger) Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplat
 			return corev1.PodTemplateSpec{}, fmt.Errorf("pod template overlay %d: %w", i+1, err)
 		}
 	}
-	if err := check(&w.merged, &base, overlays); err != nil {
+	if err := checkResult(&w.merged, &base, overlays); err != nil {
 		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template: %w", err)
 	}
 	return w.merged, nil
@@ -125,7 +126,7 @@ func (m Merger) Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemp
 		err = m.onto(&w.merged, &w.overlay, edits)
 	}
 	if err == nil {
-		err = check(&w.merged, &base, []corev1.PodTemplateSpec{w.overlay})
+		err = checkResult(&w.merged, &base, []corev1.PodTemplateSpec{w.overlay})
 	}
 	if err != nil {
 		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template patch: %w", err)
@@ -135,5 +136,5 @@ func (m Merger) Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemp
 
 // onto merges overlay into t, which it modifies.
 func (m Merger) onto(t, overlay *corev1.PodTemplateSpec, e *edit) error {
-	return m.merge(templateShape(), reflect.ValueOf(t).Elem(), reflect.ValueOf(overlay).Elem(), e)
+	return m.merge(templateSchema(), reflect.ValueOf(t).Elem(), reflect.ValueOf(overlay).Elem(), e)
 }

@@ -61,7 +61,7 @@ var earlySteps = []string{"Initialized", "Created", "Configured", "Registered", 
 type inference struct {
 	*report
 	runsToEnd bool
-	found     mostTelling
+	found     worstStatus
 }
 
 // readConditions reads the conditions at a place in the status, or at its top if that is empty.
@@ -128,7 +128,7 @@ func (in *inference) readNested(place string, entry map[string]any) {
 	if entry["conditions"] == nil {
 		return
 	}
-	nested, err := decodeContent[struct {
+	nested, err := fromContent[struct {
 		Conditions conditionList `json:"conditions"`
 	}](entry)
 	if err != nil {

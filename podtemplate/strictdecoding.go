@@ -2,7 +2,6 @@ package podtemplate
 
 import (
 	"slices"
-	"strings"
 
 	yaml "go.yaml.in/yaml/v3"
 )
@@ -10,7 +9,7 @@ import (
 // This file checks how a patch is written. What it then does to the base plays
 // no part, so the same checks hold with and without Merger.Strategic.
 
-// parseTemplate is parse for a partial pod template.
+// parseTemplate parses a patch, which must be an object. It returns nil for an empty one.
 func parseTemplate(patch []byte, spare []yaml.Node) (*yaml.Node, error) {
 	root, err := parse(patch, spare)
 	if err != nil || root == nil {
@@ -37,24 +36,15 @@ func checkValue(n *yaml.Node) error {
 }
 
 func checkMapping(n *yaml.Node) error {
-	if strings.Contains(n.Value, colonAndNoBreakSpace) {
-		return noBreakSpace(n.Line)
-	}
-	if !isQuoted(n) && lacksSpaceAfterColon(n.Value) {
-		return noSpaceAfterColon(n.Line)
-	}
 	if n.Kind != yaml.MappingNode {
 		return problemAt(n.Line, "is %s, but must be an object; write it as key: value pairs, with a space after each colon", describe(n))
 	}
 	return nil
 }
 
-func checkField(f *member, e entry) error {
-	if f.marker && isBlank(e.value) {
+func checkField(f *schemaField, e entry) error {
+	if f.emptyIsSet && isBlank(e.value) {
 		return problemAt(e.line, "has no value; write {} to set it with nothing in it, indent what belongs under it, or use null to remove it")
-	}
-	if f.form == listForm && lacksSpaceAfterDash(e.value, e.line) {
-		return noSpaceAfterDash(e.value.Line)
 	}
 	return nil
 }

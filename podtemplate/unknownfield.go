@@ -6,9 +6,26 @@ import (
 	"strings"
 )
 
+// checkKeys returns an error for the first key that the object s has no field for.
+// A typing mistake can turn a value into a key, so the error shows only a key that
+// is in quotes or resembles a field, and gives the column of any other.
+func checkKeys(s *schema, list []entry) error {
+	for _, e := range list {
+		if s.form != objectForm || s.byName[e.key] != nil {
+			continue
+		}
+		fix, resembles := suggest(s, e.key)
+		if resembles || e.quoted || isFieldName(e.key) {
+			return within(nameStep(e.key), problemAt(e.line, "is an unknown field; %s", fix))
+		}
+		return problemAt(e.line, "has an unknown field at column %d; %s", e.column, fix)
+	}
+	return nil
+}
+
 // suggest returns the likeliest fix for a field that the object s does not have,
 // and whether name resembles a field.
-func suggest(s *shape, name string) (fix string, resembles bool) {
+func suggest(s *schema, name string) (fix string, resembles bool) {
 	folded := strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(name))
 	var names []string
 	for _, f := range s.fields {
@@ -20,7 +37,7 @@ func suggest(s *shape, name string) (fix string, resembles bool) {
 
 	var homes []string
 	for _, f := range s.fields {
-		inner := f.shape
+		inner := f.schema
 		if inner.form == pointerForm || inner.form == listForm {
 			inner = inner.elem
 		}
@@ -29,7 +46,7 @@ func suggest(s *shape, name string) (fix string, resembles bool) {
 		}
 	}
 	switch {
-	case slices.Contains([]string{"apiVersion", "kind", "template", "replicas"}, name) && (s == templateShape() || s.byName["containers"] != nil):
+	case slices.Contains([]string{"apiVersion", "kind", "template", "replicas"}, name) && (s == templateSchema() || s.byName["containers"] != nil):
 		return "a patch is only the pod template, so start at the template's metadata or spec", true
 	case len(homes) > 0:
 		return "move it under " + strings.Join(homes, " or "), true
@@ -43,8 +60,7 @@ func suggest(s *shape, name string) (fix string, resembles bool) {
 			}
 		}
 	}
-	// "value=a" is close to a field too, but what differs is a value.
-	if closest != "" && wellFormedKey.MatchString(name) {
+	if closest != "" {
 		return fmt.Sprintf("did you mean %s?", closest), true
 	}
 	slices.Sort(names)
@@ -53,9 +69,9 @@ func suggest(s *shape, name string) (fix string, resembles bool) {
 
 // isFieldName reports whether any object in a pod template has a field of that name.
 func isFieldName(name string) bool {
-	seen := map[*shape]bool{}
-	var has func(s *shape) bool
-	has = func(s *shape) bool {
+	seen := map[*schema]bool{}
+	var has func(s *schema) bool
+	has = func(s *schema) bool {
 		if s == nil || seen[s] {
 			return false
 		}
@@ -63,9 +79,9 @@ func isFieldName(name string) bool {
 		if s.byName[name] != nil || has(s.elem) {
 			return true
 		}
-		return slices.ContainsFunc(s.fields, func(f *member) bool { return has(f.shape) })
+		return slices.ContainsFunc(s.fields, func(f *schemaField) bool { return has(f.schema) })
 	}
-	return has(templateShape())
+	return has(templateSchema())
 }
 
 // editDistance counts the bytes to insert, delete or change to turn a into b.

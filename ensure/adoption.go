@@ -3,7 +3,7 @@ package ensure
 import (
 	"slices"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 )
 
 // ContentChanged reports whether the call created, replaced or deleted the object, or changed more
@@ -19,7 +19,7 @@ func changesContent(action Action, paths []string) bool {
 	case Created, Recreated, Deleted:
 		return true
 	case Updated, Repaired:
-		return slices.ContainsFunc(paths, plan.IsContent)
+		return slices.ContainsFunc(paths, marks.IsContent)
 	}
 	return false
 }
@@ -43,7 +43,7 @@ func (c *call) adopts() bool {
 	live := c.lastLive
 	label, entries := live.GetLabels()[SetLabel], live.GetManagedFields()
 	switch {
-	case label == "" && live.GetAnnotations()[plan.DigestAnnotation] == "":
+	case label == "" && live.GetAnnotations()[marks.DigestAnnotation] == "":
 		return true // no set has written it; with a digest, someone has only removed the label
 	case label != "" && label != c.set.label:
 		return true
@@ -51,5 +51,5 @@ func (c *call) adopts() bool {
 		return true
 	}
 	// A backup tool has created it, with our label and without our entry.
-	return len(entries) > 0 && plan.OurEntry(entries, c.set.ensurer.manager) < 0
+	return len(entries) > 0 && marks.OurEntry(entries, c.set.ensurer.manager) < 0
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -21,7 +22,7 @@ import (
 
 // sizesAnnotation has the sizes that all claims were seen to have, and the first ordinal
 // and the number of the pods at the time, as in "data=2Gi,logs=1Gi;0+3". It is a stored format.
-const sizesAnnotation = "workloadkit/claim-sizes"
+const sizesAnnotation = marks.ClaimSizesAnnotation
 
 func generationOf(live client.Object) tree.Hash {
 	return uidOf(live).Number(uint64(live.GetGeneration()))

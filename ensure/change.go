@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 )
 
 // Change describes a write, for the function given to [WithHook]. It holds no field values.
@@ -46,7 +46,7 @@ func (c Change) String() string {
 	text, paths := c.subject(), c.Changes
 	if c.Adopted {
 		// Its label and reference would take the place of the paths that matter.
-		paths = slices.DeleteFunc(slices.Clone(paths), plan.IsMark)
+		paths = slices.DeleteFunc(slices.Clone(paths), marks.IsMark)
 	}
 	if len(paths) > 0 {
 		text += ": " + listFields(paths)

@@ -11,15 +11,16 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
 // These dry runs come ahead of a patch that would otherwise have to guess what may go.
 
-// askForHollow has the server tell whether other managers own what is in some maps, lists or structs, or only sent them empty.
-func (c *call) askForHollow(ctx context.Context, check *plan.ClaimCheck, live client.Object) error {
+// askWhetherAtomic has the server tell whether other managers own what is in some maps, lists or structs, or only sent them empty.
+func (c *call) askWhetherAtomic(ctx context.Context, check *plan.AtomicCheck, live client.Object) error {
 	apply := client.RawPatch(types.ApplyPatchType, c.document(check.Apply, live.GetUID(), ""))
-	err := c.set.ensurer.client.Patch(ctx, c.blank(), apply, client.FieldOwner(plan.CheckManager), client.DryRunAll, unobserved{})
+	err := c.set.ensurer.client.Patch(ctx, c.blank(), apply, client.FieldOwner(marks.CheckManager), client.DryRunAll, unobserved{})
 
 	var answers []plan.Answer
 	var status apierrors.APIStatus
@@ -33,7 +34,7 @@ func (c *call) askForHollow(ctx context.Context, check *plan.ClaimCheck, live cl
 	default:
 		return fmt.Errorf("checking field ownership in a dry run: %w", err)
 	}
-	c.observed.Hollow = append(c.observed.Hollow, answers...)
+	c.observed.SentEmpty = append(c.observed.SentEmpty, answers...)
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
@@ -144,7 +145,7 @@ func (c *call) deleteWithoutClaims(ctx context.Context, d deletion, claims owned
 
 	policy := &tree.Node{Name: "persistentVolumeClaimRetentionPolicy", Kind: tree.Object}
 	policy.Put(tree.NewString("whenScaled", string(appsv1.RetainPersistentVolumeClaimRetentionPolicyType)))
-	count := map[string]string{plan.DeletionAnnotation: strconv.Itoa(int(replicas))}
+	count := map[string]string{marks.DeletionAnnotation: strconv.Itoa(int(replicas))}
 	scaled, err := c.mark(ctx, d.live, count, policy, &tree.Node{Name: "replicas", Text: "0"})
 	if isMissingRight(err) && len(claims.names) == 0 {
 		c.logMissingRight("patch", "statefulsets", "delete the object in a way that spares its claims")

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
@@ -55,7 +56,7 @@ func (c *call) creatable(copied *unstructured.Unstructured) *unstructured.Unstru
 	obj.SetLabels(copied.GetLabels())
 	// The digest vouches for the old sizes, and would hide that a caller has gone back to them.
 	annotations := copied.GetAnnotations()
-	delete(annotations, plan.DigestAnnotation)
+	delete(annotations, marks.DigestAnnotation)
 	obj.SetAnnotations(annotations)
 	obj.SetOwnerReferences(copied.GetOwnerReferences())
 	obj.Object["spec"] = copied.DeepCopy().Object["spec"]
@@ -66,12 +67,12 @@ var errCopyWouldRoll = errors.New("a webhook would give the new StatefulSet anot
 
 // checkCopy tries what only the copy takes: its create, and the annotation on the old object.
 func (c *call) checkCopy(ctx context.Context, live client.Object, copied *unstructured.Unstructured) error {
-	if _, err := c.sendMarks(ctx, live, map[string]string{plan.HandoverAnnotation: ""}, true); err != nil {
+	if _, err := c.sendMarks(ctx, live, map[string]string{marks.HandoverAnnotation: ""}, true); err != nil {
 		return err
 	}
 	e, probe := c.set.ensurer, c.creatable(copied)
 	probe.SetName(c.previewName())
-	annotate(probe, plan.HandoverAnnotation, string(live.GetUID()))
+	annotate(probe, marks.HandoverAnnotation, string(live.GetUID()))
 	if err := e.client.Create(ctx, probe, client.DryRunAll, client.FieldOwner(e.manager), unobserved{}); err != nil {
 		return fmt.Errorf("not replaced, as the new object could not be shown to work: %w", err)
 	}
@@ -95,7 +96,7 @@ func (c *call) createCopy(ctx context.Context) error {
 		return err
 	}
 	e, obj := c.set.ensurer, c.creatable(copied)
-	annotate(obj, plan.HandoverAnnotation, string(copied.GetUID()))
+	annotate(obj, marks.HandoverAnnotation, string(copied.GetUID()))
 	c.willWrite()
 	err = e.client.Create(ctx, obj, client.FieldOwner(e.manager), unobserved{})
 	switch {
@@ -137,7 +138,7 @@ func (c *call) restoreManagedFields(ctx context.Context, live client.Object) (cl
 		return live, nil
 	}
 	old := c.handover.old
-	isCopy := live.GetUID() != old.GetUID() && live.GetAnnotations()[plan.HandoverAnnotation] == string(old.GetUID())
+	isCopy := live.GetUID() != old.GetUID() && live.GetAnnotations()[marks.HandoverAnnotation] == string(old.GetUID())
 	entries := slices.DeleteFunc(slices.Clone(old.GetManagedFields()), func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "status" })
 	if !isCopy || len(entries) == 0 {
 		return live, nil

@@ -19,7 +19,7 @@ func adaptToFakeClient(decision plan.Decision, live client.Object) plan.Decision
 		return decision
 	}
 	// It has no defaults or webhooks that a dry run could show.
-	decision.NeedsFresh, decision.NeedsDryRun, decision.ClaimCheck, decision.DefaultsCheck = false, false, nil, nil
+	decision.NeedsFresh, decision.NeedsDryRun, decision.AtomicCheck, decision.DefaultsCheck = false, false, nil, nil
 	switch {
 	case len(decision.ImmutableFields) > 0:
 		// It refuses nothing, and has no webhooks that could explain a difference.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -17,7 +18,7 @@ import (
 // Recreate deletes a Deployment that an autoscaler has scaled to 12, and the process
 // dies. The next one must know of the 12. So the old object is saved in the cluster:
 //
-//  1. The old object gets plan.HandoverAnnotation.
+//  1. The old object gets marks.HandoverAnnotation.
 //  2. It is saved in a handover; see handoverstore.go.
 //  3. It is deleted.
 //  4. The new one is created from the handover, with the annotation.
@@ -139,12 +140,12 @@ func (c *call) withHandoverMark(content *tree.Node) *tree.Node {
 		return content
 	}
 	content = content.Clone()
-	content.Put(tree.NewString(plan.HandoverAnnotation, ""), "metadata", "annotations")
+	content.Put(tree.NewString(marks.HandoverAnnotation, ""), "metadata", "annotations")
 	return content
 }
 
 func hasHandoverMark(live client.Object) bool {
-	_, isMarked := live.GetAnnotations()[plan.HandoverAnnotation]
+	_, isMarked := live.GetAnnotations()[marks.HandoverAnnotation]
 	return isMarked
 }
 
@@ -158,13 +159,13 @@ func (c *call) resumeHandover(ctx context.Context, live client.Object) (_ client
 	}
 	c.handover, err = c.readHandover(ctx)
 	// A rollback can bring the annotation back long after, from a ReplicaSet. That must not take a right.
-	mayDoWithout := cannotList(err) && live.GetAnnotations()[plan.HandoverAnnotation] == ""
+	mayDoWithout := cannotList(err) && live.GetAnnotations()[marks.HandoverAnnotation] == ""
 	if err != nil && !mayDoWithout {
 		return nil, err
 	}
 	if c.handover != nil && c.handover.old.GetUID() == live.GetUID() {
 		// It was never deleted, but that request may be under way. A new version makes it fail.
-		live, err = c.mark(ctx, live, map[string]string{plan.HandoverAnnotation: ""})
+		live, err = c.mark(ctx, live, map[string]string{marks.HandoverAnnotation: ""})
 		if err != nil {
 			return nil, err
 		}
@@ -214,7 +215,7 @@ func (c *call) patchMarked(ctx context.Context, live client.Object, operation pl
 	reply := c.blank()
 	err := c.sendOperations(ctx, c.set.ensurer.manager, reply, []plan.Operation{
 		{Op: "test", Path: "/metadata/uid", Value: tree.AppendQuoted(nil, string(live.GetUID()))},
-		{Op: "test", Path: handoverPointer, Value: tree.AppendQuoted(nil, live.GetAnnotations()[plan.HandoverAnnotation])},
+		{Op: "test", Path: handoverPointer, Value: tree.AppendQuoted(nil, live.GetAnnotations()[marks.HandoverAnnotation])},
 		operation,
 	})
 	if err != nil {

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/intent"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
@@ -151,7 +151,7 @@ func (c *call) createHandover(ctx context.Context, d deletion, isMarked bool, op
 	c.rememberHolder(holder, false)
 	if err := e.client.Create(ctx, holder, append(opts, client.FieldOwner(e.manager), unobserved{})...); err != nil {
 		if isDeniedByAdmission(err) {
-			err = newRedactor(plan.Confidential(c.handoverKind(), holder)).redactError(err)
+			err = newRedactor(intent.Confidential(c.handoverKind(), holder)).redactError(err)
 		}
 		return nil, fmt.Errorf("saving a copy of it: %w", err)
 	}

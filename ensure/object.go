@@ -124,8 +124,8 @@ func (c *call) decide(ctx context.Context, live client.Object) (plan.Decision, e
 	switch {
 	case decision.NeedsFresh:
 		err = c.askForFresh(ctx, live)
-	case decision.ClaimCheck != nil:
-		err = c.askForHollow(ctx, decision.ClaimCheck, live)
+	case decision.AtomicCheck != nil:
+		err = c.askWhetherAtomic(ctx, decision.AtomicCheck, live)
 	case decision.DefaultsCheck != nil:
 		err = c.askForDefaults(ctx, decision.DefaultsCheck, live)
 	default:

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
@@ -48,7 +49,7 @@ type run struct {
 }
 
 // onceAnnotation holds the key that a Job was created for. It is a stored format.
-const onceAnnotation = "workloadkit/once"
+const onceAnnotation = marks.OnceAnnotation
 
 // completeJob adds the key, and holds back the TTL. With that, a Job could succeed and
 // vanish while the operator is down, and nothing would show that it has run.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 )
 
 // ownership is whose a live object is. docs/design.md has the table.
@@ -44,7 +44,7 @@ func (c *call) ownership(live client.Object) ownership {
 		return adoptable
 	case otherSet, controller != nil && !controllerIsDesired:
 		return foreign
-	case !labelled && plan.OurEntry(live.GetManagedFields(), c.set.ensurer.manager) < 0:
+	case !labelled && marks.OurEntry(live.GetManagedFields(), c.set.ensurer.manager) < 0:
 		return adoptable
 	case c.hasReference(live):
 		return ours
@@ -59,7 +59,7 @@ func (c *call) ownership(live client.Object) ownership {
 // enough to take it over, but not to delete it.
 func (c *call) isRestoredFromElsewhere(live client.Object) bool {
 	entries := live.GetManagedFields()
-	return !c.deletes && len(live.GetOwnerReferences()) == 0 && len(entries) > 0 && !plan.IsSetLabelApplied(entries)
+	return !c.deletes && len(live.GetOwnerReferences()) == 0 && len(entries) > 0 && !marks.IsSetLabelApplied(entries)
 }
 
 // refersToOwner goes by kind and name, so it is also true of an earlier owner.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 )
 
 // String returns the entries, and a line that counts them. The wording may change from release to release.
@@ -47,7 +47,7 @@ func (e PlanEntry) String() string {
 	}
 	for _, path := range e.Changes {
 		// Every adoption sets the same label, annotation and reference.
-		if !e.Adopted || !plan.IsMark(path) {
+		if !e.Adopted || !marks.IsMark(path) {
 			lines = append(lines, "  "+verb+" "+path)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/watched"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
@@ -216,15 +216,15 @@ func (c *call) isProvenMember(obj client.Object) bool {
 		return false
 	}
 	// Someone saves a Secret under another name before a risky change. That copy has all else that the child has.
-	if plan.IsCopy(c.GroupKind, obj, c.set.ensurer.manager) {
+	if marks.IsCopy(c.GroupKind, obj, c.set.ensurer.manager) {
 		return false
 	}
 	// The label alone is no proof: Endpoints, for one, inherit it from their Service.
 	entries := obj.GetManagedFields()
 	refersToOwner := c.wantsReference() && c.hasReference(obj)
 	if len(entries) == 0 {
-		return obj.GetAnnotations()[plan.DigestAnnotation] != "" || refersToOwner
+		return obj.GetAnnotations()[marks.DigestAnnotation] != "" || refersToOwner
 	}
-	isRestored := len(obj.GetOwnerReferences()) == 0 && plan.HasItsOwnDigest(c.GroupKind, obj)
-	return refersToOwner || isRestored || plan.OurEntry(entries, c.set.ensurer.manager) >= 0
+	isRestored := len(obj.GetOwnerReferences()) == 0 && marks.HasItsOwnDigest(c.GroupKind, obj)
+	return refersToOwner || isRestored || marks.OurEntry(entries, c.set.ensurer.manager) >= 0
 }

@@ -16,7 +16,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/intent"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
@@ -197,5 +197,5 @@ func (c *call) confidential() []string {
 	if kube.IsNil(c.desired) {
 		return nil
 	}
-	return plan.Confidential(c.gvk, append(slices.Clip(c.sources), c.desired)...)
+	return intent.Confidential(c.gvk, append(slices.Clip(c.sources), c.desired)...)
 }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -107,17 +107,17 @@ func (c *call) forgetReplacedObject() {
 // beginReplacement comes just before Recreate's deletion, and returns the version to delete.
 // If the object will linger, it is marked, so that a later process knows whose deletion that is.
 func (c *call) beginReplacement(ctx context.Context, d deletion, lingers bool) (client.Object, error) {
-	live, marks := d.live, map[string]string{}
+	live, annotations := d.live, map[string]string{}
 	hasGracePeriod := c.GroupKind == schema.GroupKind{Kind: "Pod"}
 	lingers = lingers || hasGracePeriod
 	if lingers && !isMarkedForDeletion(live) {
-		marks[plan.DeletionAnnotation] = ""
+		annotations[marks.DeletionAnnotation] = ""
 	}
 	if d.isSaved {
-		marks[plan.HandoverAnnotation] = string(live.GetUID())
+		annotations[marks.HandoverAnnotation] = string(live.GetUID())
 	}
-	if len(marks) > 0 {
-		marked, err := c.mark(ctx, live, marks)
+	if len(annotations) > 0 {
+		marked, err := c.mark(ctx, live, annotations)
 		switch {
 		case err == nil:
 			live = marked
@@ -135,7 +135,7 @@ func (c *call) beginReplacement(ctx context.Context, d deletion, lingers bool) (
 }
 
 func isMarkedForDeletion(live client.Object) bool {
-	_, isMarked := live.GetAnnotations()[plan.DeletionAnnotation]
+	_, isMarked := live.GetAnnotations()[marks.DeletionAnnotation]
 	return isMarked
 }
 

@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/watched"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
@@ -24,7 +24,7 @@ import (
 
 // SetLabel is on every object that this package writes. Its value identifies the
 // object's [Set]. A cache can be limited to objects that have it.
-const SetLabel = plan.SetLabel
+const SetLabel = marks.SetLabel
 
 // A Set is the objects that one reconcile wants for one owner. It is safe for concurrent use.
 type Set struct {

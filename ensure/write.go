@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -65,7 +66,7 @@ func (c *call) patchContent(ctx context.Context, decision plan.Decision, whole *
 		return whole, err
 	}
 	if !isFake(whole) { // where an apply follows, which would leave an interim entry in place
-		manager = plan.InterimManager(manager)
+		manager = marks.InterimManager(manager)
 	}
 	changed := &unstructured.Unstructured{}
 	return changed, readAgainIfChanged(c.sendOperations(ctx, manager, c.named(changed), operations))
@@ -73,7 +74,7 @@ func (c *call) patchContent(ctx context.Context, decision plan.Decision, whole *
 
 // recordOwnership gives the object the entry that an apply would have left.
 func (c *call) recordOwnership(ctx context.Context, decision plan.Decision, changed *unstructured.Unstructured) (client.Object, error) {
-	applied, err := c.dryRunApply(ctx, plan.CheckManager, decision.Owned, changed)
+	applied, err := c.dryRunApply(ctx, marks.CheckManager, decision.Owned, changed)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,6 @@
 // Package kinds is what is known about particular kinds, as data.
 //
-// This file has the rules that go by kind. structs.go has those that go by Go
-// type, and so hold wherever the type is embedded. Fields that exclude each
-// other are in package oneof.
+// Some rules go by kind. Others go by Go type, and so hold wherever the type is embedded.
 package kinds
 
 import (
@@ -89,7 +87,7 @@ var Bookkeeping = []string{
 }
 
 // ClusterManagers are the field managers of Kubernetes' own controllers. What they have
-// set, such as the binding of a claim, is nobody's leftover.
+// set, such as the binding of a claim, is never taken over.
 var ClusterManagers = []string{"kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet", "clusterrole-aggregation-controller", "k3s"}
 
 // NeverTaken fields stay with their manager when its other fields are taken over.
@@ -191,7 +189,7 @@ func paths(texts ...string) []tree.Path {
 	return parsed
 }
 
-// fixed is for immutable fields in which the server may fill in defaults.
+// fixed returns rules for immutable fields in which the server may fill in defaults.
 func fixed(texts ...string) []Immutable {
 	rules := make([]Immutable, len(texts))
 	for i, path := range paths(texts...) {
@@ -200,7 +198,7 @@ func fixed(texts ...string) []Immutable {
 	return rules
 }
 
-// exact is for immutable fields to which the server adds nothing, so that a key which we leave out is a change.
+// exact returns rules for immutable fields to which the server adds nothing, so that a key which we leave out is a change.
 func exact(when func(want, live *tree.Node) bool, texts ...string) []Immutable {
 	rules := fixed(texts...)
 	for i := range rules {

@@ -6,8 +6,8 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
-// foldStringData does what the server would. An applied stringData key is
-// stored under data, where dropping it later would not remove it.
+// foldStringData moves stringData into data, as the server would. An applied stringData
+// key is stored under data, where dropping it later would not remove it.
 func foldStringData(secret *tree.Node) {
 	for _, entry := range secret.Get("stringData").Items() {
 		secret.Put(tree.NewString(entry.Name, base64.StdEncoding.EncodeToString([]byte(entry.Text))), "data")
@@ -15,8 +15,8 @@ func foldStringData(secret *tree.Node) {
 	secret.Delete("stringData")
 }
 
-// copyTemplateLabels does what the server does for a Job without labels, and
-// would not do for ours, which has the set label.
+// copyTemplateLabels gives a Job without labels those of its template. The server
+// would not do so for ours, which has the set label.
 func copyTemplateLabels(job *tree.Node) {
 	labels := job.Get("spec", "template", "metadata", "labels")
 	if labels != nil && job.Get("metadata", "labels") == nil {

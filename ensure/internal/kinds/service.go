@@ -11,8 +11,8 @@ import (
 
 const headless = "None"
 
-// clusterIPChanges also catches a dropped `clusterIP: None`, which the server
-// accepts and then undoes.
+// clusterIPChanges reports whether want has another address. That includes a dropped
+// `clusterIP: None`, which the server accepts and then undoes.
 func clusterIPChanges(want, live *tree.Node) bool {
 	wanted, has := clusterIP(want), clusterIP(live)
 	if wanted == "" {
@@ -21,13 +21,13 @@ func clusterIPChanges(want, live *tree.Node) bool {
 	return has != "" && wanted != has
 }
 
-// primaryFamilyChanges is a change that the server refuses as if the request were malformed.
+// primaryFamilyChanges reports a change that the server refuses as if the request were malformed.
 func primaryFamilyChanges(want, live *tree.Node) bool {
 	wanted, has := first(want.Get("spec", "ipFamilies")), first(live.Get("spec", "ipFamilies"))
 	return wanted != "" && has != "" && wanted != has && hasAddress(want) && clusterIP(live) != headless
 }
 
-// asksForNewAddress is a risk because a dry run does not check that an address is free.
+// asksForNewAddress objects to a cluster IP that the old Service does not hold. A dry run does not check that it is free.
 func asksForNewAddress(replacement, _, live *tree.Node) string {
 	spec := replacement.Get("spec")
 	for _, ip := range append(slices.Clone(spec.Get("clusterIPs").Items()), spec.Get("clusterIP")) {
@@ -57,7 +57,7 @@ func staysLoadBalancer(want, live *tree.Node) bool {
 	return want.Get("spec", "type").Value() == "LoadBalancer" && live.Get("spec", "type").Value() == "LoadBalancer"
 }
 
-// keepsHealthCheckPort is false if want names no port, as the server then keeps the one that it allocated.
+// keepsHealthCheckPort reports whether both have a health check port, and want names it. Otherwise the server keeps the one that it allocated.
 func keepsHealthCheckPort(want, live *tree.Node) bool {
 	return hasHealthCheckPort(want) && hasHealthCheckPort(live) && want.Get("spec", "healthCheckNodePort") != nil
 }
@@ -81,7 +81,7 @@ func first(list *tree.Node) string {
 	return list.Children[0].Text
 }
 
-// completeIPFamilies covers what the server derives a Service's IP families from on create, and keeps on updates.
+// completeIPFamilies returns the fields that give an update the IP families of a create. The server derives those only once.
 func completeIPFamilies(want, live *tree.Node, isDefault func(*tree.Node) bool) (fields []*tree.Node) {
 	if !hasAddress(want) || !hasAddress(live) {
 		return nil

@@ -6,8 +6,8 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
-// canAdoptPods is false when a claim template is new. The controller would try
-// to add the volume to the running pods, and get no further when that is refused.
+// canAdoptPods reports whether want has the same selector, and no new claim template. The controller
+// would try to add its volume to the running pods, and get no further when that is refused.
 func canAdoptPods(want, live *tree.Node) bool {
 	name := func(claim *tree.Node) string { return claim.Get("metadata", "name").Value() }
 	for _, claim := range want.Get("spec", "volumeClaimTemplates").Items() {
@@ -30,7 +30,7 @@ func deletedClaims(live *tree.Node) string {
 	return ""
 }
 
-// claimsDependOnReplicas is about a replacement that would start with one replica, and scale the others away.
+// claimsDependOnReplicas names the risk of a replacement that would start with one replica, and scale the others away.
 func claimsDependOnReplicas(replacement, managed *tree.Node) string {
 	if deletesClaims(replacement, "whenScaled") && managed.Get("spec", "replicas") == nil {
 		return "whenScaled is Delete, so losing the replica count on the way would delete volume claims; set spec.replicas and do not ignore it, or let the old object be saved"

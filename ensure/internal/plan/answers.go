@@ -6,7 +6,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
-// An Answer is what a dry run has shown about one live field; see hollow.go and defaults.go.
+// An Answer is what a dry run has shown about one live field.
 type Answer struct {
 	path    tree.Path
 	finding finding

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -25,7 +26,7 @@ type Changes struct {
 func (d Decision) Changes(after client.Object) (Changes, error) {
 	before := d.comparison.live
 	if after == nil {
-		return before.changesTo(d.leftovers.predicted()), nil
+		return before.changesTo(d.removals.predicted()), nil
 	}
 	written, err := d.comparison.intent.read(after)
 	if err != nil {
@@ -34,7 +35,7 @@ func (d Decision) Changes(after client.Object) (Changes, error) {
 	return before.changesTo(written.root), nil
 }
 
-// changesTo lists the digest annotation only if nothing else changed.
+// changesTo returns the difference to after. It lists the digest annotation only if nothing else changed.
 func (l *liveObject) changesTo(after *tree.Node) Changes {
 	d := differ{live: l}
 	d.compare(l.root, after, change{})
@@ -49,7 +50,7 @@ func (l *liveObject) changesTo(after *tree.Node) Changes {
 		}
 	}
 	if len(changes.Paths) > 1 {
-		changes.Paths = slices.DeleteFunc(changes.Paths, func(path string) bool { return path == digestPath.String() })
+		changes.Paths = slices.DeleteFunc(changes.Paths, func(path string) bool { return path == marks.DigestPath.String() })
 	}
 	changes.Paths, changes.Managers = sortedSet(changes.Paths), sortedSet(changes.Managers)
 	return changes
@@ -72,7 +73,7 @@ type differ struct {
 	found []change
 }
 
-// compare takes where it is from at.
+// compare collects the differences between two nodes, which are at the place that at describes.
 func (d *differ) compare(before, after *tree.Node, at change) {
 	if tree.Equal(before, after) {
 		return

@@ -14,44 +14,44 @@ import (
 // want. Each function here applies one table of such rules to one struct or list.
 
 // removeConflicting marks a node for removal, unless we want it or are to leave it alone.
-func (l *leftovers) removeConflicting(n *tree.Node) {
-	if n != nil && !l.wanted[n] && !l.ignored.is(n) {
-		l.remove[n] = true
+func (r *removals) removeConflicting(n *tree.Node) {
+	if n != nil && !r.wanted[n] && !r.ignored.Is(n) {
+		r.remove[n] = true
 	}
 }
 
-// displacesOurs says when the rules hold in what only looks like a pod. There
+// displacesOurs reports whether the rules hold in what only looks like a pod. There
 // nothing of other people's goes, unless they have put it in the place of ours:
 // the intent is unchanged, live has a pod's exact form, and a field or item of ours is gone.
-func (l *leftovers) displacesOurs(want, live *tree.Node) bool {
+func (r *removals) displacesOurs(want, live *tree.Node) bool {
 	isGone := func(counterpart *tree.Node) bool { return counterpart == nil }
-	return slices.ContainsFunc(tree.Counterparts(want, live, live.Keys), isGone) && l.sameDigest() && live.FitsDecl()
+	return slices.ContainsFunc(tree.Counterparts(want, live, live.Keys), isGone) && r.sameDigest() && live.FitsDecl()
 }
 
 // valueAfterApply returns what a field of live will hold after the apply, before defaults, or nil.
-func (l *leftovers) valueAfterApply(want, live *tree.Node, name string) *tree.Node {
+func (r *removals) valueAfterApply(want, live *tree.Node, name string) *tree.Node {
 	if want.Get(name) != nil {
 		return want.Get(name)
 	}
-	if l.remove[live.Get(name)] {
+	if r.remove[live.Get(name)] {
 		return nil
 	}
 	return live.Get(name)
 }
 
 // removeExcludedFields applies the rules of package oneof.
-func (l *leftovers) removeExcludedFields(want, live *tree.Node) {
+func (r *removals) removeExcludedFields(want, live *tree.Node) {
 	rules := oneof.Of(live.Decl.Type())
 	for _, union := range rules.Unions {
-		l.removeOtherVariants(union, want, live)
+		r.removeOtherVariants(union, want, live)
 	}
 	for _, rule := range rules.Switches {
-		l.removeSwitchedOff(rule, want, live)
+		r.removeSwitchedOff(rule, want, live)
 	}
 }
 
-// removeOtherVariants: we want a probe's exec, and someone has given it an httpGet.
-func (l *leftovers) removeOtherVariants(union oneof.Union, want, live *tree.Node) {
+// removeOtherVariants removes the variants that we do not want, such as someone's httpGet beside our probe's exec.
+func (r *removals) removeOtherVariants(union oneof.Union, want, live *tree.Node) {
 	isWanted := func(name string) bool { return want.Get(name) != nil }
 	chosen := slices.IndexFunc(union, func(names []string) bool { return slices.ContainsFunc(names, isWanted) })
 	if chosen < 0 {
@@ -65,14 +65,15 @@ func (l *leftovers) removeOtherVariants(union oneof.Union, want, live *tree.Node
 			continue
 		}
 		for _, name := range names {
-			l.removeConflicting(live.Get(name))
+			r.removeConflicting(live.Get(name))
 		}
 	}
 }
 
-func (l *leftovers) removeSwitchedOff(rule oneof.Switch, want, live *tree.Node) {
+// removeSwitchedOff removes the fields that a switch such as a strategy's type no longer allows, or a switch that forbids ours.
+func (r *removals) removeSwitchedOff(rule oneof.Switch, want, live *tree.Node) {
 	setting := func() string {
-		value := l.valueAfterApply(want, live, rule.Field)
+		value := r.valueAfterApply(want, live, rule.Field)
 		if value == nil {
 			return rule.Default
 		}
@@ -82,7 +83,7 @@ func (l *leftovers) removeSwitchedOff(rule oneof.Switch, want, live *tree.Node) 
 	for sibling, allowedBy := range rule.Allows {
 		isRefused := want.Get(sibling) != nil && !slices.Contains(allowedBy, setting())
 		if isRefused && slices.Contains(allowedBy, rule.Default) {
-			l.removeConflicting(live.Get(rule.Field))
+			r.removeConflicting(live.Get(rule.Field))
 		}
 	}
 	// We want `type: Recreate`, and the server once defaulted rollingUpdate.
@@ -91,45 +92,45 @@ func (l *leftovers) removeSwitchedOff(rule oneof.Switch, want, live *tree.Node) 
 	}
 	for sibling, allowedBy := range rule.Allows {
 		if !slices.Contains(allowedBy, setting()) {
-			l.removeConflicting(live.Get(sibling))
+			r.removeConflicting(live.Get(sibling))
 		}
 	}
 }
 
-// removeStaleDefaults: the image goes from web:1 to web:latest, and the
-// imagePullPolicy that the server derived from web:1 would stay.
-func (l *leftovers) removeStaleDefaults(want, live *tree.Node) {
+// removeStaleDefaults removes the defaults of fields that we change, such as the imagePullPolicy
+// that the server derived from web:1 when the image becomes web:latest.
+func (r *removals) removeStaleDefaults(want, live *tree.Node) {
 	// A custom resource's pod template gets no defaults.
-	if !l.intent.isBuiltIn() || l.intent.rules.FixedDefaults {
+	if !r.intent.IsBuiltIn() || r.intent.Rules.FixedDefaults {
 		return
 	}
 	for _, rule := range kinds.Defaults(live.Decl.Type()) {
-		before, after := live.Get(rule.Driver), l.valueAfterApply(want, live, rule.Driver)
-		if !l.driverChanges(before, after) {
+		before, after := live.Get(rule.Driver), r.valueAfterApply(want, live, rule.Driver)
+		if !r.driverChanges(before, after) {
 			continue
 		}
 		for _, n := range rule.Field.Select(live) {
-			if l.isDefault(rule, before, n) && !rule.Fits(after, n) {
-				l.removeConflicting(n)
+			if r.isDefault(rule, before, n) && !rule.Fits(after, n) {
+				r.removeConflicting(n)
 			}
 		}
 	}
 }
 
-func (l *leftovers) driverChanges(before, after *tree.Node) bool {
+func (r *removals) driverChanges(before, after *tree.Node) bool {
 	if before == nil || after == nil {
 		return before != after
 	}
 	// Spelling out a value that was defaulted can change what else is defaulted.
 	// But on adoption every field is newly ours, which is no reason to roll pods.
-	newlySet := l.live.hasOurApply() && l.wanted[before] && !l.live.hasOurs(before)
+	newlySet := r.live.hasOurApply() && r.wanted[before] && !r.live.hasOurs(before)
 	return newlySet || !before.Contains(after)
 }
 
-// isDefault tells a default from a choice. Nobody owns a default after an apply.
+// isDefault reports whether a value is a default, and no choice. Nobody owns a default after an apply.
 // After a create or an update the sender does, so there only the value tells.
-func (l *leftovers) isDefault(rule kinds.Default, driver, value *tree.Node) bool {
-	owners := l.live.subtreeOwners(value)
+func (r *removals) isDefault(rule kinds.Default, driver, value *tree.Node) bool {
+	owners := r.live.subtreeOwners(value)
 	switch {
 	case owners == 0:
 		return true
@@ -141,9 +142,9 @@ func (l *leftovers) isDefault(rule kinds.Default, driver, value *tree.Node) bool
 	return rule.Fits(driver, value)
 }
 
-// removeClashingItems: the port named http goes from 80 to 8080. Ports are keyed
-// by number, so the old one would stay, and two would have one name.
-func (l *leftovers) removeClashingItems(want, live *tree.Node) {
+// removeClashingItems removes the items that are ours under another key. Ports are keyed by number,
+// so when the one named http goes from 80 to 8080, two would have one name.
+func (r *removals) removeClashingItems(want, live *tree.Node) {
 	for _, rule := range kinds.Uniques(live.Decl.Item().Type()) {
 		wanted := sets.New[string]()
 		for _, item := range want.Items() {
@@ -152,7 +153,7 @@ func (l *leftovers) removeClashingItems(want, live *tree.Node) {
 		for _, item := range live.Children {
 			canClash := rule.EvenUnset || item.Get(rule.Names[0]) != nil
 			if canClash && wanted.Has(rule.ID(item)) {
-				l.removeConflicting(item)
+				r.removeConflicting(item)
 			}
 		}
 	}

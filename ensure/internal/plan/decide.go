@@ -41,7 +41,7 @@ type Decision struct {
 	// on create, or lack a null. Decide again with Observed.Fresh.
 	NeedsFresh bool
 	// The first of these checks that is not nil is to be sent. Then decide again with its answers.
-	ClaimCheck    *ClaimCheck
+	AtomicCheck   *AtomicCheck
 	DefaultsCheck *DefaultsCheck
 	// UsesLiveValues says that the write would lose something if a cache has altered the live object.
 	UsesLiveValues bool
@@ -61,7 +61,7 @@ type Decision struct {
 	ImmutableFields []string
 
 	comparison *comparison
-	leftovers  *leftovers
+	removals   *removals
 }
 
 // String returns a line such as "apply: spec.replicas differs from what we applied".
@@ -78,7 +78,7 @@ func Decide(intent *Intent, obj client.Object, record *ApplyRecord) (Decision, e
 		if record.matches(intent, live) {
 			return Decision{Verdict: UpToDate, Reason: "it is as our last apply left it", Record: record}, nil
 		}
-		if intent.request.CreateOnly && intent.isStampedOn(live) {
+		if intent.request.CreateOnly && intent.IsStampedOn(obj, live.root) {
 			return Decision{Verdict: UpToDate, Reason: "it exists, and is only to be created"}, nil
 		}
 	}
@@ -106,10 +106,10 @@ func decideWrite(c comparison, reason string, record *ApplyRecord) Decision {
 	keepsRewrites := rewrites.want != c.want
 	c.want = c.complete(c.withReplicasRestored(rewrites.want))
 
-	leftovers := findLeftovers(&c)
-	admissionMatters := rewrites.muchAtStake || leftovers.dropsSetOnCreate() || leftovers.needsFresh
+	removals := findRemovals(&c)
+	admissionMatters := rewrites.muchAtStake || removals.dropsSetOnCreate() || removals.needsFresh
 	mayUndoAdmission := admissionMatters && !request.AskedForFresh
-	ignores := len(request.Ignore) > 0 || request.CreateOnly
+	ignores := len(c.intent.Ignore) > 0 || request.CreateOnly
 	d := Decision{
 		Verdict:        Apply,
 		Reason:         reason,
@@ -121,14 +121,14 @@ func decideWrite(c comparison, reason string, record *ApplyRecord) Decision {
 		Apply:          c.want,
 		Owned:          withoutAdded(c.want, rewrites.want),
 		comparison:     &c,
-		leftovers:      leftovers,
+		removals:       removals,
 	}
 	var certain []string
 	d.ImmutableFields, certain = d.immutableFields()
 	dependsOnOwners := d.Removes() || !d.Explained
 	d.UsesLiveValues = d.UsesLiveValues || len(d.ImmutableFields) > 0 || dependsOnOwners && c.live.mayHideOwners(record)
 	// A field that the caller calls immutable may come back as a default when we drop it.
-	d.NeedsFresh = d.NeedsFresh || len(certain) > 0 && len(request.Immutable) > 0 && !request.AskedForFresh
+	d.NeedsFresh = d.NeedsFresh || len(certain) > 0 && len(c.intent.Immutable) > 0 && !request.AskedForFresh
 	if len(certain) > 0 && !d.NeedsFresh {
 		d.Verdict, d.ImmutableFields = Immutable, certain
 		d.Reason = strings.Join(certain, ", ") + " cannot change"
@@ -137,8 +137,8 @@ func decideWrite(c comparison, reason string, record *ApplyRecord) Decision {
 
 	if why := d.reasonToPatch(); why != "" {
 		d.Verdict, d.Reason, d.UsesLiveValues = Patch, d.Reason+"; "+why, true
-		d.ClaimCheck, d.DefaultsCheck = leftovers.claimCheck(), leftovers.defaultsCheck()
-		d.NeedsDryRun = leftovers.needsDryRun()
+		d.AtomicCheck, d.DefaultsCheck = removals.atomicCheck(), removals.defaultsCheck()
+		d.NeedsDryRun = removals.needsDryRun()
 	}
 	return d
 }
@@ -162,5 +162,5 @@ func withoutAdded(completed, want *tree.Node) *tree.Node {
 
 // SendsTheSameAs reports whether two decisions to write ask the server for the same change.
 func (d Decision) SendsTheSameAs(other Decision) bool {
-	return tree.Equal(d.Apply, other.Apply) && tree.Equal(d.leftovers.predicted(), other.leftovers.predicted())
+	return tree.Equal(d.Apply, other.Apply) && tree.Equal(d.removals.predicted(), other.removals.predicted())
 }

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/intent"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
@@ -229,7 +231,7 @@ func TestDecide(t *testing.T) {
 
 func TestConfidentialHasDesiredAndLiveValues(t *testing.T) {
 	h := newHistory(t, row{kind: secret, history: []step{applied(`data: {a: b2xk}`)}})
-	equal(t, "values", []string{"bmV3", "b2xk"}, plan.Confidential(secret, h.object(`data: {a: bmV3}`), h.live))
+	equal(t, "values", []string{"bmV3", "b2xk"}, intent.Confidential(secret, h.object(`data: {a: bmV3}`), h.live))
 }
 
 func TestReadRefusal(t *testing.T) {
@@ -298,15 +300,15 @@ func TestSurvivors(t *testing.T) {
 
 func TestRestoredObjectIsToldFromACopy(t *testing.T) {
 	h := newHistory(t, row{kind: configMap, history: []step{applied(`data: {a: x}`)}})
-	equal(t, "an apply entry has the label", true, plan.IsSetLabelApplied(h.live.GetManagedFields()))
-	equal(t, "its own digest", true, plan.HasItsOwnDigest(configMap.GroupKind(), h.live))
+	equal(t, "an apply entry has the label", true, marks.IsSetLabelApplied(h.live.GetManagedFields()))
+	equal(t, "its own digest", true, marks.HasItsOwnDigest(configMap.GroupKind(), h.live))
 
 	h.live.SetName("copy")
 	h.live.SetManagedFields([]metav1.ManagedFieldsEntry{{
 		Manager: "restore", Operation: metav1.ManagedFieldsOperationUpdate, FieldsV1: h.live.GetManagedFields()[0].FieldsV1,
 	}})
-	equal(t, "an apply entry has the copy's label", false, plan.IsSetLabelApplied(h.live.GetManagedFields()))
-	equal(t, "the copy has its own digest", false, plan.HasItsOwnDigest(configMap.GroupKind(), h.live))
+	equal(t, "an apply entry has the copy's label", false, marks.IsSetLabelApplied(h.live.GetManagedFields()))
+	equal(t, "the copy has its own digest", false, marks.HasItsOwnDigest(configMap.GroupKind(), h.live))
 }
 
 func TestUnorderedHash(t *testing.T) {

@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 // immutableFields returns the immutable fields that differ from the intent, and
 // those of them that the write is certain to change.
 func (d Decision) immutableFields() (differing, certain []string) {
-	for _, rule := range d.comparison.intent.rules.Immutable {
+	for _, rule := range d.comparison.intent.Rules.Immutable {
 		if len(d.breaches(rule)) == 0 {
 			continue
 		}
@@ -20,7 +21,7 @@ func (d Decision) immutableFields() (differing, certain []string) {
 			certain = append(certain, rule.Path.String())
 		}
 	}
-	for _, path := range d.comparison.intent.request.Immutable {
+	for _, path := range d.comparison.intent.Immutable {
 		if len(d.declaredBreaches(path)) > 0 {
 			differing, certain = append(differing, path.String()), append(certain, path.String())
 		}
@@ -35,7 +36,7 @@ func (d Decision) breaches(rule kinds.Immutable) []string {
 		return nil
 	}
 	if rule.Certain != nil {
-		if c.intent.ignores(rule.Path) || !rule.Certain(c.intent.managed, c.live.root) {
+		if c.intent.Ignores(rule.Path) || !rule.Certain(c.intent.Managed, c.live.root) {
 			return nil
 		}
 		return []string{rule.Path.String()}
@@ -45,7 +46,7 @@ func (d Decision) breaches(rule kinds.Immutable) []string {
 	after := want
 	isReplacedWhole := rule.Exact && want != nil && c.live.lacksManagedFields()
 	if !isReplacedWhole {
-		after = d.leftovers.merge(want, live)
+		after = d.removals.merge(want, live)
 	}
 	return d.exactChanges(rule.Path, live, after, func(change change) bool {
 		if d.isKnownMutable(change) {
@@ -55,9 +56,9 @@ func (d Decision) breaches(rule kinds.Immutable) []string {
 	})
 }
 
-// declaredBreaches is breaches for a field that the caller calls immutable.
+// declaredBreaches returns the exact paths at which the write would change a field that the caller calls immutable.
 func (d Decision) declaredBreaches(path tree.Path) []string {
-	before, after := d.comparison.live.root, d.leftovers.predicted()
+	before, after := d.comparison.live.root, d.removals.predicted()
 	fresh := d.comparison.intent.fresh
 	if fresh != nil && slices.EqualFunc(path.Select(fresh), path.Select(before), tree.Equal) {
 		return nil // a new object would be no different there
@@ -70,7 +71,7 @@ func (d Decision) declaredBreaches(path tree.Path) []string {
 		// What we add to every object is no change of the caller's.
 		metadata := root.Get("metadata")
 		labels, annotations := metadata.Get("labels"), metadata.Get("annotations")
-		for _, n := range []*tree.Node{labels, labels.Get(SetLabel), annotations, annotations.Get(DigestAnnotation), annotations.Get(DeletionAnnotation)} {
+		for _, n := range []*tree.Node{labels, labels.Get(marks.SetLabel), annotations, annotations.Get(marks.DigestAnnotation), annotations.Get(marks.DeletionAnnotation)} {
 			delete(affected, n)
 		}
 		metadata.Get("ownerReferences").Walk(func(n *tree.Node) { delete(affected, n) })
@@ -101,7 +102,7 @@ func (d Decision) exactChanges(path tree.Path, before, after *tree.Node, counts 
 }
 
 func (d Decision) isKnownMutable(change change) bool {
-	return slices.ContainsFunc(d.comparison.intent.rules.Mutable, change.path.IsWithin)
+	return slices.ContainsFunc(d.comparison.intent.Rules.Mutable, change.path.IsWithin)
 }
 
 // mayBeDefault reports whether a field that we leave out of an atomic value may
@@ -118,19 +119,19 @@ func (d Decision) mayBeDefault(change change) bool {
 // adds to an immutable field on updates. A new object would be no cure for that.
 func (d Decision) Blame(refusal Refusal) (fields, paths []string) {
 	// The table comes first, as the server often names no more than "spec".
-	for _, rule := range d.comparison.intent.rules.Immutable {
+	for _, rule := range d.comparison.intent.Rules.Immutable {
 		if slices.Contains(d.ImmutableFields, rule.Path.String()) {
 			paths = append(paths, d.breaches(rule)...)
 		}
 	}
-	for _, path := range d.comparison.intent.request.Immutable {
+	for _, path := range d.comparison.intent.Immutable {
 		paths = append(paths, d.declaredBreaches(path)...)
 	}
 	if len(paths) > 0 {
 		return d.ImmutableFields, sortedSet(paths)
 	}
 
-	before, after := d.comparison.live.root, d.leftovers.predicted()
+	before, after := d.comparison.live.root, d.removals.predicted()
 	// The server's name for a field is not always its path, and a rule on the whole object has none.
 	named := slices.DeleteFunc(refusal.paths(), func(path tree.Path) bool { return path.First(before) == nil && path.First(after) == nil })
 	isNamed := func(changed tree.Path) bool {

@@ -3,13 +3,14 @@ package plan
 import (
 	"slices"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 // keptFields returns the fields that the intent leaves out, and that keep their live value all the same.
 func keptFields(intent *Intent, live *liveObject) []tree.Path {
-	kept := intent.unset(intent.kept...)
-	for _, path := range intent.unset(intent.rules.SetOnCreate...) {
+	kept := intent.Unset(intent.Kept...)
+	for _, path := range intent.Unset(intent.Rules.SetOnCreate...) {
 		if intent.keepsSetOnCreate(path, live) {
 			kept = append(kept, path)
 		}
@@ -25,9 +26,9 @@ func keptFields(intent *Intent, live *liveObject) []tree.Path {
 	if len(withoutReplicas) == len(kept) {
 		return kept
 	}
-	stored := parseDigest(live.object)
-	isOurZero := stored.zeroReplicas && live.hasOurs(live.digest())
-	if stored.identity == "" { // a bare digest does not say
+	stored := marks.DigestOf(live.object)
+	isOurZero := stored.ZeroReplicas && live.hasOurs(live.digest())
+	if stored.Location == "" { // a bare digest does not say
 		isOurZero = compareKeeping(intent, live, withoutReplicas).wasAllIntended()
 	}
 	if isOurZero {
@@ -62,14 +63,14 @@ func (i *Intent) keepsSetOnCreate(path tree.Path, live *liveObject) bool {
 // are given up again by the next decision.
 func (c *comparison) complete(want *tree.Node) *tree.Node {
 	var fields []*tree.Node
-	for _, path := range c.intent.unset(c.intent.rules.SetOnCreate...) {
+	for _, path := range c.intent.Unset(c.intent.Rules.SetOnCreate...) {
 		created := path.First(c.intent.fresh)
 		if created != nil && c.live.hasOurs(path.First(c.live.root)) {
 			fields = append(fields, created)
 		}
 	}
-	if c.intent.rules.Complete != nil {
-		fields = append(fields, c.intent.rules.Complete(want, c.live.root, func(n *tree.Node) bool {
+	if c.intent.Rules.Complete != nil {
+		fields = append(fields, c.intent.Rules.Complete(want, c.live.root, func(n *tree.Node) bool {
 			return !c.live.subtreeOwners(n).include(applier)
 		})...)
 	}
@@ -77,7 +78,7 @@ func (c *comparison) complete(want *tree.Node) *tree.Node {
 		path := tree.Path{tree.FieldStep("spec"), tree.FieldStep(field.Name)}
 		live := path.First(c.live.root)
 		staysAnyway := c.released[live] && tree.Equal(field, live)
-		return staysAnyway || c.intent.ignores(path)
+		return staysAnyway || c.intent.Ignores(path)
 	})
 	if len(fields) == 0 {
 		return want
@@ -90,6 +91,6 @@ func (c *comparison) complete(want *tree.Node) *tree.Node {
 }
 
 // dropsSetOnCreate reports whether the write would remove a field that a create may get a default for.
-func (l *leftovers) dropsSetOnCreate() bool {
-	return slices.ContainsFunc(l.intent.rules.SetOnCreate, func(path tree.Path) bool { return l.remove[path.First(l.live.root)] })
+func (r *removals) dropsSetOnCreate() bool {
+	return slices.ContainsFunc(r.intent.Rules.SetOnCreate, func(path tree.Path) bool { return r.remove[path.First(r.live.root)] })
 }

@@ -7,27 +7,27 @@ import (
 )
 
 // preview returns a JSON merge patch from the live object to the predicted one.
-func (l *leftovers) preview() *tree.Node {
-	patch := mergePatch(l.live.root, l.predicted())
+func (r *removals) preview() *tree.Node {
+	patch := mergePatch(r.live.root, r.predicted())
 	if patch == nil {
-		return l.live.root.Shell()
+		return r.live.root.Shell()
 	}
 	return patch
 }
 
 // predicted returns the live object as the write will leave it, before the server fills in defaults.
-func (l *leftovers) predicted() *tree.Node { return l.merge(l.want, l.live.root) }
+func (r *removals) predicted() *tree.Node { return r.merge(r.want, r.live.root) }
 
 // merge returns a live node as the write will leave it. want is its counterpart in the apply, or nil.
-func (l *leftovers) merge(want, live *tree.Node) *tree.Node {
-	return merger{remove: l.remove, replaces: l.replaces}.merge(want, live)
+func (r *removals) merge(want, live *tree.Node) *tree.Node {
+	return merger{remove: r.remove, replaces: r.replaces}.merge(want, live)
 }
 
 // replaces reports whether want takes the place of live, and is not merged into it.
-func (l *leftovers) replaces(want, live *tree.Node) bool {
+func (r *removals) replaces(want, live *tree.Node) bool {
 	// Nothing shows whether a list that nobody owns has keys. If it has, an empty one leaves it as it is.
-	mayHaveKeys := live.Kind == tree.List && l.live.subtreeOwners(live) == 0 && !l.isSurelyAtomicList(live)
-	return l.live.isAtomic(live) && (len(want.Children) > 0 || !mayHaveKeys)
+	mayHaveKeys := live.Kind == tree.List && r.live.subtreeOwners(live) == 0 && !r.isSurelyAtomicList(live)
+	return r.live.isAtomic(live) && (len(want.Children) > 0 || !mayHaveKeys)
 }
 
 // A merger does what the server does with an apply, but removes just the nodes that it is given.
@@ -36,7 +36,7 @@ type merger struct {
 	replaces func(want, live *tree.Node) bool
 }
 
-// merge takes a nil want for a node that only live has.
+// merge returns live with want merged into it. want is nil for a node that only live has.
 func (m merger) merge(want, live *tree.Node) *tree.Node {
 	switch {
 	case live == nil || m.remove[live]:

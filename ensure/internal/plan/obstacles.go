@@ -27,25 +27,25 @@ const maxSingleObstacles = 4
 // Obstacles returns guesses at why the server has refused the write, the narrowest first: each
 // field alone if there are few, and then all. The exclusions of built-in kinds are known, so those have none.
 func (d Decision) Obstacles() []Obstacle {
-	l := d.leftovers
-	if l.intent.isBuiltIn() {
+	r := d.removals
+	if r.intent.IsBuiltIn() {
 		return nil
 	}
-	neighbours := l.findNeighbours(l.want, l.live.root, nil, l.live.findAuthors())
+	neighbours := r.findNeighbours(r.want, r.live.root, nil, r.live.findAuthors())
 	var obstacles []Obstacle
 	if len(neighbours) <= maxSingleObstacles {
 		for _, one := range neighbours {
-			obstacles = append(obstacles, l.without(one))
+			obstacles = append(obstacles, r.without(one))
 		}
 	}
 	if len(neighbours) > 1 {
-		obstacles = append(obstacles, l.without(neighbours...))
+		obstacles = append(obstacles, r.without(neighbours...))
 	}
 	return obstacles
 }
 
-func (l *leftovers) findNeighbours(want, live *tree.Node, path tree.Path, owners authors) (found []neighbour) {
-	if l.live.isAtomic(live) || want.Kind != live.Kind {
+func (r *removals) findNeighbours(want, live *tree.Node, path tree.Path, owners authors) (found []neighbour) {
+	if r.live.isAtomic(live) || want.Kind != live.Kind {
 		return nil
 	}
 	setsField := false
@@ -59,18 +59,18 @@ func (l *leftovers) findNeighbours(want, live *tree.Node, path tree.Path, owners
 			setsField = setsField || !tree.Equal(child, counterpart)
 		default:
 			inside := append(slices.Clip(path), tree.StepBy(live.Keys, want, index))
-			found = append(found, l.findNeighbours(child, counterpart, inside, owners)...)
+			found = append(found, r.findNeighbours(child, counterpart, inside, owners)...)
 		}
 	}
 	if !setsField || live.Kind != tree.Object {
 		return found
 	}
 	for _, child := range live.Children {
-		if l.wanted[child] || l.remove[child] || l.ignored.within(child) {
+		if r.wanted[child] || r.remove[child] || r.ignored.Within(child) {
 			continue
 		}
 		// What stays of a struct that we take over is nobody's.
-		managers := slices.DeleteFunc(owners.of(child), func(manager string) bool { return slices.Contains(l.intent.request.TakeOver, manager) })
+		managers := slices.DeleteFunc(owners.of(child), func(manager string) bool { return slices.Contains(r.intent.request.TakeOver, manager) })
 		if len(managers) > 0 {
 			found = append(found, neighbour{child, append(slices.Clip(path), tree.FieldStep(child.Name)).String(), managers})
 		}
@@ -78,9 +78,9 @@ func (l *leftovers) findNeighbours(want, live *tree.Node, path tree.Path, owners
 	return found
 }
 
-func (l *leftovers) without(neighbours ...neighbour) Obstacle {
-	trial := *l
-	trial.remove = maps.Clone(l.remove)
+func (r *removals) without(neighbours ...neighbour) Obstacle {
+	trial := *r
+	trial.remove = maps.Clone(r.remove)
 	var managers, paths []string
 	for _, one := range neighbours {
 		trial.remove[one.node] = true
@@ -91,12 +91,12 @@ func (l *leftovers) without(neighbours ...neighbour) Obstacle {
 
 // WithoutTakeOver returns a JSON merge patch with the effect of the write, but for what a take-over removes. It is nil if that is nothing.
 func (d Decision) WithoutTakeOver() *tree.Node {
-	trial := *d.leftovers
+	trial := *d.removals
 	trial.remove = maps.Clone(trial.remove)
 	maps.DeleteFunc(trial.remove, func(n *tree.Node, _ bool) bool {
 		return trial.live.subtreeOwners(n)&removable == takenOver
 	})
-	if len(trial.remove) == len(d.leftovers.remove) {
+	if len(trial.remove) == len(d.removals.remove) {
 		return nil
 	}
 	return trial.preview()

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -16,8 +17,8 @@ import (
 type managers uint8
 
 const (
-	us        managers = 1 << iota // our apply entry, and the interim one; see interim.go
-	takenOver                      // a manager whose fields become ours; see takeover.go
+	us        managers = 1 << iota // our apply entry, and the interim one
+	takenOver                      // a manager whose fields become ours
 	applier                        // another manager that applies
 	updater                        // another manager that creates, updates or patches
 )
@@ -32,11 +33,11 @@ type ownership struct {
 	granular          bool     // some entry names things in it, so the server merges it
 	inTakenOverApply  bool     // an apply entry that we take over names it, or something in it
 	isInterimOnly     bool     // our part in it is all in the interim entry
-	isTransferredOnly bool     // our part in it is all from an ownership patch; see provisional.go
-	isSpared          bool     // a take-over must leave it; see neverTaken
+	isProvisionalOnly bool     // our part in it is all from an ownership patch
+	isSpared          bool     // a take-over must leave it
 	hasUnseenField    bool     // another manager owns a field in it that the object's Go type may lack
-	hollow            finding  // its owners have sent it empty, and own nothing in it; see hollow.go
-	defaulted         finding  // all in it that nobody owns is a default; see defaults.go
+	sentEmpty         finding  // its owners have sent it empty, and own nothing in it
+	defaulted         finding  // all in it that nobody owns is a default
 	otherEntry        uint16   // one more than the index of an entry among subtreeOwners that is not ours
 }
 
@@ -51,33 +52,26 @@ type liveObject struct {
 	// lacksOurs says that our entry names a field which the object does not have.
 	// The server may not store it, or a cache's transform may have removed it.
 	lacksOurs bool
-	folded    []*tree.Node // see takeFolded
+	folded    []*tree.Node
 
-	isProvisional bool // see provisional.go
+	isProvisional bool
 	hasNoApply    bool // an ownership patch has made our entry, and no apply has followed
-}
-
-// OurEntry returns the index of the manager's apply entry, or -1.
-func OurEntry(entries []metav1.ManagedFieldsEntry, manager string) int {
-	return slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
-		return e.Manager == manager && e.Operation == metav1.ManagedFieldsOperationApply && e.Subresource == ""
-	})
 }
 
 // readContent returns obj without the ownership of its fields, which takes as long again to read.
 func (i *Intent) readContent(obj client.Object) (*liveObject, error) {
-	root, err := tree.Of(obj, i.builtIn)
+	root, err := i.TreeOf(obj)
 	if err != nil {
 		return nil, err
 	}
-	if i.rules.AsRead != nil {
-		i.rules.AsRead(root)
+	if i.Rules.AsRead != nil {
+		i.Rules.AsRead(root)
 	}
 	entries := obj.GetManagedFields()
-	return &liveObject{object: obj, root: root, entries: entries, manager: i.request.Manager, ours: OurEntry(entries, i.request.Manager)}, nil
+	return &liveObject{object: obj, root: root, entries: entries, manager: i.request.Manager, ours: marks.OurEntry(entries, i.request.Manager)}, nil
 }
 
-// read does not modify obj.
+// read returns obj with the ownership of its fields. It does not modify obj.
 func (i *Intent) read(obj client.Object) (*liveObject, error) {
 	live, err := i.readContent(obj)
 	if err != nil {
@@ -87,18 +81,12 @@ func (i *Intent) read(obj client.Object) (*liveObject, error) {
 }
 
 func (i *Intent) readOwnership(live *liveObject) error {
-	live.fields = map[*tree.Node]ownership{}
+	owned := 0
 	if live.hasOurEntry() {
-		owned := bytes.Count(fieldset.Raw(&live.entries[live.ours]), []byte("{}"))
-		live.fields = make(map[*tree.Node]ownership, owned+owned/8)
-		if err := live.readEntry(live.ours, us); err != nil {
-			return err
-		}
-		if err := live.readProvisionalMark(); err != nil {
-			return err
-		}
+		owned = bytes.Count(fieldset.Raw(&live.entries[live.ours]), []byte("{}"))
 	}
-	if err := live.readInterimEntries(); err != nil {
+	live.fields = make(map[*tree.Node]ownership, owned+owned/8)
+	if err := live.readOurEntries(); err != nil {
 		return err
 	}
 	remaining, err := i.readTakenOver(live)
@@ -114,7 +102,7 @@ func (i *Intent) readOwnership(live *liveObject) error {
 			return err
 		}
 	}
-	live.markHollow(i.request.Hollow)
+	live.markSentEmpty(i.request.SentEmpty)
 	live.markDefaulted(i.request.Defaulted)
 	for _, path := range i.request.Survivors {
 		live.takeOver(path)
@@ -168,7 +156,7 @@ func (l *liveObject) hasOurEntry() bool { return l.ours >= 0 }
 // hasOurApply reports whether managedFields show that we have applied the object.
 func (l *liveObject) hasOurApply() bool { return l.hasOurEntry() && !l.hasNoApply }
 
-// lacksManagedFields is true if a cache has stripped them, or someone has cleared them.
+// lacksManagedFields reports whether a cache has stripped them, or someone has cleared them.
 func (l *liveObject) lacksManagedFields() bool { return len(l.entries) == 0 }
 
 func (l *liveObject) owners(n *tree.Node) managers { return l.fields[n].owners }
@@ -201,15 +189,6 @@ func (l *liveObject) takenBy(n *tree.Node) string {
 	return l.entries[o.otherEntry-1].Manager
 }
 
-var setLabelKey = []byte(`"f:` + SetLabel + `"`)
-
-// IsSetLabelApplied reports whether some apply entry owns the set label, as that of a set which has written the object does.
-func IsSetLabelApplied(entries []metav1.ManagedFieldsEntry) bool {
-	return slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
-		return e.Operation == metav1.ManagedFieldsOperationApply && ownsMetadataKey(&e, setLabelKey)
-	})
-}
-
 // sharesWithUpdater reports whether a field of ours would outlast an apply that drops it, though no applier asks for it.
 func (l *liveObject) sharesWithUpdater() bool {
 	return l.hasInterimEntry() || l.root.Any(func(n *tree.Node) bool {
@@ -221,4 +200,58 @@ func (l *liveObject) sharesWithUpdater() bool {
 func (l *liveObject) mayHideOwners(record *ApplyRecord) bool {
 	showsOthers := slices.ContainsFunc(l.entries, func(e metav1.ManagedFieldsEntry) bool { return e.Manager != l.manager })
 	return !showsOthers && (record == nil || record.isShared)
+}
+
+// digest returns the node of the digest annotation, or nil.
+func (l *liveObject) digest() *tree.Node {
+	return l.root.Get("metadata", "annotations", marks.DigestAnnotation)
+}
+
+// isInterim reports whether an entry has the fields that our content patch has changed. The
+// process may die before the ownership patch removes it, so it is read as a part of ours.
+func (l *liveObject) isInterim(entry metav1.ManagedFieldsEntry) bool {
+	return marks.IsInterimOf(l.manager, entry)
+}
+
+func (l *liveObject) hasInterimEntry() bool { return slices.ContainsFunc(l.entries, l.isInterim) }
+
+// readOurEntries reads our apply entry, and then the interim ones.
+func (l *liveObject) readOurEntries() error {
+	if l.hasOurEntry() {
+		if err := l.readEntry(l.ours, us); err != nil {
+			return err
+		}
+	}
+	// An entry with the mark names a field that the object lacks. Nearly no other does.
+	if l.lacksOurs {
+		if err := l.readProvisionalMark(); err != nil {
+			return err
+		}
+	}
+	for index, entry := range l.entries {
+		if !l.isInterim(entry) {
+			continue
+		}
+		if err := l.readEntry(index, us); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readProvisionalMark notes which of the fields read so far came from no intent. The old operator's runAsUser
+// must not look like a securityContext that we have dropped, which goes whole, with someone's fsGroup.
+func (l *liveObject) readProvisionalMark() error {
+	applied, err := marks.LastApplied(&l.entries[l.ours])
+	if applied == nil {
+		return err
+	}
+	l.isProvisional, l.hasNoApply = true, string(fieldset.Raw(applied)) == "{}"
+	wasApplied := nodeSet{}
+	err = fieldset.Walk(applied, l.root, func(field fieldset.Field) { wasApplied[field.Node] = true })
+	for n, o := range l.fields {
+		o.isProvisionalOnly = !wasApplied[n]
+		l.fields[n] = o
+	}
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -23,7 +24,7 @@ import (
 // reasonToPatch returns "" if an apply does just what is decided.
 func (d Decision) reasonToPatch() string {
 	live, request := d.comparison.live, d.comparison.intent.request
-	mishandled := slices.Concat(d.leftovers.beyondApply(), request.UnservedVersions)
+	mishandled := slices.Concat(d.removals.beyondApply(), request.UnservedVersions)
 	switch {
 	case len(mishandled) > 0:
 		return "an apply would mishandle " + strings.Join(mishandled, ", ")
@@ -38,48 +39,48 @@ func (d Decision) reasonToPatch() string {
 }
 
 // beyondApply returns the paths at which an apply would remove too little, or too much.
-func (l *leftovers) beyondApply() []string {
+func (r *removals) beyondApply() []string {
 	var paths []string
 	var visit func(n *tree.Node, path tree.Path)
 	visit = func(n *tree.Node, path tree.Path) {
-		if l.isBeyondApply(n) {
+		if r.isBeyondApply(n) {
 			paths = append(paths, path.String())
 			return
 		}
-		if l.remove[n] {
+		if r.remove[n] {
 			return
 		}
 		for index, child := range n.Children {
 			visit(child, append(path, tree.StepTo(n, index)))
 		}
 	}
-	visit(l.live.root, nil)
+	visit(r.live.root, nil)
 	return paths
 }
 
-func (l *leftovers) isBeyondApply(n *tree.Node) bool {
+func (r *removals) isBeyondApply(n *tree.Node) bool {
 	switch {
-	case l.remove[n]:
+	case r.remove[n]:
 		// An apply removes only what is ours alone.
-		return l.live.subtreeOwners(n) != us
-	case l.dropped[n]:
+		return r.live.subtreeOwners(n) != us
+	case r.dropped[n]:
 		// It is to stay. The server would remove it along with its last owned field.
-		return !l.live.isAtomic(n) || !l.live.owners(n).include(applier)
+		return !r.live.isAtomic(n) || !r.live.owners(n).include(applier)
 	}
 	// An apply leaves null for a struct that it empties, and the next one {}. That would be two rollouts.
-	return l.emptied[n] || l.disclaimed[n]
+	return r.emptied[n] || r.disclaimed[n]
 }
 
 // needsDryRun reports whether the server must see the apply before the content is patched.
-func (l *leftovers) needsDryRun() bool {
-	if len(l.intent.request.UnservedVersions) > 0 {
+func (r *removals) needsDryRun() bool {
+	if len(r.intent.request.UnservedVersions) > 0 {
 		return false // every apply fails
 	}
 	// Only an apply reports repeated list keys, or an entry whose version the CRD has dropped.
-	version := l.intent.request.GVK.GroupVersion().String()
-	hasOtherVersion := slices.ContainsFunc(l.live.entries, func(e metav1.ManagedFieldsEntry) bool { return e.APIVersion != version })
-	mayFail := l.intent.CanDropRepeats() || l.want.Any(hasRepeatedKey) || hasOtherVersion && !l.intent.isBuiltIn()
-	return mayFail || l.meetsUnowned(l.want, l.live.root)
+	version := r.intent.request.GVK.GroupVersion().String()
+	hasOtherVersion := slices.ContainsFunc(r.live.entries, func(e metav1.ManagedFieldsEntry) bool { return e.APIVersion != version })
+	mayFail := r.intent.CanDropRepeats() || r.want.Any(hasRepeatedKey) || hasOtherVersion && !r.intent.IsBuiltIn()
+	return mayFail || r.meetsUnowned(r.want, r.live.root)
 }
 
 func hasRepeatedKey(list *tree.Node) bool {
@@ -94,19 +95,19 @@ func hasRepeatedKey(list *tree.Node) bool {
 }
 
 // meetsUnowned reports whether we set a map or list that has other content, and that no entry shows to be atomic or not.
-func (l *leftovers) meetsUnowned(want, live *tree.Node) bool {
-	if live == nil || live.IsScalar() || live.Kind != want.Kind || l.isSurelyAtomicList(live) || tree.Equal(want, live) {
+func (r *removals) meetsUnowned(want, live *tree.Node) bool {
+	if live == nil || live.IsScalar() || live.Kind != want.Kind || r.isSurelyAtomicList(live) || tree.Equal(want, live) {
 		return false
 	}
-	stays := func(child *tree.Node) bool { return !l.wanted[child] && !l.remove[child] }
-	if l.live.subtreeOwners(live) == 0 && slices.ContainsFunc(live.Children, stays) {
+	stays := func(child *tree.Node) bool { return !r.wanted[child] && !r.remove[child] }
+	if r.live.subtreeOwners(live) == 0 && slices.ContainsFunc(live.Children, stays) {
 		return true
 	}
-	if l.live.isAtomic(live) {
+	if r.live.isAtomic(live) {
 		return false
 	}
 	for index, counterpart := range tree.Counterparts(want, live, live.Keys) {
-		if l.meetsUnowned(want.Children[index], counterpart) {
+		if r.meetsUnowned(want.Children[index], counterpart) {
 			return true
 		}
 	}
@@ -114,13 +115,13 @@ func (l *leftovers) meetsUnowned(want, live *tree.Node) bool {
 }
 
 // ContentPatch returns the JSON patch that gives the object its final content, or nil if it has that. It is to be
-// sent as the [InterimManager]. It is pinned to the resourceVersion or, if the object is busy, to all but its status.
+// sent as the [marks.InterimManager]. It is pinned to the resourceVersion or, if the object is busy, to all but its status.
 //
 // stored is the object that was decided on, with the fields that its Go type may lack. dryRun is the reply to
 // a forced dry run of Apply, or nil if that was not needed or was refused. It only shows how values merge. Its
 // content would make a webhook's sidecar ours, and has node ports that were never allocated.
 func (d Decision) ContentPatch(stored *unstructured.Unstructured, dryRun client.Object) ([]Operation, error) {
-	l := d.leftovers
+	r := d.removals
 	before, err := tree.Of(stored, nil)
 	if err != nil {
 		return nil, err
@@ -128,41 +129,41 @@ func (d Decision) ContentPatch(stored *unstructured.Unstructured, dryRun client.
 	if before.Get("metadata") == nil { // so that the patch adds to it, and does not replace it
 		before.Put(&tree.Node{Name: "metadata", Kind: tree.Object})
 	}
-	m, err := l.mergerFor(before, dryRun)
+	m, err := r.mergerFor(before, dryRun)
 	if err != nil {
 		return nil, err
 	}
-	disowning, err := l.disowning(stored.GetManagedFields())
+	disowning, err := r.disowning(stored.GetManagedFields())
 	if err != nil {
 		return nil, err
 	}
-	patch := append(appendDifference(nil, "", before, m.merge(l.want, before)), disowning...)
+	patch := append(appendDifference(nil, "", before, m.merge(r.want, before)), disowning...)
 	switch {
 	case len(patch) == 0:
 		return nil, nil
-	case l.intent.request.IsBusy:
+	case r.intent.request.IsBusy:
 		return slices.Concat(testsOfAllButStatus(stored, patch), patch), nil
 	}
 	return append(patch, operation("replace", "/metadata/resourceVersion", stored.GetResourceVersion())), nil
 }
 
 // mergerFor carries what is decided about the live object over to stored, whose lists it gives their keys.
-func (l *leftovers) mergerFor(stored *tree.Node, dryRun client.Object) (merger, error) {
+func (r *removals) mergerFor(stored *tree.Node, dryRun client.Object) (merger, error) {
 	asLive, remove := map[*tree.Node]*tree.Node{}, nodeSet{}
 	var pair func(n, live *tree.Node)
 	pair = func(n, live *tree.Node) {
 		if live == nil {
 			return
 		}
-		asLive[n], remove[n], n.Keys = live, l.remove[live], live.Keys
+		asLive[n], remove[n], n.Keys = live, r.remove[live], live.Keys
 		for index, counterpart := range tree.Counterparts(n, live, nil) {
 			pair(n.Children[index], counterpart)
 		}
 	}
-	pair(stored, l.live.root)
+	pair(stored, r.live.root)
 
-	isUnowned := func(n *tree.Node) bool { return l.live.subtreeOwners(asLive[n]) == 0 }
-	isAtomic, err := l.intent.atomicByDryRun(stored, dryRun, isUnowned)
+	isUnowned := func(n *tree.Node) bool { return r.live.subtreeOwners(asLive[n]) == 0 }
+	isAtomic, err := r.intent.atomicByDryRun(stored, dryRun, isUnowned)
 	return merger{remove: remove, replaces: func(want, n *tree.Node) bool {
 		if atomic, isKnown := isAtomic[n]; isKnown {
 			return atomic
@@ -170,7 +171,7 @@ func (l *leftovers) mergerFor(stored *tree.Node, dryRun client.Object) (merger, 
 		if asLive[n] == nil {
 			return n.Kind != tree.Object
 		}
-		return l.replaces(want, asLive[n])
+		return r.replaces(want, asLive[n])
 	}}, err
 }
 
@@ -206,16 +207,16 @@ func (i *Intent) atomicByDryRun(stored *tree.Node, dryRun client.Object, isChose
 
 // disowning returns the operations that take what goes out of every entry, and what we drop out of ours. The server
 // would not: a default is back at once, and keeps its owner. And a map of which we own nothing but itself reads as atomic.
-func (l *leftovers) disowning(entries []metav1.ManagedFieldsEntry) (patch []Operation, _ error) {
-	notOurs := maps.Clone(l.remove)
-	maps.Copy(notOurs, l.dropped)
-	ours := OurEntry(entries, l.live.manager)
+func (r *removals) disowning(entries []metav1.ManagedFieldsEntry) (patch []Operation, _ error) {
+	notOurs := maps.Clone(r.remove)
+	maps.Copy(notOurs, r.dropped)
+	ours := marks.OurEntry(entries, r.live.manager)
 	for index, entry := range entries {
-		whole, nodeOnly := l.remove, l.disclaimed
-		if index == ours || l.live.isInterim(entry) {
+		whole, nodeOnly := r.remove, r.disclaimed
+		if index == ours || r.live.isInterim(entry) {
 			whole, nodeOnly = notOurs, nil
 		}
-		fields, err := fieldset.Without(&entry, l.live.root, whole, nodeOnly)
+		fields, err := fieldset.Without(&entry, r.live.root, whole, nodeOnly)
 		if err != nil {
 			return nil, err
 		}
@@ -223,8 +224,8 @@ func (l *leftovers) disowning(entries []metav1.ManagedFieldsEntry) (patch []Oper
 			patch = append(patch, Operation{"replace", entryPointer(index) + "/fieldsV1", fields})
 		}
 		// The server converts the object to each entry's version, and fails for one that its CRD has dropped.
-		if slices.Contains(l.intent.request.UnservedVersions, entry.APIVersion) {
-			patch = append(patch, operation("replace", entryPointer(index)+"/apiVersion", l.intent.request.GVK.GroupVersion().String()))
+		if slices.Contains(r.intent.request.UnservedVersions, entry.APIVersion) {
+			patch = append(patch, operation("replace", entryPointer(index)+"/apiVersion", r.intent.request.GVK.GroupVersion().String()))
 		}
 	}
 	return patch, nil
@@ -234,12 +235,12 @@ func (l *leftovers) disowning(entries []metav1.ManagedFieldsEntry) (patch []Oper
 // It is pinned only to those and to our values, so that the controller which the change has woken does not overtake it.
 //
 // changed is the object with its final content. dryRun is the reply to a forced dry run of Owned by the
-// [CheckManager], which has no entry to prune by. now dates the entry if the server has dated nothing.
+// [marks.CheckManager], which has no entry to prune by. now dates the entry if the server has dated nothing.
 func (d Decision) OwnershipPatch(changed *unstructured.Unstructured, dryRun client.Object, now time.Time) ([]Operation, error) {
 	live, applied := d.comparison.live, dryRun.GetManagedFields()
-	checked := OurEntry(applied, CheckManager)
+	checked := marks.OurEntry(applied, marks.CheckManager)
 	if checked < 0 {
-		return nil, fmt.Errorf("a dry run of an apply by %s has left no entry in its managedFields; see whether a webhook removes them", CheckManager)
+		return nil, fmt.Errorf("a dry run of an apply by %s has left no entry in its managedFields; see whether a webhook removes them", marks.CheckManager)
 	}
 	entry, entries := applied[checked], changed.GetManagedFields()
 	entry.Manager = live.manager
@@ -257,7 +258,7 @@ func (d Decision) OwnershipPatch(changed *unstructured.Unstructured, dryRun clie
 		return append(patch, testOf(changed, entriesPointer), operation("add", entriesPointer, all)), nil
 	}
 	for index := range slices.Backward(entries) {
-		if index == OurEntry(entries, live.manager) || live.isInterim(entries[index]) {
+		if index == marks.OurEntry(entries, live.manager) || live.isInterim(entries[index]) {
 			patch = append(patch, testOf(changed, entryPointer(index)), operation("remove", entryPointer(index), nil))
 		}
 	}

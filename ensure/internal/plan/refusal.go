@@ -40,7 +40,7 @@ func (i *Intent) ReadRefusal(status metav1.Status) (Refusal, bool) {
 	if !byValidation.MatchString(status.Message) {
 		refusal.byWebhook, words = true, webhookWords
 	}
-	if refusal.byWebhook && i.isBuiltIn() {
+	if refusal.byWebhook && i.IsBuiltIn() {
 		return Refusal{}, false
 	}
 	for _, cause := range status.Details.Causes {

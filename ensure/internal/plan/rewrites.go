@@ -5,7 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/intent"
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -38,12 +40,12 @@ type rewrites struct {
 	explained bool
 	// muchAtStake says that one which is not would roll pods, or would count as a change of an immutable field.
 	muchAtStake bool
-	// unproven says that want has a live value only because that cannot change; see withImmutable.
+	// unproven says that want has a live value only because that cannot change.
 	unproven bool
 }
 
 func findRewrites(c *comparison) rewrites {
-	finder := mismatchFinder{comparison: c, declared: findPaths(c.want, c.intent.request.Immutable)}
+	finder := mismatchFinder{comparison: c, declared: intent.FindPaths(c.want, c.intent.Immutable)}
 	finder.visit(c.want, c.live.root, c.intent.fresh, false)
 	proven, explained := c.explainByDigest(finder.found)
 	unchanged := proven
@@ -100,7 +102,7 @@ func (c *comparison) withImmutable(unchanged nodeSet) nodeSet {
 	for _, path := range c.intent.request.Refused.paths() {
 		path.First(c.want).Walk(func(n *tree.Node) { result[n] = true })
 	}
-	for _, path := range slices.Concat(c.intent.rules.Mutable, c.intent.rules.Verbatim) {
+	for _, path := range slices.Concat(c.intent.Rules.Mutable, c.intent.Rules.Verbatim) {
 		for _, n := range path.Select(c.want) {
 			n.Walk(func(n *tree.Node) { delete(result, n) })
 		}
@@ -111,7 +113,7 @@ func (c *comparison) withImmutable(unchanged nodeSet) nodeSet {
 
 func (c *comparison) immutableNodes() nodeSet {
 	nodes := nodeSet{}
-	for _, rule := range c.intent.rules.Immutable {
+	for _, rule := range c.intent.Rules.Immutable {
 		if rule.AppliesTo(c.want, c.live.root) {
 			rule.Path.First(c.want).Walk(func(n *tree.Node) { nodes[n] = true })
 		}
@@ -121,22 +123,22 @@ func (c *comparison) immutableNodes() nodeSet {
 
 type mismatchFinder struct {
 	*comparison
-	declared  ignoredFields // of want: the fields that the caller calls immutable
-	reordered []mismatch    // keyed lists that have our items in another order
+	declared  intent.Ignored // of want: the fields that the caller calls immutable
+	reordered []mismatch     // keyed lists that have our items in another order
 	found     []mismatch
 }
 
 func (f *mismatchFinder) visit(want, live, fresh *tree.Node, isCostly bool) {
-	if f.ignored.is(live) || tree.Equal(want, live) {
+	if f.ignored.Is(live) || tree.Equal(want, live) {
 		return
 	}
 	if live != nil && live == f.live.digest() {
 		return
 	}
-	isCostly = isCostly || kinds.StartsPods(want.Decl.Type()) || f.declared.is(want)
+	isCostly = isCostly || kinds.StartsPods(want.Decl.Type()) || f.declared.Is(want)
 	if live == nil || live.Kind != want.Kind || f.live.isAtomic(live) {
 		f.found = append(f.found, mismatch{
-			want: want, live: live, isCostly: isCostly || f.declared.within(want),
+			want: want, live: live, isCostly: isCostly || f.declared.Within(want),
 			isOurs:      f.live.hasOurs(live),
 			freshAgrees: f.intent.fresh != nil && tree.Equal(fresh, live),
 		})
@@ -155,10 +157,10 @@ func (f *mismatchFinder) visit(want, live, fresh *tree.Node, isCostly bool) {
 // explainByDigest returns the wanted values that are known to be as we last
 // applied them, and whether the others are known not to be.
 func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, explained bool) {
-	if !c.live.hasOurApply() || c.intent.storesNoDigest {
+	if !c.live.hasOurApply() || c.intent.StoresNoDigest {
 		return nil, false
 	}
-	confidential, immutable := c.intent.confidential(c.want), c.immutableNodes()
+	confidential, immutable := c.intent.ConfidentialIn(c.want), c.immutableNodes()
 	candidates := func(chosen func(mismatch) bool) (nodeSet, map[*tree.Node]*tree.Node) {
 		wanted, inPlace := nodeSet{}, map[*tree.Node]*tree.Node{}
 		for _, m := range mismatches {
@@ -203,7 +205,7 @@ func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, 
 
 // isDigestOfOurFields reports whether the intent last written had just our live fields, with some of them replaced.
 func (c *comparison) isDigestOfOurFields(replacements map[*tree.Node]*tree.Node) bool {
-	stored := parseDigest(c.live.object).content
+	stored := marks.DigestOf(c.live.object).Content
 	if c.digestOf(c.live.hasOurs, replacements) == stored {
 		return true
 	}
@@ -211,7 +213,7 @@ func (c *comparison) isDigestOfOurFields(replacements map[*tree.Node]*tree.Node)
 		return false
 	}
 	// We own fields that no intent had, such as defaults. The likely ones are those that this intent lacks too.
-	wanted := findLeftovers(c).wanted
+	wanted := findRemovals(c).wanted
 	return c.digestOf(func(n *tree.Node) bool { return c.live.hasOurs(n) && wanted[n] }, replacements) == stored
 }
 
@@ -230,7 +232,53 @@ func (c *comparison) digestOf(isChosen func(*tree.Node) bool, replacements map[*
 		}
 		return part
 	}
-	root := ourPart(c.live.root)
-	c.intent.dropCopiedMetadata(root)
-	return c.intent.computeDigest(cmp.Or(c.intent.findIgnored(root).without(root), root.Shell()))
+	return c.intent.DigestOf(ourPart(c.live.root))
+}
+
+// edits are changes to some nodes of the intent.
+type edits struct {
+	replacements map[*tree.Node]*tree.Node // nil leaves the node out
+	orders       map[*tree.Node]*tree.Node // the live list whose order a list is to have
+}
+
+// apply copies what it changes.
+func (e edits) apply(n *tree.Node) *tree.Node {
+	replacement, isReplaced := e.replacements[n]
+	if isReplaced {
+		return replacement.Clone()
+	}
+	if len(e.replacements)+len(e.orders) == 0 || n.IsScalar() {
+		return n
+	}
+	children := n.Children
+	if e.orders[n] != nil {
+		children = inOrderOf(e.orders[n], children)
+	}
+	result := n.Shell()
+	for _, child := range children {
+		child = e.apply(child)
+		if child != nil {
+			result.Children = append(result.Children, child)
+		}
+	}
+	return result
+}
+
+// inOrderOf sorts the items that live has, and leaves new ones in their places.
+func inOrderOf(live *tree.Node, items []*tree.Node) []*tree.Node {
+	position := map[*tree.Node]int{}
+	var places []int
+	var known []*tree.Node
+	for place, index := range live.Keys.Pair(items, live.Children) {
+		if index >= 0 {
+			position[items[place]] = index
+			places, known = append(places, place), append(known, items[place])
+		}
+	}
+	slices.SortFunc(known, func(a, b *tree.Node) int { return position[a] - position[b] })
+	sorted := slices.Clone(items)
+	for i, place := range places {
+		sorted[place] = known[i]
+	}
+	return sorted
 }

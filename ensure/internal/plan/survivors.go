@@ -10,7 +10,7 @@ import (
 )
 
 // Removes reports whether the write is to remove any live field.
-func (d Decision) Removes() bool { return len(d.leftovers.remove) > 0 }
+func (d Decision) Removes() bool { return len(d.removals.remove) > 0 }
 
 // Survivors returns the fields that the apply was to remove, and that its reply
 // still has. Nothing showed beforehand that they would stay:
@@ -22,18 +22,18 @@ func (d Decision) Survivors(reply client.Object) ([]tree.Path, error) {
 	if err != nil {
 		return nil, err
 	}
-	finder := survivorFinder{leftovers: d.leftovers, after: after}
+	finder := survivorFinder{removals: d.removals, after: after}
 	finder.visit(d.comparison.live.root, after.root, nil)
 	return finder.found, nil
 }
 
 type survivorFinder struct {
-	*leftovers
+	*removals
 	after *liveObject
 	found []tree.Path
 }
 
-// visit takes a node before the apply, and its counterpart in the reply.
+// visit collects the survivors in a node, given as it was before the apply and as the reply has it.
 func (f *survivorFinder) visit(before, after *tree.Node, path tree.Path) {
 	if f.remove[before] {
 		// Only what was there before counts. Anything else in its place is new.
@@ -43,7 +43,7 @@ func (f *survivorFinder) visit(before, after *tree.Node, path tree.Path) {
 		return
 	}
 	hadWhole := f.live.owners(before).include(us) && !slices.ContainsFunc(before.Children, f.live.hasOurs)
-	gotKeys := hadWhole && f.after.isGranular(after) && !before.Decl.Is(kube.Struct) && !f.ignored.is(before)
+	gotKeys := hadWhole && f.after.isGranular(after) && !before.Decl.Is(kube.Struct) && !f.ignored.Is(before)
 	for index, counterpart := range tree.Counterparts(after, before, after.Keys) {
 		child := after.Children[index]
 		switch {

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -18,20 +19,18 @@ func (i *Intent) takesAll(live *liveObject, entry *metav1.ManagedFieldsEntry) bo
 	if isOurs || entry.Subresource == "status" {
 		return false
 	}
-	hasWritten := func(manager string) bool { return entry.Manager == manager || isInterimOf(manager, *entry) }
+	hasWritten := func(manager string) bool { return entry.Manager == manager || marks.IsInterimOf(manager, *entry) }
 	return slices.ContainsFunc(i.request.TakeOver, hasWritten) || i.tookDigest(live, entry)
 }
-
-var digestKey = []byte(`"f:` + DigestAnnotation + `"`)
 
 // tookDigest reports whether a manager has put an earlier state of the object
 // back, as `kubectl rollout undo` does with a Deployment. One that restored it
 // from a backup has the annotation too, but has not taken it from us.
 func (i *Intent) tookDigest(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
-	if i.storesNoDigest || !live.hasOurApply() || !ownsMetadataKey(entry, digestKey) {
+	if i.StoresNoDigest || !live.hasOurApply() || !marks.OwnsDigest(entry) {
 		return false
 	}
-	return !ownsMetadataKey(&live.entries[live.ours], digestKey)
+	return !marks.OwnsDigest(&live.entries[live.ours])
 }
 
 // takesTemplate reports whether an entry is a `kubectl rollout undo` of a kind
@@ -39,7 +38,7 @@ func (i *Intent) tookDigest(live *liveObject, entry *metav1.ManagedFieldsEntry) 
 // and so from before we adopted the object, is history and stays.
 func (i *Intent) takesTemplate(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
 	isUpdate := entry.Operation == metav1.ManagedFieldsOperationUpdate && entry.Subresource == ""
-	if !isUpdate || !live.hasOurApply() || !slices.Contains(i.rules.RollbackManagers, entry.Manager) {
+	if !isUpdate || !live.hasOurApply() || !slices.Contains(i.Rules.RollbackManagers, entry.Manager) {
 		return false
 	}
 	return !entry.Time.Before(live.entries[live.ours].Time)
@@ -99,9 +98,9 @@ func (i *Intent) spareNeverTaken(live *liveObject) {
 // neverTaken lists the fields whose removal would roll pods, release a finalizer or be refused.
 func (i *Intent) neverTaken(live *liveObject) []tree.Path {
 	// Not every immutable field is in the table. Those of a custom resource never are.
-	paths := slices.Concat(kinds.NeverTaken, i.request.Immutable, i.request.Refused.paths())
-	for _, rule := range i.rules.Immutable {
-		if rule.AppliesTo(i.full, live.root) {
+	paths := slices.Concat(kinds.NeverTaken, i.Immutable, i.request.Refused.paths())
+	for _, rule := range i.Rules.Immutable {
+		if rule.AppliesTo(i.Full, live.root) {
 			paths = append(paths, rule.Path)
 		}
 	}

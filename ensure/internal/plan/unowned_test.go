@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
@@ -45,7 +46,7 @@ func TestWhatGoesWithAStructThatWeDrop(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			live := &database{}
-			live.Labels = map[string]string{plan.SetLabel: "set"}
+			live.Labels = map[string]string{marks.SetLabel: "set"}
 			live.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "us", Operation: metav1.ManagedFieldsOperationApply, FieldsV1: &metav1.FieldsV1{}}}
 			must(t, json.Unmarshal([]byte(test.live), live))
 			must(t, json.Unmarshal([]byte(test.ours), live.ManagedFields[0].FieldsV1))

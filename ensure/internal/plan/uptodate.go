@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -19,9 +20,9 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 	switch {
 	case live.isMarkedForDeletion():
 		return "we had begun to delete it", false
-	case !c.sameDigest() && !c.intent.storesNoDigest:
+	case !c.sameDigest() && !c.intent.StoresNoDigest:
 		return "its digest is not that of the desired object", false
-	case c.intent.mustReplaceDigest(live.object):
+	case c.intent.MustReplaceDigest(live.object):
 		return "its digest was written for another object", false
 	case c.hasOtherSetLabel():
 		return "it has the label of another set", false
@@ -37,7 +38,7 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 		return "we last applied it in another API version", false
 	}
 
-	check := ownershipCheck{comparison: c, confidential: c.intent.confidential(c.want), altered: live.lacksOurs}
+	check := ownershipCheck{comparison: c, confidential: c.intent.ConfidentialIn(c.want), altered: live.lacksOurs}
 	path, found := check.firstDifference(c.want, live.root)
 	switch {
 	case found && len(path) == 0:
@@ -45,27 +46,27 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 	case found:
 		return path.String() + " differs from what we applied", false
 	}
-	if live.subtreeOwners(live.root).include(takenOver) && findLeftovers(c).takesAnything() {
+	if live.subtreeOwners(live.root).include(takenOver) && findRemovals(c).takesAnything() {
 		return "a manager that we take over has fields that are not desired", false
 	}
 	return "", check.altered
 }
 
-// hasOtherSetLabel is for a set that has been renamed. The digest does not cover
-// the label, and our entry has that whichever of the manager's sets wrote it.
+// hasOtherSetLabel reports whether the object has another set's label, as after a set is renamed. The digest
+// does not cover the label, and our entry has that whichever of the manager's sets wrote it.
 func (c *comparison) hasOtherSetLabel() bool {
-	label := c.live.root.Get("metadata", "labels", SetLabel).Value()
+	label := c.live.root.Get("metadata", "labels", marks.SetLabel).Value()
 	return label != "" && label != c.intent.request.Set
 }
 
 // sameDigest reports whether the intent is the one last applied, apart from confidential values.
 func (c *comparison) sameDigest() bool {
-	return !c.intent.storesNoDigest && parseDigest(c.live.object).content == c.intent.digest
+	return !c.intent.StoresNoDigest && marks.DigestOf(c.live.object).Content == c.intent.Digest
 }
 
 func (c *comparison) sameIgnoredPaths() bool {
-	stored := parseDigest(c.live.object).ignored
-	return stored == "" || c.intent.storesNoDigest || stored == c.intent.ignoreDigest()
+	stored := marks.DigestOf(c.live.object).Ignored
+	return stored == "" || c.intent.StoresNoDigest || stored == marks.IgnoredDigest(c.intent.Ignore)
 }
 
 // An ownershipCheck walks the intent and the live object side by side.
@@ -83,7 +84,7 @@ func (c *ownershipCheck) firstDifference(want, live *tree.Node) (path tree.Path,
 		return nil, !c.isNotStored(want)
 	case !c.live.hasOurs(live):
 		return nil, !onlyEmptyLists(want) || !c.hasLists(want, live)
-	case c.confidential[want], c.intent.storesNoDigest && c.live.isAtomic(live):
+	case c.confidential[want], c.intent.StoresNoDigest && c.live.isAtomic(live):
 		return nil, !tree.Equal(want, live)
 	case live.Kind != want.Kind || c.live.isAtomic(live):
 		if !live.Contains(want) && live != c.live.digest() {
@@ -132,10 +133,10 @@ func (c *ownershipCheck) firstDifference(want, live *tree.Node) (path tree.Path,
 // a `false` that its own type leaves out, or a field whose feature gate is off.
 // A custom resource may also have lost it to an older schema, so there it is sent again.
 func (c *ownershipCheck) isNotStored(want *tree.Node) bool {
-	if !c.live.lacksOurs || c.intent.storesNoDigest || want.Any(func(n *tree.Node) bool { return c.confidential[n] }) {
+	if !c.live.lacksOurs || c.intent.StoresNoDigest || want.Any(func(n *tree.Node) bool { return c.confidential[n] }) {
 		return false
 	}
-	if !c.intent.isBuiltIn() && !isZero(want) {
+	if !c.intent.IsBuiltIn() && !isZero(want) {
 		return false
 	}
 	// A restore from backup leaves out owner references, and may put back our entry, which has them.
@@ -179,12 +180,12 @@ func (c *ownershipCheck) hasLists(want, live *tree.Node) bool {
 	return !slices.ContainsFunc(want.Children, func(child *tree.Node) bool { return !c.hasLists(child, live.Get(child.Name)) })
 }
 
-// drifted tells a repair from an update: it reports whether the intent is the one last applied.
+// drifted reports whether the intent is the one last applied, so that a write is a repair.
 func (c *comparison) drifted(record *ApplyRecord) bool {
 	if record != nil {
 		return record.content == c.intent.contentHash()
 	}
-	if c.intent.storesNoDigest {
+	if c.intent.StoresNoDigest {
 		return false // nothing tells
 	}
 	if !c.sameDigest() {
@@ -194,7 +195,7 @@ func (c *comparison) drifted(record *ApplyRecord) bool {
 	}
 	// The digest does not cover a Secret's values. If one differs and is still
 	// ours, then it is the desired value that has changed.
-	for value := range c.intent.confidential(c.live.root) {
+	for value := range c.intent.ConfidentialIn(c.live.root) {
 		wanted := c.want.Get("data", value.Name)
 		mayBeOurs := c.live.lacksManagedFields() || c.live.hasOurs(value)
 		if wanted != nil && mayBeOurs && !tree.Equal(wanted, value) {

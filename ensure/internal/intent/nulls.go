@@ -1,9 +1,11 @@
-package plan
+package intent
 
 import (
-	"cmp"
 	"slices"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -14,26 +16,43 @@ import (
 // asked for, those that the live object has. The digest covers the others, so that
 // a new null, or one that someone has removed, leads to a write.
 
+// dropUnstoredNulls removes the nulls from Full that the server is not known to store.
 func (i *Intent) dropUnstoredNulls() error {
 	hasNull := func(n *tree.Node) bool {
 		return n.Kind == tree.Object && slices.ContainsFunc(n.Children, (*tree.Node).IsNull)
 	}
-	if !i.full.Any(hasNull) {
+	if !i.Full.Any(hasNull) {
 		return nil
 	}
-	i.withNulls = i.full.Clone()
+	i.withNulls = i.Full.Clone()
 
-	witness := cmp.Or(i.request.Fresh, i.request.AppliedWithNulls, i.request.Live)
-	if witness == nil {
-		i.dropNulls(i.full, nil, nil)
-		return nil
+	stored, err := i.readWithKeys(i.request.ShowsNulls)
+	if err == nil {
+		i.dropNulls(i.Full, stored, nil)
 	}
-	stored, err := i.read(witness)
+	return err
+}
+
+// readWithKeys returns the content of obj, which may be nil, with the list keys that its managedFields show.
+func (i *Intent) readWithKeys(obj client.Object) (*tree.Node, error) {
+	if obj == nil {
+		return nil, nil
+	}
+	root, err := i.TreeOf(obj)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	i.dropNulls(i.full, stored.root, nil)
-	return nil
+	for _, entry := range obj.GetManagedFields() {
+		err := fieldset.Walk(&entry, root, func(field fieldset.Field) {
+			if field.Keys != nil {
+				field.Node.Keys = field.Keys
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return root, nil
 }
 
 // dropNulls removes the null fields of want that stored, which may be absent, does not have.
@@ -43,7 +62,7 @@ func (i *Intent) dropNulls(want, stored *tree.Node, path tree.Path) {
 		keys = stored.Keys
 	}
 	counterparts := tree.Counterparts(want, stored, keys)
-	var kept []*tree.Node
+	var rest []*tree.Node
 	for index, child := range want.Children {
 		childPath := append(path, tree.StepTo(want, index)) //nolint:gocritic // It is used up before the next append.
 		if want.Kind == tree.Object && child.IsNull() && !counterparts[index].IsNull() {
@@ -51,10 +70,18 @@ func (i *Intent) dropNulls(want, stored *tree.Node, path tree.Path) {
 			continue
 		}
 		i.dropNulls(child, counterparts[index], childPath)
-		kept = append(kept, child)
+		rest = append(rest, child)
 	}
-	want.Children = kept
+	want.Children = rest
 }
 
-// HasUncheckedNulls reports whether a write must wait for Observed.Fresh to show which nulls to send.
-func (i *Intent) HasUncheckedNulls() bool { return len(i.droppedNulls) > 0 && !i.request.AskedForFresh }
+// LeavesOutNulls reports whether Full lacks a desired null, because nothing shows that the server stores it.
+func (i *Intent) LeavesOutNulls() bool { return len(i.droppedNulls) > 0 }
+
+// WithAllNulls returns Full with every desired null, for a dry run that shows which of them the server stores.
+func (i *Intent) WithAllNulls() *tree.Node {
+	if i.withNulls == nil {
+		return i.Full
+	}
+	return i.stamped(i.withNulls, i.Digest)
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -17,7 +18,7 @@ import (
 // name is among them if an earlier release has created or updated the object under it.
 func OtherManagers(entries []metav1.ManagedFieldsEntry, manager string) []string {
 	var names []string
-	ours := OurEntry(entries, manager)
+	ours := marks.OurEntry(entries, manager)
 	for index := range entries {
 		if index != ours && isOthersContent(&entries[index], manager) {
 			names = append(names, entries[index].Manager)
@@ -27,7 +28,7 @@ func OtherManagers(entries []metav1.ManagedFieldsEntry, manager string) []string
 }
 
 func isOthersContent(entry *metav1.ManagedFieldsEntry, ours string) bool {
-	return entry.Subresource != "status" && !isInterimOf(ours, *entry) && !slices.Contains(kinds.ClusterManagers, entry.Manager)
+	return entry.Subresource != "status" && !marks.IsInterimOf(ours, *entry) && !slices.Contains(kinds.ClusterManagers, entry.Manager)
 }
 
 // ManagerFields is some of the fields of one manager.
@@ -45,7 +46,7 @@ func (i *Intent) ByManager(obj client.Object, paths []string) ([]ManagerFields, 
 	}
 	authors := live.findAuthors()
 	groups := map[string]ManagerFields{}
-	for _, text := range slices.DeleteFunc(slices.Clone(paths), IsMark) {
+	for _, text := range slices.DeleteFunc(slices.Clone(paths), marks.IsMark) {
 		path, err := tree.ParsePath(text)
 		if err != nil {
 			return nil, err
@@ -122,8 +123,8 @@ func (l *liveObject) findAuthors() authors {
 	return found
 }
 
-// of names whoever has added a container, and not who has since set a limit in it.
-// For a node that nobody owns itself, it names those who own something in it.
+// of returns the managers of n: whoever has added a container, and not who has since set a limit in it.
+// For a node that nobody owns itself, it returns those who own something in it.
 func (a authors) of(n *tree.Node) []string {
 	if len(a[n]) > 0 {
 		return sortedSet(a[n])
@@ -138,7 +139,7 @@ func (a authors) of(n *tree.Node) []string {
 func (d Decision) ChangesBesideDefaults() []string {
 	live, fresh := d.comparison.live, d.comparison.intent.fresh
 	differences := differ{live: live}
-	differences.compare(live.root, d.leftovers.predicted(), change{})
+	differences.compare(live.root, d.removals.predicted(), change{})
 	var paths []string
 	for _, found := range differences.found {
 		if fresh == nil || !tree.Equal(found.before, found.path.First(fresh)) {

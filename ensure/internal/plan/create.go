@@ -5,7 +5,9 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/intent"
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
@@ -14,7 +16,7 @@ import (
 // one, it gets that one's ignored fields and, if it has none, its replica count.
 func (i *Intent) Create(replaced client.Object) (*tree.Node, error) {
 	if replaced == nil {
-		return i.full, nil
+		return i.Full, nil
 	}
 	old, err := i.read(replaced)
 	if err != nil {
@@ -25,45 +27,42 @@ func (i *Intent) Create(replaced client.Object) (*tree.Node, error) {
 
 func (i *Intent) inheritFrom(old *liveObject) *tree.Node {
 	if i.request.CreateOnly {
-		return i.full
+		return i.Full
 	}
 	c := comparison{intent: i, live: old, ignored: i.findInherited(old)}
 	content := c.withReplicasRestored(c.withLiveValues(true)).Clone()
-	content.Get("metadata", "annotations").Delete(DeletionAnnotation)
-	content.Get("metadata", "annotations").Delete(HandoverAnnotation)
+	content.Get("metadata", "annotations").Delete(marks.DeletionAnnotation)
+	content.Get("metadata", "annotations").Delete(marks.HandoverAnnotation)
 	return content
 }
 
-func (i *Intent) findInherited(old *liveObject) ignoredFields {
+func (i *Intent) findInherited(old *liveObject) intent.Ignored {
 	// What the cluster assigned to the old object, it assigns anew.
 	kept := slices.DeleteFunc(keptFields(i, old), func(path tree.Path) bool {
-		return slices.ContainsFunc(i.rules.Assigned, path.IsWithin)
+		return slices.ContainsFunc(i.Rules.Assigned, path.IsWithin)
 	})
-	return i.findIgnored(old.root, kept...)
+	return i.FindIgnored(old.root, kept...)
 }
 
 func (i *Intent) inheritsFrom(old *liveObject) bool {
 	hasBaseline := old.object.GetAnnotations()[kube.BaselineAnnotation] != ""
 	// That the old object lacks an ignored field is handed on too.
-	ignores := len(i.request.Ignore) > 0
-	return hasBaseline || ignores || i.findInherited(old).within(old.root)
+	ignores := len(i.Ignore) > 0
+	return hasBaseline || ignores || i.findInherited(old).Within(old.root)
 }
 
 // Probe returns what to create in a dry run, to get Observed.Fresh. It has every
 // null, and no value, such as a node port, that the live object holds alone.
 func (i *Intent) Probe() (*tree.Node, error) {
-	content := i.full
-	if i.withNulls != nil {
-		content = i.stamped(i.withNulls, i.digest)
-	}
+	content := i.WithAllNulls()
 	if i.request.Live == nil {
 		return content, nil
 	}
-	live, err := tree.Of(i.request.Live, i.builtIn)
+	live, err := i.TreeOf(i.request.Live)
 	if err != nil {
 		return nil, err
 	}
-	return withoutExclusiveValues(i.rules.Exclusive, content, live), nil
+	return withoutExclusiveValues(i.Rules.Exclusive, content, live), nil
 }
 
 // A Replacement is what deleting the live object and creating it again would take.
@@ -85,21 +84,21 @@ type Replacement struct {
 	KeepsPods bool
 }
 
-// Replacement must not be called if the object was up to date.
+// Replacement returns what replacing the live object would take. It must not be called if that was up to date.
 func (d Decision) Replacement() Replacement {
 	intent, live := d.comparison.intent, d.comparison.live.root
 	r := Replacement{Content: intent.inheritFrom(d.comparison.live)}
-	r.Probe = withoutExclusiveValues(intent.rules.Exclusive, r.Content, live)
+	r.Probe = withoutExclusiveValues(intent.Rules.Exclusive, r.Content, live)
 	r.HasPods = live.Any(func(n *tree.Node) bool { return kinds.StartsPods(n.Decl.Type()) })
-	if intent.rules.Unsafe != nil {
-		r.Unsafe = intent.rules.Unsafe(r.Content, intent.managed, live)
+	if intent.Rules.Unsafe != nil {
+		r.Unsafe = intent.Rules.Unsafe(r.Content, intent.Managed, live)
 	}
 	r.Inherits = intent.inheritsFrom(d.comparison.live)
-	if intent.rules.AtStake != nil {
-		r.AtStake = intent.rules.AtStake(r.Content, intent.managed)
+	if intent.Rules.AtStake != nil {
+		r.AtStake = intent.Rules.AtStake(r.Content, intent.Managed)
 	}
-	if intent.rules.KeepsPods != nil {
-		r.KeepsPods = intent.rules.KeepsPods(d.comparison.want, live)
+	if intent.Rules.KeepsPods != nil {
+		r.KeepsPods = intent.Rules.KeepsPods(d.comparison.want, live)
 	}
 	return r
 }

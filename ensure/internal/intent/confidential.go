@@ -1,4 +1,4 @@
-package plan
+package intent
 
 import (
 	"slices"
@@ -32,13 +32,13 @@ func Confidential(gvk schema.GroupVersionKind, objects ...client.Object) []strin
 	return values
 }
 
-// confidential returns the nodes of root whose values the digest does not cover.
-func (i *Intent) confidential(root *tree.Node) nodeSet {
-	var nodes nodeSet
-	for _, path := range i.rules.Confidential {
+// ConfidentialIn returns the nodes of root whose values the digest does not cover.
+func (i *Intent) ConfidentialIn(root *tree.Node) map[*tree.Node]bool {
+	var nodes map[*tree.Node]bool
+	for _, path := range i.Rules.Confidential {
 		for _, n := range path.Select(root) {
 			if nodes == nil {
-				nodes = nodeSet{}
+				nodes = map[*tree.Node]bool{}
 			}
 			nodes[n] = true
 		}

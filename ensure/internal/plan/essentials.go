@@ -8,32 +8,32 @@ import (
 	"github.com/workloadkit/workloadkit/internal/oneof"
 )
 
-// A struct cannot be parted from its core, as a probe cannot from its handler. That decides what
+// A struct is invalid without its essential fields, as a probe is without its handler. That decides what
 // happens where we remove fields that we never asked for, and someone else has a part in the struct.
-// If it is theirs, the core stays. If not, their part goes with the core.
+// If the struct is theirs, the essential fields stay. If not, their part goes with those.
 
-// coreOf returns the fields of a struct that are required, are the chosen variant, or decide which others are allowed.
-func coreOf(n *tree.Node) (core []*tree.Node) {
+// essentialsOf returns the fields of a struct that are required, are the chosen variant, or decide which others are allowed.
+func essentialsOf(n *tree.Node) (essentials []*tree.Node) {
 	rules := oneof.Of(n.Decl.Type())
 	for _, field := range n.Children {
 		isRequired := field.Decl != nil && !field.Decl.Optional
 		isVariant := slices.ContainsFunc(rules.Unions, func(u oneof.Union) bool { return slices.Contains(slices.Concat(u...), field.Name) })
 		isSwitch := slices.ContainsFunc(rules.Switches, func(s oneof.Switch) bool { return s.Field == field.Name })
 		if isRequired || isVariant || isSwitch || kinds.IsRequired(n.Decl.Type(), field.Name) {
-			core = append(core, field)
+			essentials = append(essentials, field)
 		}
 	}
-	return core
+	return essentials
 }
 
-// changesCore is true of a probe that would lose its handler, or only the handler's path.
-func (l *liveObject) changesCore(n *tree.Node) bool {
-	return slices.ContainsFunc(coreOf(n), func(field *tree.Node) bool { return field.Any(l.isGivenUp) })
+// changesEssentials reports whether n would lose any part of an essential field, such as the path of a probe's handler.
+func (l *liveObject) changesEssentials(n *tree.Node) bool {
+	return slices.ContainsFunc(essentialsOf(n), func(field *tree.Node) bool { return field.Any(l.isGivenUp) })
 }
 
-// lostCore returns the fields of the core that would go, or be left invalid.
-func (l *liveObject) lostCore(n *tree.Node) []*tree.Node {
-	return slices.DeleteFunc(coreOf(n), l.staysValid)
+// lostEssentials returns the essential fields that would go, or be left invalid.
+func (l *liveObject) lostEssentials(n *tree.Node) []*tree.Node {
+	return slices.DeleteFunc(essentialsOf(n), l.staysValid)
 }
 
 func (l *liveObject) staysValid(field *tree.Node) bool {
@@ -45,14 +45,14 @@ func (l *liveObject) staysValid(field *tree.Node) bool {
 	case field.Kind == tree.List:
 		return slices.ContainsFunc(field.Children, func(item *tree.Node) bool { return !l.isGivenUp(item) })
 	}
-	return len(l.lostCore(field)) == 0 && l.hasOthersField(field)
+	return len(l.lostEssentials(field)) == 0 && l.hasOthersField(field)
 }
 
-// spareCore is for a struct that stays, such as someone's sidecar whose image the old operator has changed.
-func (l *leftovers) spareCore(n *tree.Node) {
-	for _, field := range l.live.lostCore(n) {
-		if !l.live.hasOurs(field) { // the apply removes ours in any case
-			l.needed[field] = true
+// spareEssentials keeps what a struct that stays cannot do without, such as the image of someone's sidecar.
+func (r *removals) spareEssentials(n *tree.Node) {
+	for _, field := range r.live.lostEssentials(n) {
+		if !r.live.hasOurs(field) { // the apply removes ours in any case
+			r.needed[field] = true
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package plan
+package intent
 
 import (
 	"reflect"
@@ -7,16 +7,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // normalize rewrites what a create accepts and an apply handles otherwise, such as two env vars of one name.
 func (i *Intent) normalize() (err error) {
-	if i.rules.Normalize != nil {
-		i.rules.Normalize(i.full)
+	if i.Rules.Normalize != nil {
+		i.Rules.Normalize(i.Full)
 	}
-	i.full.Walk(func(n *tree.Node) {
+	i.Full.Walk(func(n *tree.Node) {
 		switch {
 		case err != nil || len(n.Children) == 0:
 		case n.Guessed:
@@ -29,7 +30,7 @@ func (i *Intent) normalize() (err error) {
 }
 
 func (i *Intent) normalizeKnown(n *tree.Node) error {
-	normalize := kinds.Normalizer(n.Decl.Type(), i.isBuiltIn())
+	normalize := kinds.Normalizer(n.Decl.Type(), i.IsBuiltIn())
 	if normalize != nil {
 		return normalize(n)
 	}
@@ -58,7 +59,7 @@ func (i *Intent) isNormal(n *tree.Node) bool {
 	return i.normalizeKnown(normalized) == nil && tree.Equal(n, normalized)
 }
 
-// CanDropRepeats reports whether Observed.RefusedRepeats would change the intent.
+// CanDropRepeats reports whether Request.RefusedRepeats would change the intent.
 func (i *Intent) CanDropRepeats() bool { return i.hasGuessedRepeats }
 
 // dropRepeats removes exact repeats from a keyed list. A create accepts some of them, and an apply none.
@@ -72,31 +73,29 @@ func dropRepeats(list *tree.Node) {
 	})
 }
 
-// keepBaseline is for a StatefulSet whose pods run without a checksum, which its
-// baseline annotation stands in for. While it is being replaced,
-// checksum.StampWorkload finds no workload, and stamps the template as for a new
-// one. That would roll the pods, although their inputs are as they were.
+// keepBaseline puts the live object's baseline annotation in the place of an equal checksum in the
+// pod template. While a StatefulSet is being replaced, checksum.StampWorkload finds no workload, and
+// stamps the template as for a new one. That would roll the pods, although their inputs are as they were.
 func (i *Intent) keepBaseline() {
 	if i.request.Live == nil {
 		return
 	}
 	baseline := i.request.Live.GetAnnotations()[kube.BaselineAnnotation]
-	template := i.full.Get("spec", "template")
+	template := i.Full.Get("spec", "template")
 	if baseline == "" || template.Get("metadata", "annotations", kube.ChecksumAnnotation).Value() != baseline {
 		return
 	}
-	live, err := tree.Of(i.request.Live, i.builtIn)
+	live, err := i.TreeOf(i.request.Live)
 	if err != nil || live.Get("spec", "template", "metadata", "annotations", kube.ChecksumAnnotation) != nil {
 		return
 	}
 	deleteAnnotation(template, kube.ChecksumAnnotation)
-	i.full.Put(tree.NewString(kube.BaselineAnnotation, baseline), "metadata", "annotations")
+	i.Full.Put(tree.NewString(kube.BaselineAnnotation, baseline), "metadata", "annotations")
 }
 
-// dropMarksFromTemplates is for an operator that copies its resource's annotations
-// to its pods, when that resource is another operator's child. The digest changes
-// with every replica count, and would roll the pods. It returns where the marks were,
-// as removing one from a live template would roll them too.
+// dropMarksFromTemplates removes our annotations from pod templates. An operator may copy them there from
+// its own resource, and the digest would roll the pods with every replica count. It returns where
+// they were, as removing one from a live template would roll them too.
 func (i *Intent) dropMarksFromTemplates() (paths []tree.Path) {
 	var visit func(n *tree.Node, path tree.Path)
 	visit = func(n *tree.Node, path tree.Path) {
@@ -109,14 +108,14 @@ func (i *Intent) dropMarksFromTemplates() (paths []tree.Path) {
 			return
 		}
 		annotations := n.Get("metadata", "annotations")
-		for _, name := range []string{DigestAnnotation, DeletionAnnotation, HandoverAnnotation} {
+		for _, name := range []string{marks.DigestAnnotation, marks.DeletionAnnotation, marks.HandoverAnnotation} {
 			if annotations.Get(name) != nil {
 				deleteAnnotation(n, name)
-				paths = append(paths, slices.Concat(path, annotationPath(name)))
+				paths = append(paths, slices.Concat(path, marks.AnnotationPath(name)))
 			}
 		}
 	}
-	visit(i.full, nil)
+	visit(i.Full, nil)
 	return paths
 }
 
@@ -129,5 +128,31 @@ func deleteAnnotation(object *tree.Node, name string) {
 	}
 	if len(metadata.Items()) == 0 {
 		object.Delete("metadata")
+	}
+}
+
+// dropCopiedMetadata removes what we and the cluster write on an object. A caller may
+// have read the live object, edited it and passed it in.
+func (i *Intent) dropCopiedMetadata(root *tree.Node) {
+	metadata := root.Get("metadata")
+	if metadata == nil {
+		return
+	}
+	metadata.Get("labels").Delete(marks.SetLabel)
+	metadata.Get("annotations").Delete(marks.DigestAnnotation)
+	metadata.Get("annotations").Delete(marks.DeletionAnnotation)
+	metadata.Get("annotations").Delete(marks.HandoverAnnotation)
+	for _, name := range kinds.Bookkeeping {
+		metadata.Get("annotations").Delete(name)
+	}
+	references := metadata.Get("ownerReferences")
+	if references != nil {
+		references.Children = slices.DeleteFunc(references.Children, i.isOwner)
+	}
+	metadata.Children = slices.DeleteFunc(metadata.Children, func(n *tree.Node) bool {
+		return !n.IsScalar() && len(n.Children) == 0
+	})
+	if len(metadata.Children) == 0 {
+		root.Delete("metadata")
 	}
 }

@@ -17,25 +17,25 @@ import (
 
 // goesWithItsDefaults reports whether n is a struct of the old manager's, of which only defaults would be left.
 // If the server is yet to be asked, it notes the question and reports false.
-func (l *leftovers) goesWithItsDefaults(n *tree.Node) bool {
+func (r *removals) goesWithItsDefaults(n *tree.Node) bool {
 	mayBeOptionalStruct := !n.Decl.Is(kube.Map)
-	if l.intent.isBuiltIn() { // where one without a pointer is always there
+	if r.intent.IsBuiltIn() { // where one without a pointer is always there
 		mayBeOptionalStruct = n.Decl.IsStructPointer()
 	}
-	isOldStruct := n.Kind == tree.Object && !n.IsItem() && mayBeOptionalStruct && l.live.wasMadeByTakenOver(n)
-	if !isOldStruct || l.live.hasOthersField(n) || l.mustSpareAPart(n) {
+	isOldStruct := n.Kind == tree.Object && !n.IsItem() && mayBeOptionalStruct && r.live.wasMadeByTakenOver(n)
+	if !isOldStruct || r.live.hasOthersField(n) || r.mustSpareAPart(n) {
 		return false
 	}
-	found := l.live.fields[n].defaulted
-	if !found.isKnown() && !tree.Equal(n, l.live.withoutUnowned(n)) {
-		l.mayBeDefaulted[n] = true
+	found := r.live.fields[n].defaulted
+	if !found.isKnown() && !tree.Equal(n, r.live.withoutUnowned(n)) {
+		r.mayBeDefaulted[n] = true
 	}
 	return found == yes
 }
 
 // withoutUnowned returns a copy of n that has only what some manager has a part in.
 func (l *liveObject) withoutUnowned(n *tree.Node) *tree.Node {
-	if l.isAtomic(n) && l.fields[n].hollow != yes {
+	if l.isAtomic(n) && l.fields[n].sentEmpty != yes {
 		return n
 	}
 	rest := n.Shell()
@@ -66,15 +66,15 @@ type DefaultsCheck struct {
 }
 
 // defaultsCheck returns nil if there is nothing to ask.
-func (l *leftovers) defaultsCheck() *DefaultsCheck {
-	structs := l.live.askable(l.mayBeDefaulted)
+func (r *removals) defaultsCheck() *DefaultsCheck {
+	structs := r.live.askable(r.mayBeDefaulted)
 	if len(structs) == 0 {
 		return nil
 	}
 	var strip func(n *tree.Node) *tree.Node
 	strip = func(n *tree.Node) *tree.Node {
 		if structs[n] != nil {
-			return l.live.withoutUnowned(n)
+			return r.live.withoutUnowned(n)
 		}
 		stripped := n.Shell()
 		stripped.Children = slices.Clone(n.Children)
@@ -83,18 +83,18 @@ func (l *leftovers) defaultsCheck() *DefaultsCheck {
 		}
 		return stripped
 	}
-	stripped := strip(l.live.root)
-	return &DefaultsCheck{Patch: mergePatch(l.live.root, stripped), Create: stripped, intent: l.intent, structs: structs}
+	stripped := strip(r.live.root)
+	return &DefaultsCheck{Patch: mergePatch(r.live.root, stripped), Create: stripped, intent: r.intent, structs: structs}
 }
 
 // Answers returns what to add to Observed.Defaulted. A reply is nil if the server has refused, which proves no default.
 func (c *DefaultsCheck) Answers(updated, created client.Object) (answers []Answer, err error) {
 	var afterUpdate, afterCreate *tree.Node
 	if updated != nil && created != nil {
-		if afterUpdate, err = tree.Of(updated, c.intent.builtIn); err != nil {
+		if afterUpdate, err = c.intent.TreeOf(updated); err != nil {
 			return nil, err
 		}
-		if afterCreate, err = tree.Of(created, c.intent.builtIn); err != nil {
+		if afterCreate, err = c.intent.TreeOf(created); err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/intent"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -21,7 +22,7 @@ type comparison struct {
 
 	// ignored has the live fields that the caller ignores, and those that keep
 	// their value when the intent leaves them out, as replicas does.
-	ignored ignoredFields
+	ignored intent.Ignored
 	// released has those of the latter that are ours. An apply that leaves them
 	// out would remove them, so they must first leave our entry.
 	released nodeSet
@@ -37,7 +38,7 @@ func compare(intent *Intent, live *liveObject) *comparison {
 }
 
 func compareKeeping(intent *Intent, live *liveObject, kept []tree.Path) *comparison {
-	c := &comparison{intent: intent, live: live, ignored: intent.findIgnored(live.root, kept...), released: nodeSet{}}
+	c := &comparison{intent: intent, live: live, ignored: intent.FindIgnored(live.root, kept...), released: nodeSet{}}
 	for _, path := range kept {
 		for _, n := range path.Select(live.root) {
 			if live.hasOurs(n) {
@@ -53,7 +54,7 @@ func compareKeeping(intent *Intent, live *liveObject, kept []tree.Path) *compari
 // withLiveValues returns the intent with the live values of the ignored fields:
 // those that are ours or, with all, anyone's.
 func (c *comparison) withLiveValues(all bool) *tree.Node {
-	full := c.intent.full
+	full := c.intent.Full
 	want := c.carry(full, c.live.root, all)
 	switch want {
 	case full:
@@ -62,29 +63,29 @@ func (c *comparison) withLiveValues(all bool) *tree.Node {
 		want = full.Shell()
 	}
 	// Ignoring metadata.labels must not lose the set label.
-	return c.intent.stamped(want, c.intent.digestFor(c.ignoresInAtomic()))
+	return c.intent.Stamped(want, c.ignoresInAtomic())
 }
 
 func (c *comparison) ignoresInAtomic() bool {
-	if len(c.intent.request.Ignore) == 0 {
+	if len(c.intent.Ignore) == 0 {
 		return false
 	}
 	for n := range c.ignored {
-		if c.ignored.within(n) && c.live.isAtomic(n) {
+		if c.ignored.Within(n) && c.live.isAtomic(n) {
 			return true
 		}
 	}
 	return false
 }
 
-// carry is withLiveValues for one node. Either side may be absent.
+// carry returns want with the live values of the ignored fields in it. Either side may be absent.
 func (c *comparison) carry(want, live *tree.Node, all bool) *tree.Node {
 	switch {
-	case c.intent.ignored.is(want) || c.ignored.is(live):
+	case c.intent.Ignored.Is(want) || c.ignored.Is(live):
 		return c.ownedPart(live, all)
 	case live == nil:
 		return c.whenNew(want)
-	case !c.intent.ignored.within(want) && !c.ignored.within(live):
+	case !c.intent.Ignored.Within(want) && !c.ignored.Within(live):
 		return want
 	case want != nil && want.Kind != live.Kind:
 		return want
@@ -115,7 +116,7 @@ func (c *comparison) carryUnwanted(result, live *tree.Node, counterparts []*tree
 	var indexes []int // in live
 	for index, child := range live.Children {
 		// An item that is no longer wanted goes, with whatever is ignored in it.
-		isDroppedItem := live.Kind == tree.List && !c.ignored.is(child)
+		isDroppedItem := live.Kind == tree.List && !c.ignored.Is(child)
 		if isDroppedItem || paired[child] {
 			continue
 		}
@@ -150,11 +151,11 @@ func countsWhenEmpty(want *tree.Node) bool {
 	return len(want.Children) == 0 || want.IsItem() || want.Decl.IsStructPointer()
 }
 
-// counterparts is tree.Counterparts, but it pairs the items of an atomic list by
+// counterparts pairs the children of want with those of live, and the items of an atomic list by
 // the fields that the caller picks them by, as in tolerations[key=spot]. By
 // position, a new toleration in front would get its neighbour's values.
 func (c *comparison) counterparts(want, live *tree.Node) []*tree.Node {
-	chosenBy := c.ignored[live].chosenBy
+	chosenBy := c.ignored.ChosenBy(live)
 	if live.Kind != tree.List || live.Keys != nil || chosenBy == nil {
 		return tree.Counterparts(want, live, live.Keys)
 	}
@@ -172,13 +173,13 @@ func (c *comparison) counterparts(want, live *tree.Node) []*tree.Node {
 	return counterparts
 }
 
-// whenNew handles a part of the intent that the live object lacks. A new
+// whenNew returns what to send of a part of the intent that the live object lacks. A new
 // container or probe is being created, so its ignored fields are set.
 func (c *comparison) whenNew(want *tree.Node) *tree.Node {
 	switch {
-	case !c.intent.ignored.within(want):
+	case !c.intent.Ignored.Within(want):
 		return want
-	case c.intent.ignored.without(want) == nil:
+	case c.intent.Ignored.Without(want) == nil:
 		return nil
 	case want.IsItem() || want.Decl.IsStructPointer():
 		return want
@@ -197,10 +198,10 @@ func (c *comparison) dropsWhole(live *tree.Node, all bool) bool {
 
 // ownsUnignored reports whether our part of n has more than ignored fields.
 func (c *comparison) ownsUnignored(n *tree.Node, all bool) bool {
-	if c.ignored.is(n) {
+	if c.ignored.Is(n) {
 		return false
 	}
-	if !c.ignored.within(n) || n.IsItem() {
+	if !c.ignored.Within(n) || n.IsItem() {
 		return true
 	}
 	all = all || c.live.isAtomic(n)

@@ -16,7 +16,7 @@ func (i *Intent) takeFolded(live *liveObject) error {
 	if len(i.request.TakeOver) == 0 {
 		return nil
 	}
-	for alias, name := range i.rules.Aliases {
+	for alias, name := range i.Rules.Aliases {
 		for index := range live.entries {
 			entry, stored := &live.entries[index], live.root.Get(name)
 			if stored == nil || !i.takesAll(live, entry) || !bytes.Contains(fieldset.Raw(entry), []byte(alias)) {

@@ -1,0 +1,56 @@
+// Package marks has every name and format that package ensure stores in a cluster.
+// Later releases must understand them all, so none may change.
+package marks
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
+)
+
+const (
+	// SetLabel says which set an object belongs to.
+	SetLabel = "workloadkit/set"
+	// DigestAnnotation holds a [Digest].
+	DigestAnnotation = "workloadkit/digest"
+	// DeletionAnnotation is on an object that we are about to delete, where that takes
+	// more than one step. Its value is empty, or the replica count that the object had.
+	DeletionAnnotation = "workloadkit/deleting"
+	// HandoverAnnotation is on an object that is being replaced, and then on its
+	// replacement, for as long as a saved copy of the former may exist.
+	HandoverAnnotation = "workloadkit/handover"
+	// ClaimSizesAnnotation holds the sizes that all claims of a StatefulSet were seen to have.
+	ClaimSizesAnnotation = "workloadkit/claim-sizes"
+	// OnceAnnotation holds the key that a Job runs once for.
+	OnceAnnotation = "workloadkit/once"
+)
+
+// AnnotationPath returns the path of one of an object's own annotations.
+func AnnotationPath(name string) tree.Path {
+	return tree.Path{tree.FieldStep("metadata"), tree.FieldStep("annotations"), tree.FieldStep(name)}
+}
+
+var (
+	lastAppliedPath = AnnotationPath(corev1.LastAppliedConfigAnnotation).String()
+	markPaths       = []string{
+		tree.Path{tree.FieldStep("metadata"), tree.FieldStep("labels"), tree.FieldStep(SetLabel)}.String(),
+		DigestPath.String(),
+		AnnotationPath(DeletionAnnotation).String(),
+		AnnotationPath(HandoverAnnotation).String(),
+		AnnotationPath(kube.BaselineAnnotation).String(),
+		AnnotationPath(ClaimSizesAnnotation).String(),
+		AnnotationPath(OnceAnnotation).String(),
+	}
+)
+
+// IsMark reports whether a path is of an owner reference, or of what this library stores in an object's own metadata.
+func IsMark(path string) bool {
+	return slices.Contains(markPaths, path) || strings.HasPrefix(path, "metadata.ownerReferences")
+}
+
+// IsContent reports whether a path is of more than a record of who has written the object.
+func IsContent(path string) bool { return !IsMark(path) && path != lastAppliedPath }

@@ -1,14 +1,12 @@
 package ensure_test
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -16,17 +14,14 @@ import (
 
 const oldOperator = "old-operator"
 
-// afterTransfer calls do between each patch of managedFields and the apply that follows.
-func (w *world) afterTransfer(do func() error) {
+// afterEachPatch calls do after each JSON patch, and so between the two writes of a change.
+func (w *world) afterEachPatch(do func()) {
 	w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		response, err := next.RoundTrip(r)
-		if err != nil || r.Header.Get("Content-Type") != string(types.JSONPatchType) {
-			return response, err
+		if err == nil && isJSONPatch(r) {
+			do()
 		}
-		if err := do(); err != nil {
-			return nil, errors.Join(err, response.Body.Close())
-		}
-		return response, nil
+		return response, err
 	}
 }
 
@@ -112,19 +107,17 @@ func TestAdoptionIsToldFromAChange(t *testing.T) {
 		"a take-over that a conflict interrupts": {
 			before: func(w *world) {
 				controlled(lastApplied)(w)
-				w.afterTransfer(func() error { w.edit(editor, configMap(), label("seen", "yes")); return nil })
+				w.afterEachPatch(func() { w.edit(editor, configMap(), label("seen", "yes")) })
 			},
 			opts: takeOver, want: alone, event: dropsLastApplied,
 		},
 		"a take-over that an earlier call has begun": {
 			before: func(w *world) {
 				controlled(data("old", "1"))(w)
-				w.afterTransfer(func() error { return errors.New("the process dies") })
-				_, err := w.try(configMap(), takeOver...)
-				mentions(w.t, err, "the process dies")
-				w.intercept = nil
+				w.dieOnTheWayTo(configMap(), takeOver...)
 			},
-			opts: takeOver, want: withChange, event: updatedEvent + "data.old (adopted)",
+			// That call has made the change, and has reported it.
+			opts: takeOver, want: verdict{Action: ensure.Unchanged},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

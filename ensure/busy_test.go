@@ -65,7 +65,7 @@ func TestObjectWhoseStatusOvertakesEveryRequest(t *testing.T) {
 	theirs := all(annotation("theirs", "1"))
 	for _, tc := range []transition{
 		{name: "a change", from: deployment(env("A", "1")), to: deployment(image("web:2"))},
-		{name: "a change that needs a transfer", from: deployment(), to: deployment(strategy("Recreate"), image("web:latest"))},
+		{name: "a change that needs a patch", from: deployment(), to: deployment(strategy("Recreate"), image("web:latest"))},
 		{name: "a kind without generations", from: service(), to: service(servicePort(81), label("a", "b"))},
 		{name: "node ports, which a dry run makes up", from: service(), to: service(on(func(s *corev1.Service) { s.Spec.Type = "NodePort" }))},
 		{name: "a StatefulSet with claims", from: statefulSet(claimTemplate), to: statefulSet(claimTemplate, image("web:2"))},
@@ -205,7 +205,7 @@ func (w *world) forbidLatest(kind client.Object) {
 	})
 }
 
-func TestChangeAheadOfTheOwnershipPatch(t *testing.T) {
+func TestPatchUnderAPolicy(t *testing.T) {
 	eachInItsWorld(t, map[string]func(*world){
 		"a crash after the change, as replicas are released": func(w *world) {
 			w.ensure(deployment(image("web:latest"), paused, scaled(3)), ensure.Created)

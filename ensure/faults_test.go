@@ -88,10 +88,10 @@ func fromTransition(row transition) flow {
 func flows() []flow {
 	theirs := all(addEnv("THEIRS", "1"), container("sidecar"), annotation("theirs", "1"))
 	return []flow{
-		fromTransition(transition{name: "transfer ownership for a strategy", from: deployment(), edit: theirs,
+		fromTransition(transition{name: "patch for a strategy", from: deployment(), edit: theirs,
 			to: deployment(strategy("Recreate"), image("web:latest")), stays: theirs}),
-		fromTransition(transition{name: "transfer ownership to drop a probe", from: cronJob(probe(byHTTP)), edit: all(tuneProbe, theirs), to: cronJob(), stays: theirs}),
-		fromTransition(transition{name: "transfer ownership to repair", from: cronJob(probe(byHTTP)), edit: all(probe(byTCP), theirs), stays: theirs}),
+		fromTransition(transition{name: "patch to drop a probe", from: cronJob(probe(byHTTP)), edit: all(tuneProbe, theirs), to: cronJob(), stays: theirs}),
+		fromTransition(transition{name: "patch to repair", from: cronJob(probe(byHTTP)), edit: all(probe(byTCP), theirs), stays: theirs}),
 		fromTransition(transition{name: "take over", from: cronJob(), edit: addEnv("X", "1"), opts: []ensure.Option{ensure.TakeOverFrom(editor)}}),
 		fromTransition(transition{name: "release replicas", from: deployment(scaled(2), paused), to: deployment(replicas(nil), paused, image("web:2")), stays: scaled(2)}),
 		fromTransition(transition{name: "recreate", from: deployment(), to: deployment(otherSelector), opts: []ensure.Option{ensure.Recreate()}}),

@@ -220,7 +220,7 @@ func TestTakeOverThatIsOvertakenIsNoRepair(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, rename := w.sub(t), freshName()
 			w.createAs("old-operator", configMap(rename, data("old", "1")), owner)
-			// Someone writes between the patch of managedFields and the apply.
+			// Someone writes between our two writes.
 			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 				response, err := next.RoundTrip(r)
 				if r.Header.Get("Content-Type") == string(types.JSONPatchType) {

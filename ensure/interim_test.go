@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -56,7 +57,7 @@ func (w *world) dieOnTheWayTo(obj client.Object, opts ...ensure.Option) {
 	w.restart()
 }
 
-// The process dies after a patch that stands in for an apply. The next one may want something else.
+// The process dies after the patch of the content. The next one may want something else.
 func TestInterimWriteCountsAsOurs(t *testing.T) {
 	t.Parallel()
 	forbidLatest := func(w *world) { w.forbidLatest(deployment()) }
@@ -69,8 +70,8 @@ func TestInterimWriteCountsAsOurs(t *testing.T) {
 		drift    change
 		obstacle func(*world)
 	}{
-		"an update ahead of the ownership patch": {from: deployment(image("web:latest")), drift: all(), obstacle: forbidLatest},
-		"a repair ahead of the ownership patch": {
+		"an update under a policy": {from: deployment(image("web:latest")), drift: all(), obstacle: forbidLatest},
+		"a repair under a policy": {
 			from: wanted, drift: all(image("web:latest"), strategy("RollingUpdate"), env("A", "2"), label("a", "2"), tcpProbe), obstacle: forbidLatest,
 		},
 		"an update of a busy object": {from: deployment(strategy("Recreate")), drift: all(), obstacle: keepBusy},
@@ -135,7 +136,7 @@ func TestInterimWriteIsAsGoodAsAnApply(t *testing.T) {
 					}
 					return c
 				}
-				// A field that an older operator shares with us takes an ownership patch to drop.
+				// A field that an older operator shares with us takes a patch to drop.
 				old := deployment(image("web:latest"), strategy("Recreate"), env("OLD", "1"))
 				w.createAs("old-operator", old, w.owner)
 				w.converge(old)
@@ -208,6 +209,58 @@ func TestInterimWriteIsNotAnotherManagers(t *testing.T) {
 			_, err := successor.Object(w.ctx, w.here(statefulSet()), append(tc.takeOver, ensure.Adopt())...)
 			must(t, err)
 			equal(t, "env", podSpecOf(tc.want).Containers[0].Env, podSpecOf(w.live(tc.want)).Containers[0].Env)
+		})
+	}
+}
+
+func TestChangeIsReportedThoughItsSecondWriteFails(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.createAs(oldOperator, configMap(data("old", "1")), w.owner)
+	w.dieAfterTheInterimWrite()
+	_, err := w.try(configMap(), ensure.TakeOverFrom(oldOperator))
+	mentions(t, err, "the process has died")
+
+	var reported []string
+	for _, change := range w.changes {
+		reported = append(reported, fmt.Sprint(change.Action, change.Adopted, change.ContentChanged()))
+	}
+	equal(t, "action, adopted and content changed", []string{fmt.Sprint(ensure.Updated, true, true)}, reported)
+}
+
+// The process dies after its first write, behind a cache that does not show who else owns the dropped field.
+func TestDroppedFieldGoesBehindACacheThatHidesManagers(t *testing.T) {
+	t.Parallel()
+	for name, restarts := range map[string]bool{"in the process that adopted it": false, "in a later process": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorldWith(t, cache.Options{DefaultTransform: func(cached any) (any, error) {
+				obj := cached.(client.Object)
+				obj.SetManagedFields(slices.DeleteFunc(obj.GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager != manager }))
+				return obj, nil
+			}})
+			shared := configMap(data("shared", "1"))
+			w.createAs(oldOperator, shared, w.owner)
+			w.ensure(shared, ensure.Updated)
+			if restarts {
+				w.restart()
+			}
+			hasWritten := false
+			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if hasWritten {
+					return nil, errors.New("the process has died")
+				}
+				hasWritten = r.Method == http.MethodPatch && !r.URL.Query().Has("dryRun")
+				return next.RoundTrip(r)
+			}
+			_, err := w.try(configMap())
+			mentions(t, err, "the process has died")
+			w.intercept = nil
+			w.restart()
+			w.sync(shared)
+
+			w.converge(configMap())
+			w.equalsFreshCreate(configMap())
 		})
 	}
 }

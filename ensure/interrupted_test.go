@@ -57,8 +57,8 @@ var interruptions = map[string]func(w *world, desired client.Object, opts ...ens
 	},
 }
 
-// The ownership patch makes fields ours that we never asked for. That must not look as if we had dropped the struct that they are in.
-func TestInterruptedTransferSparesOthersFields(t *testing.T) {
+// What the first of two writes leaves must not look as if we had dropped a struct that others have fields in.
+func TestInterruptedPatchSparesOthersFields(t *testing.T) {
 	t.Parallel()
 	user := podSecurity(func(s *corev1.PodSecurityContext) { s.RunAsUser = ptr.To[int64](1000) })
 	group := podSecurity(func(s *corev1.PodSecurityContext) { s.FSGroup = ptr.To[int64](999) })
@@ -209,8 +209,8 @@ func TestInterruptedTransferSparesOthersFields(t *testing.T) {
 	}
 }
 
-// What was taken is gone after the next apply. From then on a struct that we drop goes whole again.
-func TestInterruptedTransferLeavesNoTrace(t *testing.T) {
+// Once the write is finished, a struct that we drop goes whole.
+func TestInterruptedPatchLeavesNoTrace(t *testing.T) {
 	t.Parallel()
 	user := podSecurity(func(s *corev1.PodSecurityContext) { s.RunAsUser = ptr.To[int64](1000) })
 	group := podSecurity(func(s *corev1.PodSecurityContext) { s.FSGroup = ptr.To[int64](999) })
@@ -230,8 +230,8 @@ func TestInterruptedTransferLeavesNoTrace(t *testing.T) {
 	}
 }
 
-// The interrupted transfer was about something else, so it does not change what becomes of a struct that we did ask for.
-func TestInterruptedTransferSparesNoStructOfOurs(t *testing.T) {
+// The interrupted patch was about something else, so it does not change what becomes of a struct that we did ask for.
+func TestInterruptedPatchSparesNoStructOfOurs(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct{ from, edit, to change }{
 		"a securityContext": {
@@ -257,17 +257,17 @@ func TestInterruptedTransferSparesNoStructOfOurs(t *testing.T) {
 	}
 }
 
-func TestInterruptedTransferSparesWhatAnothersStructNeeds(t *testing.T) {
+func TestInterruptedPatchSparesWhatAnothersStructNeeds(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	opts := []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator)}
-	for name, core := range cores {
+	for name, essential := range essentials {
 		for how, interrupt := range interruptions {
 			t.Run(name+", "+how, func(t *testing.T) {
 				w, desired := w.sub(t), statefulSet(freshName())
 				w.createAs(oldOperator, with(desired, label("old", "1")), nil)
-				w.edit(editor, desired, core.whole)
-				w.edit(oldOperator, desired, core.changed)
+				w.edit(editor, desired, essential.whole)
+				w.edit(oldOperator, desired, essential.changed)
 				if podSpecOf(w.live(desired)).Containers[0].LivenessProbe != nil {
 					w.edit(oldOperator, desired, tuneProbe) // which the probe can do without
 				}
@@ -275,14 +275,14 @@ func TestInterruptedTransferSparesWhatAnothersStructNeeds(t *testing.T) {
 				interrupt(w, desired, opts...)
 				w.tryWhileBusy(desired, opts...)
 				w.intercept = nil
-				w.equalsFreshCreate(with(desired, core.whole, core.changed))
+				w.equalsFreshCreate(with(desired, essential.whole, essential.changed))
 				w.settled(desired, opts...)
 			})
 		}
 	}
 }
 
-func TestInterruptedTransferHidesNoRollback(t *testing.T) {
+func TestInterruptedPatchHidesNoRollback(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	old := w.ensure(deployment(env("DROPPED", "1")), ensure.Created).Object

@@ -526,9 +526,9 @@ func TestFieldThatTheServerLacksIsAFailure(t *testing.T) {
 	w.createAs("old-operator", rawSpec(t, `{color: red}`), w.owner)
 	w.ensure(rawSpec(t, `{color: red}`), ensure.Updated)
 	for name, obj := range map[string]client.Object{
-		"on create":                  with(rawSpec(t, `{colour: red}`), freshName()),
-		"on update":                  rawSpec(t, `{color: red, colour: red}`),
-		"on update, with a transfer": rawSpec(t, `{colour: red}`),
+		"on create":               with(rawSpec(t, `{colour: red}`), freshName()),
+		"on update":               rawSpec(t, `{color: red, colour: red}`),
+		"on update, with a patch": rawSpec(t, `{colour: red}`),
 	} {
 		set := w.set()
 		_, err := set.Object(w.ctx, w.here(obj))

@@ -77,8 +77,8 @@ func TestTakeOverSparesOthersFieldsInAStruct(t *testing.T) {
 	}
 }
 
-// cores are structs, each with a change of a field that it cannot do without.
-var cores = map[string]struct{ whole, changed change }{
+// essentials are structs, each with a change of a field that it cannot do without.
+var essentials = map[string]struct{ whole, changed change }{
 	"a probe's port":          {probe(byHTTP), app(func(c *corev1.Container) { c.LivenessProbe.HTTPGet.Port = intstr.FromInt32(9) })},
 	"a probe's handler":       {probe(byHTTP), probe(byExec)},
 	"a probe's command":       {probe(byExec), app(func(c *corev1.Container) { c.LivenessProbe.Exec.Command = []string{"other"} })},
@@ -94,14 +94,14 @@ func seccomp(path string) change {
 	return security(&corev1.SecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: "Localhost", LocalhostProfile: &path}})
 }
 
-func TestTakeOverOfAChangedCore(t *testing.T) {
+func TestTakeOverOfAChangedEssentialField(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	for name, core := range cores {
+	for name, essential := range essentials {
 		t.Run(name+" goes with the struct that we drop", func(t *testing.T) {
 			w, desired := w.sub(t), deployment(freshName())
-			w.ensure(with(desired, core.whole), ensure.Created)
-			w.edit(editor, desired, core.changed)
+			w.ensure(with(desired, essential.whole), ensure.Created)
+			w.edit(editor, desired, essential.changed)
 
 			w.followPlan(desired, ensure.TakeOverFrom(editor))
 			w.settled(desired, ensure.TakeOverFrom(editor))

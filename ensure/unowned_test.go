@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/internal/test/fixture"
 )
 
 func mountedClaim(name string) change {
@@ -165,21 +166,21 @@ func TestTakeOverRemovesAtomicValues(t *testing.T) {
 func TestInjectedItemOutlivesAListThatWeEmpty(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	build := w.installSchema(shapes)
+	build := w.installSchema(fixture.Shapes)
 	desired := build(`spec: {size: "1", group: {members: []}}`)
 	w.webhookOn(admissionreviewv1.Create, desired, func(obj client.Object) error {
-		setLeaves([]string{"group.members.n.a"})(obj)
+		fixture.SetLeaves([]string{"group.members.n.a"})(obj)
 		return nil
 	})
-	w.ensure(with(desired, setLeaves([]string{"group.members.m.a"})), ensure.Created)
+	w.ensure(with(desired, fixture.SetLeaves([]string{"group.members.m.a"})), ensure.Created)
 
 	w.followPlan(desired)
-	equal(t, "leaves", []string{"group.members.n.a"}, leavesIn(w.live(desired).(*unstructured.Unstructured).Object["spec"]))
+	equal(t, "leaves", []string{"group.members.n.a"}, fixture.LeavesIn(w.live(desired).(*unstructured.Unstructured).Object["spec"]))
 	w.settled(desired)
 }
 
-// A policy refuses the ownership patch, so the change goes first. That leaves the old operator with claims that read as atomic.
-func TestInjectedFieldOutlivesAChangeThatGoesFirst(t *testing.T) {
+// The change leaves the old operator with claims that read as atomic.
+func TestInjectedFieldOutlivesATakeOverUnderAPolicy(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	inject := w.injections()
@@ -219,7 +220,7 @@ func TestInjectedFieldInOurEmptyStructIsNotInThePlan(t *testing.T) {
 	equal(t, "paths", []string{appPath + ".env[name=OLD]"}, w.followPlan(desired).Changes)
 }
 
-func TestInjectedFieldsGoAtOnceWithTheKeeper(t *testing.T) {
+func TestInjectedFieldsGoWhenTheyAreTakenOver(t *testing.T) {
 	t.Parallel()
 	w, desired := newWorld(t), statefulSet()
 	w.injections()(desired, all(addEnv("INJECTED", "1"), podAnnotation("injected", "1"), initContainer("injected")))
@@ -230,4 +231,21 @@ func TestInjectedFieldsGoAtOnceWithTheKeeper(t *testing.T) {
 	w.followPlan(desired, opts...)
 	w.settled(desired, opts...)
 	w.equalsFreshCreate(desired)
+}
+
+// Without a Go type, only a fresh create tells a map with a webhook's key from a struct with a default.
+func TestInjectedKeyOutlivesALaterChange(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	desired := w.installSchema(fixture.Shapes)(`spec: {size: "1"}`)
+	injected := []string{"free.x.b", "params.b"}
+	w.webhookOn(admissionreviewv1.Create, desired, func(obj client.Object) error { fixture.SetLeaves(injected)(obj); return nil })
+	beside := with(desired, fixture.SetLeaves([]string{"free.x.a", "params.a"}))
+	w.applyAs(oldOperator, beside)
+	w.followPlan(desired, ensure.Adopt(), ensure.TakeOverFrom(oldOperator))
+
+	w.followPlan(beside)
+	w.followPlan(desired)
+	equal(t, "leaves", injected, fixture.LeavesIn(w.live(desired).(*unstructured.Unstructured).Object["spec"]))
+	w.settled(desired)
 }

@@ -4,25 +4,30 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/intent"
-	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
 // A row is a history of one object, what is desired after it, and what Decide must say.
 type row struct {
-	name     string
-	kind     schema.GroupVersionKind
-	history  []step // see history_test.go
-	desired  string
-	ignore   []string
-	takeOver []string
+	name       string
+	kind       schema.GroupVersionKind
+	history    []step
+	desired    string
+	ignore     []string
+	takeOver   []string
+	declared   []string // immutable, as the caller says
+	createOnly bool
+
+	defaults map[string]string // that the server fills in, by path
+	onCreate string            // a JSON merge patch that a webhook makes to a dry run of a create
+
+	result      string // the object after the write
+	needsRecord bool   // to show that the result is up to date
 
 	decision  string
 	changes   []string // the paths that the write is expected to change
@@ -31,10 +36,13 @@ type row struct {
 }
 
 var (
-	deployment = appsv1.SchemeGroupVersion.WithKind("Deployment")
-	service    = corev1.SchemeGroupVersion.WithKind("Service")
-	configMap  = corev1.SchemeGroupVersion.WithKind("ConfigMap")
-	secret     = corev1.SchemeGroupVersion.WithKind("Secret")
+	deployment  = appsv1.SchemeGroupVersion.WithKind("Deployment")
+	statefulSet = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+	job         = batchv1.SchemeGroupVersion.WithKind("Job")
+	ingress     = networkingv1.SchemeGroupVersion.WithKind("Ingress")
+	service     = corev1.SchemeGroupVersion.WithKind("Service")
+	configMap   = corev1.SchemeGroupVersion.WithKind("ConfigMap")
+	secret      = corev1.SchemeGroupVersion.WithKind("Secret")
 )
 
 // app is a workload with one container, which has these fields.
@@ -229,46 +237,6 @@ func TestDecide(t *testing.T) {
 	}
 }
 
-func TestConfidentialHasDesiredAndLiveValues(t *testing.T) {
-	h := newHistory(t, row{kind: secret, history: []step{applied(`data: {a: b2xk}`)}})
-	equal(t, "values", []string{"bmV3", "b2xk"}, intent.Confidential(secret, h.object(`data: {a: bmV3}`), h.live))
-}
-
-func TestReadRefusal(t *testing.T) {
-	const (
-		byServer  = `Deployment.apps "web" is invalid: ...`
-		byWebhook = `admission webhook "example.com" denied the request: Widget "web" is invalid: ...`
-		byPolicy  = `deployments.apps "web" is forbidden: ValidatingAdmissionPolicy 'freeze' denied request: ...`
-	)
-	widget := schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"}
-	for _, tc := range []struct {
-		kind                  schema.GroupVersionKind
-		message, field, cause string
-		words                 string // "" if it is not about immutable fields
-	}{
-		{deployment, byServer, "spec.selector", `Invalid value: {"matchLabels":0xc000}: field is immutable`, "spec.selector: field is immutable"},
-		{deployment, byServer, "spec", "Forbidden: pod updates may not change fields\n- a diff", "spec: Forbidden: pod updates may not change fields"},
-		{deployment, byServer, "spec.name", `Invalid value: "immutable_": must be a label`, ""},
-		{deployment, byServer, "metadata.uid", `Invalid value: "1": field is immutable`, ""},
-		{deployment, byPolicy, "", "cannot be changed during the freeze", ""},
-		{deployment, byWebhook, "spec.replicas", "field is immutable", ""},
-		{widget, byServer, "spec.id", "id cannot be changed", "spec.id: id cannot be changed"},
-		{widget, byServer, "spec.id", `Invalid value: "string": failed rule: self == oldSelf`, `spec.id: Invalid value: "string": failed rule: self == oldSelf`},
-		{widget, byServer, "spec.size", `Invalid value: "integer": failed rule: self >= oldSelf`, ""},
-		{widget, byWebhook, "spec.id", "field is immutable", "spec.id: field is immutable"},
-		{widget, byWebhook, "spec.id", "cannot be changed during the freeze", ""},
-		{widget, byPolicy, "", "spec.id is immutable", ""},
-	} {
-		intent, err := plan.NewIntent(plan.Request{Desired: &unstructured.Unstructured{}, GVK: tc.kind})
-		must(t, err)
-		refusal, _ := intent.ReadRefusal(metav1.Status{
-			Reason: metav1.StatusReasonInvalid, Message: tc.message,
-			Details: &metav1.StatusDetails{Causes: []metav1.StatusCause{{Field: tc.field, Message: tc.cause}}},
-		})
-		equal(t, tc.message+" "+tc.cause, tc.words, refusal.Words())
-	}
-}
-
 func TestSurvivors(t *testing.T) {
 	for name, tc := range map[string]struct {
 		hidden []step // writes that the cache does not show
@@ -281,7 +249,7 @@ func TestSurvivors(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHistory(t, row{kind: configMap, history: []step{applied(`data: {a: x, b: x}`)}})
-			decision, err := plan.Decide(h.intent(`data: {a: x}`), h.live.DeepCopyObject().(client.Object), nil)
+			decision, err := plan.Decide(h.intent(`data: {a: x}`), h.live.DeepCopy(), nil)
 			must(t, err)
 			equal(t, "Removes", true, decision.Removes())
 			for _, step := range append(tc.hidden, appliedBy(manager, decision.Apply.JSON())) {
@@ -295,25 +263,5 @@ func TestSurvivors(t *testing.T) {
 			}
 			equal(t, "survivors", tc.want, got)
 		})
-	}
-}
-
-func TestRestoredObjectIsToldFromACopy(t *testing.T) {
-	h := newHistory(t, row{kind: configMap, history: []step{applied(`data: {a: x}`)}})
-	equal(t, "an apply entry has the label", true, marks.IsSetLabelApplied(h.live.GetManagedFields()))
-	equal(t, "its own digest", true, marks.HasItsOwnDigest(configMap.GroupKind(), h.live))
-
-	h.live.SetName("copy")
-	h.live.SetManagedFields([]metav1.ManagedFieldsEntry{{
-		Manager: "restore", Operation: metav1.ManagedFieldsOperationUpdate, FieldsV1: h.live.GetManagedFields()[0].FieldsV1,
-	}})
-	equal(t, "an apply entry has the copy's label", false, marks.IsSetLabelApplied(h.live.GetManagedFields()))
-	equal(t, "the copy has its own digest", false, marks.HasItsOwnDigest(configMap.GroupKind(), h.live))
-}
-
-func TestUnorderedHash(t *testing.T) {
-	h := newHistory(t, row{kind: deployment})
-	for other, want := range map[string]bool{`args: [b, a]`: true, `args: [a, c]`: false, `command: [a, b]`: false} {
-		equal(t, other, want, h.intent(app(`args: [a, b]`)).UnorderedHash() == h.intent(app(other)).UnorderedHash())
 	}
 }

@@ -67,3 +67,39 @@ func TestWhatGoesWithAStructThatWeDrop(t *testing.T) {
 		})
 	}
 }
+
+func TestPatchKeepsWhatTheGoTypeLacks(t *testing.T) {
+	h := newHistory(t, row{kind: custom, history: []step{
+		applied(`spec: {size: s, members: [{name: a, a: x}, {name: b}]}`),
+		patchedBy("editor", `spec: {params: {a: x}, members: [{name: a, a: x, inner: {a: x}}, {name: b}]}`),
+	}})
+	h.live.SetResourceVersion("1")
+	live, desired := &narrowShape{}, &narrowShape{}
+	must(t, json.Unmarshal(h.json(h.live), live))
+	desired.Spec.Members = []member{{Name: "a"}}
+	intent, err := plan.NewIntent(plan.Request{Desired: desired, GVK: custom, Manager: manager, Set: "set", Observed: plan.Observed{Live: live, IsBusy: true}})
+	must(t, err)
+	d, err := plan.Decide(intent, live, nil)
+	must(t, err)
+
+	must(t, h.patch(marks.InterimManager(manager), h.contentPatch(d)))
+	equal(t, "content", content(h.object(`spec: {params: {a: x}, members: [{name: a, inner: {a: x}}]}`)), content(h.live))
+}
+
+// narrowShape has only some of the fields of its kind.
+type narrowShape struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	Spec struct {
+		Size    string   `json:"size,omitempty"`
+		Members []member `json:"members,omitempty"`
+	} `json:"spec"`
+}
+
+type member struct {
+	Name string `json:"name"`
+	A    string `json:"a,omitempty"`
+}
+
+func (s *narrowShape) DeepCopyObject() runtime.Object { return s }

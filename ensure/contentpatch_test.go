@@ -75,7 +75,7 @@ func TestBusyObjectMeetsWebhooksAsAnApplyDoes(t *testing.T) {
 	}
 }
 
-func TestChangeAheadKeepsWhatIsInOurEmptyStruct(t *testing.T) {
+func TestPatchKeepsWhatIsInOurEmptyStruct(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	empty, filled := security(&corev1.SecurityContext{}), security(&corev1.SecurityContext{RunAsNonRoot: ptr.To(true)})
@@ -191,7 +191,7 @@ func TestBusyObjectOrdersAListAsAnApplyDoes(t *testing.T) {
 	}
 }
 
-func TestChangeAheadEmptiesAnAtomicValue(t *testing.T) {
+func TestPatchEmptiesAnAtomicValue(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {
 		schema, from, to, forbidden string
@@ -215,7 +215,7 @@ func TestChangeAheadEmptiesAnAtomicValue(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			build := w.installSchema(tc.schema)
-			// A label that an older operator shares with us takes an ownership patch to drop.
+			// A label that an older operator shares with us takes a patch to drop.
 			from, to := with(build("spec: {"+tc.from+"}"), label("old", "1")), build("spec: {"+tc.to+"}")
 			w.createAs(oldOperator, from, w.owner)
 			w.converge(from)

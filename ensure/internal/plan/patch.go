@@ -161,6 +161,11 @@ func (r *removals) mergerFor(stored *tree.Node, dryRun client.Object) (merger, e
 		}
 	}
 	pair(stored, r.live.root)
+	for n := range r.live.oursAloneIn(stored) {
+		if asLive[n] == nil { // we once applied it, and the Go type no longer has it
+			remove[n] = true
+		}
+	}
 
 	isUnowned := func(n *tree.Node) bool { return r.live.subtreeOwners(asLive[n]) == 0 }
 	isAtomic, err := r.intent.atomicByDryRun(stored, dryRun, isUnowned)
@@ -173,6 +178,21 @@ func (r *removals) mergerFor(stored *tree.Node, dryRun client.Object) (merger, e
 		}
 		return r.replaces(want, asLive[n])
 	}}, err
+}
+
+// oursAloneIn returns the nodes of another tree of the object that our entry names, and no other.
+func (l *liveObject) oursAloneIn(root *tree.Node) nodeSet {
+	ours, others := nodeSet{}, nodeSet{}
+	for index := range l.entries {
+		named := others
+		if index == l.ours {
+			named = ours
+		}
+		// The entry has been read without an error before.
+		_ = fieldset.Walk(&l.entries[index], root, func(field fieldset.Field) { named[field.Node] = true })
+	}
+	maps.DeleteFunc(ours, func(n *tree.Node, _ bool) bool { return n == nil || others[n] })
+	return ours
 }
 
 // atomicByDryRun returns which of the chosen nodes an apply has replaced, and which it has merged. It gives the latter their keys.

@@ -41,7 +41,10 @@ func (r *removals) isCreatedWithoutUs(n *tree.Node) bool {
 	if r.intent.IsBuiltIn() || r.takesUnowned() || tree.Equal(n, r.live.withoutUnowned(n)) {
 		return false
 	}
-	r.needsFresh = true
+	if r.intent.fresh == nil {
+		r.needsFresh = true
+		return false
+	}
 	path, isNamed := r.live.askable(nodeSet{n: true})[n]
 	created := path.First(r.intent.fresh)
 	return isNamed && len(created.Items()) > 0 && r.live.hasUnowned(n, created)

@@ -68,9 +68,10 @@ func TestWhatGoesWithAStructThatWeDrop(t *testing.T) {
 	}
 }
 
-func TestPatchKeepsWhatTheGoTypeLacks(t *testing.T) {
+// Of the fields that the Go type lacks, an apply would remove just those that an earlier one has set.
+func TestPatchKeepsOthersFieldsThatTheGoTypeLacks(t *testing.T) {
 	h := newHistory(t, row{kind: custom, history: []step{
-		applied(`spec: {size: s, members: [{name: a, a: x}, {name: b}]}`),
+		applied(`spec: {size: s, group: {a: x}, params: {b: x}, members: [{name: a, a: x}, {name: b}]}`),
 		patchedBy("editor", `spec: {params: {a: x}, members: [{name: a, a: x, inner: {a: x}}, {name: b}]}`),
 	}})
 	h.live.SetResourceVersion("1")

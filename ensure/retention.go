@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
@@ -17,7 +18,7 @@ import (
 // StatefulSet. A sync that is under way can do so after a deletion has orphaned the claims, which
 // then go. Syncs of one StatefulSet never overlap, so none can once the controller has observed Retain.
 
-// deletedClaims is the value of plan.DeletionAnnotation on a StatefulSet whose whenDeleted was Delete.
+// deletedClaims is the value of marks.DeletionAnnotation on a StatefulSet whose whenDeleted was Delete.
 const deletedClaims = "whenDeleted=Delete"
 
 // retainClaims returns a wait until nothing can take the claims along when d.live is deleted over its pods.
@@ -40,7 +41,7 @@ func (c *call) retainClaims(ctx context.Context, d deletion) (*outcome, error) {
 
 	retain := &tree.Node{Name: "persistentVolumeClaimRetentionPolicy", Kind: tree.Object}
 	retain.Put(tree.NewString("whenDeleted", string(appsv1.RetainPersistentVolumeClaimRetentionPolicyType)))
-	wait.object, err = c.mark(ctx, d.live, map[string]string{plan.DeletionAnnotation: deletedClaims}, retain)
+	wait.object, err = c.mark(ctx, d.live, map[string]string{marks.DeletionAnnotation: deletedClaims}, retain)
 	if err != nil {
 		return nil, fmt.Errorf("not replaced, as it could not be made to retain its volume claims meanwhile: %w", err)
 	}
@@ -52,7 +53,7 @@ func (c *call) retainClaims(ctx context.Context, d deletion) (*outcome, error) {
 // withOwnPolicy returns a copy of obj with the policy that it had before retainClaims.
 func withOwnPolicy(obj client.Object) client.Object {
 	obj = copyOf(obj)
-	if obj.GetAnnotations()[plan.DeletionAnnotation] != deletedClaims {
+	if obj.GetAnnotations()[marks.DeletionAnnotation] != deletedClaims {
 		return obj
 	}
 	switch set := obj.(type) {

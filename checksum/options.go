@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 	"github.com/workloadkit/workloadkit/podtemplate"
 )
 
@@ -39,7 +40,7 @@ func newSettings(opts []Option) (*settings, error) {
 		}
 	}
 	if s.metadata != nil && s.tracker == nil {
-		return nil, errors.New("checksum.ByVersion: there is nowhere to remember digests; give checksum.Track too")
+		return nil, wayout.ForAuthor(errors.New("checksum.ByVersion: there is nowhere to remember digests"), "give checksum.Track too")
 	}
 	return s, nil
 }

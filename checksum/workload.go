@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // StampWorkload is [Stamp] for workloads that may already run without a checksum.
@@ -114,7 +115,7 @@ func unstructuredWorkload(u *unstructured.Unstructured) (workload, error) {
 	case err != nil:
 		return workload{}, fmt.Errorf("%s has malformed metadata or a malformed spec.template: %w", w, err)
 	case w.template == nil:
-		return workload{}, fmt.Errorf("%s has no spec.template; use checksum.Stamp on its pod template", w)
+		return workload{}, wayout.ForAuthor(fmt.Errorf("%s has no spec.template", w), "use checksum.Stamp on its pod template")
 	}
 	return w, nil
 }

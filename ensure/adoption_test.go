@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/internal/link"
 )
 
 const oldOperator = "old-operator"
@@ -139,7 +140,7 @@ func TestAdoptionIsToldFromAChange(t *testing.T) {
 
 			w.sync(configMap())
 			equal(t, "adopted again", false, w.ensure(configMap(test.desired...), ensure.Unchanged, test.opts...).Adopted)
-			equal(t, "set label", w.set().LabelValue(), w.live(configMap()).GetLabels()[ensure.SetLabel])
+			equal(t, "set label", link.Owner(w.set()).Label, w.live(configMap()).GetLabels()[ensure.SetLabel])
 		})
 	}
 }

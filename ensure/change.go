@@ -1,20 +1,15 @@
 package ensure
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // Change describes a write, for the function given to [WithHook]. It holds no field values.
@@ -37,8 +32,8 @@ type Change struct {
 	Adopted bool
 }
 
-// maxListedFields keeps a description within the kilobyte that an event allows.
-const maxListedFields = 5
+// ContentChanged is [Result.ContentChanged].
+func (c Change) ContentChanged() bool { return changesContent(c.Action, c.Changes) }
 
 // String returns a line such as "Repaired Deployment shop/web: spec.replicas (changed by kubectl-edit)".
 // For an adoption that changes no content, it is "Adopted Deployment shop/web".
@@ -49,7 +44,7 @@ func (c Change) String() string {
 		paths = slices.DeleteFunc(slices.Clone(paths), marks.IsMark)
 	}
 	if len(paths) > 0 {
-		text += ": " + listFields(paths)
+		text += ": " + wayout.List(paths)
 	}
 	text += c.adoptionNote()
 	if len(c.ChangedBy) > 0 && !c.isAdoptionOnly() {
@@ -61,7 +56,7 @@ func (c Change) String() string {
 	return text
 }
 
-// verb is also the reason of the event.
+// verb returns the first word of the text, which is also the reason of the event.
 func (c Change) verb() string {
 	if c.isAdoptionOnly() {
 		return adoptedOnly
@@ -70,99 +65,19 @@ func (c Change) verb() string {
 }
 
 func (c Change) subject() string {
-	return fmt.Sprintf("%s %s", c.verb(), identity{c.Kind, c.Key.Namespace, c.Key.Name})
+	return fmt.Sprintf("%s %s", c.verb(), identityOf(c.Kind, c.Key))
 }
 
-func listFields(paths []string) string {
-	text := strings.Join(paths[:min(len(paths), maxListedFields)], ", ")
-	if len(paths) > maxListedFields {
-		text += fmt.Sprintf(" and %d more", len(paths)-maxListedFields)
-	}
-	return text
-}
+// adoptedOnly takes the place of the Action in texts and events, where "Updated"
+// would send someone looking for a change, and "Repaired" for a culprit.
+const adoptedOnly = "Adopted"
 
-const maxEventNote = 1024
+func (c Change) isAdoptionOnly() bool { return c.Adopted && !c.ContentChanged() }
 
-// report logs a change, records it as an event and hands it to the hooks.
-func (c *call) report(ctx context.Context, out outcome) {
-	c.planOutcome(out)
-	if out.action == Unchanged {
-		c.noteSettled()
+// adoptionNote tells of an adoption if the verb does not.
+func (c Change) adoptionNote() string {
+	if c.Adopted && c.ContentChanged() {
+		return " (adopted)"
 	}
-	if out.action == Unchanged || out.action == Skipped {
-		return
-	}
-	c.set.rememberOwner()
-	if out.action != Deleted && !c.set.dryRun {
-		c.set.rememberWrite(c.identity)
-	}
-	e := c.set.ensurer
-	change := c.changeOf(out)
-	eventType := corev1.EventTypeNormal
-	if out.action == Repaired && !change.isAdoptionOnly() {
-		eventType = corev1.EventTypeWarning
-	}
-	change.WriteLoop = c.detectWriteLoop(change)
-
-	logger := log.FromContext(ctx)
-	logger.Info(change.String(), "action", change.Action, "object", c.String(), "changes", change.Changes, "restarts", change.Restarts,
-		"adopted", change.Adopted)
-	c.recordEvent(out.object, eventType, change.verb(), change.String())
-	if change.WriteLoop != "" {
-		logger.Info("An object keeps being written", "object", c.String(), "explanation", change.WriteLoop)
-		c.recordEvent(out.object, corev1.EventTypeWarning, "WriteLoop", change.WriteLoop)
-	}
-	for _, hook := range e.hooks {
-		hook(ctx, change)
-	}
-}
-
-func (c *call) changeOf(out outcome) Change {
-	change := Change{
-		Action: out.action, Kind: c.GroupKind, Key: c.key(),
-		Changes: slices.Clone(out.changes.Paths), Restarts: out.changes.Restarts, DryRun: c.set.dryRun, Adopted: out.adopted,
-	}
-	if out.action == Repaired {
-		change.ChangedBy = out.changes.Managers
-	}
-	return change
-}
-
-// recordEvent takes nil for an object that is gone.
-func (c *call) recordEvent(object client.Object, eventType, reason, note string) {
-	recorder := c.set.ensurer.recorder
-	if recorder == nil || c.set.dryRun {
-		return
-	}
-	if object == nil {
-		object = c.blank()
-	}
-	var regarding, related runtime.Object = forEvent(object, c.GroupKind), nil
-	if c.set.owner != nil {
-		regarding, related = forEvent(c.set.owner, c.set.ownerKind.GroupKind()), regarding
-	}
-	note = strings.ToValidUTF8(note[:min(len(note), maxEventNote)], "")
-	recorder.Eventf(regarding, related, eventType, reason, "Ensure", "%s", note)
-}
-
-// forEvent leaves of a Secret only what refers to it, as a recorder logs the objects of an event that it cannot record.
-func forEvent(obj client.Object, kind schema.GroupKind) client.Object {
-	if len(kinds.Of(kind).Confidential) == 0 {
-		return obj
-	}
-	reference := blankLike(obj)
-	reference.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
-	reference.SetNamespace(obj.GetNamespace())
-	reference.SetName(obj.GetName())
-	reference.SetUID(obj.GetUID())
-	reference.SetResourceVersion(obj.GetResourceVersion())
-	return reference
-}
-
-// logMissingRight says, once per Ensurer, that a check is done without.
-func (c *call) logMissingRight(verbs, resource, purpose string) {
-	_, logged := c.set.ensurer.missingRights.LoadOrStore(verbs+" "+resource, struct{}{})
-	if !logged {
-		log.FromContext(c.callerContext).Info("A right is missing for a safety check", "verbs", verbs, "resource", resource, "neededTo", purpose, "object", c.String())
-	}
+	return ""
 }

@@ -4,15 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+	"github.com/workloadkit/workloadkit/ensure/internal/link"
+	"github.com/workloadkit/workloadkit/ensure/internal/members"
+	"github.com/workloadkit/workloadkit/ensure/internal/owner"
+	"github.com/workloadkit/workloadkit/ensure/internal/remove"
+	"github.com/workloadkit/workloadkit/ensure/internal/stateful"
+	"github.com/workloadkit/workloadkit/ensure/internal/writeloop"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -22,33 +28,25 @@ const defaultRequeueAfter = 5 * time.Second
 // An Ensurer writes objects under one field manager. Keep one for the life of a
 // controller, as it remembers what it has seen. It is safe for concurrent use.
 type Ensurer struct {
-	client  client.Client
-	manager string
-	err     error // returned by every call
-
+	linkedEnsurer
 	ensurerOptions
+	err error // returned by every call
 
-	memory                 *memory
-	explainer              readiness.Explainer
-	replacements           replacements
-	unserved               unservedKinds
-	recentWrites           *cache.LRUExpireCache // see recent.go
-	kindsWithManagedFields sync.Map              // schema.GroupKind to struct{}, if the cache has shown any
-	probeCache             sync.Once
-	cachesUnstructured     bool     // see call.cachesUnstructured
-	missingRights          sync.Map // string to struct{}
-	namespaced             sync.Map // schema.GroupKind to bool
-	indexed                sync.Map // listKind to struct{}
+	matches  converge.Memory
+	owners   owner.Memory
+	removals remove.Memory
+	steps    stateful.Memory
+	loops    writeloop.Detector
 }
 
+type linkedEnsurer = link.Ensurer
+
 type ensurerOptions struct {
-	apiReader    client.Reader
-	explain      bool
-	explainWith  []readiness.Option
+	cluster      kubeio.Cluster
+	judge        members.Judge
 	recorder     events.EventRecorder
 	hooks        []func(context.Context, Change)
 	requeueAfter time.Duration
-	filtered     bool
 }
 
 // New returns an Ensurer that reads and writes through c, normally a manager's
@@ -57,8 +55,8 @@ type ensurerOptions struct {
 //
 // If an argument is unusable, every call through the Ensurer returns an error that says so.
 func New(c client.Client, fieldManager string, opts ...EnsurerOption) *Ensurer {
-	e := &Ensurer{client: c, manager: fieldManager, memory: newMemory(memoryLimit), recentWrites: cache.NewLRUExpireCache(recentSets)}
-	e.requeueAfter = defaultRequeueAfter
+	e := &Ensurer{}
+	e.cluster.Client, e.cluster.Manager, e.requeueAfter = c, fieldManager, defaultRequeueAfter
 	applyOptions(&e.ensurerOptions, opts)
 	invalid := metav1validation.ValidateFieldManager(fieldManager, field.NewPath("fieldManager"))
 	switch {
@@ -70,6 +68,27 @@ func New(c client.Client, fieldManager string, opts ...EnsurerOption) *Ensurer {
 		e.err = fmt.Errorf("pass another field manager to ensure.New: %w", invalid.ToAggregate())
 	}
 	return e
+}
+
+// Index makes [Prune] find a set's objects of these kinds at once, where it
+// would otherwise scan all in the namespace. Call it once, before the manager
+// starts, with the manager's GetFieldIndexer and the kinds that you prune.
+//
+// Give it only kinds that the client reads from its cache. By default that
+// excludes unstructured ones.
+func (e *Ensurer) Index(ctx context.Context, indexer client.FieldIndexer, kinds ...client.ObjectList) error {
+	if e.err != nil {
+		return e.err
+	}
+	if kube.IsNil(indexer) {
+		return errors.New("cannot index: the indexer is nil; pass the manager's GetFieldIndexer")
+	}
+	for _, list := range kinds {
+		if err := e.removals.Index(ctx, &e.cluster, indexer, list); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // An EnsurerOption is a setting of [New].
@@ -84,7 +103,7 @@ type EnsurerOption func(*ensurerOptions)
 func WithAPIReader(r client.Reader) EnsurerOption {
 	return func(e *ensurerOptions) {
 		if !kube.IsNil(r) {
-			e.apiReader = r
+			e.cluster.APIReader = r
 		}
 	}
 }
@@ -92,13 +111,15 @@ func WithAPIReader(r client.Reader) EnsurerOption {
 // WithFilteredCache says that the client's cache holds only some objects, such as
 // those with [SetLabel]. That an object does not exist is then confirmed past the
 // cache, once for each, before [Set.Absent] or a [Paused] set relies on it.
-func WithFilteredCache() EnsurerOption { return func(e *ensurerOptions) { e.filtered = true } }
+func WithFilteredCache() EnsurerOption {
+	return func(e *ensurerOptions) { e.cluster.IsFiltered = true }
+}
 
 // WithExplain makes [Set.Finish] ask a [readiness.Explainer] why a workload is not
 // ready. Use [WithAPIReader] with it: a manager's client would otherwise start
 // to cache every Pod.
 func WithExplain(opts ...readiness.Option) EnsurerOption {
-	return func(e *ensurerOptions) { e.explain, e.explainWith = true, opts }
+	return func(e *ensurerOptions) { e.judge.Explains, e.judge.Options = true, opts }
 }
 
 // WithEvents records a Kubernetes event for every change, on the owner if there

@@ -1,18 +1,22 @@
 package ensure
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+	"github.com/workloadkit/workloadkit/ensure/internal/owner"
+	"github.com/workloadkit/workloadkit/ensure/internal/remove"
+	"github.com/workloadkit/workloadkit/internal/wayout"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // NotOwnedError says that the name is taken by an object that is not the set's.
@@ -29,7 +33,7 @@ type NotOwnedError struct {
 }
 
 func (e *NotOwnedError) Error() string {
-	id := identity{e.Kind, e.Key.Namespace, e.Key.Name}
+	id := identityOf(e.Kind, e.Key)
 	switch {
 	case e.Adoptable && e.Set != "" && e.Controller == nil:
 		return fmt.Sprintf("%s: has another set's label, but no set has written it, as after a restore; use ensure.Adopt to take it", id)
@@ -44,6 +48,14 @@ func (e *NotOwnedError) Error() string {
 		"elsewhere, remove that label and use ensure.Adopt", id, SetLabel, e.Set)
 }
 
+func (e *NotOwnedError) forUser() string {
+	whose := "was not made for this resource"
+	if e.Controller != nil {
+		whose = "is controlled by " + e.Controller.Kind + " " + e.Controller.Name
+	}
+	return fmt.Sprintf("%s: already exists, and %s; choose another name", identityOf(e.Kind, e.Key), whose)
+}
+
 // ImmutableError says that the desired object differs from the live one in
 // fields that an update cannot change. The live object was left as it is.
 type ImmutableError struct {
@@ -55,114 +67,84 @@ type ImmutableError struct {
 	// "spec.volumeClaimTemplates[name=data].spec.storageClassName".
 	Paths []string
 
-	serverSaid, wayOut string
+	serverSaid string
+	because    string // why it is not replaced, or what its user can do
+	advice     string // for the author
 }
 
-func (e *ImmutableError) Error() string {
+func (e *ImmutableError) Error() string { return wayout.Join(e.cause(), e.because, e.wayOut()) }
+
+func (e *ImmutableError) wayOut() string {
+	if e.because == "" && e.advice == "" {
+		return "use ensure.Recreate to replace the object"
+	}
+	return e.advice
+}
+
+func (e *ImmutableError) forUser() string {
+	if e.wayOut() == "" {
+		return e.Error()
+	}
+	return wayout.Join(e.cause(), e.because, "undo the change")
+}
+
+func (e *ImmutableError) cause() string {
 	verb := "is"
 	if len(e.Fields) > 1 {
 		verb = "are"
 	}
-	message := fmt.Sprintf("%s: %s %s immutable", identity{e.Kind, e.Key.Namespace, e.Key.Name}, strings.Join(e.Fields, ", "), verb)
+	message := fmt.Sprintf("%s: %s %s immutable", identityOf(e.Kind, e.Key), strings.Join(e.Fields, ", "), verb)
 	if len(e.Paths) > 0 && !slices.Equal(e.Paths, e.Fields) {
-		message += ", and differs at " + listFields(e.Paths)
+		message += ", and differs at " + wayout.List(e.Paths)
 	}
 	if e.serverSaid != "" {
 		message += " (the server said: " + e.serverSaid + ")"
 	}
-	return message + "; " + cmp.Or(e.wayOut, "use ensure.Recreate to replace the object")
+	return message
 }
 
-func (e *ImmutableError) withData(data string) *ImmutableError {
-	return e.withWayOut("it is not replaced, as that would delete " + data + "; undo the change, or give the new object another name")
+func identityOf(kind schema.GroupKind, key types.NamespacedName) kubeio.Identity {
+	return kubeio.Identity{GroupKind: kind, Namespace: key.Namespace, Name: key.Name}
 }
 
-func (e *ImmutableError) withWayOut(wayOut string) *ImmutableError {
-	e.wayOut = wayOut
-	return e
+// exported returns the error of a call as this package's type, if it has one.
+func exported(id kubeio.Identity, err error) error {
+	var notOwned *owner.NotOwnedError
+	var immutable *converge.ImmutableError
+	switch {
+	case errors.As(err, &notOwned):
+		return &NotOwnedError{Kind: id.GroupKind, Key: id.Key(), Controller: notOwned.Controller, Set: notOwned.Set, Adoptable: notOwned.IsAdoptable}
+	case errors.As(err, &immutable):
+		return &ImmutableError{
+			Kind: id.GroupKind, Key: id.Key(), Fields: immutable.Fields, Paths: immutable.Paths,
+			serverSaid: immutable.ServerSaid, because: immutable.Because, advice: immutable.Advice,
+		}
+	}
+	return err
 }
 
-// wrap makes an error name the object and, where the server's message does not, the way out.
-func (c *call) wrap(err error) error {
+// userMessage returns the text of an error for someone who can edit the owner, and not the operator's code.
+func userMessage(err error) string {
+	return wayout.UserMessage(err, func(err error) string {
+		if reworded, ok := err.(interface{ forUser() string }); ok {
+			return reworded.forUser()
+		}
+		return ""
+	})
+}
+
+// statusOf is Failed for the errors that no retry can cure.
+func statusOf(err error) readiness.Status {
 	var notOwned *NotOwnedError
 	var immutable *ImmutableError
-	if err == nil || errors.As(err, &notOwned) || errors.As(err, &immutable) {
-		return err
-	}
-	err = newRedactor(c.confidential()).redactError(err)
-	return fmt.Errorf("%s: %w%s", c.identity, err, wayOut(err))
-}
-
-func wayOut(err error) string {
-	message := err.Error()
-	var exclusion *exclusionError
+	var lost *remove.DataError
 	switch {
-	case errors.As(err, &exclusion):
-		return exclusion.wayOut()
-	case errors.As(err, &takeOverError{}):
-		return "; the take-over removes a field that the object needs, so desire that field, or keep it with ensure.Ignore"
-	case meta.IsNoMatchError(err):
-		return "; install its CustomResourceDefinition"
-	case apierrors.IsForbidden(err) && strings.Contains(message, "blockOwnerDeletion"):
-		return "; grant update on the owner's finalizers, or use ensure.NonBlockingOwnerReference"
-	case isNotExpandable(err):
-		return "; undo the change, or allow volume expansion in its storage class"
-	case isMissingRight(err):
-		return "; grant it in the controller's role"
-	case unknownField.MatchString(message):
-		field := strings.Join(unknownField.FindStringSubmatch(message)[1:], "")
-		return "; the server does not know " + strings.TrimPrefix(field, ".") +
-			", so update its CustomResourceDefinition or Kubernetes, or correct the desired object"
-	case isMalformed(err):
-		return "; correct the desired object"
+	case errors.As(err, &notOwned):
+		return readiness.Status{State: readiness.Failed, Reason: ReasonNotOwned, Message: err.Error()}
+	case errors.As(err, &immutable):
+		return readiness.Status{State: readiness.Failed, Reason: ReasonImmutable, Message: err.Error()}
+	case len(kubeio.Causes(err)) > 0, kubeio.IsMalformed(err), errors.As(err, &lost), errors.Is(err, reconcile.TerminalError(nil)):
+		return readiness.Status{State: readiness.Failed, Reason: ReasonReconcileError, Message: err.Error()}
 	}
-	return ""
-}
-
-// An apply and a strict merge patch each have their words for it.
-var unknownField = regexp.MustCompile(`(\S+): field not declared in schema|unknown field "([^"]*)"`)
-
-// isMalformed reports whether the desired object has an unknown field, a value of the
-// wrong type or a repeated list key. The server answers 500, although no retry can help.
-func isMalformed(err error) bool {
-	return strings.Contains(err.Error(), "failed to create typed patch object") || unknownField.MatchString(err.Error())
-}
-
-// causes returns why the server called a request invalid.
-func causes(err error) []metav1.StatusCause {
-	var status apierrors.APIStatus
-	if !apierrors.IsInvalid(err) || !errors.As(err, &status) || status.Status().Details == nil {
-		return nil
-	}
-	return status.Status().Details.Causes
-}
-
-var rbacDenial = regexp.MustCompile(`User "[^"]*" cannot \w+ resource`)
-
-// isMissingRight tells a denial by RBAC from one by a policy, which no right would lift.
-func isMissingRight(err error) bool {
-	return apierrors.IsForbidden(err) && rbacDenial.MatchString(err.Error())
-}
-
-// isRefusal reports whether the server has turned a request down for what it is. Then it had no effect.
-func isRefusal(err error) bool {
-	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
-}
-
-// isDeniedByAdmission reports whether a webhook or a ValidatingAdmissionPolicy has refused a request.
-func isDeniedByAdmission(err error) bool {
-	return isRefusal(err) && mentionsDenial(err)
-}
-
-func mentionsDenial(err error) bool {
-	return strings.Contains(err.Error(), "denied the request") || strings.Contains(err.Error(), "denied request")
-}
-
-// isNotServed reports whether the server lacks an API version of a kind, rather than one object.
-// It answers 404 for both, if the client's RESTMapper still remembers the version.
-func isNotServed(err error) bool {
-	if apierrors.IsNotFound(err) {
-		return strings.Contains(err.Error(), "the server could not find the requested resource")
-	}
-	return meta.IsNoMatchError(err)
+	return readiness.Waiting(ReasonReconcileError, err.Error())
 }

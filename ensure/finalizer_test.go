@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/internal/link"
 	"github.com/workloadkit/workloadkit/internal/test/cluster"
 	"github.com/workloadkit/workloadkit/internal/test/fixture"
 	"github.com/workloadkit/workloadkit/readiness"
@@ -188,7 +189,7 @@ func TestFinalizer(t *testing.T) {
 		},
 		"respects it also for an owner that was restored with its finalizer": func(r *reaching) {
 			r.edit(editor, r.owner, finalizers(finalizerName))
-			label := map[string]string{ensure.SetLabel: r.set().LabelValue()}
+			label := map[string]string{ensure.SetLabel: link.Owner(r.set()).Label}
 			r.role.SetLabels(label)
 			r.remote.SetLabels(label)
 			must(r.t, errors.Join(r.admin.Create(r.ctx, with(r.role)), r.admin.Create(r.ctx, with(r.remote))))

@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/link"
+	"github.com/workloadkit/workloadkit/ensure/internal/members"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -55,8 +58,8 @@ type ending struct {
 	isStuck bool
 	// lookAgain is how soon a kind that is not installed is looked up again, or zero.
 	lookAgain time.Duration
-	// heldBack has the objects whose changes wait for the pause to end.
-	heldBack []identity
+	// heldBack names the objects whose changes wait for the pause to end.
+	heldBack []string
 	// isEmpty says that the set was given nothing but to keep, and that no error, wait or option explains that.
 	isEmpty bool
 	// isReleased says that the finalizer has come off, so the owner may be gone.
@@ -65,130 +68,117 @@ type ending struct {
 
 func failedWith(err error) ending { return ending{status: statusOf(err), err: err} }
 
-func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) ending {
-	s.mu.Lock()
-	members, errs := maps.Clone(s.members), s.errors()
-	s.isFinished = true
-	s.mu.Unlock()
-	defer s.updateOwnersFinalizers()
+var errNoOwnerOrName = wayout.ForAuthor(errors.New("cannot prune a set with neither an owner nor a name"), "give it one with ensure.Named before it creates objects")
 
-	var waits []readiness.Status
-	failure := joinNew(separateWaits(err, &waits), append(errs, s.err))
-	if s.mustFinalize() {
-		end := s.finalize(ctx, failure)
-		if end.err != nil {
-			s.planEnd(end.err, nil)
-		}
-		return end
+func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) (end ending) {
+	given, errs := link.Ledger(s).Snapshot()
+	waits, failure := members.SplitWaits(err, append(errs, s.err)...)
+	o := s.calls.Owner
+	defer s.pruner.UpdateCallersOwner()
+	defer func() { s.planEnd(end.err) }()
+
+	if o.IsTerminating() && s.pruner.HasFinalizer(o.Object) {
+		return s.finalize(ctx, given, failure)
 	}
-	if err := s.requireWitness(ctx); err != nil {
+	if err := s.pruner.RequireOrphanSign(ctx); err != nil {
 		failure = errors.Join(failure, err)
 	}
+	if failure == nil && len(s.prune) > 0 && o.Object == nil && s.name == "" {
+		failure = errNoOwnerOrName
+	}
 	if failure != nil {
-		s.planEnd(failure, nil)
 		return failedWith(failure)
 	}
-	if len(s.prune) > 0 && s.owner == nil && s.name == "" {
-		s.planEnd(errNoOwnerOrName, nil)
-		return failedWith(errNoOwnerOrName)
-	}
 
-	isWaiting := len(waits) > 0 || s.paused || s.ownerTerminating()
-	isFilled := false // Keep does not count, as it may come before an early return
-	for _, m := range members {
-		isWaiting = isWaiting || m.unfinished
-		isFilled = isFilled || m.judged
-	}
+	isWaiting := len(waits) > 0 || s.calls.IsPaused || o.IsTerminating() || given.AnyUnfinished()
 	if isWaiting {
-		s.planEnd(nil, waits)
+		s.planWait(waits)
 	}
-	isEmpty := !isFilled && !isWaiting && !s.allowEmpty
-	sparesAll := isEmpty && !prunesIfEmpty
-	mayPrune := !isWaiting && !sparesAll && len(s.prune) > 0
-	prunePending := false
-	if mayPrune {
-		prunePending, err = s.deleteUnwanted(ctx)
-		if err != nil {
-			s.planEnd(err, nil)
+	isEmpty := !isWaiting && !s.allowEmpty && !given.AnyJudged() // Keep may come before an early return
+	isPending := false
+	if !isWaiting && (!isEmpty || prunesIfEmpty) && len(s.prune) > 0 {
+		if isPending, err = s.pruneAll(ctx, given); err != nil {
 			return failedWith(err)
 		}
 	}
-	isRetired := mayPrune && s.allowEmpty && len(members) == 0
-	if isRetired && !prunePending && !s.dryRun && s.hasFinalizer(s.owner) {
-		prunePending, err = s.retireFinalizer(ctx)
-		if err != nil {
-			return failedWith(fmt.Errorf("cannot remove the finalizer %s: %w%s", *s.finalizer, err, wayOut(err)))
-		}
-	}
 
-	end := s.judgeAll(ctx, members, waits)
+	end = s.judge(ctx, given, waits)
 	end.isEmpty = isEmpty
-	if prunePending {
+	if isPending {
 		end.requeueAfter, end.isStuck = max(end.requeueAfter, s.ensurer.requeueAfter), false
 	}
 	end.requeueAfter = sooner(end.requeueAfter, end.lookAgain)
 	return end
 }
 
-// judgeAll is for a reconcile without an error.
-func (s *Set) judgeAll(ctx context.Context, members map[identity]*member, waits []readiness.Status) (end ending) {
-	statuses := withoutOwn(waits, members)
-	isOnProbation := false
-	for id, m := range members {
-		if !m.judged {
-			continue
-		}
-		explained := s.explained(ctx, m)
-		statuses = append(statuses, explained)
-		// The object itself is ready, so it will not change, and wake the controller, when its pods have recovered.
-		if m.status.Ready() && !explained.Ready() && explained.Reason != readiness.ReasonNoEndpoints {
-			isOnProbation = true
-		}
-		if m.isHeldBack {
-			end.heldBack = append(end.heldBack, id)
-		}
-		if !m.lookAgain.IsZero() {
-			end.lookAgain = sooner(end.lookAgain, max(time.Until(m.lookAgain), time.Second))
-		}
+// pruneAll prunes, and takes the finalizer off for a set that is meant to be empty.
+func (s *Set) pruneAll(ctx context.Context, given members.Members) (isPending bool, err error) {
+	if isPending, err = s.pruner.Prune(ctx, given); err != nil || isPending || !s.allowEmpty || len(given) > 0 {
+		return isPending, err
 	}
+	if isPending, err = s.pruner.RetireFinalizer(ctx); err != nil {
+		return false, s.finalizerError(err)
+	}
+	return isPending, nil
+}
 
+func (s *Set) finalizerError(err error) error {
+	return fmt.Errorf("cannot remove the finalizer %s: %w", s.pruner.Finalizer, err)
+}
+
+var isTerminating = readiness.Waiting(readiness.ReasonTerminating, "it is being deleted")
+
+// finalize takes the place of pruning and judging. The caller's failure does not stop
+// it, or an owner could never be deleted whose spec is invalid or whose inputs have gone.
+func (s *Set) finalize(ctx context.Context, given members.Members, failure error) ending {
+	if failure != nil {
+		log.FromContext(ctx).Error(failure, "Cleaning up after a deleted owner, although its reconcile has failed")
+	}
+	waits, err := s.pruner.Finalize(ctx, given)
 	switch {
-	case len(statuses) > 0:
-		end.status = readiness.All(statuses...)
-	case s.ownerTerminating():
-		end.status = readiness.Waiting(readiness.ReasonTerminating, "it is being deleted")
-	case s.paused:
+	case apierrors.IsConflict(err):
+		waits = append(waits, isTerminating)
+	case err != nil:
+		end := failedWith(s.finalizerError(err))
+		end.status.Reason = readiness.ReasonTerminating
+		return end
+	case len(waits) == 0:
+		return ending{status: isTerminating, isReleased: !s.dryRun}
+	}
+	// Even a caller who relies on watches may have none for these children.
+	return ending{status: readiness.All(waits...), requeueAfter: sooner(s.ensurer.requeueAfter, defaultRequeueAfter)}
+}
+
+// judge returns the ending of a reconcile without an error.
+func (s *Set) judge(ctx context.Context, given members.Members, waits []readiness.Status) ending {
+	e := s.ensurer
+	judged := e.judge.All(ctx, e.cluster.Uncached(), given, waits)
+	end := ending{heldBack: judged.HeldBack}
+	if !judged.LookAgain.IsZero() {
+		end.lookAgain = max(time.Until(judged.LookAgain), time.Second)
+	}
+	switch {
+	case len(judged.Statuses) > 0:
+		end.status = readiness.All(judged.Statuses...)
+	case s.calls.Owner.IsTerminating():
+		end.status = isTerminating
+	case s.calls.IsPaused:
 		end.status = readiness.Waiting(readiness.ReasonPaused, "it is paused")
 	case s.allowEmpty:
-		end.status = readiness.Status{State: readiness.Ready, Reason: readiness.ReasonReady, Message: "there is nothing to wait for"}
+		end.status = *converge.Ready("there is nothing to wait for")
 	default:
 		end.status = readiness.All()
 	}
 	if end.status.Ready() {
 		return end
 	}
-	end.requeueAfter = s.ensurer.requeueAfter
-	if isOnProbation && end.requeueAfter == 0 {
+	end.requeueAfter = e.requeueAfter
+	if judged.IsRecovering && end.requeueAfter == 0 {
 		end.requeueAfter = defaultRequeueAfter
 	}
-	isProgressing := slices.ContainsFunc(statuses, func(status readiness.Status) bool { return status.State == readiness.Progressing })
-	end.isStuck = end.status.State == readiness.Failed && !isProgressing && !isOnProbation
+	isProgressing := slices.ContainsFunc(judged.Statuses, func(status readiness.Status) bool { return status.State == readiness.Progressing })
+	end.isStuck = end.status.State == readiness.Failed && !isProgressing && !judged.IsRecovering
 	return end
-}
-
-// withoutOwn is for a caller who has returned a member's own status as a wait. It
-// drops that wait: the member's explained status says the same, with the cause.
-func withoutOwn(waits []readiness.Status, members map[identity]*member) []readiness.Status {
-	if len(waits) == 0 {
-		return nil
-	}
-	own := sets.New[readiness.Status]()
-	for _, m := range members {
-		if m.judged {
-			own.Insert(m.status)
-		}
-	}
-	return slices.DeleteFunc(waits, func(wait readiness.Status) bool { return !wait.Ready() && own.Has(wait) })
 }
 
 // sooner takes zero for never.
@@ -197,32 +187,4 @@ func sooner(a, b time.Duration) time.Duration {
 		return max(a, b)
 	}
 	return min(a, b)
-}
-
-// statusOf is Failed for the errors that no retry can cure.
-func statusOf(err error) readiness.Status {
-	var notOwned *NotOwnedError
-	var immutable *ImmutableError
-	var lost *dataError
-	switch {
-	case errors.As(err, &notOwned):
-		return readiness.Status{State: readiness.Failed, Reason: ReasonNotOwned, Message: err.Error()}
-	case errors.As(err, &immutable):
-		return readiness.Status{State: readiness.Failed, Reason: ReasonImmutable, Message: err.Error()}
-	case len(causes(err)) > 0, isMalformed(err), errors.As(err, &lost), errors.Is(err, reconcile.TerminalError(nil)):
-		return readiness.Status{State: readiness.Failed, Reason: ReasonReconcileError, Message: err.Error()}
-	}
-	return readiness.Waiting(ReasonReconcileError, err.Error())
-}
-
-func (s *Set) explained(ctx context.Context, m *member) readiness.Status {
-	if m.explain == nil {
-		return m.status
-	}
-	status, err := s.ensurer.explainer.Explain(ctx, s.ensurer.uncached(), m.explain, s.ensurer.explainWith...)
-	if err != nil {
-		// The status is still true, only less telling.
-		log.FromContext(ctx).Error(err, "Cannot explain why an object is not ready")
-	}
-	return status
 }

@@ -1,9 +1,11 @@
 package ensure_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -262,14 +264,23 @@ func TestStrippedCopyNeverOverwritesManagedFields(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.ensure(cronJob(probe(byHTTP)), ensure.Created)
-	w.edit(editor, cronJob(), probe(byTCP))
-	before := w.live(cronJob())
-	stripped := &frozen{Client: w.client, shows: with(before, func(o client.Object) { o.SetManagedFields(nil) })}
-	w.ensurer = ensure.New(stripped, manager, ensure.WithAPIReader(stripped))
-	if _, err := w.try(cronJob(probe(byHTTP))); err == nil {
-		t.Error("got no error")
+	w.edit(editor, cronJob(), all(probe(byTCP), label("theirs", "1")))
+	w.ensurer = ensure.New(stripping{w.reader}, manager, ensure.WithAPIReader(stripping{w.reader}))
+	w.ensure(cronJob(probe(byHTTP)), ensure.Repaired)
+	w.equalsFreshCreate(cronJob(probe(byHTTP), label("theirs", "1")))
+	var managers []string
+	for _, entry := range w.live(cronJob()).GetManagedFields() {
+		managers = append(managers, entry.Manager)
 	}
-	equal(t, "managedFields", before.GetManagedFields(), w.live(cronJob()).GetManagedFields())
+	equal(t, "managers", []string{editor, manager}, slices.Sorted(slices.Values(managers)))
+}
+
+// stripping is a client whose every read lacks managedFields.
+type stripping struct{ client.Client }
+
+func (s stripping) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	defer obj.SetManagedFields(nil)
+	return s.Client.Get(ctx, key, obj, opts...)
 }
 
 func TestServiceKeepsWhatWasAllocated(t *testing.T) {

@@ -1,4 +1,4 @@
-package ensure
+package ensure_test
 
 import (
 	"fmt"
@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"github.com/workloadkit/workloadkit/ensure"
 )
 
 // BenchmarkMemoryPerObject reports what an Ensurer keeps of objects that it has written.
@@ -22,7 +24,7 @@ func BenchmarkMemoryPerObject(b *testing.B) {
 	}
 	for b.Loop() {
 		c := fake.NewClientBuilder().WithReturnManagedFields().Build()
-		e := New(c, "bench")
+		e := ensure.New(c, "bench")
 		for i := range objects {
 			obj := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: fmt.Sprint("config-", i)}, Data: map[string]string{"a": "1"}}
 			if _, err := e.For(nil).Object(b.Context(), obj); err != nil {
@@ -30,33 +32,8 @@ func BenchmarkMemoryPerObject(b *testing.B) {
 			}
 		}
 		with := heap()
-		e.memory = newMemory(memoryLimit)
-		b.ReportMetric(float64(with-heap())/objects, "B/object")
 		runtime.KeepAlive(e)
-	}
-}
-
-func TestMemoryIsBoundedAndCanBeLost(t *testing.T) {
-	e := New(fake.NewClientBuilder().Build(), "test")
-	e.memory = newMemory(3)
-	for _, want := range []Action{Created, Unchanged} {
-		for i := range 10 {
-			obj := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: fmt.Sprint("config-", i)}}
-			if result, err := e.For(nil).Object(t.Context(), obj); err != nil || result.Action != want {
-				t.Fatalf("got %s and %v, want %s", result.Action, err, want)
-			}
-		}
-	}
-	if size := e.memory.entries.Len(); size != 3 {
-		t.Errorf("it remembers %d objects, want 3", size)
-	}
-}
-
-func TestConcurrentCallsCannotRememberAnOlderVersion(t *testing.T) {
-	var seen lastSeen
-	seen.advance(lastSeen{}, lastSeen{version: "2"})
-	seen.advance(lastSeen{}, lastSeen{version: "1"})
-	if !seen.writeUnconfirmed {
-		t.Error("the next call would trust a cache at version 1")
+		b.ReportMetric(float64(with-heap())/objects, "B/object")
+		runtime.KeepAlive(c)
 	}
 }

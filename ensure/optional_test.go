@@ -34,7 +34,7 @@ func TestIfInstalled(t *testing.T) {
 	until := func(want string) {
 		t.Helper()
 		cluster.Eventually(t, func() error {
-			ensure.MakeLookUpsDue(ensurer)
+			ensure.ForgetUnserved(ensurer, gvk.GroupKind())
 			if got, _ := reconcile("v1"); got != want {
 				return fmt.Errorf("got %q, want %q", got, want)
 			}

@@ -6,6 +6,9 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/owner"
+	"github.com/workloadkit/workloadkit/ensure/internal/stateful"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -15,33 +18,13 @@ import (
 type Option func(*options)
 
 type options struct {
-	adopt            bool
-	takeOver         []string
-	ignore           []tree.Path
-	immutable        []tree.Path
-	pathsHash        tree.Hash // of ignore and immutable
-	createOnly       bool
-	recreateIf       func(live client.Object, fields []string) bool
-	foreground       bool
-	readyWhen        func(client.Object) readiness.Status
-	reference        referenceKind
-	generated        []generatedKey
-	derived          []derivedKey
-	once             *run
-	replaceStuckPods bool
-	growClaims       bool
-	ifInstalled      bool
-	err              error
+	desired     converge.Desired
+	child       owner.Child
+	stateful    stateful.Options
+	readyWhen   func(client.Object) readiness.Status
+	ifInstalled bool
+	err         error
 }
-
-type referenceKind uint8
-
-const (
-	controllerReference referenceKind = iota
-	nonBlockingReference
-	plainReference
-	noReference
-)
 
 // Adopt takes an existing object that nobody controls, or one that the owner
 // controls under another set name or field manager. It also takes one that has
@@ -51,7 +34,7 @@ const (
 // What is adopted can be deleted. Given to [Set.Absent], Adopt deletes such an
 // object although this set never wrote it, whoever made it. With [Recreate], it
 // replaces one whose immutable fields differ.
-func Adopt() Option { return func(o *options) { o.adopt = true } }
+func Adopt() Option { return func(o *options) { o.child.Adopt = true } }
 
 // TakeOverFrom makes the fields of these field managers ours, so that those
 // which are not desired go. "kubectl-edit" undoes additions by kubectl edit.
@@ -61,7 +44,7 @@ func Adopt() Option { return func(o *options) { o.adopt = true } }
 // that the cluster assigned. It spares other managers' fields too, unless they are in
 // something that goes and that they cannot do without, such as a container or a probe.
 func TakeOverFrom(managers ...string) Option {
-	return func(o *options) { o.takeOver = append(o.takeOver, managers...) }
+	return func(o *options) { o.desired.TakeOver = append(o.desired.TakeOver, managers...) }
 }
 
 // Ignore sets these fields when the object is created, and leaves them alone
@@ -86,7 +69,7 @@ func Ignore(paths ...string) Option {
 	parsed, err := parsePaths(paths, "cannot ignore %q: %w")
 	hash := hashPaths("ignore", paths)
 	return func(o *options) {
-		o.ignore, o.pathsHash = append(o.ignore, parsed...), o.pathsHash.Number(hash)
+		o.desired.Ignore, o.desired.PathsHash = append(o.desired.Ignore, parsed...), o.desired.PathsHash.Number(hash)
 		o.err = errors.Join(o.err, err)
 	}
 }
@@ -99,7 +82,7 @@ func ImmutableFields(paths ...string) Option {
 	parsed, err := parsePaths(paths, "cannot take %q for immutable: %w")
 	hash := hashPaths("immutable", paths)
 	return func(o *options) {
-		o.immutable, o.pathsHash = append(o.immutable, parsed...), o.pathsHash.Number(hash)
+		o.desired.Immutable, o.desired.PathsHash = append(o.desired.Immutable, parsed...), o.desired.PathsHash.Number(hash)
 		o.err = errors.Join(o.err, err)
 	}
 }
@@ -126,7 +109,7 @@ func parsePaths(texts []string, errorFormat string) ([]tree.Path, error) {
 }
 
 // CreateOnly creates the object if it is missing, and otherwise leaves its content alone.
-func CreateOnly() Option { return func(o *options) { o.createOnly = true } }
+func CreateOnly() Option { return func(o *options) { o.desired.CreateOnly = true } }
 
 // Recreate deletes the object and creates it again when an immutable field must
 // change. It first has the server check that the new object is valid. The new
@@ -147,13 +130,13 @@ func Recreate() Option {
 // RecreateIf is [Recreate] for the cases that allow accepts. It is given the
 // live object and the paths of the immutable fields that must change.
 func RecreateIf(allow func(live client.Object, fields []string) bool) Option {
-	return func(o *options) { o.recreateIf = allow }
+	return func(o *options) { o.stateful.Replacer.Allow = allow }
 }
 
 // Foreground makes a deletion by [Set.Absent] or [Recreate] count as done only
 // when the object's dependents, such as its pods, are gone too. It cannot wait
 // for those of an object that someone else has deleted in the background.
-func Foreground() Option { return func(o *options) { o.foreground = true } }
+func Foreground() Option { return func(o *options) { o.stateful.Replacer.IsForeground = true } }
 
 // ReadyWhen judges the object by check in place of [readiness.Of]. It has
 // ready-made ones: [readiness.Exists], [readiness.ConditionTrue] and [readiness.FieldSet].
@@ -163,15 +146,25 @@ func ReadyWhen(check func(client.Object) readiness.Status) Option {
 
 // PlainOwnerReference makes the owner an owner of the object, but not its
 // controller. The default is a controller reference that blocks the owner's deletion.
-func PlainOwnerReference() Option { return func(o *options) { o.reference = plainReference } }
+func PlainOwnerReference() Option {
+	return func(o *options) { o.child.Reference = owner.PlainReference }
+}
 
 // NonBlockingOwnerReference makes the owner the object's controller without
 // blockOwnerDeletion, for which some clusters demand the right to update the owner's finalizers.
 func NonBlockingOwnerReference() Option {
-	return func(o *options) { o.reference = nonBlockingReference }
+	return func(o *options) { o.child.Reference = owner.NonBlockingReference }
 }
 
 // NoOwnerReference tracks the object by its label alone, so that it can be in
 // another namespace than its owner, or in none. It outlives the owner, unless it
 // is in such a place and the set has a [Finalizer].
-func NoOwnerReference() Option { return func(o *options) { o.reference = noReference } }
+func NoOwnerReference() Option { return func(o *options) { o.child.Reference = owner.NoReference } }
+
+// IfInstalled passes over the object while its kind is not installed, as a
+// ServiceMonitor is not on a cluster without Prometheus. The call returns [Skipped]
+// and is ready. The kind is looked up once a minute, for which [Set.Finish] asks
+// for a requeue, and the object is created once the kind is there.
+//
+// A kind that is installed in other API versions only is still an error.
+func IfInstalled() Option { return func(o *options) { o.ifInstalled = true } }

@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/workloadkit/workloadkit/readiness"
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 )
 
 // A Plan is what a [DryRun] set would do. Print it to read it. It holds paths and names, and no field values.
@@ -69,15 +67,15 @@ func (s *Set) Plan(ctx context.Context) (Plan, error) {
 	if !s.dryRun {
 		return Plan{}, errors.New("the set is no dry run, so its calls have written for real; pass ensure.DryRun to For")
 	}
-	s.mu.Lock()
-	planned, whole := maps.Clone(s.planned), Plan{IncompleteReason: s.plannedEnd}
-	if len(s.prune) > 0 && !s.isFinished {
+	s.draft.mu.Lock()
+	planned, whole := maps.Clone(s.draft.entries), Plan{IncompleteReason: s.draft.incompleteReason}
+	if len(s.prune) > 0 && !s.draft.isFinished {
 		whole.IncompleteReason = "Neither Finish nor Report has been called, so the plan lacks what would be pruned."
 	}
-	s.mu.Unlock()
+	s.draft.mu.Unlock()
 
-	ids := slices.SortedFunc(maps.Keys(planned), func(a, b identity) int {
-		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.name, b.name))
+	ids := slices.SortedFunc(maps.Keys(planned), func(a, b kubeio.Identity) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name))
 	})
 	for _, id := range ids {
 		entry, areKnown := planned[id].withLeftovers(ctx)
@@ -90,107 +88,4 @@ func (s *Set) Plan(ctx context.Context) (Plan, error) {
 		whole.Entries = append(whole.Entries, entry)
 	}
 	return whole, nil
-}
-
-// A plannedCall is an entry that has no leftovers yet.
-type plannedCall struct {
-	entry PlanEntry
-	call  *call // to search for them with, or nil if there can be none
-}
-
-func (c *call) putInPlan(entry PlanEntry, searchWith *call) {
-	entry.Kind, entry.Key = c.GroupKind, c.key()
-	c.set.mu.Lock()
-	defer c.set.mu.Unlock()
-	if c.set.planned == nil {
-		c.set.planned = map[identity]plannedCall{}
-	}
-	c.set.planned[c.identity] = plannedCall{entry, searchWith}
-}
-
-func (c *call) planOutcome(out outcome) {
-	if !c.set.dryRun {
-		return
-	}
-	// Prune looks at objects that only inherit the label, and Absent at those that are long gone.
-	if c.deletes && out.action == Unchanged {
-		return
-	}
-	entry := PlanEntry{Action: out.action, Changes: slices.Clone(out.changes.Paths), Restarts: out.changes.Restarts, Adopted: out.adopted}
-	switch {
-	case out.action == Skipped && out.status != nil:
-		entry.Note = strings.TrimPrefix(out.status.Message, c.String()+": ")
-	case out.isHeldBack:
-		entry.Note = "its changes wait for the pause to end"
-	case out.action == Skipped:
-		entry.Note = "is not deleted yet"
-	case out.action == Deleted && c.wanted != nil:
-		entry.Note = "is pruned, as the set was not given it"
-	case out.action == Deleted && !c.deletes && c.intent != nil:
-		entry.Note = "is created again once it is gone"
-	}
-	c.putInPlan(entry, out.searchWith)
-}
-
-// planFailure takes the error that the caller gets, or nil.
-func (c *call) planFailure(err error) {
-	if !c.set.dryRun || err == nil {
-		return
-	}
-	entry := PlanEntry{Err: c.withoutServersWords(err)}
-	var immutable *ImmutableError
-	if errors.As(err, &immutable) {
-		entry.Changes = slices.Clone(immutable.Paths)
-	}
-	c.putInPlan(entry, nil)
-}
-
-// withoutServersWords is for a message such as `Invalid value: "hunter2"`. Only a Secret's values are struck out of those.
-func (c *call) withoutServersWords(err error) error {
-	var notOwned *NotOwnedError
-	var immutable *ImmutableError
-	var status apierrors.APIStatus
-	switch {
-	case errors.As(err, &notOwned):
-		return notOwned
-	case errors.As(err, &immutable):
-		bare := *immutable
-		bare.serverSaid = ""
-		return &bare
-	case !errors.As(err, &status), isMissingRight(err):
-		return errors.New(err.Error())
-	}
-
-	var fields []string
-	for _, cause := range causes(err) {
-		if cause.Field != "" && cause.Field != "<nil>" {
-			fields = append(fields, cause.Field)
-		}
-	}
-	answer := cmp.Or(string(status.Status().Reason), fmt.Sprint(status.Status().Code))
-	if len(fields) > 0 {
-		answer += " for " + listFields(slices.Compact(slices.Sorted(slices.Values(fields))))
-	}
-	return fmt.Errorf("%s: the server answers %s%s", c.identity, answer, cmp.Or(wayOut(err), "; see the call's error for its words"))
-}
-
-// planEnd is for a reconcile that stops short of pruning. Without it, the plan would pass for the whole story.
-func (s *Set) planEnd(failure error, waits []readiness.Status) {
-	if !s.dryRun {
-		return
-	}
-	var cause string
-	switch {
-	case failure != nil:
-		cause = "an error"
-	case len(waits) > 0:
-		cause = "a wait (" + readiness.All(waits...).Reason + ")"
-	case len(s.prune) > 0:
-		cause = "a wait"
-	default:
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.plannedEnd = "The reconcile ends in " + cause + ", so a later one may write or prune more."
 }

@@ -1,8 +1,11 @@
 package ensure
 
 import (
+	"slices"
+
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -48,4 +51,19 @@ type Result[T client.Object] struct {
 	//	r.Adopted && r.ContentChanged()   // an adoption with a change
 	//	!r.Adopted && r.ContentChanged()  // a change alone
 	Adopted bool
+}
+
+// ContentChanged reports whether the call created, replaced or deleted the object, or changed more
+// than its owner references, the label and annotations of this library, and kubectl's last-applied
+// annotation. Reload a configuration on this, and not on [Updated], which an adoption gives too.
+func (r Result[T]) ContentChanged() bool { return changesContent(r.Action, r.Changes) }
+
+func changesContent(action Action, paths []string) bool {
+	switch action {
+	case Created, Recreated, Deleted:
+		return true
+	case Updated, Repaired:
+		return slices.ContainsFunc(paths, marks.IsContent)
+	}
+	return false
 }

@@ -2,7 +2,9 @@ package readiness
 
 import (
 	"fmt"
+	"maps"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -34,6 +36,24 @@ func as[T any](obj client.Object) (*T, error) {
 		return nil, err
 	}
 	return fromContent[T](content)
+}
+
+// withoutBulk returns an unstructured object without its pod template and its managedFields, and any other as it is.
+// Those would be nine tenths of a conversion. A test fails for a rule that reads the template.
+func withoutBulk(obj client.Object) client.Object {
+	content, isUnstructured := obj.(*unstructured.Unstructured)
+	if !isUnstructured {
+		return obj
+	}
+	rest := maps.Clone(content.Object)
+	for name, bulk := range map[string]string{"spec": "template", "metadata": "managedFields"} {
+		if fields, _ := rest[name].(map[string]any); fields[bulk] != nil {
+			fields = maps.Clone(fields)
+			delete(fields, bulk)
+			rest[name] = fields
+		}
+	}
+	return &unstructured.Unstructured{Object: rest}
 }
 
 // wholeNumber accepts what client-go and encoding/json make of an integer, and a Go literal.

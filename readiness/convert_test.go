@@ -114,7 +114,6 @@ func TestUnusualContent(t *testing.T) {
 		{"a bad time", object{"status": object{"conditions": []any{object{"lastUpdateTime": "noon"}}}}, ReasonUnknown, misshapen},
 		{"a number for a text", object{"status": object{"conditions": []any{object{"type": int64(1)}}}}, ReasonUnknown, misshapen},
 		{"a number in annotations", object{"metadata": object{"annotations": object{"a": int64(1)}}}, ReasonUnknown, misshapen},
-		{"a word for a template", object{"spec": object{"template": "web"}}, ReasonUnknown, misshapen},
 		{"numbers for keys", object{"status": map[int]any{1: "a"}}, ReasonUnknown, misshapen},
 	}
 	for _, tt := range tests {

@@ -5,25 +5,24 @@ import (
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // This file judges a custom resource of a kind that has no rule. Only a Ready
 // or a Reconciling condition can make it ready, but much else can object.
 
-const otherChecks = "; if it never reports one, choose another check for ensure.ReadyWhen or Waiter.Check: " +
-	"readiness.ByConvention, readiness.ConditionTrue, readiness.FieldSet or readiness.Exists"
-
 func customResource(obj client.Object) Status {
 	r, err := reportOf(obj)
 	if err != nil {
-		return Waiting(ReasonUnknown, "has no Ready condition that can be read ("+err.Error()+")"+otherChecks)
+		return Waiting(ReasonUnknown, "has no Ready condition that can be read ("+err.Error()+")"+wayout.OtherChecks)
 	}
 	if s, ok := r.stated(); ok {
 		return s
 	}
 	// A current observedGeneration alone shows that the controller has
 	// started on the object, not that it has finished.
-	return Waiting(ReasonUnknown, "has no Ready condition yet"+otherChecks)
+	return Waiting(ReasonUnknown, "has no Ready condition yet"+wayout.OtherChecks)
 }
 
 // stated returns what the object says of its own readiness, if it says anything.

@@ -117,7 +117,7 @@ func ruleFor(obj client.Object) (r rule, isKnown bool) {
 // typed makes a rule of a function that takes a Go type, converting other objects to it.
 func typed[T any](r func(*T) Status) rule {
 	return func(obj client.Object) Status {
-		t, err := as[T](obj)
+		t, err := as[T](withoutBulk(obj))
 		if err != nil {
 			return malformed(err)
 		}

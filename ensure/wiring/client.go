@@ -12,7 +12,6 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/ensure/internal/consistency"
-	"github.com/workloadkit/workloadkit/ensure/internal/watched"
 )
 
 // kitClient is the Ensurer's client. It writes through the manager's, and reads from the
@@ -25,11 +24,6 @@ type kitClient struct {
 	owners   client.Reader
 	watches  *childWatches // nil without a manager
 }
-
-var _ watched.Client = (*kitClient)(nil)
-
-// WatchedNamespaces returns Config.Namespaces, so that a child is pruned also outside its owner's. The index makes that no dearer.
-func (c *kitClient) WatchedNamespaces() []string { return c.kit.namespaces }
 
 func (c *kitClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	wanted, err := kindOf(obj, c.Scheme())

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // A kind is what a cache keeps one informer for.
@@ -48,8 +48,7 @@ type childKind struct {
 	kind
 	object   client.Object
 	list     client.ObjectList
-	optional *optionalWatch                 // nil if the kind must be installed
-	bySet    toolscache.SharedIndexInformer // see keys.go; nil if only a list finds a set's objects
+	optional *optionalWatch // nil if the kind must be installed
 }
 
 func childKindsOf(config Config, scheme *runtime.Scheme) (children []*childKind, _ error) {
@@ -103,5 +102,5 @@ func (k *Kit) childKind(wanted kind) (*childKind, error) {
 			return child, nil
 		}
 	}
-	return nil, fmt.Errorf("the operator does not watch its kind; add %s to wiring.Config.Children", wanted)
+	return nil, wayout.ForAuthor(errors.New("the operator does not watch its kind"), fmt.Sprintf("add %s to wiring.Config.Children", wanted))
 }

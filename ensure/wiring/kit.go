@@ -13,7 +13,9 @@ import (
 
 	"github.com/workloadkit/workloadkit/checksum"
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/internal/link"
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // A Kit is what one controller needs in its reconciles. It is safe for concurrent use.
@@ -72,6 +74,7 @@ func orAll(namespaces []string) []string {
 func (k *Kit) setEnsurer(opts ...ensure.EnsurerOption) {
 	opts = append(opts, ensure.WithAPIReader(directReader{k.apiReader, k.client}), ensure.WithExplain())
 	k.ensurer = ensure.New(k.client, k.config.Name, append(opts, k.config.EnsurerOptions...)...)
+	link.PruneIn(k.ensurer, k.namespaces) // the index makes that no dearer than the owner's namespace
 }
 
 // For returns the set of owner's children, for one reconcile. It prunes every kind of
@@ -79,8 +82,8 @@ func (k *Kit) setEnsurer(opts ...ensure.EnsurerOption) {
 // of a child wakes the owner, also if the child has no owner reference.
 func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
 	set := k.ensurer.For(owner, slices.Concat(k.setOptions, opts)...)
-	if owner != nil && set.LabelValue() != "" {
-		k.owners.add(owner, set.LabelValue())
+	if known := link.Owner(set); known.Object != nil {
+		k.owners.add(owner, known.Label)
 	}
 	return set
 }
@@ -97,19 +100,20 @@ func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
 func (k *Kit) Stamp(ctx context.Context, set *ensure.Set, workload client.Object, opts ...checksum.Option) error {
 	switch {
 	case k.config.NoInputs:
-		return errors.New("no watch would notice a change of a Secret or ConfigMap; drop wiring.Config.NoInputs")
-	case set == nil || kube.IsNil(set.Owner()):
+		return wayout.ForAuthor(errors.New("no watch would notice a change of a Secret or ConfigMap"), "drop wiring.Config.NoInputs")
+	case set == nil || link.Owner(set).Object == nil:
 		return errors.New("cannot stamp a workload without an owner to wake; pass the set that Kit.For has returned for one")
 	}
-	own := []checksum.Option{checksum.Using(slices.DeleteFunc(set.Objects(), k.isNoInput)...)}
+	owner := link.Owner(set).Object
+	own := []checksum.Option{checksum.Using(slices.DeleteFunc(link.Ledger(set).Objects(), k.isNoInput)...)}
 	if k.inputs != nil {
 		if !kube.IsNil(workload) {
 			if err := k.checkNamespace(workload.GetNamespace()); err != nil {
 				return fmt.Errorf("cannot stamp %s: %w", client.ObjectKeyFromObject(workload), err)
 			}
 		}
-		own = append(own, checksum.Track(k.owners.tracker, set.Owner()), checksum.ByVersion(k.inputs))
-		defer k.owners.untrackIfGone(set.Owner())
+		own = append(own, checksum.Track(k.owners.tracker, owner), checksum.ByVersion(k.inputs))
+		defer k.owners.untrackIfGone(owner)
 	}
 	return checksum.StampWorkload(ctx, stampReader{k.apiReader, k}, workload, append(own, opts...)...)
 }
@@ -123,5 +127,5 @@ func (k *Kit) checkNamespace(namespace string) error {
 	if namespace == "" || len(k.config.Namespaces) == 0 || slices.Contains(k.config.Namespaces, namespace) {
 		return nil
 	}
-	return fmt.Errorf("the operator does not watch the namespace %s; add it to wiring.Config.Namespaces", namespace)
+	return wayout.ForAuthor(fmt.Errorf("the operator does not watch the namespace %s", namespace), "add it to wiring.Config.Namespaces")
 }

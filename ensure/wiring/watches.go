@@ -62,9 +62,6 @@ func (w *childWatches) addTo(ctx context.Context, controller *builder.Builder) e
 			if err := w.kit.ensurer.Index(ctx, w.cache, child.list); err != nil {
 				return err
 			}
-			if err := child.indexBySet(ctx, w.cache); err != nil {
-				return fmt.Errorf("indexing %s objects: %w", child.gvk.Kind, err)
-			}
 			controller.WatchesRawSource(source.Kind(w.cache, child.object, wake))
 			continue
 		}

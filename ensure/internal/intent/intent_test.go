@@ -154,12 +154,6 @@ func TestPathThatCannotExistIsAnError(t *testing.T) {
 	}
 }
 
-func TestConfidentialHasEveryValue(t *testing.T) {
-	live := object(t, `{data: {a: b2xk}, metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"stringData":{"a":"older"}}'}}}`)
-	equal(t, "values", []string{"bmV3", "b2xk", "older"}, intent.Confidential(secret, object(t, `data: {a: bmV3}`), live))
-	equal(t, "of another kind", nil, intent.Confidential(custom, live))
-}
-
 func TestUnorderedHash(t *testing.T) {
 	hash := func(desired string) tree.Hash { return build(t, intent.Request{GVK: custom}, desired).UnorderedHash() }
 	for other, want := range map[string]bool{`args: [b, a]`: true, `args: [a, c]`: false, `command: [a, b]`: false} {

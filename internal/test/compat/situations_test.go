@@ -36,7 +36,7 @@ type situation struct {
 
 var situations = map[string]situation{
 	"generated": {program: ensures(&corev1.Secret{}, ensure.Generate("password", func() ([]byte, error) { return []byte("not a real one"), nil }))},
-	"digests": {program: func(ctx context.Context, set *ensure.Set) error {
+	"digests": {program: func(ctx context.Context, set children) error {
 		atomic := web("a", ptr.To[int32](0))
 		atomic.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: "a", Value: "b"}}
 		null := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "example.com/v1", "kind": "Widget", "spec": map[string]any{"size": nil}}}
@@ -49,13 +49,13 @@ var situations = map[string]situation{
 		},
 		program: ensures(&corev1.Secret{}, ensure.Adopt(), ensure.TakeOverFrom("kubectl"), ensure.Ignore("data.user")),
 	},
-	"strategic": {program: func(ctx context.Context, set *ensure.Set) (err error) {
+	"strategic": {program: func(ctx context.Context, set children) (err error) {
 		desired := web("a", ptr.To[int32](0))
 		overrides := `spec: {containers: [{name: proxy, image: "proxy:1"}, {name: app, env: [{name: B}, {name: A}]}]}`
 		desired.Spec.Template, err = podtemplate.Merger{Strategic: true}.Patch(desired.Spec.Template, []byte(overrides))
 		return errors.Join(err, ensures(desired)(ctx, set))
 	}},
-	"once": {program: func(ctx context.Context, set *ensure.Set) error {
+	"once": {program: func(ctx context.Context, set children) error {
 		job := &batchv1.Job{Spec: batchv1.JobSpec{Template: web("a", nil).Spec.Template}}
 		job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 		return ensures(job, ensure.Once("v1", new(string)))(ctx, set)
@@ -134,7 +134,13 @@ var situations = map[string]situation{
 	},
 }
 
-type program func(context.Context, *ensure.Set) error
+type program func(context.Context, children) error
+
+// children is a set, and the namespace of its owner.
+type children struct {
+	*ensure.Set
+	namespace string
+}
 
 // run is one reconcile of a new process. A wait is an error.
 func (p program) run(ctx context.Context, c client.Client, namespace, setName string) error {
@@ -143,23 +149,23 @@ func (p program) run(ctx context.Context, c client.Client, namespace, setName st
 		return err
 	}
 	set := ensure.New(c, "shop-operator").For(owner, ensure.Named(setName), ensure.Finalizer("example.com/children"), ensure.Prune(&rbacv1.ClusterRoleList{}))
-	status, _, err := set.Finish(ctx, p(ctx, set))
+	status, _, err := set.Finish(ctx, p(ctx, children{set, owner.GetNamespace()}))
 	return errors.Join(err, status.Err())
 }
 
 // ensures names obj "main", and puts it beside the owner.
 func ensures(obj client.Object, opts ...ensure.Option) program {
-	return func(ctx context.Context, set *ensure.Set) error {
+	return func(ctx context.Context, set children) error {
 		desired := obj.DeepCopyObject().(client.Object)
-		desired.SetNamespace(set.Owner().GetNamespace())
+		desired.SetNamespace(set.namespace)
 		desired.SetName("main")
 		_, err := set.Object(ctx, desired, opts...)
 		return err
 	}
 }
 
-func clusterRole(ctx context.Context, set *ensure.Set) error {
-	_, err := set.Object(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: set.Owner().GetNamespace()}})
+func clusterRole(ctx context.Context, set children) error {
+	_, err := set.Object(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: set.namespace}})
 	return err
 }
 

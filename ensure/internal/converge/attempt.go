@@ -1,0 +1,97 @@
+package converge
+
+import (
+	"context"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+	"github.com/workloadkit/workloadkit/ensure/internal/owner"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+// An Attempt is one time round the loop of [Call.Run].
+type Attempt struct {
+	*Call
+	// Live is what the attempt has read, or what its last write has left.
+	Live kubeio.Live
+}
+
+// Read sets Live.
+func (a *Attempt) Read(ctx context.Context) error {
+	live, err := a.Reader.Read(ctx)
+	if err != nil && !a.Writer.IsDueToDryRun(err) {
+		return err
+	}
+	a.Live = live
+	return nil
+}
+
+// Wait returns an error that ends the call as Skipped, with a status that is not ready.
+func (a *Attempt) Wait(reason, message string) error {
+	status := readiness.Waiting(reason, a.String()+": "+message)
+	return &wait{Outcome{Write: Write{Action: Skipped}, Object: a.Live.Object, Status: &status, IsHeldBack: reason == readiness.ReasonPaused}}
+}
+
+// HoldBack is Wait for an object that cannot be ready until a pause ends.
+func (a *Attempt) HoldBack(what string) error {
+	return a.Wait(readiness.ReasonPaused, what+" during the pause")
+}
+
+// What a call can wait for.
+const (
+	OwnerIsBeingDeleted   = "its owner is being deleted"
+	WillBeCreatedAgain    = "is being deleted, and will be created again once it is gone"
+	BelongsToEarlierOwner = "belongs to an earlier owner of the same name, and has yet to be garbage collected"
+)
+
+// CheckWritable returns a wait or an error, unless the call may write the live object, or create it.
+func (a *Attempt) CheckWritable(ctx context.Context) error {
+	live, o := a.Live.Object, a.Set.Owner
+	switch {
+	case live == nil && a.Set.IsPaused:
+		return a.HoldBack("is not created")
+	case o.IsTerminating():
+		return a.Wait(readiness.ReasonTerminating, OwnerIsBeingDeleted)
+	case live == nil:
+		return nil
+	}
+	ownership, err := a.Child.Check(a.Live)
+	switch {
+	case live.GetDeletionTimestamp() != nil && (err != nil || ownership == owner.EarlierOwner):
+		return a.Wait(readiness.ReasonTerminating, "another object of this name is being deleted")
+	case live.GetDeletionTimestamp() != nil:
+		return a.Wait(readiness.ReasonTerminating, WillBeCreatedAgain)
+	case err != nil:
+		return err
+	case ownership == owner.EarlierOwner:
+		return a.Wait(readiness.ReasonTerminating, BelongsToEarlierOwner)
+	case a.Child.HasReference(live):
+		return nil
+	}
+
+	// We are about to add a reference to the owner. A deletion of the owner with
+	// --cascade=orphan removes those, perhaps before the cache shows that deletion.
+	current, err := o.Read(ctx)
+	if err != nil || o.Stays(current) || current == nil && kubeio.WasNeverStored(o.Object) {
+		return err
+	}
+	return a.Wait(readiness.ReasonTerminating, OwnerIsBeingDeleted)
+}
+
+// Merge sends a merge patch of the very version of Live, and makes the reply Live.
+func (a *Attempt) Merge(ctx context.Context, content *tree.Node) error {
+	reply, err := a.Writer.Merge(ctx, content, a.Live.Pin())
+	if err == nil && reply.Object != nil {
+		a.Live = reply
+	}
+	return err
+}
+
+// Annotations returns a merge patch that sets these.
+func Annotations(annotations map[string]string) *tree.Node {
+	content := &tree.Node{Kind: tree.Object}
+	for name, value := range annotations {
+		content.Put(tree.NewString(name, value), "metadata", "annotations")
+	}
+	return content
+}

@@ -1,0 +1,54 @@
+package kubeio
+
+import (
+	"sync"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+)
+
+// memoryLimit is how many objects a Memory is sure to remember. It never holds more than twice that.
+const memoryLimit = 100_000
+
+// A Memory holds a value for each of the objects that were most recently asked about.
+// The zero value is empty. It is safe for concurrent use.
+type Memory[T comparable] struct {
+	mu            sync.Mutex
+	recent, older map[memoryKey]T
+}
+
+// memoryKey is two hashes, as the names would take more room than the values.
+type memoryKey struct{ kind, object tree.Hash }
+
+func keyOf(id Identity) memoryKey {
+	return memoryKey{tree.Hash(0).Text(id.Group).Text(id.Kind).Text(id.Namespace), tree.Hash(0).Text(id.Name)}
+}
+
+// Get returns the zero value for an unknown object.
+func (m *Memory[T]) Get(id Identity) T { return m.Update(id, func(value T) T { return value }) }
+
+// Set replaces the value of an object.
+func (m *Memory[T]) Set(id Identity, value T) { m.Update(id, func(T) T { return value }) }
+
+// Update replaces the value of an object in one step, and returns the new one. The zero value takes no room.
+func (m *Memory[T]) Update(id Identity, change func(T) T) T {
+	key := keyOf(id)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	before, isRecent := m.recent[key]
+	if !isRecent {
+		before = m.older[key]
+		delete(m.older, key)
+	}
+
+	var zero T
+	after := change(before)
+	switch {
+	case after == zero:
+		delete(m.recent, key)
+	case !isRecent && (m.recent == nil || len(m.recent) >= memoryLimit):
+		m.older, m.recent = m.recent, map[memoryKey]T{key: after}
+	case !isRecent || after != before:
+		m.recent[key] = after
+	}
+	return after
+}

@@ -1,0 +1,65 @@
+package remove
+
+import (
+	"cmp"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+)
+
+// recentWrites is the objects of one set that have been written, and that no list has shown since. The nil one is empty.
+//
+// One reconcile creates a child, and the next no longer wants it. If the cache has yet
+// to see the child, a list does not find it, and nothing may cause another reconcile.
+type recentWrites struct {
+	mu      sync.Mutex
+	written map[kubeio.Identity]time.Time
+}
+
+// NoteWrite records that an object of the set has been written.
+func (p *Pruner) NoteWrite(id kubeio.Identity) {
+	r := p.Memory.recent.Update(kubeio.Identity{Name: p.Set.Owner.Label}, func(r *recentWrites) *recentWrites { return cmp.Or(r, &recentWrites{}) })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.written == nil {
+		r.written = map[kubeio.Identity]time.Time{}
+	}
+	r.written[id] = time.Now()
+}
+
+func (p *Pruner) recentWrites() *recentWrites {
+	return p.Memory.recent.Get(kubeio.Identity{Name: p.Set.Owner.Label})
+}
+
+func (r *recentWrites) forget(id kubeio.Identity) {
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if delete(r.written, id); len(r.written) == 0 {
+		r.written = nil
+	}
+}
+
+// of returns those of a kind, in a namespace or in all.
+func (r *recentWrites) of(kind schema.GroupKind, namespace string) (ids []kubeio.Identity) {
+	if r == nil {
+		return nil
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for id, at := range r.written {
+		switch {
+		case time.Since(at) > kubeio.MaxCacheLag:
+			delete(r.written, id)
+		case id.GroupKind == kind && (namespace == metav1.NamespaceAll || id.Namespace == namespace):
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,102 @@
+// Package replace deletes an object whose immutable fields must change, and creates it again.
+//
+// An autoscaler has scaled the old Deployment to 12, and the process dies after the deletion.
+// The next one must know of the 12. So the old object is saved in the cluster:
+//
+//  1. The old object gets marks.HandoverAnnotation.
+//  2. A copy of it is saved.
+//  3. It is deleted.
+//  4. The new one is created from the copy, with the annotation.
+//  5. The copy is deleted.
+//  6. The annotation is removed.
+//
+// A call that finds no object looks for a copy. One that finds the annotation does steps 5 and 6,
+// as a copy that stayed would bring an old password back when someone deletes the Secret
+// to rotate it. Only a deletion of ours hands anything on. The annotation's value tells where an object stands:
+//
+//	its own UID   the old object, after step 1
+//	another UID   a verbatim copy of that object, whose managedFields are yet to be restored
+//	empty         any other object that awaits steps 5 and 6
+package replace
+
+import (
+	"cmp"
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/saved"
+)
+
+// A Replacer is what one call may do about immutable fields.
+type Replacer struct {
+	Slot saved.Slot
+	// Allow is the function of RecreateIf, or nil.
+	Allow        func(live client.Object, fields []string) bool
+	IsForeground bool
+	// MakesCopies says that an option replaces the object with a verbatim copy, also without Allow.
+	MakesCopies bool
+	// AtStake says why the old object must be saved before it is deleted, or is "".
+	AtStake string
+
+	begun *begun
+}
+
+// An Attempt is a converge.Attempt that knows of replacements.
+type Attempt struct {
+	*converge.Attempt
+	*Replacer
+
+	found *saved.Copy
+}
+
+func (r *Replacer) mayReplace() bool { return r.Allow != nil || r.MakesCopies }
+
+func (r *Replacer) recall() saved.Replaced {
+	if !r.mayReplace() {
+		return saved.Replaced{}
+	}
+	return r.Slot.Recall()
+}
+
+func (r *Replacer) remember(value saved.Replaced) {
+	if r.mayReplace() {
+		r.Slot.Remember(value)
+	}
+}
+
+func (r *Replacer) forgetObject() {
+	if known := r.recall(); known.Object != nil {
+		r.remember(saved.Replaced{PodsReferToOwner: known.PodsReferToOwner})
+	}
+}
+
+// Previous returns the live object or, if there is none, the one that a create inherits from. It may be nil.
+func (a *Attempt) Previous() client.Object {
+	previous := cmp.Or(a.Live.Object, a.recall().Object)
+	if previous == nil && a.found != nil {
+		previous = a.found.Object
+	}
+	a.Reader.Conceal(previous)
+	return previous
+}
+
+// Write updates the live object, or creates it with what it inherits.
+func (a *Attempt) Write(ctx context.Context, desired converge.Desired) (converge.Outcome, error) {
+	if a.Live.Object != nil {
+		return a.Update(ctx, desired)
+	}
+	inherited := converge.Inheritance{From: a.Previous()}
+	if a.found != nil && a.Writer.Stores() {
+		if err := a.createVerbatim(ctx); err != nil {
+			return converge.Outcome{}, err
+		}
+		inherited.IsMarked, inherited.Settle = a.found.IsMarked, a.settle
+	}
+	out, err := a.Create(ctx, desired, inherited)
+	if err == nil {
+		a.forgetObject()
+	}
+	return out, err
+}

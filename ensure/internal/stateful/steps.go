@@ -1,0 +1,141 @@
+// Package stateful has the steps of an attempt to ensure an object. Two are common to all.
+// The others are the options for databases, each of which is for one kind.
+package stateful
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
+	"github.com/workloadkit/workloadkit/ensure/internal/remove"
+	"github.com/workloadkit/workloadkit/ensure/internal/replace"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/wayout"
+)
+
+// A step is one part of an attempt. It may complete the desired object, and act before, after or in place of the rest.
+type step interface {
+	ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error)
+}
+
+// A chain is steps, the outermost first. The write comes last.
+type chain []step
+
+func (c chain) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired) (converge.Outcome, error) {
+	if len(c) == 0 {
+		return a.Write(ctx, desired)
+	}
+	return c[0].ensure(ctx, a, desired, c[1:])
+}
+
+// Memory is what an Ensurer remembers for the steps. The zero value is empty.
+type Memory struct {
+	// claimsChecked has the generation of each StatefulSet whose claims need no more listing.
+	claimsChecked kubeio.Memory[tree.Hash]
+}
+
+// Options are those of one call.
+type Options struct {
+	Keys             Keys
+	Once             *Once
+	GrowClaims       bool
+	ReplaceStuckPods bool
+	Replacer         replace.Replacer
+}
+
+// Check returns an error for options that do not fit the object, or each other.
+func (o *Options) Check(id kubeio.Identity, desired converge.Desired) error {
+	for _, rule := range []struct {
+		isGiven, fits bool
+		option, kinds string
+	}{
+		{len(o.Keys.generated) > 0, id.Is(kubeio.Secret), "Generate", "a Secret"},
+		{len(o.Keys.derived) > 0, id.Is(kubeio.Secret), "Derive", "a Secret"},
+		{o.Once != nil, id.Is(kubeio.Job), "Once", "a Job"},
+		{o.ReplaceStuckPods, id.Is(kubeio.StatefulSet), "ReplaceStuckPods", "a StatefulSet"},
+		{o.GrowClaims, id.Is(kubeio.StatefulSet) || id.Is(kubeio.Claim), "GrowClaims", "a StatefulSet or a PersistentVolumeClaim"},
+	} {
+		if rule.isGiven && !rule.fits {
+			return fmt.Errorf("ensure.%s is only for %s; drop the option from this call", rule.option, rule.kinds)
+		}
+	}
+	switch {
+	case o.Once == nil:
+	case o.Replacer.Allow != nil:
+		return wayout.ForAuthor(errors.New("ensure.Once replaces a Job by itself, and never a running one"), "drop ensure.Recreate")
+	case desired.Ignores("metadata", "annotations", marks.OnceAnnotation):
+		return wayout.ForAuthor(errors.New("ensure.Once keeps its key in an annotation, which is ignored"), "narrow ensure.Ignore, and drop ensure.CreateOnly")
+	}
+	return nil
+}
+
+// Ensure runs a call through the steps that the options ask for.
+func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired converge.Desired, pruner *remove.Pruner, memory *Memory) (converge.Outcome, error) {
+	o.Replacer.Slot = pruner.Memory.Copies.Slot(call)
+	steps := append(make(chain, 0, 4), admit{pruner})
+	if o.ReplaceStuckPods {
+		steps = append(steps, replaceStuckPods{})
+	}
+	switch {
+	case o.Once != nil:
+		steps = chain{finishRun{o.Once}, admit{pruner}, startRun{o.Once}, recreate{}}
+	case len(o.Keys.names()) > 0:
+		o.Replacer.AtStake = "its generated values must first be saved"
+		steps = append(steps, &o.Keys, recreate{})
+	case o.GrowClaims && call.Is(kubeio.Claim):
+		steps = append(steps, atLeast{}, recreate{})
+	case o.GrowClaims:
+		o.Replacer.MakesCopies = true
+		steps = append(steps, growClaims{memory})
+	case call.Is(kubeio.StatefulSet):
+		steps = append(steps, recreate{}, adviseGrowth{})
+	default:
+		steps = append(steps, recreate{})
+	}
+	return call.Run(ctx, func(ctx context.Context, a *converge.Attempt) (converge.Outcome, error) {
+		return steps.ensure(ctx, &replace.Attempt{Attempt: a, Replacer: &o.Replacer}, desired)
+	})
+}
+
+// admit lets the attempt go on only if the object may be written, and takes up a replacement that is under way.
+type admit struct{ pruner *remove.Pruner }
+
+func (s admit) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
+	err := a.NoteDeletion()
+	if err == nil {
+		err = a.CheckWritable(ctx)
+	}
+	if err == nil && !a.Set.IsPaused {
+		err = s.pruner.RequireFinalizer(ctx, a.Attempt)
+	}
+	if err == nil && !a.Set.IsPaused {
+		err = a.Resume(ctx)
+	}
+	if err != nil {
+		return converge.Outcome{}, err
+	}
+	return rest.ensure(ctx, a, desired)
+}
+
+// recreate replaces an object that cannot be updated, or says why it does not.
+type recreate struct{}
+
+func (recreate) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
+	out, err := rest.ensure(ctx, a, desired)
+	if immutable := asImmutable(err); immutable != nil {
+		return a.Recreate(ctx, desired, immutable)
+	}
+	return out, err
+}
+
+func asImmutable(err error) *converge.ImmutableError {
+	if err == nil {
+		return nil
+	}
+	var immutable *converge.ImmutableError
+	errors.As(err, &immutable)
+	return immutable
+}

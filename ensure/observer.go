@@ -1,0 +1,103 @@
+package ensure
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+)
+
+// An observer is a Set that is told of its calls. It logs each change, records it as an event and hands it to the hooks.
+type observer Set
+
+func (o *observer) Failed(call *converge.Call, err error) {
+	if call.IsPruning {
+		(*Set)(o).planFailure(call.Identity, err)
+	}
+}
+
+func (o *observer) Done(ctx context.Context, call *converge.Call, out converge.Outcome) {
+	s, e := (*Set)(o), o.ensurer
+	s.planOutcome(call, out)
+	if out.Action == converge.Unchanged && !s.dryRun {
+		e.loops.NoteSettled(call.Identity)
+	}
+	if out.Action == converge.Unchanged || out.Action == converge.Skipped {
+		return
+	}
+	change := Change{
+		Action: Action(out.Action), Kind: call.GroupKind, Key: call.Key(),
+		Changes: slices.Clone(out.Changes.Paths), Restarts: out.Changes.Restarts, DryRun: s.dryRun, Adopted: out.IsAdopted,
+	}
+	if change.Action == Repaired {
+		change.ChangedBy = out.Changes.Managers
+	}
+
+	logger := log.FromContext(ctx)
+	logger.Info(change.String(), "action", change.Action, "object", call.String(), "changes", change.Changes, "restarts", change.Restarts,
+		"adopted", change.Adopted)
+	if !s.dryRun {
+		change.WriteLoop = o.noteWrite(call, out)
+		o.recordEvents(call, out.Object, change)
+	}
+	if change.WriteLoop != "" {
+		logger.Info("An object keeps being written", "object", call.String(), "explanation", change.WriteLoop)
+	}
+	for _, hook := range e.hooks {
+		hook(ctx, change)
+	}
+}
+
+// noteWrite tells the Ensurer's memories of a write. It explains a write loop, if this write shows one.
+func (o *observer) noteWrite(call *converge.Call, out converge.Outcome) string {
+	o.calls.Owner.NoteWrite()
+	if out.Action != converge.Deleted {
+		o.pruner.NoteWrite(call.Identity)
+	}
+	return o.ensurer.loops.NoteWrite(call.Identity, o.calls.Owner.Object, out.Write)
+}
+
+const maxEventNote = 1024
+
+// recordEvents takes nil for an object that is gone.
+func (o *observer) recordEvents(call *converge.Call, object client.Object, change Change) {
+	recorder, owner := o.ensurer.recorder, o.calls.Owner
+	if recorder == nil {
+		return
+	}
+	var regarding, related runtime.Object = forEvent(call.Target, object), nil
+	if owner.Object != nil {
+		regarding, related = forEvent(owner.Target, owner.Object), regarding
+	}
+	record := func(eventType, reason, note string) {
+		recorder.Eventf(regarding, related, eventType, reason, "Ensure", "%s", strings.ToValidUTF8(note[:min(len(note), maxEventNote)], ""))
+	}
+	if change.Action == Repaired && !change.isAdoptionOnly() {
+		record(corev1.EventTypeWarning, change.verb(), change.String())
+	} else {
+		record(corev1.EventTypeNormal, change.verb(), change.String())
+	}
+	if change.WriteLoop != "" {
+		record(corev1.EventTypeWarning, "WriteLoop", change.WriteLoop)
+	}
+}
+
+// forEvent leaves of a Secret only what refers to it, as a recorder logs the objects of an event that it cannot record.
+func forEvent(target kubeio.Target, obj client.Object) client.Object {
+	if obj != nil && !target.Is(kubeio.Secret) {
+		return obj
+	}
+	reference := target.Blank()
+	if obj != nil {
+		reference.SetUID(obj.GetUID())
+		reference.SetResourceVersion(obj.GetResourceVersion())
+	}
+	return reference
+}

@@ -1,0 +1,77 @@
+package ensure
+
+import "sigs.k8s.io/controller-runtime/pkg/client"
+
+// A SetOption is a setting of [Ensurer.For].
+type SetOption func(*setOptions)
+
+type setOptions struct {
+	name       string
+	prune      []client.ObjectList
+	pruneIn    []string
+	dryRun     bool
+	paused     bool
+	allowEmpty bool
+	finalizer  *string
+}
+
+// Named tells apart several sets of one owner, or of none. The name is part of
+// how the set's objects are recognized, so it must not change.
+func Named(name string) SetOption { return func(s *setOptions) { s.name = name } }
+
+// Prune makes [Set.Finish] delete the set's objects of these kinds that this
+// reconcile neither ensured nor kept. It looks in the owner's namespace, or in
+// all namespaces if there is none or the set has a [Finalizer]. The lists only name kinds, and are not modified.
+//
+// It refuses to delete data: a PersistentVolumeClaim, a PersistentVolume, a
+// Namespace, a CustomResourceDefinition, or an object that
+// takes claims along. It waits while the owner has changed since it was read, and
+// keeps a ConfigMap, Secret or ServiceAccount for as long as a pod may need it.
+func Prune(kinds ...client.ObjectList) SetOption {
+	return func(s *setOptions) { s.prune = append(s.prune, kinds...) }
+}
+
+// PruneIn makes [Prune] look in these namespaces, and no longer in the owner's.
+// The empty string means all. A [Finalizer] cleans up only there too.
+func PruneIn(namespaces ...string) SetOption {
+	return func(s *setOptions) { s.pruneIn = append(s.pruneIn, namespaces...) }
+}
+
+// DryRun makes every call report what it would do, and write nothing. The
+// server checks creates and updates, but not deletions. It records no events.
+// Hooks are called, with Change.DryRun set. [Set.Plan] returns all that it has found.
+func DryRun() SetOption { return func(s *setOptions) { s.dryRun = true } }
+
+// AllowEmpty says that the set may be given no object, or only objects to keep.
+// It is then ready, and [Set.Report] prunes the rest of what it had.
+func AllowEmpty() SetOption { return func(s *setOptions) { s.allowEmpty = true } }
+
+// Paused makes the set write, delete and prune nothing while paused is true. Fill it as
+// always: each call then judges the live object, as it is and not as it is desired.
+//
+// A call that has something to do returns [Skipped], with the paths that wait in
+// [Result.Changes]. Those are worked out without the server, so they can include a value
+// that a webhook would rewrite. An object that is yet to be created or deleted is not ready.
+//
+// [Set.Report] still writes the owner's status. A pause ends when the owner is being deleted.
+func Paused(paused bool) SetOption { return func(s *setOptions) { s.paused = paused } }
+
+// Finalizer deletes, along with the owner, the children that the garbage collector
+// cannot: those that are cluster-scoped or in another namespace, and so can have no
+// owner reference. Their kinds must be given to [Prune]. name is such as
+// "shop.example.com/children". Give each controller its own, and never change it. A set
+// that is [Named] adds a dot and its name, as each set cleans up for itself.
+//
+// The finalizer goes on the owner before the first such child is written. When the owner
+// is deleted, [Set.Finish] deletes those children, whatever error it is given, and takes
+// the finalizer off once they are gone. Until then the status says what is in the way.
+//
+// To stop using a set, finish it empty and with [AllowEmpty]. The finalizer then comes off too.
+//
+// It never deletes data, such as a Namespace: the owner then stays until someone deletes
+// that or removes its [SetLabel]. It spares what that very reconcile passes to [Set.Keep],
+// so call Keep before anything that can return early. It spares all children if the owner is
+// deleted with --cascade=orphan. To notice that, it keeps an empty ConfigMap beside the owner.
+//
+// It needs the rights to get and patch the owner, and to get, create and delete ConfigMaps.
+func Finalizer(name string) SetOption { return func(s *setOptions) { s.finalizer = &name } }

@@ -28,7 +28,7 @@ const defaultRequeueAfter = 5 * time.Second
 // An Ensurer writes objects under one field manager. Keep one for the life of a
 // controller, as it remembers what it has seen. It is safe for concurrent use.
 type Ensurer struct {
-	linkedEnsurer
+	linkedEnsurer //nolint:unused // Package link calls its methods.
 	ensurerOptions
 	err error // returned by every call
 
@@ -39,7 +39,7 @@ type Ensurer struct {
 	loops    writeloop.Detector
 }
 
-type linkedEnsurer = link.Ensurer
+type linkedEnsurer = link.Ensurer //nolint:unused // As above.
 
 type ensurerOptions struct {
 	cluster      kubeio.Cluster

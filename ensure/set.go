@@ -26,7 +26,7 @@ const SetLabel = marks.SetLabel
 
 // A Set is the objects that one reconcile wants for one owner. It is safe for concurrent use.
 type Set struct {
-	linkedSet
+	linkedSet //nolint:unused // Package link calls its methods.
 	setOptions
 	ensurer *Ensurer
 	err     error // returned by every call
@@ -36,7 +36,7 @@ type Set struct {
 	draft  draft
 }
 
-type linkedSet = link.Set
+type linkedSet = link.Set //nolint:unused // As above.
 
 // For returns the set of objects that belong to owner. The owner may be nil, as
 // in an installer: objects then get no owner reference.

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"reflect"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,14 +20,20 @@ type ApplyRecord struct {
 	ours    tree.Hash // the live values at the intent's fields
 	whole   tree.Hash // all live values
 	entries tree.Hash // our entry, and those that we take over
-	// isShared says that an updater owns one of our fields too. Only a write of ours can bring that about.
-	isShared bool
 
-	// merges has the intent's maps and lists that the server does not merge as their Go type suggests. A copy
-	// without managedFields cannot show that. It has a list's keys, or nil for an atomic value, by a hash of its place.
-	merges map[tree.Hash]*tree.Keys
+	// merges has the intent's maps and lists that the server does not merge as their Go type
+	// suggests, sorted by place. A copy without managedFields cannot show that.
+	merges []mergeRule
 	// hasEntry says that managedFields showed which values are ours.
 	hasEntry bool
+	// isShared says that an updater owns one of our fields too. Only a write of ours can bring that about.
+	isShared bool
+}
+
+// A mergeRule is how the server merges one map or list of an intent.
+type mergeRule struct {
+	place tree.Hash  // of the indexes that lead to it
+	keys  *tree.Keys // nil if it is atomic
 }
 
 // NewApplyRecord records that obj is what applying the intent leads to.
@@ -43,6 +51,7 @@ func NewApplyRecord(intent *Intent, obj client.Object) (*ApplyRecord, error) {
 		hasEntry: live.hasOurEntry(),
 	}
 	r.noteMerges(live, 0, intent.Managed, live.root)
+	slices.SortFunc(r.merges, func(a, b mergeRule) int { return cmp.Compare(a.place, b.place) })
 	r.ours = r.hashOurValues(0, intent.Managed, live.root)
 	return r, nil
 }
@@ -99,10 +108,7 @@ func (r *ApplyRecord) noteMerges(l *liveObject, place tree.Hash, want, live *tre
 	}
 	isAtomic := l.isAtomic(live)
 	if isAtomic && want.Kind == tree.Object || !reflect.DeepEqual(want.Keys, live.Keys) {
-		if r.merges == nil {
-			r.merges = map[tree.Hash]*tree.Keys{}
-		}
-		r.merges[place] = live.Keys
+		r.merges = append(r.merges, mergeRule{place, live.Keys})
 	}
 	if isAtomic {
 		return
@@ -118,9 +124,10 @@ func (r *ApplyRecord) hashOurValues(place tree.Hash, want, live *tree.Node) tree
 	if want.IsScalar() || live == nil || live.Kind != want.Kind {
 		return place.Node(live)
 	}
-	keys, isNoted := r.merges[place]
-	if !isNoted {
-		keys = want.Keys
+	keys := want.Keys
+	rule, isNoted := slices.BinarySearchFunc(r.merges, place, func(m mergeRule, place tree.Hash) int { return cmp.Compare(m.place, place) })
+	if isNoted {
+		keys = r.merges[rule].keys
 	}
 	isAtomic := keys == nil && (isNoted || want.Kind == tree.List)
 	if isAtomic && len(want.Children) > 0 {

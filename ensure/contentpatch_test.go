@@ -13,6 +13,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/yaml"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -237,5 +238,28 @@ func TestPatchEmptiesAnAtomicValue(t *testing.T) {
 			equal(t, "changes of the spec", 1, w.live(to).GetGeneration()-generation)
 			w.settled(to)
 		})
+	}
+}
+
+func TestPatchOnThePlainFakeClient(t *testing.T) {
+	c := fake.NewClientBuilder().WithReturnManagedFields().Build()
+	must(t, c.Create(t.Context(), deployment(inShop, env("OLD", "1")), client.FieldOwner(oldOperator)))
+	for _, step := range []struct {
+		desired client.Object
+		opts    []ensure.Option
+		want    ensure.Action
+	}{
+		{deployment(inShop, scaled(3)), []ensure.Option{ensure.Adopt(), ensure.TakeOverFrom(oldOperator)}, ensure.Updated},
+		{deployment(inShop, replicas(nil)), nil, ensure.Updated},
+		{deployment(inShop, replicas(nil)), nil, ensure.Unchanged},
+	} {
+		for _, opts := range [][]ensure.SetOption{{ensure.DryRun()}, nil} {
+			result, err := ensure.New(c, manager).For(nil, opts...).Object(t.Context(), step.desired, step.opts...)
+			must(t, err)
+			equal(t, "action", step.want, result.Action)
+		}
+		live := deployment(inShop)
+		must(t, c.Get(t.Context(), client.ObjectKeyFromObject(live), live))
+		equal(t, "content", content(t, deployment(scaled(3))), content(t, live))
 	}
 }

@@ -38,7 +38,7 @@ type Decision struct {
 	// Drifted says that the intent is the one last applied, so someone else has changed the object.
 	Drifted bool
 	// NeedsFresh says that the apply might undo what a webhook did to a pod template
-	// on create, or lack a null. Decide again with Observed.Fresh.
+	// on create, remove a field that a webhook added, or lack a null. Decide again with Observed.Fresh.
 	NeedsFresh bool
 	// The first of these checks that is not nil is to be sent. Then decide again with its answers.
 	AtomicCheck   *AtomicCheck

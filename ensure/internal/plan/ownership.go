@@ -33,7 +33,7 @@ type ownership struct {
 	granular          bool     // some entry names things in it, so the server merges it
 	inTakenOverApply  bool     // an apply entry that we take over names it, or something in it
 	isInterimOnly     bool     // our part in it is all in the interim entry
-	isProvisionalOnly bool     // our part in it is all from an ownership patch
+	isProvisionalOnly bool     // our part in it came from no apply, as the provisional mark shows
 	isSpared          bool     // a take-over must leave it
 	hasUnseenField    bool     // another manager owns a field in it that the object's Go type may lack
 	sentEmpty         finding  // its owners have sent it empty, and own nothing in it
@@ -54,8 +54,8 @@ type liveObject struct {
 	lacksOurs bool
 	folded    []*tree.Node
 
-	isProvisional bool
-	hasNoApply    bool // an ownership patch has made our entry, and no apply has followed
+	isProvisional bool // our entry has the provisional mark
+	hasNoApply    bool // our entry is provisional, and there has been no apply
 }
 
 // readContent returns obj without the ownership of its fields, which takes as long again to read.

@@ -31,7 +31,7 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 	case live.hasInterimEntry():
 		return "a patch has stood in for our last apply", false
 	case live.isProvisional:
-		return "no apply has followed our last transfer of ownership", false
+		return "our entry is marked as provisional", false
 	case !live.hasOurEntry():
 		return "its managedFields have no apply entry of ours", false
 	case live.entries[live.ours].APIVersion != c.intent.request.GVK.GroupVersion().String():

@@ -146,6 +146,10 @@ func TestValuesOfAMalformedSecretAppearNowhere(t *testing.T) {
 		"an unknown field beside text": {"stringData": map[string]any{"password": "hunter2-secret"}, "colour": "red"},
 		"data is a string":             {"data": "hunter2-secret"},
 		"data is a list":               {"data": []any{"hunter2-secret"}},
+		"stringData is a string":       {"stringData": "hunter2-secret"},
+		"a text is a map":              {"stringData": map[string]any{"password": map[string]any{"value": "hunter2-secret"}}},
+		"a map under type":             {"type": map[string]any{"password": "hunter2-secret"}},
+		"a map among the labels":       {"metadata": map[string]any{"name": "web", "labels": map[string]any{"stringData": map[string]any{"password": "hunter2-secret"}}}},
 		"a value is a map":             {"data": map[string]any{"password": map[string]any{"value": "hunter2-secret"}}},
 	} {
 		cases[name] = func(w *world) {

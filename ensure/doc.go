@@ -13,6 +13,6 @@
 //
 // For stateful workloads there are [Generate], [Derive], [Once], [GrowClaims] and [ReplaceStuckPods].
 //
-// Writes are server-side applies, so the verbs create and patch are needed,
+// Writes are applies and patches, so the verbs create and patch are needed,
 // and update is not. Only [Set.Report] needs that, on the owner's status.
 package ensure

@@ -126,7 +126,7 @@ func (s *Set) finalizerError(err error) error {
 	return fmt.Errorf("cannot remove the finalizer %s: %w", s.pruner.Finalizer, err)
 }
 
-var isTerminating = readiness.Waiting(readiness.ReasonTerminating, "it is being deleted")
+var terminating = readiness.Waiting(readiness.ReasonTerminating, "it is being deleted")
 
 // finalize takes the place of pruning and judging. The caller's failure does not stop
 // it, or an owner could never be deleted whose spec is invalid or whose inputs have gone.
@@ -137,13 +137,13 @@ func (s *Set) finalize(ctx context.Context, given members.Members, failure error
 	waits, err := s.pruner.Finalize(ctx, given)
 	switch {
 	case apierrors.IsConflict(err):
-		waits = append(waits, isTerminating)
+		waits = append(waits, terminating)
 	case err != nil:
 		end := failedWith(s.finalizerError(err))
 		end.status.Reason = readiness.ReasonTerminating
 		return end
 	case len(waits) == 0:
-		return ending{status: isTerminating, isReleased: !s.dryRun}
+		return ending{status: terminating, isReleased: !s.dryRun}
 	}
 	// Even a caller who relies on watches may have none for these children.
 	return ending{status: readiness.All(waits...), requeueAfter: sooner(s.ensurer.requeueAfter, defaultRequeueAfter)}
@@ -161,7 +161,7 @@ func (s *Set) judge(ctx context.Context, given members.Members, waits []readines
 	case len(judged.Statuses) > 0:
 		end.status = readiness.All(judged.Statuses...)
 	case s.calls.Owner.IsTerminating():
-		end.status = isTerminating
+		end.status = terminating
 	case s.calls.IsPaused:
 		end.status = readiness.Waiting(readiness.ReasonPaused, "it is paused")
 	case s.allowEmpty:

@@ -117,6 +117,8 @@ func CreateOnly() Option { return func(o *options) { o.desired.CreateOnly = true
 // count. What others had added to it is lost. A StatefulSet keeps its pods,
 // unless its selector changes, it gains a claim template, or [Foreground] is given.
 //
+// Under whenDeleted: Delete, a StatefulSet is first set to Retain, and goes once its controller has seen that.
+//
 // What the new object gets from the old one survives the death of the process, given the
 // rights to get, create and delete ConfigMaps or, for a Secret or a custom resource, Secrets.
 //

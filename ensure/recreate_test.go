@@ -3,6 +3,7 @@ package ensure_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -282,4 +283,25 @@ func TestInvalidChangeTakesNobodysFields(t *testing.T) {
 	}
 	w.ensure(deployment(probe(byHTTP), image("web:2")), ensure.Updated)
 	w.equalsFreshCreate(deployment(probe(byHTTP), image("web:2"), tuneProbe))
+}
+
+func TestRecreateIfIsAskedAboutTheVersionThatIsDeleted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	inClass := func(class string) client.Object {
+		return service(serviceType("LoadBalancer"), serviceSpec(func(s *corev1.ServiceSpec) { s.LoadBalancerClass = &class }))
+	}
+	old := w.ensure(inClass("a.io/a"), ensure.Created).Object
+	w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if live := w.live(old).(*corev1.Service); r.Method == http.MethodDelete {
+			live.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{Hostname: "lb.example.com"}}
+			must(t, w.admin.Status().Update(w.ctx, live))
+		}
+		return next.RoundTrip(r)
+	}
+	_, err := w.try(inClass("a.io/b"), ensure.RecreateIf(func(live client.Object, _ []string) bool {
+		return len(live.(*corev1.Service).Status.LoadBalancer.Ingress) == 0
+	}))
+	mentions(t, err, "declined")
+	equal(t, "UID", old.GetUID(), w.live(old).GetUID())
 }

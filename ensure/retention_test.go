@@ -1,6 +1,7 @@
 package ensure_test
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -29,20 +30,27 @@ func (w *world) untilReplaced(obj client.Object, opts ...ensure.Option) {
 	})
 }
 
+func governedBy(name string) change {
+	return on(func(s *appsv1.StatefulSet) { s.Spec.ServiceName = name })
+}
+
+func (w *world) delayAdoptionOfClaims(delay time.Duration) {
+	w.webhookOn(admissionreviewv1.Update, volumeClaim(), func(claim client.Object) error {
+		if metav1.GetControllerOf(claim) != nil {
+			<-time.After(delay)
+		}
+		return nil
+	})
+}
+
 // The controller of a new StatefulSet gives the claims their references at the end of its first sync.
 func TestSlowControllerTakesNoClaimsAlong(t *testing.T) {
-	serviceName := func(name string) change { return on(func(s *appsv1.StatefulSet) { s.Spec.ServiceName = name }) }
 	twice := func(option ensure.Option, first, second change) func(*world) {
 		return func(w *world) {
 			obj := database(whenDeleted("Delete"))
 			w.start(obj, option)
 			check := w.keepsPodsAndClaims()
-			w.webhookOn(admissionreviewv1.Update, volumeClaim(), func(claim client.Object) error {
-				if metav1.GetControllerOf(claim) != nil {
-					<-time.After(300 * time.Millisecond)
-				}
-				return nil
-			})
+			w.delayAdoptionOfClaims(300 * time.Millisecond)
 
 			w.untilReplaced(with(obj, first), option)
 			between := w.live(obj)
@@ -58,7 +66,45 @@ func TestSlowControllerTakesNoClaimsAlong(t *testing.T) {
 	}
 	eachInItsWorld(t, map[string]func(*world){
 		"GrowClaims": twice(grow, claimSize("2Gi"), claimSize("3Gi")),
-		"Recreate":   twice(ensure.Recreate(), serviceName("b"), serviceName("c")),
+		"Recreate":   twice(ensure.Recreate(), governedBy("b"), governedBy("c")),
+		"Prune, just after the user has set Retain": func(w *world) {
+			w.start(database(whenDeleted("Delete")))
+			claims := w.claimUIDs()
+			w.delayAdoptionOfClaims(time.Second)
+			w.untilReplaced(database(whenDeleted("Delete"), governedBy("b")), ensure.Recreate())
+			retaining := w.ensure(database(whenDeleted("Retain"), governedBy("b")), ensure.Updated).Object
+			status, _, err := w.set(ensure.Prune(&appsv1.StatefulSetList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
+			must(w.t, errors.Join(err, status.Err()))
+			if w.live(retaining) == nil {
+				w.t.Fatal("it was pruned before its controller had seen the policy")
+			}
+			w.prune(retaining, &appsv1.StatefulSetList{})
+			w.claimsOutlive(retaining, claims)
+		},
+	})
+}
+
+func TestTemporaryRetainIsNotTheUsers(t *testing.T) {
+	obj := database(whenDeleted("Delete"))
+	refuses := func(change change, opts ...ensure.Option) func(*world) {
+		return func(w *world) {
+			w.start(obj)
+			old := w.ensure(with(obj, governedBy("b")), ensure.Updated, ensure.Recreate()).Object
+			w.awaitObserved(obj)
+			_, err := w.try(with(obj, change), append(opts, ensure.Recreate())...)
+			mentions(w.t, err, "its volume claims")
+			equal(w.t, "UID", old.GetUID(), w.live(obj).GetUID())
+		}
+	}
+	eachInItsWorld(t, map[string]func(*world){
+		"another selector": refuses(otherSelector),
+		"Foreground":       refuses(governedBy("b"), ensure.Foreground()),
+		"a webhook undoes it": func(w *world) {
+			w.start(obj)
+			w.webhook(database(named("probe")), func(o client.Object) error { whenDeleted("Delete")(o); return nil })
+			_, err := w.try(with(obj, governedBy("b")), ensure.Recreate())
+			mentions(w.t, err, "a webhook")
+		},
 	})
 }
 

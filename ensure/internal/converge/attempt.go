@@ -16,7 +16,7 @@ type Attempt struct {
 	Live kubeio.Live
 }
 
-// Read sets Live.
+// Read reads the object into Live, past the cache if the call has had a reason to.
 func (a *Attempt) Read(ctx context.Context) error {
 	live, err := a.Reader.Read(ctx)
 	if err != nil && !a.Writer.IsDueToDryRun(err) {

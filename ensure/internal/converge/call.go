@@ -52,7 +52,7 @@ type Call struct {
 	learned plan.Observed // only what holds for any version of the object
 }
 
-// NewCall takes a Child that lacks its Owner.
+// NewCall starts a call about one object. It fills in the child's Owner.
 func (s *Set) NewCall(target kubeio.Target, child owner.Child) *Call {
 	child.Owner = s.Owner
 	c := &Call{Target: target, Set: s, Child: child, Reader: s.Cluster.Reader(target)}

@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"encoding/base64"
+	"slices"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -9,7 +10,11 @@ import (
 // foldStringData moves stringData into data, as the server would. An applied stringData
 // key is stored under data, where dropping it later would not remove it.
 func foldStringData(secret *tree.Node) {
-	for _, entry := range secret.Get("stringData").Items() {
+	texts := secret.Get("stringData")
+	if texts == nil || texts.Kind != tree.Object || slices.ContainsFunc(texts.Children, func(n *tree.Node) bool { return !n.IsScalar() }) {
+		return // the server refuses what is malformed
+	}
+	for _, entry := range texts.Children {
 		secret.Put(tree.NewString(entry.Name, base64.StdEncoding.EncodeToString([]byte(entry.Text))), "data")
 	}
 	secret.Delete("stringData")

@@ -18,7 +18,7 @@ const (
 	// DigestAnnotation holds a [Digest].
 	DigestAnnotation = "workloadkit/digest"
 	// DeletionAnnotation is on an object that we are about to delete, where that takes
-	// more than one step. Its value is empty, or the replica count that the object had.
+	// more than one step. Its value is empty, the replica count that the object had, or [WasWhenDeletedDelete].
 	DeletionAnnotation = "workloadkit/deleting"
 	// HandoverAnnotation is on an object that is being replaced, and then on its
 	// replacement, for as long as a saved copy of the former may exist.

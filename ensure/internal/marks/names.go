@@ -25,8 +25,8 @@ const (
 // SavedCopyKey is the one key of the ConfigMap or Secret that holds a saved copy.
 const SavedCopyKey = "handover.json"
 
-// DeletedClaims is the value of DeletionAnnotation on a StatefulSet whose whenDeleted was Delete.
-const DeletedClaims = "whenDeleted=Delete"
+// WasWhenDeletedDelete is the value of DeletionAnnotation on a StatefulSet whose whenDeleted was Delete.
+const WasWhenDeletedDelete = "whenDeleted=Delete"
 
 // SetValue returns the value of SetLabel. It leaves out the owner's UID and version,
 // so that it survives a restore from backup.

@@ -22,12 +22,23 @@ func Secrets(secrets ...client.Object) Redactor {
 		lastApplied, _ := tree.FromJSON([]byte(secret.GetAnnotations()[corev1.LastAppliedConfigAnnotation]))
 		// A value can be anywhere in a malformed object, as under a mistyped stringData.
 		for _, field := range slices.Concat(content.Items(), lastApplied.Items()) {
-			if !slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, field.Name) {
-				field.Walk(func(n *tree.Node) { values = append(values, n.Text) })
+			for _, part := range confidentialIn(field) {
+				part.Walk(func(n *tree.Node) { values = append(values, n.Text) })
 			}
 		}
 	}
 	return newRedactor(slices.Compact(slices.Sorted(slices.Values(values))))
+}
+
+// confidentialIn returns all of a Secret's field, unless that is known and has the form that it should.
+func confidentialIn(field *tree.Node) []*tree.Node {
+	switch {
+	case field.Name == "metadata":
+		return slices.DeleteFunc(slices.Concat(field.Get("labels").Items(), field.Get("annotations").Items()), (*tree.Node).IsScalar)
+	case field.IsScalar() && slices.Contains([]string{"apiVersion", "kind", "type", "immutable"}, field.Name):
+		return nil
+	}
+	return []*tree.Node{field}
 }
 
 // Error returns err with the values struck out. That still matches apierrors.IsForbidden and its like.

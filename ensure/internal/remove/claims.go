@@ -1,7 +1,9 @@
 package remove
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -125,7 +127,7 @@ func retain(when, mark string) *tree.Node {
 	return patch
 }
 
-// retainClaims returns a wait until nothing can take the claims along when a StatefulSet is deleted over its pods.
+// retainClaims returns a wait until nothing can take the claims along when a StatefulSet is deleted.
 //
 // Under `whenDeleted: Delete`, its controller gives each claim a reference to it. A sync that is under
 // way can do so after the deletion has orphaned the claims, which then go. Syncs of one
@@ -138,23 +140,30 @@ func retainClaims(ctx context.Context, a *converge.Attempt) error {
 	if err != nil || len(set.Spec.VolumeClaimTemplates) == 0 {
 		return err
 	}
-	policy := set.Spec.PersistentVolumeClaimRetentionPolicy
 	switch {
-	case policy != nil && policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType:
-		if err := a.Merge(ctx, retain("whenDeleted", marks.DeletedClaims)); err != nil {
+	case deletesClaims(set):
+		if err := a.Merge(ctx, retain("whenDeleted", marks.WasWhenDeletedDelete)); err != nil {
 			return fmt.Errorf("not replaced, as it could not be made to retain its volume claims meanwhile: %w", err)
+		}
+		if set, err = statefulset.Of(a.Live.Content()); err != nil || deletesClaims(set) {
+			return cmp.Or(err, errors.New("not replaced, as a webhook does not let it retain its volume claims meanwhile; exempt it from that"))
 		}
 		a.Record(converge.Write{Action: converge.Updated, Changes: plan.Changes{Paths: []string{"spec." + retentionPolicy + ".whenDeleted"}}})
 	case set.Generation <= 1, set.Status.ObservedGeneration >= set.Generation:
 		return nil
 	}
-	return a.Wait(readiness.ReasonPending, "is replaced once its controller has seen that its volume claims are to stay")
+	return a.Wait(readiness.ReasonPending, "is deleted once its controller has seen that its volume claims are to stay")
 }
 
-// WithOwnPolicy returns a copy of obj with the retention policy that it had before [Permit.Prepare].
-func WithOwnPolicy(obj client.Object) client.Object {
+func deletesClaims(set *appsv1.StatefulSet) bool {
+	policy := set.Spec.PersistentVolumeClaimRetentionPolicy
+	return policy != nil && policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+}
+
+// UndoRetain returns a copy of obj with the retention policy that it had before [Permit.Prepare].
+func UndoRetain(obj client.Object) client.Object {
 	obj = kubeio.Copy(obj)
-	if obj.GetAnnotations()[marks.DeletionAnnotation] != marks.DeletedClaims {
+	if obj.GetAnnotations()[marks.DeletionAnnotation] != marks.WasWhenDeletedDelete {
 		return obj
 	}
 	switch set := obj.(type) {

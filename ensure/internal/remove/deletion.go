@@ -97,7 +97,7 @@ func (d Deletion) KnownData(a *converge.Attempt) (string, error) {
 	if rule == nil || d.keepsDependents() {
 		return "", nil
 	}
-	content, err := tree.Of(a.Live.Content(), nil)
+	content, err := tree.Of(UndoRetain(a.Live.Content()), nil)
 	if err != nil {
 		return "", err
 	}
@@ -106,7 +106,8 @@ func (d Deletion) KnownData(a *converge.Attempt) (string, error) {
 
 func (d Deletion) keepsDependents() bool { return d.Propagation == metav1.DeletePropagationOrphan }
 
-// Prepare returns a wait until the deletion can take nothing along that is to stay.
+// Prepare makes sure that the deletion can take no claim along that is to stay. For that it may
+// set a StatefulSet to Retain or scale it to zero, and it returns a wait until the controller has followed.
 func (p *Permit) Prepare(ctx context.Context, a *converge.Attempt) error {
 	switch {
 	case p.deletion.keepsDependents():
@@ -114,6 +115,10 @@ func (p *Permit) Prepare(ctx context.Context, a *converge.Attempt) error {
 	case p.claims.mustBeSpared:
 		if canOrphan, err := scaleDown(ctx, a, p.claims); canOrphan || err != nil {
 			p.deletion.Propagation = metav1.DeletePropagationOrphan
+			return err
+		}
+	case p.deletion.Why != isAbsent:
+		if err := retainClaims(ctx, a); err != nil {
 			return err
 		}
 	}

@@ -1,5 +1,5 @@
 // Package remove deletes children: one by name, those that a set no longer has, and those that
-// would outlive their owner. Each deletion needs a [Permit], which only the gate hands out.
+// would outlive their owner. Each must pass the gate.
 package remove
 
 import (

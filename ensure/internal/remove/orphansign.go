@@ -32,7 +32,7 @@ func (p *Pruner) orphanSign() orphanSign {
 // a backup or a saved manifest. Nothing on the owner shows that, so each process looks once.
 func (p *Pruner) RequireOrphanSign(ctx context.Context) error {
 	o := p.Set.Owner
-	if !p.HasFinalizer(o.Object) || !p.Set.Writer.Stores() {
+	if !p.HasFinalizer(o.Object) || !p.Set.Writer.Stores() || p.Set.IsPaused {
 		return nil
 	}
 	sign := p.orphanSign()

@@ -188,6 +188,9 @@ func (p *Pruner) prune(ctx context.Context, call *converge.Call, wanted *wanted)
 		return call.Finish(ctx, converge.Outcome{}), err
 	}
 	p.Memory.postponed.Update(call.Identity, func(last postponement) postponement {
+		if !p.Set.Writer.Stores() {
+			return last
+		}
 		if out.Action != converge.Skipped || !isNeededByPods(call.Identity) {
 			return postponement{}
 		}

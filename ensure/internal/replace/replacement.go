@@ -170,7 +170,7 @@ func (r *Replacement) CarryOut(ctx context.Context, desired converge.Desired, fi
 		a.Record(converge.Write{Action: converge.Created})
 		return converge.Outcome{Object: kubeio.Copy(desired.Object)}, nil
 	}
-	b := &begun{permit: permit, copy: toSave}
+	b := &begun{replacement: r, permit: permit, copy: toSave}
 	if err := r.begin(ctx, b, earlier); err != nil {
 		return converge.Outcome{}, err
 	}
@@ -184,7 +184,7 @@ func (r *Replacement) planCopy(ctx context.Context) (toSave, earlier *saved.Copy
 	if !r.plan.Inherits && atStake == "" || kubeio.IsFake(a.Live.Object) {
 		return nil, nil, nil
 	}
-	toSave = &saved.Copy{Object: remove.WithOwnPolicy(a.Live.Object)}
+	toSave = &saved.Copy{Object: remove.UndoRetain(a.Live.Object)}
 	if r.verbatim != nil {
 		toSave = &saved.Copy{Object: r.verbatim, IsVerbatim: true}
 	}
@@ -204,11 +204,18 @@ func (r *Replacement) planCopy(ctx context.Context) (toSave, earlier *saved.Copy
 
 // begun is a replacement of which only the deletion itself is left, or the create.
 type begun struct {
+	replacement      *Replacement
 	permit           *remove.Permit
 	copy             *saved.Copy // nil if the object is not saved
 	podsReferToOwner bool
 	version          client.Object // that was to be deleted
 	isDeleted        bool
+}
+
+// mayGoOn reports whether the live object is the one that was to be deleted, with a new status that RecreateIf accepts too.
+func (b *begun) mayGoOn(a *Attempt) bool {
+	r, live := b.replacement, a.Live.Object
+	return kubeio.HasOnlyNewStatus(b.version, live) && (r.isVerbatim || a.Allow(kubeio.Copy(live), r.cause.Fields))
 }
 
 // begin marks the live object, and saves it. A marked one that lingers tells a later process whose deletion that is.
@@ -245,7 +252,7 @@ func (r *Replacement) begin(ctx context.Context, b *begun, earlier *saved.Copy) 
 // delete always ends the attempt: with an error, with a wait, or with the create as the next step.
 func (a *Attempt) delete(ctx context.Context, b *begun) error {
 	b.version = a.Live.Object
-	a.remember(saved.Replaced{Object: remove.WithOwnPolicy(b.version), PodsReferToOwner: b.podsReferToOwner})
+	a.remember(saved.Replaced{Object: remove.UndoRetain(b.version), PodsReferToOwner: b.podsReferToOwner})
 	err := b.permit.Delete(ctx, a.Attempt)
 	if remove.HadNoEffect(err) {
 		a.forgetObject()

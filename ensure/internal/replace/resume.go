@@ -31,7 +31,7 @@ func (a *Attempt) NoteDeletion() error {
 	}
 	fresh, err := a.Live.Fresh() // a cache's transform may have removed what is to be handed on
 	if err == nil {
-		a.remember(saved.Replaced{Object: remove.WithOwnPolicy(fresh.Object()), PodsReferToOwner: a.podsMayReferToOwner()})
+		a.remember(saved.Replaced{Object: remove.UndoRetain(fresh.Object()), PodsReferToOwner: a.podsMayReferToOwner()})
 	}
 	return err
 }
@@ -51,7 +51,7 @@ func (a *Attempt) Resume(ctx context.Context) (err error) {
 	case live == nil:
 		a.found, err = a.findCopy(ctx)
 		return err
-	case begun != nil && kubeio.HasOnlyNewStatus(begun.version, live):
+	case begun != nil && begun.mayGoOn(a):
 		// A controller may answer our annotation with a new status, as that of a
 		// Deployment does. Setting the annotation again would lose the same race.
 		return a.delete(ctx, begun)

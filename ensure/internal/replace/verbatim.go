@@ -34,7 +34,7 @@ func (r *Replacement) UseCopy(ctx context.Context, edit func(*unstructured.Unstr
 	if err != nil {
 		return err
 	}
-	r.verbatim = remove.WithOwnPolicy(whole).(*unstructured.Unstructured)
+	r.verbatim = remove.UndoRetain(whole).(*unstructured.Unstructured)
 	if err := edit(r.verbatim); err != nil {
 		return err
 	}

@@ -95,7 +95,7 @@ func TestObjectWhoseStatusOvertakesEveryRequest(t *testing.T) {
 		w.ensure(deployment(env("A", "1")), ensure.Created, ignore)
 		var edit sync.Once
 		w.makeBusy(deployment(), func(r *http.Request) error {
-			if r.Header.Get("Content-Type") == string(types.JSONPatchType) {
+			if isJSONPatch(r) {
 				edit.Do(func() { w.edit(editor, deployment(), env("A", "theirs")) })
 			}
 			return nil
@@ -105,8 +105,9 @@ func TestObjectWhoseStatusOvertakesEveryRequest(t *testing.T) {
 	})
 }
 
+// isJSONPatch is false for a dry run.
 func isJSONPatch(r *http.Request) bool {
-	return r.Header.Get("Content-Type") == string(types.JSONPatchType)
+	return r.Header.Get("Content-Type") == string(types.JSONPatchType) && !r.URL.Query().Has("dryRun")
 }
 
 func TestBusyObjectLosesNothing(t *testing.T) {

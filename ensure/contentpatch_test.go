@@ -263,3 +263,16 @@ func TestPatchOnThePlainFakeClient(t *testing.T) {
 		equal(t, "content", content(t, deployment(scaled(3))), content(t, live))
 	}
 }
+
+// The policy knows the operator by its field manager, and the content is patched under another name.
+func TestPatchObeysAPolicyAgainstOurManager(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.freeze(deployment())
+	w.ensure(deployment(), ensure.Created)
+	w.edit(editor, deployment(), duringFreeze)
+
+	_, err := w.try(deployment(image("web:2"), strategy("Recreate")))
+	mentions(t, err, freezeMessage)
+	w.equalsFreshCreate(deployment(duringFreeze))
+}

@@ -217,7 +217,7 @@ func (c *call) patchMarked(ctx context.Context, live client.Object, operation pl
 		{Op: "test", Path: "/metadata/uid", Value: tree.AppendQuoted(nil, string(live.GetUID()))},
 		{Op: "test", Path: handoverPointer, Value: tree.AppendQuoted(nil, live.GetAnnotations()[marks.HandoverAnnotation])},
 		operation,
-	})
+	}, false)
 	if err != nil {
 		return nil, readAgainIfChanged(err)
 	}

@@ -223,7 +223,7 @@ func TestTakeOverThatIsOvertakenIsNoRepair(t *testing.T) {
 			// Someone writes between our two writes.
 			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 				response, err := next.RoundTrip(r)
-				if r.Header.Get("Content-Type") == string(types.JSONPatchType) {
+				if isJSONPatch(r) {
 					w.edit(editor, configMap(rename), label("seen", "yes"))
 				}
 				return response, err

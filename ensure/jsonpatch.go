@@ -14,15 +14,15 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
-// sendOperations sends a JSON patch, as a dry run if the set is one.
-func (c *call) sendOperations(ctx context.Context, manager string, reply client.Object, operations []plan.Operation) error {
+// sendOperations sends a JSON patch.
+func (c *call) sendOperations(ctx context.Context, manager string, reply client.Object, operations []plan.Operation, dryRun bool) error {
 	patch, err := json.Marshal(operations)
 	if err != nil {
 		return err
 	}
 	opts := []client.PatchOption{client.FieldOwner(manager), client.FieldValidation("Strict")} // as an apply is
 	before := c.seen
-	if c.set.dryRun {
+	if dryRun {
 		opts = append(opts, client.DryRunAll, unobserved{})
 	} else {
 		c.willWrite()

@@ -65,11 +65,19 @@ func (c *call) patchContent(ctx context.Context, decision plan.Decision, whole *
 	if err != nil || len(operations) == 0 {
 		return whole, err
 	}
-	if !isFake(whole) { // where an apply follows, which would leave an interim entry in place
-		manager = marks.InterimManager(manager)
+	send := func(manager string, dryRun bool) (*unstructured.Unstructured, error) {
+		changed := &unstructured.Unstructured{}
+		return changed, readAgainIfChanged(c.sendOperations(ctx, manager, c.named(changed), operations, dryRun))
 	}
-	changed := &unstructured.Unstructured{}
-	return changed, readAgainIfChanged(c.sendOperations(ctx, manager, c.named(changed), operations))
+	if isFake(whole) { // where an apply follows, which would leave an interim entry in place
+		return send(manager, false)
+	}
+	// A policy may know us by our field manager, and the interim one must not get round it.
+	changed, err := send(manager, true)
+	if err != nil || c.set.dryRun {
+		return changed, err
+	}
+	return send(marks.InterimManager(manager), false)
 }
 
 // recordOwnership gives the object the entry that an apply would have left.
@@ -83,7 +91,7 @@ func (c *call) recordOwnership(ctx context.Context, decision plan.Decision, chan
 		return nil, err
 	}
 	reply := c.blank()
-	if err := c.sendOperations(ctx, c.set.ensurer.manager, reply, operations); err != nil {
+	if err := c.sendOperations(ctx, c.set.ensurer.manager, reply, operations, false); err != nil {
 		return nil, readAgainIfChanged(err)
 	}
 	return withKind(reply, c.gvk), nil

@@ -115,7 +115,8 @@ func (r *removals) meetsUnowned(want, live *tree.Node) bool {
 }
 
 // ContentPatch returns the JSON patch that gives the object its final content, or nil if it has that. It is to be
-// sent as the [marks.InterimManager]. It is pinned to the resourceVersion or, if the object is busy, to all but its status.
+// tried as a dry run under our own name, and then sent as the [marks.InterimManager].
+// It is pinned to the resourceVersion or, if the object is busy, to all but its status.
 //
 // stored is the object that was decided on, with the fields that its Go type may lack. dryRun is the reply to
 // a forced dry run of Apply, or nil if that was not needed or was refused. It only shows how values merge. Its

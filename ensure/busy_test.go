@@ -171,13 +171,14 @@ func TestBusyObjectLosesNothing(t *testing.T) {
 			w.equalsFreshCreate(deployment(image("web:2")))
 		},
 		"an autoscaler at each patch": func(w *world) {
-			for at := 1; at <= 3; at++ {
+			// Three dry runs conflict. Then come one that passes, and the two writes.
+			for at := 1; at <= 6; at++ {
 				obj := deployment(freshName(), paused, scaled(2))
 				w.intercept = nil
 				w.ensure(obj, ensure.Created)
 				n := 0
 				w.makeBusy(obj, func(r *http.Request) error {
-					if isJSONPatch(r) {
+					if r.Header.Get("Content-Type") == string(types.JSONPatchType) {
 						if n++; n == at {
 							w.autoscale(obj, 5)
 						}
@@ -185,6 +186,7 @@ func TestBusyObjectLosesNothing(t *testing.T) {
 					return nil
 				})
 				w.ensure(with(obj, replicas(nil), image("web:2")), ensure.Updated)
+				equal(w.t, "the autoscaler has written", true, n >= at)
 				equal(w.t, "replicas", 5, *w.live(obj).(*appsv1.Deployment).Spec.Replicas)
 			}
 		},

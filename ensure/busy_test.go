@@ -95,7 +95,7 @@ func TestObjectWhoseStatusOvertakesEveryRequest(t *testing.T) {
 		w.ensure(deployment(env("A", "1")), ensure.Created, ignore)
 		var edit sync.Once
 		w.makeBusy(deployment(), func(r *http.Request) error {
-			if r.Header.Get("Content-Type") == string(types.JSONPatchType) {
+			if isJSONPatch(r) {
 				edit.Do(func() { w.edit(editor, deployment(), env("A", "theirs")) })
 			}
 			return nil
@@ -105,8 +105,9 @@ func TestObjectWhoseStatusOvertakesEveryRequest(t *testing.T) {
 	})
 }
 
+// isJSONPatch is false for a dry run.
 func isJSONPatch(r *http.Request) bool {
-	return r.Header.Get("Content-Type") == string(types.JSONPatchType)
+	return r.Header.Get("Content-Type") == string(types.JSONPatchType) && !r.URL.Query().Has("dryRun")
 }
 
 func TestBusyObjectLosesNothing(t *testing.T) {
@@ -170,13 +171,14 @@ func TestBusyObjectLosesNothing(t *testing.T) {
 			w.equalsFreshCreate(deployment(image("web:2")))
 		},
 		"an autoscaler at each patch": func(w *world) {
-			for at := 1; at <= 3; at++ {
+			// Three dry runs conflict. Then come one that passes, and the two writes.
+			for at := 1; at <= 6; at++ {
 				obj := deployment(freshName(), paused, scaled(2))
 				w.intercept = nil
 				w.ensure(obj, ensure.Created)
 				n := 0
 				w.makeBusy(obj, func(r *http.Request) error {
-					if isJSONPatch(r) {
+					if r.Header.Get("Content-Type") == string(types.JSONPatchType) {
 						if n++; n == at {
 							w.autoscale(obj, 5)
 						}
@@ -184,6 +186,7 @@ func TestBusyObjectLosesNothing(t *testing.T) {
 					return nil
 				})
 				w.ensure(with(obj, replicas(nil), image("web:2")), ensure.Updated)
+				equal(w.t, "the autoscaler has written", true, n >= at)
 				equal(w.t, "replicas", 5, *w.live(obj).(*appsv1.Deployment).Spec.Replicas)
 			}
 		},

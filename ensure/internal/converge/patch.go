@@ -46,10 +46,15 @@ func (w *write) patchContent(ctx context.Context, decision plan.Decision) (kubei
 		return w.Live, err
 	}
 	writer := w.Writer.Whole()
-	if !kubeio.IsFake(whole) { // where an apply follows, which would leave an interim entry in place
-		writer = writer.As(marks.InterimManager(w.Set.Cluster.Manager))
+	if kubeio.IsFake(whole) { // where an apply follows, which would leave an interim entry in place
+		return writer.Patch(ctx, operations)
 	}
-	return writer.Patch(ctx, operations)
+	// A policy may know us by our field manager, and the interim one must not get round it.
+	reply, err := writer.Try().Patch(ctx, operations)
+	if err != nil || !writer.Stores() {
+		return reply, err
+	}
+	return writer.As(marks.InterimManager(w.Set.Cluster.Manager)).Patch(ctx, operations)
 }
 
 // recordOwnership gives the object the entry that an apply would have left.

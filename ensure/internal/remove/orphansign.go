@@ -29,10 +29,10 @@ func (p *Pruner) orphanSign() orphanSign {
 }
 
 // RequireOrphanSign creates the ConfigMap for an owner that has come with the finalizer, from
-// a backup or a saved manifest. Nothing on the owner shows that, so each process looks once.
+// a backup or a saved manifest. Nothing on the owner shows that, so each process looks once, also during a pause.
 func (p *Pruner) RequireOrphanSign(ctx context.Context) error {
 	o := p.Set.Owner
-	if !p.HasFinalizer(o.Object) || !p.Set.Writer.Stores() || p.Set.IsPaused {
+	if !p.HasFinalizer(o.Object) || !p.Set.Writer.Stores() {
 		return nil
 	}
 	sign := p.orphanSign()

@@ -10,7 +10,7 @@ TEST = go test -count 1 -timeout 60m
 .PHONY: demo test test-newest test-kubernetes test-single-stack test-long test-helm test-node headline bench bench-growth scale lint generate api-check api-baseline
 
 demo:
-	@$(CLUSTER) go run ./examples/demo $(ARGS)
+	@export ETCD=conda && $(CLUSTER) go run ./examples/demo $(ARGS)
 
 test:
 	@$(CLUSTER) $(TEST) -race ./...

@@ -13,8 +13,23 @@ complete() {
 	[ -x "$1/etcd" ] && [ -x "$1/kube-apiserver" ] && [ -x "$1/kube-controller-manager" ]
 }
 
+# conda-forge has etcd 3.4, with which the API server turns off watch-lists and consistent lists from its cache.
+build_etcd() {
+	local version file
+	cd "$root/tools/kubernetes"
+	version=$(awk '$1 == "go.etcd.io/etcd/server/v3" && $2 { print $2 }' go.mod)
+	file=$cache/etcd-${version#v}
+	if [ ! -x "$file" ]; then
+		echo "Building etcd $version from source. This happens once, and takes a minute or two." >&2
+		mkdir -p "$cache"
+		go build -ldflags "-s -w" -o "$file.partial" go.etcd.io/etcd/server/v3 && mv "$file.partial" "$file" || return 1
+	fi
+	echo "$file"
+}
+
+# With ETCD=conda it builds nothing, and so starts sooner the first time.
 from_conda() {
-	local version=$1 prefix=$cache/conda-$1 conda
+	local version=$1 prefix=$cache/conda-$1 conda etcd
 	if ! complete "$prefix/bin"; then
 		conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
 		echo "Installing Kubernetes $version from conda-forge into $prefix" >&2
@@ -23,7 +38,15 @@ from_conda() {
 			"kubernetes-server=$version" "kubernetes-client=$version" etcd >&2 || return 1
 		complete "$prefix/bin" || return 1
 	fi
-	echo "$prefix/bin"
+	if [ "${ETCD:-}" = conda ]; then
+		echo "$prefix/bin"
+		return
+	fi
+	etcd=$(build_etcd) || return 1
+	mkdir -p "$prefix/with-current-etcd"
+	ln -sf "$prefix"/bin/kube* "$prefix/with-current-etcd"
+	ln -sf "$etcd" "$prefix/with-current-etcd/etcd"
+	echo "$prefix/with-current-etcd"
 }
 
 from_source() {

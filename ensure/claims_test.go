@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -78,7 +77,7 @@ func (w *world) leaveStaleReferences(replicas int32) *appsv1.StatefulSet {
 func (w *world) prune(obj client.Object, list client.ObjectList) {
 	w.t.Helper()
 	cluster.Eventually(w.t, func() error {
-		_, _, err := w.set(ensure.Prune(list)).Finish(w.ctx, nil)
+		_, _, err := w.set(ensure.Prune(list), ensure.AllowEmpty()).Finish(w.ctx, nil)
 		must(w.t, err)
 		if w.live(obj) != nil {
 			return errors.New("it still exists")
@@ -119,25 +118,15 @@ func TestRetainedClaimsStay(t *testing.T) {
 		},
 	}
 	for way, remove := range ways {
-		for _, role := range []string{"every right", "no right on claims"} {
-			for _, count := range []int32{0, 1} {
-				if way == "Absent" && role != "every right" && count > 0 {
-					continue // it deletes at once, as its callers rely on
-				}
-				t.Run(fmt.Sprintf("%s, %s, %d pods", way, role, count), func(t *testing.T) {
-					t.Parallel()
-					w := newWorld(t)
-					obj := w.leaveStaleReferences(count)
-					old, claims := w.live(obj), w.claimUIDs()
-					if role != "every right" {
-						w.withRightsOn(obj, w.owner)
-					}
-					_, logged := w.listen()
-					remove(w, obj)
-					w.claimsOutlive(old, claims)
-					equal(t, "the log names a right", role != "every right", strings.Contains(logged.String(), `"resource"="persistentvolumeclaims"`))
-				})
-			}
+		for _, count := range []int32{0, 1} {
+			t.Run(fmt.Sprintf("%s, %d pods", way, count), func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t)
+				obj := w.leaveStaleReferences(count)
+				old, claims := w.live(obj), w.claimUIDs()
+				remove(w, obj)
+				w.claimsOutlive(old, claims)
+			})
 		}
 	}
 
@@ -147,29 +136,9 @@ func TestRetainedClaimsStay(t *testing.T) {
 		obj := w.leaveStaleReferences(1)
 		w.webhookOn("DELETE", obj, func(client.Object) error { return errors.New("it is protected") })
 		w.sync(obj)
-		_, _, err := w.set(ensure.Prune(&appsv1.StatefulSetList{})).Finish(w.ctx, nil)
+		_, _, err := w.set(ensure.Prune(&appsv1.StatefulSetList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 		mentions(t, err, "it is protected")
 		w.equalsFreshCreate(obj)
-	})
-	t.Run("unready pods do not hold up a role without the right to list claims", func(t *testing.T) {
-		t.Parallel()
-		w := newWorld(t)
-		obj := statefulSet(claimTemplate, scaled(2))
-		w.withRightsOn(obj, w.owner)
-		w.ensure(obj, ensure.Created)
-		w.awaitReady(obj)
-		w.ensure(with(obj, whenDeleted("Retain"), strategy("OnDelete")), ensure.Updated)
-		for _, name := range []string{"web-0", "web-1"} {
-			w.edit(editor, barePod(named(name)), image("web:unready"))
-		}
-		cluster.Eventually(t, func() error {
-			if ready := w.live(obj).(*appsv1.StatefulSet).Status.ReadyReplicas; ready > 0 {
-				return fmt.Errorf("%d pods are ready", ready)
-			}
-			return nil
-		})
-		w.prune(obj, &appsv1.StatefulSetList{})
-		w.awaitPods(0)
 	})
 	t.Run("one that is wanted again gets its replicas back", func(t *testing.T) {
 		t.Parallel()
@@ -199,12 +168,10 @@ func TestWhatOwnsAClaimIsNotDeleted(t *testing.T) {
 		w.createAs("its-operator", with(volumeClaim(), func(o client.Object) {
 			o.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(database, database.GetObjectKind().GroupVersionKind())})
 		}), nil)
-		_, _, pruneErr := w.set(ensure.Prune(tc.list)).Finish(w.ctx, nil)
-		_, recreateErr := w.try(tc.to, ensure.Recreate())
-		for _, err := range []error{pruneErr, recreateErr} {
-			mentions(t, err, "the volume claims that it owns, such as data")
-			advisesNoLoss(t, err)
-		}
+		w.leaves(tc.from, tc.list)
+		_, err := w.try(tc.to, ensure.Recreate())
+		mentions(t, err, "the volume claims that it owns, such as data")
+		advisesNoLoss(t, err)
 		w.isStill(database)
 	}
 }
@@ -217,7 +184,7 @@ func TestStatefulSetThatDeletesItsClaimsIsRecreatedOverThem(t *testing.T) {
 			w := newWorld(t)
 			obj := statefulSet(scaled(2), claimTemplate, whenDeleted("Delete"))
 			if role != "every right" {
-				w.withRightsOn(obj, w.owner)
+				w.withRights(configMapsWithout("patch"), obj)
 			}
 			old := w.ensure(obj, ensure.Created).Object
 			w.awaitReady(obj)

@@ -148,7 +148,7 @@ func TestPruneDeletesOnlyWhatTheSetNoLongerWants(t *testing.T) {
 			})
 
 			reconcile := func(opts ...ensure.SetOption) {
-				set := w.set(append(opts, ensure.Prune(list))...)
+				set := w.set(append(opts, ensure.Prune(list), ensure.AllowEmpty())...)
 				create(set, "wanted")
 				set.Keep(w.here(secret(named("kept"))))
 				status, _, err := set.Finish(w.ctx, nil)
@@ -191,12 +191,12 @@ func TestPruneSparesEndpoints(t *testing.T) {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("EndpointsList"))
 	w.requests.Take()
-	_, _, err := w.set(ensure.Prune(list)).Finish(w.ctx, nil)
+	_, _, err := w.set(ensure.Prune(list), ensure.AllowEmpty()).Finish(w.ctx, nil)
 	must(t, err)
 	equal(t, "requests", nil, w.requests.Take())
 }
 
-func TestPruneRefusesData(t *testing.T) {
+func TestPruneGoesOnPastData(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	takesClaims := statefulSet(claimTemplate, on(func(s *appsv1.StatefulSet) {
@@ -205,13 +205,12 @@ func TestPruneRefusesData(t *testing.T) {
 	for _, obj := range []client.Object{volumeClaim(), takesClaims, cronJob()} {
 		w.ensure(obj, ensure.Created)
 	}
-	_, _, err := w.set(ensure.Prune(&corev1.PersistentVolumeClaimList{}, &appsv1.StatefulSetList{}, &batchv1.CronJobList{})).Finish(w.ctx, nil)
-	mentions(t, err, "PersistentVolumeClaim "+w.Namespace+"/data", "StatefulSet "+w.Namespace+"/web", "Set.Keep")
-	advisesNoLoss(t, err)
+	_, _, err := w.set(ensure.Prune(&corev1.PersistentVolumeClaimList{}, &appsv1.StatefulSetList{}, &batchv1.CronJobList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
+	must(t, err)
 	w.settled(volumeClaim())
 	w.settled(takesClaims)
 	if w.live(cronJob()) != nil {
-		t.Error("a refusal stopped the rest from being pruned")
+		t.Error("the data stopped the rest from being pruned")
 	}
 }
 
@@ -230,10 +229,10 @@ func TestPruneBeyondTheOwnersNamespace(t *testing.T) {
 	}
 	prune := ensure.Prune(&corev1.SecretList{}, &rbacv1.ClusterRoleList{})
 
-	_, _, err := e.For(w.owner, prune).Finish(w.ctx, nil)
+	_, _, err := e.For(w.owner, ensure.AllowEmpty(), prune).Finish(w.ctx, nil)
 	must(t, err)
 	equal(t, "Secret and ClusterRole exist", []bool{true, false}, []bool{exists(far), exists(role)})
-	_, _, err = e.For(w.owner, prune, ensure.PruneIn(elsewhere)).Finish(w.ctx, nil)
+	_, _, err = e.For(w.owner, ensure.AllowEmpty(), prune, ensure.PruneIn(elsewhere)).Finish(w.ctx, nil)
 	must(t, err)
 	equal(t, "Secret exists", false, exists(far))
 }

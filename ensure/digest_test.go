@@ -34,7 +34,7 @@ func TestPruneSparesWhatItCannotProve(t *testing.T) {
 		"another kind that inherits the metadata": func(w *world) {
 			child := w.ensure(widget(), ensure.Created).Object
 			w.createAs("widget-operator", secret(func(o client.Object) { o.SetLabels(child.GetLabels()); o.SetAnnotations(child.GetAnnotations()) }), nil)
-			set := w.set(ensure.Prune(&corev1.SecretList{}))
+			set := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty())
 			_, err := set.Object(w.ctx, w.here(widget()))
 			_, _, err = set.Finish(w.ctx, err)
 			must(w.t, err)
@@ -48,7 +48,7 @@ func TestPruneSparesWhatItCannotProve(t *testing.T) {
 			// kubectl get --show-managed-fields brings our entry along too.
 			w.createAs(editor, with(backup, named("whole")), nil)
 			w.edit(editor, secret(named("whole")), func(o client.Object) { o.SetManagedFields(ours.GetManagedFields()) })
-			_, _, err := w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			_, _, err := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 			must(w.t, err)
 			w.exist(map[string]bool{"web": false, "backup": true, "whole": true}, anySecret)
 		},
@@ -56,7 +56,7 @@ func TestPruneSparesWhatItCannotProve(t *testing.T) {
 			w.ensure(secret(), ensure.Created)
 			must(w.t, w.admin.Delete(w.ctx, w.here(secret())))
 			w.createAs(editor, secret(), nil)
-			_, _, err := w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			_, _, err := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 			must(w.t, err)
 			w.exist(map[string]bool{"web": true}, anySecret)
 		},
@@ -67,7 +67,7 @@ func TestPruneSparesWhatItCannotProve(t *testing.T) {
 			must(w.t, w.admin.Delete(w.ctx, w.here(secret())))
 			w.createAs("backup-tool", backup, nil)
 			w.restart()
-			_, _, err := w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			_, _, err := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 			must(w.t, err)
 			w.exist(map[string]bool{"web": true}, anySecret)
 		},
@@ -92,7 +92,7 @@ func TestPruneTakesNoChildForACopy(t *testing.T) {
 			must(w.t, err)
 			w.ensure(secret(named("copy")), ensure.Unchanged, opts...)
 
-			_, _, err = w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			_, _, err = w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 			must(w.t, err)
 			w.exist(map[string]bool{"web": false, "copy": false}, anySecret)
 		}
@@ -110,7 +110,7 @@ func TestPruneTakesNoChildForACopy(t *testing.T) {
 				must(w.t, err)
 				equal(w.t, "action", want, result.Action)
 			}
-			_, _, err := ensure.New(w.admin, manager).For(w.owner, ensure.Prune(&rbacv1.ClusterRoleList{})).Finish(w.ctx, nil)
+			_, _, err := ensure.New(w.admin, manager).For(w.owner, ensure.Prune(&rbacv1.ClusterRoleList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 			must(w.t, err)
 			equal(w.t, "is gone", true, apierrors.IsNotFound(w.admin.Get(w.ctx, client.ObjectKey{Name: role.Name}, role)))
 		},

@@ -14,7 +14,6 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
-	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/internal/wayout"
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -36,7 +35,7 @@ func (e *NotOwnedError) Error() string {
 	id := identityOf(e.Kind, e.Key)
 	switch {
 	case e.Adoptable && e.Set != "" && e.Controller == nil:
-		return fmt.Sprintf("%s: has another set's label, but no set has written it, as after a restore; use ensure.Adopt to take it", id)
+		return fmt.Sprintf("%s: has another set's label and no owner, as after a restore or under ensure.Retain; use ensure.Adopt to take it", id)
 	case e.Adoptable && e.Set != "":
 		return fmt.Sprintf("%s: belongs to another set or field manager of this owner; use ensure.Adopt to take it", id)
 	case e.Adoptable:
@@ -137,13 +136,12 @@ func userMessage(err error) string {
 func statusOf(err error) readiness.Status {
 	var notOwned *NotOwnedError
 	var immutable *ImmutableError
-	var lost *remove.DataError
 	switch {
 	case errors.As(err, &notOwned):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonNotOwned, Message: err.Error()}
 	case errors.As(err, &immutable):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonImmutable, Message: err.Error()}
-	case len(kubeio.Causes(err)) > 0, kubeio.IsMalformed(err), errors.As(err, &lost), errors.Is(err, reconcile.TerminalError(nil)):
+	case len(kubeio.Causes(err)) > 0, kubeio.IsMalformed(err), errors.Is(err, reconcile.TerminalError(nil)):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonReconcileError, Message: err.Error()}
 	}
 	return readiness.Waiting(ReasonReconcileError, err.Error())

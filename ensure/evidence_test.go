@@ -73,7 +73,7 @@ func TestFailingDiscoveryDeletesNothing(t *testing.T) {
 		for _, how := range []string{"Object", "Keep"} {
 			t.Run(name+" in "+how, func(t *testing.T) {
 				role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: fmt.Sprint(w.Namespace, names.Add(1))}}
-				options := []ensure.SetOption{ensure.Named(role.Name), ensure.Prune(&rbacv1.ClusterRoleList{})}
+				options := []ensure.SetOption{ensure.Named(role.Name), ensure.Prune(&rbacv1.ClusterRoleList{}), ensure.AllowEmpty()}
 				_, err := ensure.New(w.admin, manager).For(nil, options...).Object(w.ctx, role)
 				must(t, err)
 
@@ -97,11 +97,9 @@ func TestNothingIsDeletedForAnOwnerThatIsOutOfDate(t *testing.T) {
 		name    string
 		owner   client.Object
 		change  change
-		noRight bool
 		current bool
 	}{
 		{name: "a new generation", owner: deployment(), change: image("web:2")},
-		{name: "a new generation, without the right to read it", owner: deployment(), change: image("web:2"), noRight: true},
 		{name: "a new label", owner: statefulSet(), change: label("a", "b")},
 		{name: "new content of a kind without generations", owner: configMap(), change: data("a", "2")},
 		{name: "only a new finalizer", owner: configMap(), change: finalizers("example.com/f"), current: true},
@@ -109,19 +107,14 @@ func TestNothingIsDeletedForAnOwnerThatIsOutOfDate(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
-			if tc.noRight {
-				w.withRightsOn(secret())
-			}
 			stale := w.createAs(editor, tc.owner, nil)
 			w.edit(editor, stale, tc.change)
 			child, err := w.ensurer.For(w.live(stale)).Object(w.ctx, w.here(secret()))
 			must(t, err)
 			w.sync(secret())
-			if !tc.noRight {
-				w.restart()
-			}
+			w.restart()
 
-			_, requeue, err := w.ensurer.For(stale, ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			_, requeue, err := w.ensurer.For(stale, ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 			must(t, err)
 			if tc.current {
 				w.awaitGone(secret())
@@ -144,7 +137,7 @@ func TestNothingIsDeletedForAnOwnerThatIsOutOfDate(t *testing.T) {
 	}
 }
 
-func TestOwnerInAnotherClusterHoldsUpNothing(t *testing.T) {
+func TestOwnerInAnotherClusterClosesTheGate(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	notInstalled := rawWidget(nil)
@@ -153,20 +146,16 @@ func TestOwnerInAnotherClusterHoldsUpNothing(t *testing.T) {
 		owner.SetUID("elsewhere")
 		owner.SetResourceVersion("7")
 		set := w.ensurer.For(owner)
-		_, err := set.Object(w.ctx, w.here(secret()), ensure.NoOwnerReference())
+		old, err := set.Object(w.ctx, w.here(secret(named(owner.GetName()))), ensure.NoOwnerReference())
 		must(t, err)
-		recreated, recreateErr := set.Object(w.ctx, w.here(secret(secretType("example.com/a"))), ensure.NoOwnerReference(), ensure.Recreate())
-		deleted, absentErr := set.Absent(w.ctx, w.here(secret()), ensure.NoOwnerReference())
-		must(t, errors.Join(recreateErr, absentErr))
-		equal(t, "actions", []ensure.Action{ensure.Recreated, ensure.Deleted}, []ensure.Action{recreated.Action, deleted.Action})
+		result, _ := set.Object(w.ctx, w.here(secret(named(owner.GetName()), secretType("example.com/a"))), ensure.NoOwnerReference(), ensure.Recreate())
+		mentions(t, result.Status.Err(), "its owner", "deleted")
+		w.isStill(old.Object)
 	}
 }
 
 func TestWhatOldPodsNeedIsPrunedAfterThem(t *testing.T) {
 	t.Parallel()
-	mounts := func(name string) change {
-		return volume(corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}})
-	}
 	for _, tc := range []struct {
 		name     string
 		workload client.Object
@@ -179,54 +168,49 @@ func TestWhatOldPodsNeedIsPrunedAfterThem(t *testing.T) {
 		})},
 		{"a DaemonSet that waits for deletions", daemonSet(pod(func(p *corev1.PodSpec) { p.NodeSelector = nil })), strategy("OnDelete")},
 	} {
-		for _, mayListPods := range []bool{true, false} {
-			t.Run(fmt.Sprint(tc.name, ", may list pods: ", mayListPods), func(t *testing.T) {
-				t.Parallel()
-				w := newWorld(t)
-				if !mayListPods {
-					w.withRightsOn(tc.workload, configMap())
-				}
-				reconcile := func(config string, changes ...change) (requeues bool) {
-					set := w.set(ensure.Prune(&corev1.ConfigMapList{}))
-					_, configErr := set.Object(w.ctx, w.here(configMap(named(config))))
-					_, err := set.Object(w.ctx, w.here(with(tc.workload, append(changes, mounts(config))...)), ensure.ReadyWhen(readiness.Exists))
-					_, result, err := set.Finish(w.ctx, errors.Join(configErr, err))
-					must(t, err)
-					return result.RequeueAfter > 0
-				}
-				reconcile("one")
-				w.awaitReady(tc.workload)
-				old := w.live(configMap(named("one")))
-				w.sync(old)
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			reconcile := func(config string, changes ...change) (requeues bool) {
+				set := w.set(ensure.Prune(&corev1.ConfigMapList{}))
+				_, configErr := set.Object(w.ctx, w.here(configMap(named(config))))
+				_, err := set.Object(w.ctx, w.here(with(tc.workload, append(changes, mounting(config))...)), ensure.ReadyWhen(readiness.Exists))
+				_, result, err := set.Finish(w.ctx, errors.Join(configErr, err))
+				must(t, err)
+				return result.RequeueAfter > 0
+			}
+			reconcile("one")
+			w.awaitReady(tc.workload)
+			old := w.live(configMap(named("one")))
+			w.sync(old)
 
-				equal(t, "requeue", true, reconcile("two", tc.stuck))
-				cluster.Eventually(t, func() error {
-					live := asUnstructured(t, w.live(tc.workload))
-					if observed, _, _ := unstructured.NestedInt64(live.Object, "status", "observedGeneration"); observed < live.GetGeneration() {
-						return errors.New("not observed yet")
-					}
-					return nil
-				})
-				w.sync(tc.workload)
-				w.restart()
-				equal(t, "requeue", true, reconcile("two", tc.stuck))
-				w.isStill(old)
-
-				cluster.Eventually(t, func() error {
-					if reconcile("two"); w.live(old) != nil {
-						return errors.New("the old ConfigMap is still there")
-					}
-					return nil
-				})
+			equal(t, "requeue", true, reconcile("two", tc.stuck))
+			cluster.Eventually(t, func() error {
+				live := asUnstructured(t, w.live(tc.workload))
+				if observed, _, _ := unstructured.NestedInt64(live.Object, "status", "observedGeneration"); observed < live.GetGeneration() {
+					return errors.New("not observed yet")
+				}
+				return nil
 			})
-		}
+			w.sync(tc.workload)
+			w.restart()
+			equal(t, "requeue", true, reconcile("two", tc.stuck))
+			w.isStill(old)
+
+			cluster.Eventually(t, func() error {
+				if reconcile("two"); w.live(old) != nil {
+					return errors.New("the old ConfigMap is still there")
+				}
+				return nil
+			})
+		})
 	}
 
 	t.Run("a suspended Job keeps what its pods will use", func(t *testing.T) {
 		t.Parallel()
 		w := newWorld(t)
 		old := w.ensure(secret(named("s")), ensure.Created).Object
-		set := w.set(ensure.Prune(&corev1.SecretList{}))
+		set := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty())
 		_, err := set.Object(w.ctx, w.here(job(volume(fromSecret), on(func(j *batchv1.Job) { j.Spec.Suspend = ptr.To(true) }))))
 		_, _, err = set.Finish(w.ctx, err)
 		must(t, err)
@@ -243,7 +227,9 @@ func TestWhatOldPodsNeedIsPrunedAfterThem(t *testing.T) {
 		var cancel context.CancelFunc
 		w.ctx, cancel = context.WithTimeout(w.ctx, time.Minute)
 		defer cancel()
-		w.prune(secret(), &corev1.SecretList{})
+		_, _, err = w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
+		mentions(t, err, "ensure.WithAPIReader")
+		w.stays(secret())
 	})
 	t.Run("a pod outside the set keeps what it uses, and nothing else", func(t *testing.T) {
 		t.Parallel()
@@ -253,7 +239,7 @@ func TestWhatOldPodsNeedIsPrunedAfterThem(t *testing.T) {
 			w.ensure(obj, ensure.Created)
 		}
 		cluster.Eventually(t, func() error { return w.admin.Create(w.ctx, w.here(barePod(volume(fromSecret), serviceAccount("web")))) })
-		_, _, err := w.set(ensure.Prune(&corev1.SecretList{}, &corev1.ServiceAccountList{})).Finish(w.ctx, nil)
+		_, _, err := w.set(ensure.Prune(&corev1.SecretList{}, &corev1.ServiceAccountList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 		must(t, err)
 		w.exist(map[string]bool{"s": true, "unused": false}, anySecret)
 		equal(t, "the ServiceAccount exists", true, w.live(account) != nil)
@@ -330,7 +316,7 @@ func TestWhatWasReadIsNotWrittenTo(t *testing.T) {
 		group.Go(func() {
 			for range 200 {
 				_, objectErr := w.set().Object(w.ctx, w.here(obj))
-				_, _, err := w.set(ensure.Prune(list), ensure.DryRun()).Finish(w.ctx, objectErr)
+				_, _, err := w.set(ensure.Prune(list), ensure.AllowEmpty(), ensure.DryRun()).Finish(w.ctx, objectErr)
 				if err != nil {
 					t.Error(err)
 				}
@@ -347,7 +333,7 @@ func TestEveryDeletionIsReported(t *testing.T) {
 	ways := map[string]func(*world, client.Object){
 		"Absent": func(w *world, obj client.Object) { _, _ = w.set().Absent(w.ctx, w.here(obj)) },
 		"Prune": func(w *world, _ client.Object) {
-			_, _, _ = w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			_, _, _ = w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 		},
 		"Recreate": func(w *world, obj client.Object) {
 			_, _ = w.set().Object(w.ctx, w.here(with(obj, secretType("example.com/token"))), ensure.Recreate())
@@ -472,7 +458,7 @@ func TestSecretValuesStayOutOfOddPlaces(t *testing.T) {
 		})
 		metadata := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: web}
 		_, absentErr := w.set().Absent(w.ctx, w.here(metadata))
-		_, _, pruneErr := w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+		_, _, pruneErr := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 		for _, err := range []error{absentErr, pruneErr} {
 			mentions(t, err, "still in use: <redacted>")
 		}

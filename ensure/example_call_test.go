@@ -151,3 +151,32 @@ func ExampleNoOwnerReference() {
 	}
 	// Output: backup-key outlives its owner
 }
+
+func ExampleRetain() {
+	ctx, app := context.Background(), exampleOwner()
+	c := ensuretest.NewClient(exampleT{}, nil, app)
+	ensurer := ensure.New(c, "shop-operator")
+	key := &corev1.Secret{ObjectMeta: shopMeta("backup-key")}
+	_, _ = ensurer.For(app).Object(ctx, key, ensure.Retain())
+
+	_, _, _ = ensurer.For(app, ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(ctx, nil)
+	_ = c.Delete(ctx, app)
+	fmt.Println("it is still there:", c.Get(ctx, client.ObjectKeyFromObject(key), key) == nil)
+	// Output: it is still there: true
+}
+
+func ExampleDisposable() {
+	ctx, app := context.Background(), exampleOwner()
+	c := ensuretest.NewClient(exampleT{}, nil, app)
+	ensurer := ensure.New(c, "shop-operator")
+	_, _ = ensurer.For(app).Object(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: shopMeta("orders")})
+	_, _ = ensurer.For(app).Object(ctx, &corev1.PersistentVolumeClaim{ObjectMeta: shopMeta("thumbnails")}, ensure.Disposable())
+
+	var claims corev1.PersistentVolumeClaimList
+	_, _, _ = ensurer.For(app, ensure.Prune(&claims), ensure.AllowEmpty()).Finish(ctx, nil)
+	_ = c.List(ctx, &claims)
+	for _, claim := range claims.Items {
+		fmt.Println(claim.Name, "is not pruned")
+	}
+	// Output: orders is not pruned
+}

@@ -130,7 +130,7 @@ func flows() []flow {
 			w.sync(unwanted)
 			w.createAs(editor, with(other, label(ensure.SetLabel, w.live(unwanted).GetLabels()[ensure.SetLabel])), nil)
 			return unwanted, func() error {
-				_, _, err := w.set(set, ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+				_, _, err := w.set(set, ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 				return err
 			}, func() { w.exist(map[string]bool{unwanted.Name: false, other.Name: true}, anySecret) }
 		}},

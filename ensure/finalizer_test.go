@@ -211,21 +211,6 @@ func TestFinalizer(t *testing.T) {
 			r.reconcile()
 			r.expect("")
 		},
-		"deletes no data, and says how to get past it": func(r *reaching) {
-			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace + "-data"}}
-			r.children = append(r.children, namespace)
-			r.reconcile()
-			r.deleteOwner(metav1.DeletePropagationBackground)
-			status, err := r.reconcileCopy(r.live(r.owner), nil)
-			mentions(r.t, err, finalizerName, "Namespace "+namespace.Name, "remove its label")
-			equal(r.t, "state", readiness.Failed, status.State)
-			r.expect("owner")
-
-			must(r.t, r.admin.Update(r.ctx, with(r.get(namespace), func(obj client.Object) { obj.SetLabels(nil) })))
-			r.reconcile()
-			r.expect("")
-			equal(r.t, "the namespace is being deleted", false, r.get(namespace).GetDeletionTimestamp() != nil)
-		},
 		"spares what is kept, what only has the label, and what was meant to outlive the owner beside it": func(r *reaching) {
 			r.reconcile()
 			_, err := r.set().Object(r.ctx, r.here(secret()), ensure.NoOwnerReference())

@@ -14,6 +14,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/link"
 	"github.com/workloadkit/workloadkit/ensure/internal/members"
+	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/internal/wayout"
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -38,13 +39,12 @@ const (
 // returned with a zero Result. While the status is not ready, the Result asks
 // for a requeue; see [WithRequeueAfter].
 //
-// It prunes only if there was neither an error nor a wait, and asks for a requeue
-// if an object cannot be pruned yet. A set that was given no object is not ready
-// without [AllowEmpty], and prunes all that it had.
+// It prunes only if there was neither an error nor a wait, and the set is ready; see [Prune].
+// A set that was given no object prunes nothing and is not ready, unless it has [AllowEmpty].
 //
 // [Set.Report] also writes the status to the owner.
 func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcile.Result, error) {
-	end := s.finish(ctx, err, true)
+	end := s.finish(ctx, err)
 	return end.status, reconcile.Result{RequeueAfter: end.requeueAfter}, end.err
 }
 
@@ -56,7 +56,7 @@ type ending struct {
 
 	// isStuck says that all which is not ready has failed, so only a change can help.
 	isStuck bool
-	// lookAgain is how soon a kind that is not installed is looked up again, or zero.
+	// lookAgain is how soon a kind that is not installed is looked up again, or a Job can be pruned, or zero.
 	lookAgain time.Duration
 	// heldBack names the objects whose changes wait for the pause to end.
 	heldBack []string
@@ -70,17 +70,17 @@ func failedWith(err error) ending { return ending{status: statusOf(err), err: er
 
 var errNoOwnerOrName = wayout.ForAuthor(errors.New("cannot prune a set with neither an owner nor a name"), "give it one with ensure.Named before it creates objects")
 
-func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) (end ending) {
+func (s *Set) finish(ctx context.Context, err error) (end ending) {
 	given, errs := link.Ledger(s).Snapshot()
 	waits, failure := members.SplitWaits(err, append(errs, s.err)...)
 	o := s.calls.Owner
-	defer s.pruner.UpdateCallersOwner()
+	defer o.UpdateCallersCopy()
 	defer func() { s.planEnd(end.err) }()
 
 	if o.IsTerminating() && s.pruner.HasFinalizer(o.Object) {
 		return s.finalize(ctx, given, failure)
 	}
-	if err := s.pruner.RequireOrphanSign(ctx); err != nil {
+	if err := errors.Join(s.pruner.RequireOrphanSign(ctx), s.pruner.MarkKept(ctx, given)); err != nil {
 		failure = errors.Join(failure, err)
 	}
 	if failure == nil && len(s.prune) > 0 && o.Object == nil && s.name == "" {
@@ -94,32 +94,39 @@ func (s *Set) finish(ctx context.Context, err error, prunesIfEmpty bool) (end en
 	if isWaiting {
 		s.planWait(waits)
 	}
-	isEmpty := !isWaiting && !s.allowEmpty && !given.AnyJudged() // Keep may come before an early return
-	isPending := false
-	if !isWaiting && (!isEmpty || prunesIfEmpty) && len(s.prune) > 0 {
-		if isPending, err = s.pruneAll(ctx, given); err != nil {
+	end = s.judge(ctx, given, waits)
+	end.isEmpty = !isWaiting && !s.allowEmpty && !given.AnyJudged() // Keep may come before an early return
+	if !isWaiting && !end.isEmpty && len(s.prune) > 0 {
+		// What a dry run would create is never ready. It shows what goes when that is.
+		rest, err := s.pruneAll(ctx, given, end.status.Ready() || s.dryRun)
+		if err != nil {
 			return failedWith(err)
 		}
-	}
-
-	end = s.judge(ctx, given, waits)
-	end.isEmpty = isEmpty
-	if isPending {
-		end.requeueAfter, end.isStuck = max(end.requeueAfter, s.ensurer.requeueAfter), false
+		if len(rest.Waiting) > 0 {
+			end.status.Message += "; not pruned until all is ready: " + wayout.List(slices.Sorted(slices.Values(rest.Waiting)))
+		}
+		if rest.IsPending {
+			end.requeueAfter, end.isStuck = max(end.requeueAfter, s.ensurer.requeueAfter), false
+		}
+		end.lookAgain = sooner(end.lookAgain, rest.Expiry)
 	}
 	end.requeueAfter = sooner(end.requeueAfter, end.lookAgain)
 	return end
 }
 
 // pruneAll prunes, and takes the finalizer off for a set that is meant to be empty.
-func (s *Set) pruneAll(ctx context.Context, given members.Members) (isPending bool, err error) {
-	if isPending, err = s.pruner.Prune(ctx, given); err != nil || isPending || !s.allowEmpty || len(given) > 0 {
-		return isPending, err
+func (s *Set) pruneAll(ctx context.Context, given members.Members, isReady bool) (remove.Rest, error) {
+	rest, err := s.pruner.Prune(ctx, given, isReady)
+	if err == nil && isReady {
+		err = s.pruner.UnmarkKept(ctx, given)
 	}
-	if isPending, err = s.pruner.RetireFinalizer(ctx); err != nil {
-		return false, s.finalizerError(err)
+	if err != nil || rest.IsPending || !s.allowEmpty || len(given) > 0 {
+		return rest, err
 	}
-	return isPending, nil
+	if rest.IsPending, err = s.pruner.RetireFinalizer(ctx); err != nil {
+		return rest, s.finalizerError(err)
+	}
+	return rest, nil
 }
 
 func (s *Set) finalizerError(err error) error {

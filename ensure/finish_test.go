@@ -38,10 +38,10 @@ func TestFinish(t *testing.T) {
 		want verdict
 	}{
 		{"everything is ready", ready, nil, verdict{State: readiness.Ready, Reason: readiness.ReasonReady, Pruned: true}},
-		{"a workload rolls out", object(deployment(scaled(1))), nil, verdict{Reason: readiness.ReasonRollingOut, Requeue: delay, Pruned: true}},
+		{"a workload rolls out", object(deployment(scaled(1))), nil, verdict{Reason: readiness.ReasonRollingOut, Requeue: delay}},
 		{"a check of the caller's", object(deployment(scaled(1)), ensure.ReadyWhen(readiness.Exists)), nil,
 			verdict{State: readiness.Ready, Reason: readiness.ReasonReady, Pruned: true}},
-		{"an empty set", func(*ensure.Set) {}, nil, verdict{Reason: readiness.All().Reason, Requeue: delay, Pruned: true}},
+		{"an empty set", func(*ensure.Set) {}, nil, verdict{Reason: readiness.All().Reason, Requeue: delay}},
 		{"a wait", ready, wait, waiting},
 		{"wrapped and joined waits", ready, fmt.Errorf("step: %w", errors.Join(wait, wait)), waiting},
 		{"an aggregate of waits", ready, utilerrors.NewAggregate([]error{wait}), waiting},

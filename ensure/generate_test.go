@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -167,7 +168,7 @@ func TestGeneratedKeysOfOtherForms(t *testing.T) {
 			w.ensure(login(), ensure.Created)
 			result, err = w.set(ensure.DryRun()).Object(w.ctx, w.here(login()), ensure.Generate("password", counting()))
 			must(w.t, err)
-			equal(w.t, "changes", []string{"data.password"}, result.Changes)
+			equal(w.t, "changes", []string{"data.password"}, slices.DeleteFunc(result.Changes, func(path string) bool { return strings.HasPrefix(path, "metadata.") }))
 			w.equalsFreshCreate(login())
 		},
 	})

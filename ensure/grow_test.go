@@ -326,7 +326,7 @@ func TestGrowClaimsRefuses(t *testing.T) {
 		"without the right to save the old object": func(w *world) {
 			w.start(database(), grow)
 			w.withRights(configMapsWithout("delete"), larger, volumeClaim())
-			_ = w.refuses(larger, options{grow}, "get, create and delete on configmaps", "grant it")
+			_ = w.refuses(larger, options{grow}, `cannot delete resource "configmaps"`, "grant it")
 		},
 		"a class that cannot expand, during a rollout": func(w *world) {
 			obj := database(inClass(storage.Fixed))

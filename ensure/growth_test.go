@@ -88,7 +88,7 @@ func BenchmarkGrowth(b *testing.B) {
 				},
 			})
 			return func() {
-				set := ensure.New(c, manager).For(nil, ensure.Named("web"), ensure.Prune(&corev1.ConfigMapList{}))
+				set := ensure.New(c, manager).For(nil, ensure.Named("web"), ensure.Prune(&corev1.ConfigMapList{}), ensure.AllowEmpty())
 				for i := range n {
 					_, _ = set.Object(b.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: fmt.Sprint("n", i)}})
 				}

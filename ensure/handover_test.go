@@ -94,7 +94,7 @@ func TestHandover(t *testing.T) {
 			w.dieBeforeTheCreate(retyped, opts...)
 			holder := w.handovers()[0].(*corev1.Secret)
 			w.sync(holder)
-			_, _, err := w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			_, _, err := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 			must(w.t, err)
 			w.isStill(holder)
 			equal(w.t, "a value shows", false, leaks(fmt.Sprint(logged, holder.ObjectMeta)))
@@ -222,17 +222,20 @@ func TestHandover(t *testing.T) {
 			w.equalsFreshCreate(with(retyped, duringFreeze, data("password", "hunter2-secret")))
 			equal(w.t, "handovers", nil, w.handovers())
 		},
-		"a role that lacks a right does as before": func(w *world) {
+		"a role that lacks a right replaces nothing": func(w *world) {
 			for _, verb := range []string{"get", "create", "delete"} {
 				obj := deployment(freshName(), replicas(nil), paused)
 				w.withRights(configMapsWithout(verb), obj)
-				_, logged := w.listen()
-				w.ensure(obj, ensure.Created, recreate)
+				old := w.ensure(obj, ensure.Created, recreate).Object
 				w.autoscale(obj, 7)
-				w.converge(with(obj, otherSelector), recreate)
-				w.equalsFreshCreate(with(obj, otherSelector, scaled(7)))
+				cluster.Eventually(w.t, func() error {
+					if _, err := w.try(with(obj, otherSelector), recreate); !strings.Contains(fmt.Sprint(err), "cannot "+verb+` resource "configmaps"`) {
+						return errors.Join(errors.New("the right is not named"), err)
+					}
+					return nil
+				})
+				equal(w.t, "UID", old.GetUID(), w.live(obj).GetUID())
 				equal(w.t, "handovers", nil, w.handovers())
-				equal(w.t, "the log names the right", true, strings.Contains(logged.String(), `"verbs"="get, create, delete" "resource"="configmaps"`))
 			}
 		},
 		"claims that hang on an inherited count need it": func(w *world) {
@@ -241,7 +244,7 @@ func TestHandover(t *testing.T) {
 			check := w.keepsPodsAndClaims()
 			obj = with(obj, replicas(nil), parallel)
 			w.withRights(configMapsWithout("delete"), obj)
-			_ = w.refuses(obj, []ensure.Option{recreate}, "set spec.replicas", "configmaps")
+			_ = w.refuses(obj, []ensure.Option{recreate}, "must first be saved", "configmaps")
 
 			w.connect(w.Config)
 			w.dieBeforeTheCreate(obj, recreate)

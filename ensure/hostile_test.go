@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	"github.com/google/go-cmp/cmp"
 	admissionreviewv1 "k8s.io/api/admission/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -212,9 +214,11 @@ func (s *siege) run(steps int) {
 
 	// At last it is unwanted. It goes unless it is or has data, and no claim goes.
 	last, claims := s.live(s.base), s.claimUIDs()
+	var logged strings.Builder
+	ctx := logr.NewContext(s.ctx, funcr.New(func(_, line string) { logged.WriteString(line) }, funcr.Options{}))
 	cluster.Eventually(s.t, func() error {
-		_, _, err := s.set(ensure.Prune(s.list(s.base))).Finish(s.ctx, nil)
-		if strings.Contains(fmt.Sprint(err), "as that would delete") || s.live(s.base) == nil {
+		_, _, err := s.set(ensure.Prune(s.list(s.base)), ensure.AllowEmpty()).Finish(ctx, nil)
+		if strings.Contains(logged.String(), "deleting it would delete") || s.live(s.base) == nil {
 			return nil
 		}
 		return errors.Join(errors.New("it is not pruned yet"), err)

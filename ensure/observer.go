@@ -23,6 +23,15 @@ func (o *observer) Failed(call *converge.Call, err error) {
 	}
 }
 
+func (o *observer) Left(ctx context.Context, call *converge.Call, obj client.Object, why string) {
+	if o.dryRun {
+		(*Set)(o).planLeft(call.Identity, why)
+		return
+	}
+	log.FromContext(ctx).Info("An object "+why, "object", call.String())
+	o.recordEvent(call, obj, corev1.EventTypeNormal, "Retained", call.String()+" "+why)
+}
+
 func (o *observer) Done(ctx context.Context, call *converge.Call, out converge.Outcome) {
 	s, e := (*Set)(o), o.ensurer
 	s.planOutcome(call, out)
@@ -57,7 +66,6 @@ func (o *observer) Done(ctx context.Context, call *converge.Call, out converge.O
 
 // noteWrite tells the Ensurer's memories of a write. It explains a write loop, if this write shows one.
 func (o *observer) noteWrite(call *converge.Call, out converge.Outcome) string {
-	o.calls.Owner.NoteWrite()
 	if out.Action != converge.Deleted {
 		o.pruner.NoteWrite(call.Identity)
 	}
@@ -66,8 +74,19 @@ func (o *observer) noteWrite(call *converge.Call, out converge.Outcome) string {
 
 const maxEventNote = 1024
 
-// recordEvents takes nil for an object that is gone.
 func (o *observer) recordEvents(call *converge.Call, object client.Object, change Change) {
+	if change.Action == Repaired && !change.isAdoptionOnly() {
+		o.recordEvent(call, object, corev1.EventTypeWarning, change.verb(), change.String())
+	} else {
+		o.recordEvent(call, object, corev1.EventTypeNormal, change.verb(), change.String())
+	}
+	if change.WriteLoop != "" {
+		o.recordEvent(call, object, corev1.EventTypeWarning, "WriteLoop", change.WriteLoop)
+	}
+}
+
+// recordEvent takes nil for an object that is gone.
+func (o *observer) recordEvent(call *converge.Call, object client.Object, eventType, reason, note string) {
 	recorder, owner := o.ensurer.recorder, o.calls.Owner
 	if recorder == nil {
 		return
@@ -76,17 +95,7 @@ func (o *observer) recordEvents(call *converge.Call, object client.Object, chang
 	if owner.Object != nil {
 		regarding, related = forEvent(owner.Target, owner.Object), regarding
 	}
-	record := func(eventType, reason, note string) {
-		recorder.Eventf(regarding, related, eventType, reason, "Ensure", "%s", strings.ToValidUTF8(note[:min(len(note), maxEventNote)], ""))
-	}
-	if change.Action == Repaired && !change.isAdoptionOnly() {
-		record(corev1.EventTypeWarning, change.verb(), change.String())
-	} else {
-		record(corev1.EventTypeNormal, change.verb(), change.String())
-	}
-	if change.WriteLoop != "" {
-		record(corev1.EventTypeWarning, "WriteLoop", change.WriteLoop)
-	}
+	recorder.Eventf(regarding, related, eventType, reason, "Ensure", "%s", strings.ToValidUTF8(note[:min(len(note), maxEventNote)], ""))
 }
 
 // forEvent leaves of a Secret only what refers to it, as a recorder logs the objects of an event that it cannot record.

@@ -3,6 +3,7 @@ package ensure_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -44,7 +45,9 @@ var failing = all(image("web:crash"), on(func(j *batchv1.Job) { j.Spec.BackoffLi
 
 // call does not store the status.
 func (m *migration) call(key string, opts ...ensure.SetOption) (ensure.Result[client.Object], error) {
-	result, err := m.ensurer.For(m.owner, opts...).Object(m.ctx, m.here(m.job), ensure.Once(key, &m.owner.Status.Message))
+	set := m.ensurer.For(m.owner, opts...)
+	result, err := set.Object(m.ctx, m.here(m.job), ensure.Once(key, &m.owner.Status.Message))
+	_, _, _ = set.Finish(m.ctx, err) // the error is the call's
 	live := m.live(m.job)
 	if live != nil {
 		m.runs.Insert(live.GetUID())
@@ -96,17 +99,17 @@ func (m *migration) hasRun(count int, done string) {
 func TestOnce(t *testing.T) {
 	const ready, running, failed = readiness.ReasonReady, readiness.ReasonJobRunning, readiness.ReasonJobFailed
 	eachInItsWorld(t, map[string]func(*world){
-		"the TTL waits until the success is stored": func(w *world) {
+		"the TTL waits until the success is recorded": func(w *world) {
 			m := newMigration(w, ttl(0))
 			stale := with(m.owner)
-			m.runUntil("1", ready)
-			m.expect("1", ensure.Unchanged, ready)
+			m.expect("1", ensure.Created, running)
+			m.awaitEnd(batchv1.JobComplete)
 			equal(w.t, "TTL", nil, m.live(m.job).(*batchv1.Job).Spec.TTLSecondsAfterFinished)
 
-			m.store()
 			m.job = with(m.job, image("web:2"))
 			m.expect("1", ensure.Updated, ready, ensure.DryRun())
 			equal(w.t, "changes", []string{"spec.ttlSecondsAfterFinished"}, m.expect("1", ensure.Updated, ready).Changes)
+			m.store()
 			m.awaitGone(m.job)
 			m.restart()
 			m.sync(m.job)
@@ -116,8 +119,8 @@ func TestOnce(t *testing.T) {
 			m.hasRun(1, "1")
 
 			m.owner = stale
-			m.expect("1", ensure.Skipped, readiness.ReasonPending)
-			m.hasRun(1, "")
+			m.expect("1", ensure.Unchanged, ready)
+			m.hasRun(1, "1")
 		},
 		"a stale owner whose value was copied out starts nothing": func(w *world) {
 			m := newMigration(w)
@@ -216,35 +219,19 @@ func TestOnce(t *testing.T) {
 	})
 }
 
-// The update of the status has failed, and the same copy of the owner is used again.
-func TestOnceHoldsTheTTLBackWhereverTheKeyIsKept(t *testing.T) {
-	holdsBack := func(place func(owner *corev1.Pod) (done *string, store func())) func(*world) {
-		return func(w *world) {
-			m := newMigration(w, ttl(3600))
-			m.owner.Status.Conditions = append(m.owner.Status.Conditions, corev1.PodCondition{Type: "example.com/shard", Status: "True"})
-			m.store()
-			done, prepare := place(m.owner)
-			hasTTL := func() bool {
-				cluster.Eventually(w.t, func() error {
-					return readyOrWhyNot(w.ensurer.For(m.owner).Object(w.ctx, w.here(m.job), ensure.Once("v1.2", done)))
-				})
-				w.sync(m.job)
-				return w.live(m.job).(*batchv1.Job).Spec.TTLSecondsAfterFinished != nil
-			}
-			equal(w.t, "TTL at the success", false, hasTTL())
-			equal(w.t, "TTL before it is stored", false, hasTTL())
-			prepare()
-			m.store()
-			equal(w.t, "TTL after that", true, hasTTL())
+func TestOnceHoldsTheTTLBackIfTheSuccessCannotBeRecorded(t *testing.T) {
+	t.Parallel()
+	m := newMigration(newWorld(t), ttl(0))
+	m.expect("1", ensure.Created, readiness.ReasonJobRunning)
+	m.awaitEnd(batchv1.JobComplete)
+	m.sync(m.job)
+	m.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/pods/") {
+			return nil, errors.New("no route")
 		}
+		return next.RoundTrip(r)
 	}
-	eachInItsWorld(t, map[string]func(*world){
-		"in an item of a list": holdsBack(func(owner *corev1.Pod) (*string, func()) {
-			return &owner.Status.Conditions[len(owner.Status.Conditions)-1].Message, func() {}
-		}),
-		"in a variable": holdsBack(func(owner *corev1.Pod) (*string, func()) {
-			done := new(string)
-			return done, func() { owner.Status.Message = *done }
-		}),
-	})
+	_, err := m.call("1")
+	mentions(t, err, "recording its run on its owner")
+	equal(t, "TTL", nil, m.live(m.job).(*batchv1.Job).Spec.TTLSecondsAfterFinished)
 }

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/stateful"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
@@ -28,8 +29,8 @@ type options struct {
 
 // Adopt takes an existing object that nobody controls, or one that the owner
 // controls under another set name or field manager. It also takes one that has
-// another set's label only because it was restored from a backup. Fields that it has beyond
-// the desired ones stay; see [TakeOverFrom].
+// another set's label only because it was restored from a backup, or because that
+// set has left it: see [Retain]. Fields that it has beyond the desired ones stay; see [TakeOverFrom].
 //
 // What is adopted can be deleted. Given to [Set.Absent], Adopt deletes such an
 // object although this set never wrote it, whoever made it. With [Recreate], it
@@ -119,12 +120,12 @@ func CreateOnly() Option { return func(o *options) { o.desired.CreateOnly = true
 //
 // Under whenDeleted: Delete, a StatefulSet is first set to Retain, and goes once its controller has seen that.
 //
-// What the new object gets from the old one survives the death of the process, given the
-// rights to get, create and delete ConfigMaps or, for a Secret or a custom resource, Secrets.
+// What the new object gets from the old one is saved first. That takes the rights
+// to get, create and delete ConfigMaps or, for a Secret or a custom resource, Secrets.
 //
 // A field counts as immutable if the API server's own validation says so, or a
 // custom resource's webhook names it and uses that word. A refusal by an admission
-// policy is returned as it is; see [ImmutableFields]. Recreate refuses to delete data, as [Prune] does.
+// policy is returned as it is; see [ImmutableFields]. Recreate refuses to delete data.
 func Recreate() Option {
 	return RecreateIf(func(client.Object, []string) bool { return true })
 }
@@ -162,6 +163,26 @@ func NonBlockingOwnerReference() Option {
 // another namespace than its owner, or in none. It outlives the owner, unless it
 // is in such a place and the set has a [Finalizer].
 func NoOwnerReference() Option { return func(o *options) { o.child.Reference = owner.NoReference } }
+
+// Retain makes the object outlive its owner and its set. It gets no owner reference, and neither
+// [Prune] nor a [Finalizer] deletes it. A later owner of the same name has it back, and another with [Adopt].
+//
+// That is stored on the object, until it is ensured without the option. It is the default
+// for a CustomResourceDefinition, a Namespace, and a Secret with keys from [Generate].
+func Retain() Option { return withPolicy(marks.Retain) }
+
+// Disposable lets the object be pruned, and go with its owner, although it holds data.
+// That is stored on the object, until it is ensured without the option.
+func Disposable() Option { return withPolicy(marks.Disposable) }
+
+func withPolicy(policy marks.Policy) Option {
+	return func(o *options) {
+		if o.child.Policy != "" && o.child.Policy != policy {
+			o.err = errors.Join(o.err, errors.New("ensure.Retain and ensure.Disposable contradict each other; drop one"))
+		}
+		o.child.Policy = policy
+	}
+}
 
 // IfInstalled passes over the object while its kind is not installed, as a
 // ServiceMonitor is not on a cluster without Prometheus. The call returns [Skipped]

@@ -189,7 +189,7 @@ func TestOwnerIsBeingDeleted(t *testing.T) {
 			if skipped := w.ensure(secret(data("new", "1")), ensure.Skipped); skipped.Status.Ready() {
 				t.Error("a skipped object is ready")
 			}
-			_, _, err := w.set(ensure.Prune(&corev1.SecretList{})).Finish(w.ctx, nil)
+			_, _, err := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 			must(t, err)
 			equal(t, "the orphan", orphan, w.live(secret()))
 			if w.live(secret(named("unwanted"))) == nil {

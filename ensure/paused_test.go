@@ -38,13 +38,16 @@ func TestPausedCall(t *testing.T) {
 		beforeOpts, opts []ensure.Option
 		want             string // the action, the reason, the changes and whether they restart pods
 	}{
-		"nothing waits":         {before: deployment(), desired: deployment(), want: "Unchanged Ready [] false"},
-		"a new image":           {before: deployment(), desired: deployment(image("web:2")), want: "Skipped Ready [" + imagePath + "] true"},
-		"a dropped key":         {before: configMap(data("b", "2")), desired: configMap(), want: "Skipped Ready [data.b] false"},
-		"a hand edit":           {before: configMap(), edit: data("a", "2"), desired: configMap(), want: "Skipped Ready [data.a] false"},
-		"an ignored hand edit":  {before: configMap(), edit: data("a", "2"), desired: configMap(), beforeOpts: ignored, opts: ignored, want: "Unchanged Ready [] false"},
-		"a missing object":      {desired: deployment(), want: "Skipped Paused [] false"},
-		"a key to generate":     {before: secret(), desired: secret(), opts: generated, want: "Skipped Ready [data.token] false"},
+		"nothing waits":        {before: deployment(), desired: deployment(), want: "Unchanged Ready [] false"},
+		"a new image":          {before: deployment(), desired: deployment(image("web:2")), want: "Skipped Ready [" + imagePath + "] true"},
+		"a dropped key":        {before: configMap(data("b", "2")), desired: configMap(), want: "Skipped Ready [data.b] false"},
+		"a hand edit":          {before: configMap(), edit: data("a", "2"), desired: configMap(), want: "Skipped Ready [data.a] false"},
+		"an ignored hand edit": {before: configMap(), edit: data("a", "2"), desired: configMap(), beforeOpts: ignored, opts: ignored, want: "Unchanged Ready [] false"},
+		"a missing object":     {desired: deployment(), want: "Skipped Paused [] false"},
+		"a key to generate": {
+			before: secret(), beforeOpts: []ensure.Option{ensure.Retain()}, desired: secret(), opts: generated,
+			want: `Skipped Ready [data.token metadata.annotations["workloadkit/generated-keys"]] false`,
+		},
 		"a Secret to generate":  {desired: secret(), opts: generated, want: "Skipped Paused [] false"},
 		"an object to recreate": {before: secret(), desired: secret(secretType("example.com/other")), opts: []ensure.Option{ensure.Recreate()}, want: "Skipped Ready [type] false"},
 	} {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,7 +24,15 @@ import (
 // withoutWrites fails the test if the operator sends anything but reads and dry runs during do.
 func (w *world) withoutWrites(do func()) {
 	w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-		if r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
+		isDryRun := r.URL.Query().Has("dryRun")
+		if r.Method == http.MethodDelete { // which has its options in the body
+			body, err := r.GetBody()
+			must(w.t, err)
+			options, err := io.ReadAll(body)
+			must(w.t, err)
+			isDryRun = strings.Contains(string(options), metav1.DryRunAll)
+		}
+		if r.Method != http.MethodGet && !isDryRun {
 			w.t.Errorf("a dry run sent %s %s", r.Method, r.URL.Path)
 		}
 		return next.RoundTrip(r)
@@ -309,7 +318,8 @@ Objects: 2. Changing content: 0. Restarting pods: 0. Failing: 0. With leftovers:
 
 			var planned, written []string
 			for _, entry := range plan.Entries {
-				if entry.Adopted || entry.ContentChanged() {
+				isPrunedLater := strings.HasPrefix(entry.Note, "is pruned")
+				if (entry.Adopted || entry.ContentChanged()) && !isPrunedLater {
 					planned = append(planned, fmt.Sprint(entry.Action, entry.Kind, entry.Key, entry.Changes, entry.Restarts))
 				}
 			}

@@ -73,6 +73,10 @@ func (s *Set) planOutcome(call *converge.Call, out converge.Outcome) {
 	})
 }
 
+func (s *Set) planLeft(id kubeio.Identity, why string) {
+	s.edit(func(d *draft) { d.put(id, PlanEntry{Action: Skipped, Note: why}, nil) })
+}
+
 func (s *Set) planFailure(id kubeio.Identity, err error) {
 	s.edit(func(d *draft) {
 		entry := PlanEntry{Err: withoutServersWords(id, err)}

@@ -40,15 +40,14 @@ const (
 // stays Failed, the requeues slow down to one in five minutes. An error is returned, for
 // the controller's own back-off.
 //
-// Unlike Finish, it prunes nothing if the set was given nothing, or only objects to keep, as
-// after an early return; see [AllowEmpty]. Call it once per reconcile, and from one controller
-// only: two would overwrite each other without end. It needs the right to update the owner's status.
+// Call it once per reconcile, and from one controller only: two would overwrite each
+// other without end. It needs the right to update the owner's status.
 func (s *Set) Report(ctx context.Context, err error, conditions *[]metav1.Condition) (reconcile.Result, error) {
 	status, statusErr := s.calls.Owner.Status(conditions)
 	if statusErr = cmp.Or(s.err, statusErr); statusErr != nil {
 		return reconcile.Result{}, errors.Join(err, statusErr)
 	}
-	end := s.finish(ctx, err, false)
+	end := s.finish(ctx, err)
 	if end.isReleased {
 		return reconcile.Result{}, nil
 	}

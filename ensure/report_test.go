@@ -325,7 +325,6 @@ func TestReportSpeaksToTheUser(t *testing.T) {
 		"an immutable field": {before: deployment(), desired: deployment(otherSelector), says: "; undo the change", advice: "ensure.Recreate"},
 		"a larger claim":     {before: statefulSet(claimTemplate), desired: statefulSet(claimTemplate, claimSize("9Gi")), says: "; undo the change", advice: "ensure.GrowClaims"},
 		"a taken name":       {before: secret(), isTheirs: true, desired: secret(), says: "was not made for this resource; choose another name", advice: "ensure.Adopt"},
-		"data to prune":      {before: volumeClaim(), desired: configMap(), says: "remove its label workloadkit/set to keep it", advice: "Set.Keep"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newReporter(w.sub(t))

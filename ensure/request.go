@@ -9,9 +9,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/link"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
+	"github.com/workloadkit/workloadkit/ensure/internal/members"
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // A request is one call of Object or Absent, from its options to its entry in the set.
@@ -54,6 +58,9 @@ func (s *Set) newRequest(obj client.Object, opts []Option, isToGo bool) *request
 	if s.pruner.Finalizes(r.target.Identity) {
 		r.child.Reference = owner.NoReference
 	}
+	if kinds.Of(r.target.GroupKind).IsRetained && !isToGo {
+		r.child.Policy = cmp.Or(r.child.Policy, marks.Retain)
+	}
 	r.call = s.calls.NewCall(r.target, r.child)
 	return r
 }
@@ -63,6 +70,16 @@ func (r *request) fail(err error) (Result[client.Object], error) {
 	r.set.planFailure(r.target.Identity, err)
 	link.Ledger(r.set).Fail(r.target, err)
 	return Result[client.Object]{Status: statusOf(err)}, err
+}
+
+// refuse ends a call for a workload that could not be stamped. The cause may be a wait, which is then the set's too.
+func (r *request) refuse(cause error) (Result[client.Object], error) {
+	waits, err := members.SplitWaits(cause)
+	if err != nil {
+		return r.fail(cause)
+	}
+	status := readiness.All(waits...)
+	return r.succeed(converge.Outcome{Write: converge.Write{Action: converge.Skipped}, Status: &status}, time.Time{}), nil
 }
 
 // succeed judges the object. lookAgain is when its kind is next looked up, or zero.

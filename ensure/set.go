@@ -15,7 +15,6 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/link"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/members"
-	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
@@ -46,7 +45,7 @@ func (e *Ensurer) For(owner client.Object, opts ...SetOption) *Set {
 	s.calls = converge.Set{Cluster: &e.cluster, Memory: &e.matches, Owner: link.Owner(s), Observer: (*observer)(s)}
 	s.pruner.Set, s.pruner.Memory, s.pruner.Kinds, s.pruner.Namespaces = &s.calls, &e.removals, s.prune, s.pruneIn
 	if len(s.pruneIn) == 0 {
-		s.pruner.Namespaces = link.Namespaces(e)
+		s.pruner.Namespaces, s.pruner.MayBeInstalledTwice = link.Namespaces(e), owner == nil
 	}
 	if s.err == nil {
 		s.err = s.setUp(owner)
@@ -54,9 +53,9 @@ func (e *Ensurer) For(owner client.Object, opts ...SetOption) *Set {
 	return s
 }
 
-func (s *Set) setUp(obj client.Object) (err error) {
+func (s *Set) setUp(obj client.Object) error {
 	e, o := s.ensurer, s.calls.Owner
-	if *o, err = owner.New(&e.cluster, &e.owners, obj, s.name); err != nil {
+	if err := o.Init(&e.cluster, &e.owners, obj, s.name); err != nil {
 		return err
 	}
 	s.calls.Writer = e.cluster.Writer()
@@ -123,6 +122,10 @@ func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option)
 	if r.err != nil {
 		return r.fail(r.err)
 	}
+	if err := link.Ledger(s).Refusal(r.target.Identity); err != nil {
+		return r.refuse(err)
+	}
+	s.pruner.NoteUse(ctx)
 	cluster, call := s.calls.Cluster, r.call
 	if r.ifInstalled && cluster.IsKnownUninstalled(call.GVK()) {
 		return r.passOver(ctx), nil
@@ -166,7 +169,7 @@ func (s *Set) Absent(ctx context.Context, obj client.Object, opts ...Option) (Re
 }
 
 // Keep leaves the object of obj's kind and name as it is, and spares it from
-// [Prune]. It sends no request and adds nothing to the set's status. If obj
+// [Prune] and a [Finalizer]. It adds nothing to the set's status. If obj
 // does not identify an object, [Set.Finish] returns an error and prunes nothing.
 func (s *Set) Keep(obj client.Object) {
 	target, err := s.identify(obj)
@@ -174,5 +177,5 @@ func (s *Set) Keep(obj client.Object) {
 		link.Ledger(s).Fail(target, describe(target, err))
 		return
 	}
-	link.Ledger(s).Add(target, &members.Member{})
+	link.Ledger(s).Add(target, &members.Member{Kept: &target})
 }

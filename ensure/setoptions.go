@@ -19,14 +19,14 @@ type setOptions struct {
 // how the set's objects are recognized, so it must not change.
 func Named(name string) SetOption { return func(s *setOptions) { s.name = name } }
 
-// Prune makes [Set.Finish] delete the set's objects of these kinds that this
-// reconcile neither ensured nor kept. It looks in the owner's namespace, or in
-// all namespaces if there is none or the set has a [Finalizer]. The lists only name kinds, and are not modified.
+// Prune makes [Set.Finish] delete the set's objects of these kinds that this reconcile neither
+// ensured nor kept, once the set is ready. An autoscaler or a disruption budget goes at once.
+// The lists only name kinds, and are not modified. It looks in the owner's namespace, or in all
+// if the owner has none or the set has a [Finalizer]. Without an owner, it prunes in the namespaces of the set's objects.
 //
-// It refuses to delete data: a PersistentVolumeClaim, a PersistentVolume, a
-// Namespace, a CustomResourceDefinition, or an object that
-// takes claims along. It waits while the owner has changed since it was read, and
-// keeps a ConfigMap, Secret or ServiceAccount for as long as a pod may need it.
+// It leaves data, with an event: what has [Retain], a claim, a volume, a snapshot, or an object that
+// takes claims along; see [Disposable]. It waits while the owner has changed since it was read,
+// while a pod may need the object, and while a Job runs or is within its TTL.
 func Prune(kinds ...client.ObjectList) SetOption {
 	return func(s *setOptions) { s.prune = append(s.prune, kinds...) }
 }
@@ -43,7 +43,7 @@ func PruneIn(namespaces ...string) SetOption {
 func DryRun() SetOption { return func(s *setOptions) { s.dryRun = true } }
 
 // AllowEmpty says that the set may be given no object, or only objects to keep.
-// It is then ready, and [Set.Report] prunes the rest of what it had.
+// It is then ready, and [Prune] deletes the rest of what it had.
 func AllowEmpty() SetOption { return func(s *setOptions) { s.allowEmpty = true } }
 
 // Paused makes the set write, delete and prune nothing while paused is true. Fill it as
@@ -68,10 +68,9 @@ func Paused(paused bool) SetOption { return func(s *setOptions) { s.paused = pau
 //
 // To stop using a set, finish it empty and with [AllowEmpty]. The finalizer then comes off too.
 //
-// It never deletes data, such as a Namespace: the owner then stays until someone deletes
-// that or removes its [SetLabel]. It spares what that very reconcile passes to [Set.Keep],
-// so call Keep before anything that can return early. It spares all children if the owner is
-// deleted with --cascade=orphan. To notice that, it keeps an empty ConfigMap beside the owner.
+// It leaves what [Prune] would leave as data, and what was last passed to [Set.Keep]. It waits
+// for a pod that needs a child. It spares all children if the owner is deleted with
+// --cascade=orphan. To notice that, it keeps an empty ConfigMap beside the owner.
 //
 // It needs the rights to get and patch the owner, and to get, create and delete ConfigMaps.
 func Finalizer(name string) SetOption { return func(s *setOptions) { s.finalizer = &name } }

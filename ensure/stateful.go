@@ -17,8 +17,8 @@ import (
 // that race, both end with the value that was stored first.
 //
 // The result's Object has the real values. The desired Secret must not have the key,
-// and [Ignore] and [CreateOnly] must not cover it. Like any field that you drop, the
-// key is removed by the first call that no longer names it.
+// and [Ignore] and [CreateOnly] must not cover it. The key stays when a call no longer
+// names it, and the Secret outlives its owner unless it is [Disposable].
 func Generate(key string, generate func() ([]byte, error)) Option {
 	return func(o *options) { o.err = errors.Join(o.err, o.stateful.Keys.Generate(key, generate)) }
 }
@@ -58,9 +58,9 @@ func Derive(key string, derive func(data map[string][]byte, stored []byte) ([]by
 //
 //	ensure.Once(db.Spec.Version, &db.Status.Migrated)
 //
-// While *done is the key, the result is Ready and no Job is created. The Job gets its
-// ttlSecondsAfterFinished only when the server's owner shows the success, and no Job is
-// started for an owner that is out of date. So Once needs the right to get the owner.
+// The runs are also recorded in an annotation of the owner, which a backup has. While either
+// shows the key as done, the result is Ready and no Job is created. Only then does the Job get its
+// ttlSecondsAfterFinished. Once needs the rights to get and patch the owner, and to list pods.
 //
 // A new key waits for a running Job, and then replaces it; keep the Job's name the same.
 // A failed Job stays until its key or its content changes, or someone deletes it.
@@ -76,6 +76,9 @@ func Once(key string, done *string) Option {
 		o.stateful.Once = &stateful.Once{Key: key, Done: done}
 	}
 }
+
+// ReasonOutcomeUnknown means that a Job under [Once] was deleted before anyone saw how it ended. The message has the way out.
+const ReasonOutcomeUnknown = stateful.ReasonOutcomeUnknown
 
 // GrowClaims lets the claim templates of a StatefulSet ask for more storage. It grows the
 // existing claims, those of scaled-down pods too, and replaces the StatefulSet over its

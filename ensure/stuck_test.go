@@ -159,7 +159,7 @@ func TestKindThatIsNotInstalledCostsNothing(t *testing.T) {
 				requests.Store(0)
 				set := e.For(w.owner, ensure.Prune(list))
 				set.Keep(w.here(with(obj, named("kept"))))
-				_, _, pruneErr := e.For(w.owner, ensure.Prune(list)).Finish(w.ctx, nil)
+				_, _, pruneErr := e.For(w.owner, ensure.Prune(list), ensure.AllowEmpty()).Finish(w.ctx, nil)
 				must(t, pruneErr)
 				_, err := set.Absent(w.ctx, w.here(obj))
 				status, _, err := set.Finish(w.ctx, err)
@@ -172,7 +172,7 @@ func TestKindThatIsNotInstalledCostsNothing(t *testing.T) {
 			// Ensuring an object does not wait for the next look-up, and makes the kind known again.
 			w.privateCRD()
 			create()
-			_, _, err = e.For(w.owner, ensure.Prune(list)).Finish(w.ctx, nil)
+			_, _, err = e.For(w.owner, ensure.Prune(list), ensure.AllowEmpty()).Finish(w.ctx, nil)
 			must(t, err)
 			w.awaitGone(obj)
 		})
@@ -547,14 +547,14 @@ func TestChildThatTheCacheHasYetToSeeIsPruned(t *testing.T) {
 	}
 	for range 2 {
 		w.requests.Take()
-		set := w.set(ensure.Prune(&corev1.SecretList{}))
+		set := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty())
 		set.Keep(w.here(secret(named("wanted"))))
 		_, _, err := set.Finish(w.ctx, nil)
 		must(t, err)
 	}
 	w.exist(map[string]bool{"wanted": true, "unwanted": false}, anySecret)
 	w.requests.Take()
-	set := w.set(ensure.Prune(&corev1.SecretList{}))
+	set := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty())
 	set.Keep(w.here(secret(named("wanted"))))
 	_, _, err := set.Finish(w.ctx, nil)
 	must(t, err)

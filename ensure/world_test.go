@@ -303,7 +303,8 @@ func content(t *testing.T, obj client.Object) map[string]any {
 	for prefix, entries := range map[string]map[string]string{"label ": obj.GetLabels(), "annotation ": obj.GetAnnotations()} {
 		for key, value := range entries {
 			switch key {
-			case ensure.SetLabel, "workloadkit/digest", "deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation":
+			case ensure.SetLabel, "workloadkit/digest", "workloadkit/deletion-policy", "workloadkit/generated-keys",
+				"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation":
 			default:
 				fields[prefix+key] = value
 			}

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -44,9 +42,10 @@ func TestWriteLoops(t *testing.T) {
 				must(w.t, err)
 			}
 		}, []string{ensure.SetLabel, "give it to one set"}},
-		{"a Job's TTL removes it", func(w *world, _ int) {
-			_, err := w.try(job(on(func(j *batchv1.Job) { j.Spec.TTLSecondsAfterFinished = ptr.To[int32](0) })))
+		{"someone gives a Job a TTL", func(w *world, _ int) {
+			_, err := w.try(job())
 			must(w.t, err)
+			must(w.t, w.admin.Patch(w.ctx, w.here(job()), client.RawPatch(types.MergePatchType, []byte(`{"spec": {"ttlSecondsAfterFinished": 0}}`))))
 			w.awaitGone(job())
 			w.sync(job())
 		}, []string{"ttlSecondsAfterFinished"}},

@@ -2,6 +2,7 @@ package wiring_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -74,4 +75,20 @@ func TestAdoptionRestartsNothing(t *testing.T) {
 
 	must(t, o.admin.Update(t.Context(), o.secret("second")))
 	o.awaitRollouts(2)
+}
+
+func TestWorkloadThatCannotBeStampedIsNotWritten(t *testing.T) {
+	o := newOperator(t, &appsv1.Deployment{})
+	must(t, o.admin.Create(t.Context(), o.secret("1")))
+	o.start(func(ctx context.Context, children *ensure.Set, shop *fixture.Shop) error {
+		desired := o.deployment(shop.Spec.Image)
+		stampErr := o.kit.Stamp(ctx, children, desired)
+		_, err := children.Deployment(ctx, desired)
+		return errors.Join(stampErr, err)
+	})
+	o.await("Ready")
+	must(t, o.admin.Delete(t.Context(), o.secret("1")))
+	o.await("db")
+	o.wake()
+	equal(t, "generation", 1, o.live(o.deployment("")).GetGeneration())
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/checksum"
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/link"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/internal/wayout"
@@ -97,7 +98,18 @@ func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
 // A change of an input wakes the owner. Each costs one request when it changes, at most one
 // after a restart of the operator, and none otherwise. If an input is missing, the error
 // names it, and is a wait for [ensure.Set.Report] to show.
+//
+// After an error the set does not write the workload, whose pods would roll for want of the checksum.
 func (k *Kit) Stamp(ctx context.Context, set *ensure.Set, workload client.Object, opts ...checksum.Option) error {
+	err := k.stamp(ctx, set, workload, opts)
+	if set != nil && !kube.IsNil(workload) {
+		kind, _ := kube.KindOf(workload, k.scheme) // the set refuses an unknown one too
+		link.Ledger(set).Refuse(kubeio.TargetOf(kind, workload).Identity, err)
+	}
+	return err
+}
+
+func (k *Kit) stamp(ctx context.Context, set *ensure.Set, workload client.Object, opts []checksum.Option) error {
 	switch {
 	case k.config.NoInputs:
 		return wayout.ForAuthor(errors.New("no watch would notice a change of a Secret or ConfigMap"), "drop wiring.Config.NoInputs")

@@ -2,6 +2,7 @@ package wiring_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -128,7 +129,7 @@ func TestPruneInNarrowsWhereAKitPrunes(t *testing.T) {
 		{[]ensure.SetOption{ensure.PruneIn(o.Namespace)}, []bool{false, true}},
 		{nil, []bool{false, false}},
 	} {
-		_, _, err = kit.For(o.shop, step.opts...).Finish(t.Context(), nil)
+		_, _, err = kit.For(o.shop, append(step.opts, ensure.AllowEmpty())...).Finish(t.Context(), nil)
 		must(t, err)
 		equal(t, "exist", step.want, []bool{o.live(beside) != nil, o.live(elsewhere) != nil})
 	}
@@ -139,6 +140,19 @@ func TestPruneInANamespaceThatIsNotWatched(t *testing.T) {
 	o.config.Namespaces = []string{o.Namespace}
 	kit, err := wiring.NewWithoutManager(o.admin, o.config)
 	must(t, err)
-	_, _, err = kit.For(o.shop, ensure.PruneIn("elsewhere")).Finish(t.Context(), nil)
+	_, _, err = kit.For(o.shop, ensure.PruneIn("elsewhere"), ensure.AllowEmpty()).Finish(t.Context(), nil)
 	mentions(t, err, "elsewhere", "add it to wiring.Config.Namespaces")
+}
+
+func TestTwoSetsOfOneNamePruneNothing(t *testing.T) {
+	o := newOperator(t, &corev1.Secret{}, &corev1.ConfigMap{})
+	o.start(func(ctx context.Context, children *ensure.Set, shop *fixture.Shop) error {
+		_, helperErr := o.kit.For(shop).Object(ctx, o.secret("1"))
+		_, err := children.Object(ctx, &corev1.ConfigMap{ObjectMeta: o.named("settings")})
+		return errors.Join(helperErr, err)
+	})
+	o.await("two sets")
+	first := o.live(o.secret("")).GetUID()
+	o.wake()
+	equal(t, "UID", first, o.live(o.secret("")).GetUID())
 }

@@ -49,14 +49,14 @@ func (r rightsChecker) checkAtStart(ctx context.Context, kit *Kit) error {
 	}
 
 	now := newReview(r.client)
-	helpful, err := r.missingRules(ctx, now, kit.helpfulRights())
+	helpful, err := r.missingRules(ctx, now, kit.helpfulRights(r.mapper))
 	if err != nil {
 		return err
 	}
 	for _, rule := range helpful {
 		r.logger.Info("The operator lacks a right that it may need", "rule", rule)
 	}
-	err = r.checkIn(ctx, now, kit.requiredRights())
+	err = r.checkIn(ctx, now, kit.requiredRights(r.mapper))
 	if errors.Is(err, errMissingRights) && len(r.namespaces) == 0 {
 		return fmt.Errorf("%w\nIf it is to run in some namespaces only, set Config.Namespaces", err)
 	}

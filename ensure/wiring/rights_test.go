@@ -96,7 +96,7 @@ func TestRightsInOneNamespaceAreNotEnoughForAll(t *testing.T) {
 	o := newOperator(t)
 	o.withoutRights()
 	o.config.NoInputs = true
-	o.grant("owners", `- {apiGroups: [example.com], resources: [shops], verbs: [list, watch]}`)
+	o.grant("owners", `- {apiGroups: [example.com], resources: [shops], verbs: [get, list, watch]}`)
 	_, _, err := wiring.New(t.Context(), o.newManager(), o.config)
 	must(t, err)
 

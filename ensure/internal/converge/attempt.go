@@ -53,7 +53,7 @@ func (a *Attempt) CheckWritable(ctx context.Context) error {
 	case o.IsTerminating():
 		return a.Wait(readiness.ReasonTerminating, OwnerIsBeingDeleted)
 	case live == nil:
-		return nil
+		return a.checkVanished(ctx)
 	}
 	ownership, err := a.Child.Check(a.Live)
 	switch {
@@ -77,6 +77,28 @@ func (a *Attempt) CheckWritable(ctx context.Context) error {
 	}
 	return a.Wait(readiness.ReasonTerminating, OwnerIsBeingDeleted)
 }
+
+// checkVanished reads the owner if someone else has deleted the object. That is the garbage collector, if it cannot find the owner.
+func (a *Attempt) checkVanished(ctx context.Context) error {
+	o := a.Set.Owner
+	if a.Set.Memory.matches.Get(a.Identity).uid == 0 || !a.Child.WantsReference() || !o.IsStored() {
+		return nil
+	}
+	current, err := o.Read(ctx)
+	switch {
+	case err != nil:
+		return err
+	case current == nil:
+		return owner.ErrElsewhere
+	case !o.Stays(current):
+		return a.Wait(readiness.ReasonTerminating, OwnerIsBeingDeleted)
+	}
+	a.Forget()
+	return nil
+}
+
+// Forget drops what is remembered of an object that is gone for a known reason.
+func (a *Attempt) Forget() { a.rememberMatch(match{}) }
 
 // Merge sends a merge patch of the very version of Live, and makes the reply Live.
 func (a *Attempt) Merge(ctx context.Context, content *tree.Node) error {

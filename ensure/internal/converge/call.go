@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
@@ -36,6 +38,8 @@ type Set struct {
 type Observer interface {
 	Done(context.Context, *Call, Outcome)
 	Failed(*Call, error)
+	// Left is told of an unwanted object that is not deleted, and why.
+	Left(ctx context.Context, call *Call, obj client.Object, why string)
 }
 
 // A Call is one request of the caller's about one object, with what it learns from attempt to attempt.

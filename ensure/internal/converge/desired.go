@@ -21,6 +21,8 @@ type Desired struct {
 	PathsHash  tree.Hash // of Ignore and Immutable
 	CreateOnly bool
 	TakeOver   []string
+	// GeneratedKeys is the value of marks.GeneratedAnnotation.
+	GeneratedKeys string
 	// HasLiveValues says that Object was completed from the live one.
 	HasLiveValues bool
 	// MayBeCopied says that a change of an immutable field takes the whole live object.
@@ -75,6 +77,8 @@ func (c *Call) intent(desired Desired, observed plan.Observed) (*plan.Intent, er
 		Set:           c.Set.Owner.Label,
 		Owner:         reference,
 		Disown:        unwanted,
+		Policy:        c.Child.Policy,
+		GeneratedKeys: desired.GeneratedKeys,
 		Ignore:        desired.Ignore,
 		CreateOnly:    desired.CreateOnly,
 		TakeOver:      desired.TakeOver,
@@ -85,7 +89,7 @@ func (c *Call) intent(desired Desired, observed plan.Observed) (*plan.Intent, er
 
 // hash covers all that goes into an intent. It is zero if the desired object has no JSON form.
 func (c *Call) hash(desired Desired) tree.Hash {
-	h := c.Set.Owner.Hash().Text(c.Version).Number(uint64(desired.PathsHash)).Number(uint64(c.Child.Reference)).Flag(desired.CreateOnly)
+	h := c.Set.Owner.Hash().Text(c.Version).Number(uint64(desired.PathsHash)).Number(uint64(c.Child.Reference)).Text(string(c.Child.Policy)).Text(desired.GeneratedKeys).Flag(desired.CreateOnly)
 	for _, manager := range desired.TakeOver {
 		h = h.Text(manager)
 	}

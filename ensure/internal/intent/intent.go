@@ -25,6 +25,8 @@ type Request struct {
 	Set           string                 // the value of the set label
 	Owner         *metav1.OwnerReference // nil for none
 	Disown        *metav1.OwnerReference // an owner that the object is not to refer to, unless Desired does
+	Policy        marks.Policy
+	GeneratedKeys string // the value of marks.GeneratedAnnotation
 	Ignore        []tree.Path
 	CreateOnly    bool
 	Immutable     []tree.Path // fields that the caller says cannot be updated
@@ -104,7 +106,7 @@ func build(r Request) (i *Intent, err error) {
 	if slices.ContainsFunc(r.Ignore, namesDigest) {
 		i.StoresNoDigest, i.Kept = true, append(i.Kept, marks.DigestPath)
 	}
-	if slices.ContainsFunc(i.Full.Get("metadata", "ownerReferences").Items(), i.IsDisowned) {
+	if r.Policy != marks.Retain && slices.ContainsFunc(i.Full.Get("metadata", "ownerReferences").Items(), i.IsDisowned) {
 		i.request.Disown = nil
 	}
 

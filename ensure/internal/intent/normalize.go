@@ -107,16 +107,24 @@ func (i *Intent) dropMarksFromTemplates() (paths []tree.Path) {
 			}
 			return
 		}
-		annotations := n.Get("metadata", "annotations")
-		for _, name := range []string{marks.DigestAnnotation, marks.DeletionAnnotation, marks.HandoverAnnotation} {
-			if annotations.Get(name) != nil {
-				deleteAnnotation(n, name)
-				paths = append(paths, slices.Concat(path, marks.AnnotationPath(name)))
+		for _, annotation := range slices.Clone(n.Get("metadata", "annotations").Items()) {
+			if isCopiedMark(annotation) {
+				deleteAnnotation(n, annotation.Name)
+				paths = append(paths, slices.Concat(path, marks.AnnotationPath(annotation.Name)))
 			}
 		}
 	}
 	visit(i.Full, nil)
 	return paths
+}
+
+// isCopiedMark reports whether a desired annotation can only have come from another object, such as the owner.
+func isCopiedMark(annotation *tree.Node) bool {
+	switch annotation.Name {
+	case marks.DigestAnnotation, marks.DeletionAnnotation, marks.HandoverAnnotation, marks.PolicyAnnotation, marks.GeneratedAnnotation, marks.KeptAnnotation:
+		return true
+	}
+	return marks.IsRunsAnnotation(annotation.Name)
 }
 
 // deleteAnnotation leaves nothing empty behind, as if the author had never set it.
@@ -139,9 +147,9 @@ func (i *Intent) dropCopiedMetadata(root *tree.Node) {
 		return
 	}
 	metadata.Get("labels").Delete(marks.SetLabel)
-	metadata.Get("annotations").Delete(marks.DigestAnnotation)
-	metadata.Get("annotations").Delete(marks.DeletionAnnotation)
-	metadata.Get("annotations").Delete(marks.HandoverAnnotation)
+	if annotations := metadata.Get("annotations"); annotations != nil {
+		annotations.Children = slices.DeleteFunc(annotations.Children, isCopiedMark)
+	}
 	for _, name := range kinds.Bookkeeping {
 		metadata.Get("annotations").Delete(name)
 	}

@@ -23,7 +23,7 @@ func (i *Intent) computeDigest(content *tree.Node) string {
 			*value = *tree.NewString(value.Name, "")
 		}
 	}
-	return marks.ContentDigest(content, i.request.Owner, i.droppedNulls)
+	return marks.ContentDigest(content, i.request.Owner, i.request.Policy, i.droppedNulls)
 }
 
 // DigestOf returns the Digest that the intent would have if its author had set root, which it modifies.
@@ -77,12 +77,14 @@ func namesDigest(path tree.Path) bool {
 	return strings.Contains(path.String(), "workloadkit/") && path.First(root) != nil
 }
 
-// stamp adds the set label, the digest and the owner reference.
+// stamp adds the set label, the digest, the policy and the owner reference.
 func (i *Intent) stamp(root *tree.Node, digest string) {
 	root.Put(tree.NewString(marks.SetLabel, i.request.Set), "metadata", "labels")
 	if !i.StoresNoDigest {
 		root.Put(tree.NewString(marks.DigestAnnotation, digest), "metadata", "annotations")
 	}
+	setMark(root, marks.PolicyAnnotation, string(i.request.Policy))
+	setMark(root, marks.GeneratedAnnotation, i.request.GeneratedKeys)
 
 	// An existing list is changed in place, as Ignored goes by node.
 	references := root.Get("metadata", "ownerReferences")
@@ -98,6 +100,15 @@ func (i *Intent) stamp(root *tree.Node, digest string) {
 	}
 	if len(references.Children) == 0 {
 		root.Get("metadata").Delete(references.Name)
+	}
+}
+
+// setMark removes an empty one, which an ignored path may have brought in.
+func setMark(root *tree.Node, name, value string) {
+	if value != "" {
+		root.Put(tree.NewString(name, value), "metadata", "annotations")
+	} else if root.Get("metadata", "annotations", name) != nil {
+		deleteAnnotation(root, name)
 	}
 }
 
@@ -155,7 +166,7 @@ func refersTo(reference *tree.Node, owner *metav1.OwnerReference) bool {
 // IsStampedOn reports whether live, whose content is root, has the set label, the digest and the owner reference.
 func (i *Intent) IsStampedOn(live client.Object, root *tree.Node) bool {
 	hasDigest := i.StoresNoDigest || marks.DigestOf(live).Content == i.Digest
-	if !hasDigest || i.MustReplaceDigest(live) || live.GetLabels()[marks.SetLabel] != i.request.Set {
+	if !hasDigest || i.MustReplaceDigest(live) || live.GetLabels()[marks.SetLabel] != i.request.Set || i.request.Policy != "" && marks.PolicyOf(live) != i.request.Policy {
 		return false
 	}
 	if i.request.Owner == nil {

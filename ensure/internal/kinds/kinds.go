@@ -43,8 +43,6 @@ type Kind struct {
 	// Unsafe says why a replacement must not be tried although the server would
 	// accept it in a dry run, or returns "". managed is its part that is neither ignored nor inherited.
 	Unsafe func(replacement, managed, live *tree.Node) string
-	// AtStake says what would be lost if a replacement did not get what it inherits, or returns "".
-	AtStake func(replacement, managed *tree.Node) string
 	// RollbackManagers names the managers whose updates of spec.template are a
 	// `kubectl rollout undo`, for kinds where that leaves no other trace.
 	RollbackManagers []string
@@ -52,6 +50,10 @@ type Kind struct {
 	KeepsPods func(want, live *tree.Node) bool
 	// Data names what would be lost if the object were deleted with its dependents, or is "".
 	Data func(live *tree.Node) string
+	// IsRetained says that the data is other people's too, so that by default it does not go with an owner.
+	IsRetained bool
+	// GovernsWorkloads says that such an object can keep a workload from ever getting ready.
+	GovernsWorkloads bool
 }
 
 // Exclusive is a field whose value a replacement can have only once the old object is gone.
@@ -104,6 +106,7 @@ const restartedAt = `spec.template.metadata.annotations["kubectl.kubernetes.io/r
 var (
 	replicas = paths("spec.replicas")
 	selector = exact(nil, "spec.selector")
+	snapshot = Kind{Data: always("the data in the snapshot")}
 	kubectl  = []string{"kubectl", "kubectl.exe", "oc"}
 )
 
@@ -119,7 +122,6 @@ var table = map[schema.GroupKind]Kind{
 			"spec.persistentVolumeClaimRetentionPolicy", "spec.minReadySeconds"),
 		KeepsPods: canAdoptPods,
 		Data:      deletedClaims,
-		AtStake:   claimsDependOnReplicas,
 	},
 	{Group: "batch", Kind: "Job"}: {Normalize: copyTemplateLabels, Immutable: fixed("spec.selector", "spec.template", "spec.completions", "spec.completionMode",
 		"spec.podFailurePolicy", "spec.successPolicy", "spec.backoffLimitPerIndex", "spec.managedBy")},
@@ -165,9 +167,19 @@ var table = map[schema.GroupKind]Kind{
 		Data: always("the data on its volume"),
 	},
 	{Kind: "PersistentVolume"}: {Assigned: paths("spec.claimRef"), Data: always("the data on the volume")},
-	{Kind: "Namespace"}:        {Data: always("everything in the namespace")},
+	{Kind: "Namespace"}:        {Data: always("everything in the namespace"), IsRetained: true},
 
-	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: {Data: always("every resource of its kind")},
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"}:                  snapshot,
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshotContent"}:           snapshot,
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshot"}:        snapshot,
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshotContent"}: snapshot,
+
+	{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}:      {GovernsWorkloads: true},
+	{Group: "autoscaling.k8s.io", Kind: "VerticalPodAutoscaler"}: {GovernsWorkloads: true},
+	{Group: "keda.sh", Kind: "ScaledObject"}:                     {GovernsWorkloads: true},
+	{Group: "policy", Kind: "PodDisruptionBudget"}:               {GovernsWorkloads: true},
+
+	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: {Data: always("every resource of its kind"), IsRetained: true},
 	{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"}:         {Immutable: fixed("roleRef")},
 	{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}:  {Immutable: fixed("roleRef")},
 	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}:               {Immutable: fixed("value", "preemptionPolicy")},

@@ -16,7 +16,8 @@ import (
 func TestTablesNameRealFields(t *testing.T) {
 	for kind, rules := range table {
 		goType := kube.BuiltInType(kind.WithVersion("v1"))
-		if goType == nil && kind != kube.CRDKind {
+		isAddOn := strings.HasSuffix(kind.Group, "snapshot.storage.k8s.io") || kind.Group == "autoscaling.k8s.io" || kind.Group == "keda.sh"
+		if goType == nil && kind != kube.CRDKind && !isAddOn {
 			t.Errorf("%s is no built-in kind", kind)
 		}
 		paths := slices.Concat(rules.Confidential, rules.Kept, rules.Assigned, rules.Mutable, rules.SetOnCreate)

@@ -18,22 +18,10 @@ func canAdoptPods(want, live *tree.Node) bool {
 	return tree.Equal(want.Get("spec", "selector"), live.Get("spec", "selector"))
 }
 
-func deletesClaims(statefulSet *tree.Node, when string) bool {
-	spec := statefulSet.Get("spec")
-	return spec.Get("volumeClaimTemplates") != nil && spec.Get("persistentVolumeClaimRetentionPolicy", when).Value() == "Delete"
-}
-
 func deletedClaims(live *tree.Node) string {
-	if deletesClaims(live, "whenDeleted") {
+	spec := live.Get("spec")
+	if spec.Get("volumeClaimTemplates") != nil && spec.Get("persistentVolumeClaimRetentionPolicy", "whenDeleted").Value() == "Delete" {
 		return "its volume claims, until whenDeleted is Retain"
-	}
-	return ""
-}
-
-// claimsDependOnReplicas names the risk of a replacement that would start with one replica, and scale the others away.
-func claimsDependOnReplicas(replacement, managed *tree.Node) string {
-	if deletesClaims(replacement, "whenScaled") && managed.Get("spec", "replicas") == nil {
-		return "whenScaled is Delete, so losing the replica count on the way would delete volume claims; set spec.replicas and do not ignore it, or let the old object be saved"
 	}
 	return ""
 }

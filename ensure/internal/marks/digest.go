@@ -58,9 +58,9 @@ func (d Digest) String() string {
 // buffers saves a tenth of what finding an object unchanged allocates.
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// ContentDigest hashes content, the form of its owner reference, and the paths of the nulls that the server
+// ContentDigest hashes content, the form of its owner reference, its policy, and the paths of the nulls that the server
 // does not store. It leaves out who the owner is, so that it survives a restore from backup.
-func ContentDigest(content *tree.Node, owner *metav1.OwnerReference, nulls []string) string {
+func ContentDigest(content *tree.Node, owner *metav1.OwnerReference, policy Policy, nulls []string) string {
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	data := content.AppendJSON((*buffer)[:0])
@@ -72,6 +72,9 @@ func ContentDigest(content *tree.Node, owner *metav1.OwnerReference, nulls []str
 		if ptr.Deref(owner.BlockOwnerDeletion, false) {
 			data = append(data, " blocking"...)
 		}
+	}
+	if policy != "" {
+		data = append(data, "\npolicy "+policy...)
 	}
 	for _, path := range nulls {
 		data = append(data, "\nnull "+path...)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
@@ -27,7 +28,26 @@ const (
 	ClaimSizesAnnotation = "workloadkit/claim-sizes"
 	// OnceAnnotation holds the key that a Job runs once for.
 	OnceAnnotation = "workloadkit/once"
+	// TTLAnnotation holds the ttlSecondsAfterFinished that is kept out of a Job's spec.
+	TTLAnnotation = "workloadkit/ttl-seconds-after-finished"
+	// PolicyAnnotation holds a [Policy].
+	PolicyAnnotation = "workloadkit/deletion-policy"
+	// GeneratedAnnotation holds the generated keys of a Secret, sorted and with commas between them.
+	GeneratedAnnotation = "workloadkit/generated-keys"
+	// KeptAnnotation is on an object that was passed to Keep, if a finalizer would otherwise delete it. It is empty.
+	KeptAnnotation = "workloadkit/kept"
 )
+
+// A Policy says whether an object may go without being named. The zero value leaves that to what it holds.
+type Policy string
+
+const (
+	Retain     Policy = "Retain"
+	Disposable Policy = "Disposable"
+)
+
+// PolicyOf returns the policy that is stored on obj.
+func PolicyOf(obj client.Object) Policy { return Policy(obj.GetAnnotations()[PolicyAnnotation]) }
 
 // AnnotationPath returns the path of one of an object's own annotations.
 func AnnotationPath(name string) tree.Path {
@@ -44,6 +64,10 @@ var (
 		AnnotationPath(kube.BaselineAnnotation).String(),
 		AnnotationPath(ClaimSizesAnnotation).String(),
 		AnnotationPath(OnceAnnotation).String(),
+		AnnotationPath(TTLAnnotation).String(),
+		AnnotationPath(PolicyAnnotation).String(),
+		AnnotationPath(GeneratedAnnotation).String(),
+		AnnotationPath(KeptAnnotation).String(),
 	}
 )
 

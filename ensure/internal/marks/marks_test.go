@@ -25,8 +25,8 @@ func TestStoredHashes(t *testing.T) {
 	owner := &metav1.OwnerReference{Name: "any", Controller: ptr.To(true), BlockOwnerDeletion: ptr.To(true)}
 	a, b := tree.MustParsePath("a"), tree.MustParsePath("b")
 	for name, tc := range map[string]struct{ want, got string }{
-		"content":             {"1-cdab067e9f3beb32d1252cfd63e49259", marks.ContentDigest(content, nil, nil)},
-		"an owner and a null": {"1-a9f93869927b07c13abdc64615756ed3", marks.ContentDigest(content, owner, []string{"c"})},
+		"content":             {"1-cdab067e9f3beb32d1252cfd63e49259", marks.ContentDigest(content, nil, "", nil)},
+		"an owner and a null": {"1-a9f93869927b07c13abdc64615756ed3", marks.ContentDigest(content, owner, "", []string{"c"})},
 		"location":            {"644bd9b8", marks.LocationDigest(configMap, "shop", "web")},
 		"ignored paths":       {"7e18f737", marks.IgnoredDigest([]tree.Path{b, a, b})},
 		"the interim manager": {"workloadkit-interim-06e55b63", marks.InterimManager("operator")},

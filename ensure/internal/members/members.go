@@ -2,6 +2,7 @@
 package members
 
 import (
+	"cmp"
 	"maps"
 	"sync"
 	"time"
@@ -12,12 +13,15 @@ import (
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
-// A Member is an object that a set was given. The zero value is one that is only kept.
+// A Member is an object that a set was given.
 type Member struct {
 	// Object is the live one, or nil if there is none or it is to go.
 	Object client.Object
 	// LookAgain is when its kind is next looked up, if that is not installed.
 	LookAgain time.Time
+
+	// Kept is set if the object was passed to Keep, whatever other calls it was passed to.
+	Kept *kubeio.Target
 
 	status       readiness.Status
 	explain      client.Object // a copy, if the Explainer may add to the status
@@ -76,6 +80,7 @@ type Ledger struct {
 	mu      sync.Mutex
 	members Members
 	errs    []failedCall
+	refused map[kubeio.Identity]error
 	cleared map[kubeio.Identity]int // how many of errs there were at the last success for an object
 }
 
@@ -92,9 +97,16 @@ func (r *Ledger) Add(t kubeio.Target, m *Member) {
 	if r.members == nil {
 		r.members = Members{}
 	}
-	if m.isJudged || r.members[id] == nil {
-		r.members[id] = m
+	if earlier := r.members[id]; earlier != nil {
+		kept := cmp.Or(m.Kept, earlier.Kept)
+		if !m.isJudged {
+			*m = *earlier
+			m.Kept, r.members[id] = kept, m
+			return
+		}
+		m.Kept = kept
 	}
+	r.members[id] = m
 	if m.isJudged && len(r.errs) > 0 {
 		if r.cleared == nil {
 			r.cleared = map[kubeio.Identity]int{}
@@ -108,6 +120,27 @@ func (r *Ledger) Fail(t kubeio.Target, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.errs = append(r.errs, failedCall{keyOf(t), err})
+}
+
+// Refuse makes later calls for an object fail with err, as what is desired of it is incomplete. A nil err lifts that.
+func (r *Ledger) Refuse(id kubeio.Identity, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err == nil {
+		delete(r.refused, id)
+		return
+	}
+	if r.refused == nil {
+		r.refused = map[kubeio.Identity]error{}
+	}
+	r.refused[id] = err
+}
+
+// Refusal returns what Refuse was last given for an object.
+func (r *Ledger) Refusal(id kubeio.Identity) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.refused[id]
 }
 
 // Snapshot returns the members so far, and the errors that no later call has cleared.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/internal/wayout"
@@ -30,7 +31,9 @@ type Child struct {
 	// Given is the caller's object.
 	Given     client.Object
 	Reference ReferenceKind
-	Adopt     bool
+	// Policy is to be stored on the object. Under Retain, that gets no reference.
+	Policy marks.Policy
+	Adopt  bool
 	// IsToGo says that the call deletes the object.
 	IsToGo bool
 }
@@ -63,7 +66,7 @@ func (c Child) Ownership(live client.Object) Ownership {
 	// With PlainReference, the caller may give our object a controller of their choice.
 	isControllerDesired := controller != nil && isLabelled && c.desires(controller)
 	switch {
-	case isOtherSets && isRestored(live) && !c.IsToGo:
+	case isOtherSets && (isRestored(live) || isLeft(live)) && !c.IsToGo:
 		return Adoptable
 	case isOtherSets, controller != nil && !isControllerDesired:
 		return Foreign
@@ -89,6 +92,14 @@ func isRestored(live client.Object) bool {
 	return len(live.GetOwnerReferences()) == 0 && len(entries) > 0 && !marks.IsSetLabelApplied(entries)
 }
 
+// isLeft reports whether an object is one that outlives its owner on purpose.
+func isLeft(live client.Object) bool {
+	rules := kinds.Of(live.GetObjectKind().GroupVersionKind().GroupKind())
+	isAlwaysData := rules.Data != nil && rules.Data(nil) != ""
+	policy := marks.PolicyOf(live)
+	return len(live.GetOwnerReferences()) == 0 && (policy == marks.Retain || policy == "" && isAlwaysData)
+}
+
 func (c Child) hasOurEntry(live client.Object) bool {
 	return marks.OurEntry(live.GetManagedFields(), c.Owner.cluster.Manager) >= 0
 }
@@ -108,7 +119,9 @@ func (c Child) desires(reference *metav1.OwnerReference) bool {
 }
 
 // WantsReference reports whether the object is to refer to the owner.
-func (c Child) WantsReference() bool { return c.Owner.Object != nil && c.Reference != NoReference }
+func (c Child) WantsReference() bool {
+	return c.Owner.Object != nil && c.Reference != NoReference && c.Policy != marks.Retain
+}
 
 // HasReference reports whether live refers to the owner, or need not.
 func (c Child) HasReference(live client.Object) bool {
@@ -180,7 +193,7 @@ func (c Child) References(namespace string) (wanted, unwanted *metav1.OwnerRefer
 	reference := c.Owner.Reference()
 	other := metav1.GetControllerOfNoCopy(c.Given)
 	switch {
-	case c.Reference == NoReference:
+	case !c.WantsReference():
 		return nil, &reference, nil
 	case c.Owner.CannotOwn(namespace):
 		return nil, nil, wayout.ForAuthor(fmt.Errorf("cannot refer to its owner %s, as it is not in that namespace", c.Owner.Identity),

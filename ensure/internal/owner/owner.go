@@ -3,7 +3,10 @@
 package owner
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 
@@ -17,11 +20,11 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // Memory is what an Ensurer remembers of owners. The zero value is empty.
 type Memory struct {
-	written  kubeio.Memory[generation]
 	statuses kubeio.Memory[statusWrite]
 }
 
@@ -34,27 +37,31 @@ type Owner struct {
 
 	cluster *kubeio.Cluster
 	memory  *Memory
+	patched patched
 }
 
-// New takes an object that may be nil, and the name of the set.
-func New(cluster *kubeio.Cluster, memory *Memory, obj client.Object, set string) (Owner, error) {
-	o := Owner{Object: obj, cluster: cluster, memory: memory}
+// Init takes an object that may be nil, and the name of the set. After an error, the Owner is as it was.
+func (o *Owner) Init(cluster *kubeio.Cluster, memory *Memory, obj client.Object, set string) error {
 	if obj != nil {
 		if kube.IsNil(obj) {
-			return Owner{}, fmt.Errorf("the owner is a nil %T; pass a plain nil to For if there is no owner", obj)
+			return fmt.Errorf("the owner is a nil %T; pass a plain nil to For if there is no owner", obj)
 		}
 		kind, err := kube.KindOf(obj, cluster.Client.Scheme())
 		if err != nil {
-			return Owner{}, fmt.Errorf("the owner %q: %w", obj.GetName(), err)
+			return fmt.Errorf("the owner %q: %w", obj.GetName(), err)
 		}
 		if obj.GetName() == "" {
-			return Owner{}, fmt.Errorf("the owner, a %s, has no name; pass the object that you read from the cluster", kind.Kind)
+			return fmt.Errorf("the owner, a %s, has no name; pass the object that you read from the cluster", kind.Kind)
 		}
 		o.Target = kubeio.TargetOf(kind, obj)
 	}
+	o.Object, o.cluster, o.memory = obj, cluster, memory
 	o.Label = marks.SetValue(cluster.Manager, set, o.GroupKind, o.Key())
-	return o, nil
+	return nil
 }
+
+// IsStored is false if the set has no owner, or one that a test has made up.
+func (o *Owner) IsStored() bool { return o.Object != nil && !kubeio.WasNeverStored(o.Object) }
 
 // UID is empty if there is no owner.
 func (o *Owner) UID() types.UID {
@@ -87,6 +94,9 @@ func (o *Owner) Reference() metav1.OwnerReference {
 // Read returns the server's object of the owner's name, or nil.
 func (o *Owner) Read(ctx context.Context) (client.Object, error) {
 	current, err := o.cluster.Get(ctx, o.Target)
+	if meta.IsNoMatchError(err) {
+		return nil, ErrElsewhere
+	}
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("reading its owner: %w", err)
 	}
@@ -108,29 +118,26 @@ const (
 	OutOfDate       // a later reconcile may want what this one does not
 )
 
-// Check reads the owner's state before a deletion of child. Where the owner cannot be read, it goes by
-// the generations that this process has written for, unless needsProof is set.
-func (o *Owner) Check(ctx context.Context, child kubeio.Identity, needsProof bool) (State, error) {
+// Check reads the owner's state past the cache.
+func (o *Owner) Check(ctx context.Context) (State, error) {
 	if o.Object == nil {
 		return Current, nil
 	}
 	current, err := o.Read(ctx)
 	switch {
-	case apierrors.IsForbidden(err) && !needsProof:
-		o.cluster.LogMissingRight(ctx, child, "get", "the owner's kind, "+o.Kind, "see that the owner is current before a deletion")
-	case meta.IsNoMatchError(err) && !needsProof: // the owner is in another cluster
 	case err != nil:
 		return Unchecked, err
 	case current != nil:
 		return o.Compare(current), nil
-	case needsProof && !kubeio.WasNeverStored(o.Object):
+	case o.IsStored():
 		return Leaving, nil
-	}
-	if o.memory.written.Get(o.Identity).isNewerThan(o.Object) {
-		return OutOfDate, nil
 	}
 	return Current, nil
 }
+
+// ErrElsewhere is for an owner that the set's own cluster lacks.
+var ErrElsewhere = wayout.ForAuthor(errors.New("its owner has been deleted, or is in another cluster, where the garbage collector takes it for deleted"),
+	"for another cluster, pass nil and ensure.Named to For")
 
 // Compare returns the state that the server's object shows.
 func (o *Owner) Compare(current client.Object) State {
@@ -143,13 +150,20 @@ func (o *Owner) Compare(current client.Object) State {
 	return Current
 }
 
+// MayHaveMissed reports whether the server's owner is newer than the caller's copy, and has a string in its status.
+func (o *Owner) MayHaveMissed(current client.Object, value string) bool {
+	status, _ := statusJSON(current) // it has come as JSON
+	quoted, _ := json.Marshal(value)
+	return current.GetResourceVersion() != o.Object.GetResourceVersion() && bytes.Contains(status, quoted)
+}
+
 // hasChanged reports whether the owner differs in anything that its children can depend on. A new status does not count.
 func hasChanged(ours, current client.Object) bool {
 	// An owner that was put together from its name has no content to be out of date.
 	if ours.GetResourceVersion() == "" || ours.GetResourceVersion() == current.GetResourceVersion() {
 		return false
 	}
-	if !maps.Equal(ours.GetLabels(), current.GetLabels()) || !maps.Equal(ours.GetAnnotations(), current.GetAnnotations()) {
+	if !maps.Equal(ours.GetLabels(), current.GetLabels()) || !maps.Equal(usersAnnotations(ours), usersAnnotations(current)) {
 		return true
 	}
 	generation := ours.GetGeneration()
@@ -162,30 +176,14 @@ func hasChanged(ours, current client.Object) bool {
 	return current.GetGeneration() > generation
 }
 
+func usersAnnotations(obj client.Object) map[string]string {
+	annotations := maps.Clone(obj.GetAnnotations())
+	maps.DeleteFunc(annotations, func(name, _ string) bool { return marks.IsRunsAnnotation(name) })
+	return annotations
+}
+
 func withoutMetadata(obj client.Object) *tree.Node {
 	content, _ := tree.Of(obj, nil) // what has come from the server has a tree
 	content.Delete("metadata")
 	return content
-}
-
-// NoteWrite records that a child has been written for this generation of the owner.
-func (o *Owner) NoteWrite() {
-	if o.Object == nil {
-		return
-	}
-	o.memory.written.Update(o.Identity, func(known generation) generation {
-		if known.isNewerThan(o.Object) {
-			return known
-		}
-		return generation{kubeio.HashUID(o.Object), o.Object.GetGeneration()}
-	})
-}
-
-type generation struct {
-	uid    tree.Hash
-	number int64
-}
-
-func (g generation) isNewerThan(obj client.Object) bool {
-	return g.uid == kubeio.HashUID(obj) && g.number > obj.GetGeneration()
 }

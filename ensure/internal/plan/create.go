@@ -76,8 +76,6 @@ type Replacement struct {
 	Unsafe string
 	// Inherits says that Content depends on the live object.
 	Inherits bool
-	// AtStake names what would be lost if Content were then made without that object, or is "".
-	AtStake string
 	// HasPods says that the live object has a pod template.
 	HasPods bool
 	// KeepsPods says that the new object can adopt the live one's pods.
@@ -94,9 +92,6 @@ func (d Decision) Replacement() Replacement {
 		r.Unsafe = intent.Rules.Unsafe(r.Content, intent.Managed, live)
 	}
 	r.Inherits = intent.inheritsFrom(d.comparison.live)
-	if intent.Rules.AtStake != nil {
-		r.AtStake = intent.Rules.AtStake(r.Content, intent.Managed)
-	}
 	if intent.Rules.KeepsPods != nil {
 		r.KeepsPods = intent.Rules.KeepsPods(d.comparison.want, live)
 	}

@@ -7,7 +7,7 @@ import (
 
 func TestReplacement(t *testing.T) {
 	const scalesClaimsAway = `volumeClaimTemplates: [{metadata: {name: a}}], persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}`
-	type facts struct{ Inherits, HasPods, KeepsPods, IsUnsafe, IsAtStake bool }
+	type facts struct{ Inherits, HasPods, KeepsPods, IsUnsafe bool }
 	for _, tc := range []struct {
 		row
 		probe string // if it is not the result
@@ -18,7 +18,7 @@ func TestReplacement(t *testing.T) {
 			history: []step{applied(pod(`hostname: a`)), patchedBy("editor", `spec: {replicas: 3, paused: true}`)},
 			desired: pod(`hostname: b, subdomain: b`), result: `spec: {replicas: 3, template: {spec: {hostname: a, subdomain: b}}}`,
 		}},
-		{facts: facts{Inherits: true, KeepsPods: true, IsAtStake: true}, row: row{
+		{facts: facts{Inherits: true, KeepsPods: true}, row: row{
 			name: "it gets the replicas from before we scaled down", kind: statefulSet,
 			history: []step{applied(`spec: {` + scalesClaimsAway + `}`), patchedBy(manager, `{metadata: {annotations: {workloadkit/deleting: "3"}}, spec: {replicas: 0}}`)},
 			desired: `spec: {` + scalesClaimsAway + `}`, result: `spec: {replicas: 3, ` + scalesClaimsAway + `}`,
@@ -36,7 +36,7 @@ func TestReplacement(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			h := newHistory(t, tc.row)
 			r := h.decide(tc.desired).Replacement()
-			equal(t, "facts", tc.facts, facts{r.Inherits, r.HasPods, r.KeepsPods, r.Unsafe != "", r.AtStake != ""})
+			equal(t, "facts", tc.facts, facts{r.Inherits, r.HasPods, r.KeepsPods, r.Unsafe != ""})
 			equal(t, "content", content(h.object(tc.result)), content(h.object(r.Content.JSON())))
 			equal(t, "probe", content(h.object(cmp.Or(tc.probe, tc.result))), content(h.object(r.Probe.JSON())))
 

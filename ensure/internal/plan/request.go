@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/intent"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -20,6 +21,8 @@ type Request struct {
 	Set           string                 // the value of marks.SetLabel
 	Owner         *metav1.OwnerReference // nil for none
 	Disown        *metav1.OwnerReference // an owner that the object is not to refer to, unless Desired does
+	Policy        marks.Policy
+	GeneratedKeys string // the value of marks.GeneratedAnnotation
 	Ignore        []tree.Path
 	CreateOnly    bool
 	TakeOver      []string
@@ -64,7 +67,7 @@ type Intent struct {
 func NewIntent(r Request) (*Intent, error) {
 	desired, err := intent.New(intent.Request{
 		Desired: r.Desired, GVK: r.GVK, ClusterScoped: r.ClusterScoped, Set: r.Set, Owner: r.Owner, Disown: r.Disown,
-		Ignore: r.Ignore, CreateOnly: r.CreateOnly, Immutable: r.Immutable,
+		Policy: r.Policy, GeneratedKeys: r.GeneratedKeys, Ignore: r.Ignore, CreateOnly: r.CreateOnly, Immutable: r.Immutable,
 		Live: r.Live, ShowsNulls: cmp.Or(r.Fresh, r.AppliedWithNulls, r.Live), RefusedRepeats: r.RefusedRepeats,
 	})
 	if err != nil {

@@ -8,7 +8,13 @@ import (
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,6 +24,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/statefulset"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -28,9 +35,11 @@ import (
 
 // ownedClaims is what is known about the claims that an object owns.
 type ownedClaims struct {
-	names []string // empty if they could not be listed
+	names []string
 	// mustBeSpared says that a StatefulSet is to retain its claims, and some may go with it all the same.
 	mustBeSpared bool
+	// areToGo says that they are meant to go with it, and have not been looked for.
+	areToGo bool
 }
 
 // data names the claims that would be lost, or returns "".
@@ -41,44 +50,90 @@ func (c ownedClaims) data() string {
 	return "the volume claims that it owns, such as " + c.names[0]
 }
 
-// findClaims passes over a Pod, whose claims are ephemeral volumes and are meant to go with it.
-func (d Deletion) findClaims(ctx context.Context, a *converge.Attempt) (ownedClaims, error) {
+func (d Deletion) findClaims(ctx context.Context, a *converge.Attempt) (claims ownedClaims, _ error) {
 	live, isStatefulSet := a.Live.Object, a.Is(kubeio.StatefulSet)
-	mayLoseData := d.Why == isAbsent && !isStatefulSet
-	if mayLoseData || a.Is(kubeio.Pod) || d.keepsDependents() || kubeio.IsFake(live) {
-		return ownedClaims{}, nil
+	if !MayOwnClaims(a.GVK(), a.Namespace != "") || d.keepsDependents() || kubeio.IsFake(live) {
+		return claims, nil
+	}
+	// What a StatefulSet's own policy retains is spared all the same.
+	if d.mayTakeData(live) {
+		if taken, err := (Deletion{}).KnownData(a.GroupKind, a.Live.Content()); taken != "" || err != nil || !isStatefulSet {
+			return ownedClaims{areToGo: true}, err
+		}
 	}
 	all, err := d.wanted.claimsBeside(ctx, a)
-	if kubeio.CannotRead(err) {
-		a.LogMissingRight(ctx, "list", "persistentvolumeclaims", "see whether claims would be deleted along with the object")
-		return d.guessClaims(a)
-	}
 	if err != nil {
-		return ownedClaims{}, fmt.Errorf("not deleted, as its volume claims could not be listed: %w", err)
+		return claims, fmt.Errorf("not deleted, as its volume claims could not be listed: %w", err)
 	}
-	var claims ownedClaims
-	for _, claim := range all {
-		if kubeio.HasOwner(&claim, live.GetUID()) && claim.DeletionTimestamp == nil {
-			claims.names, claims.mustBeSpared = append(claims.names, claim.Name), isStatefulSet
+	owners := chains{}
+	for i := range all {
+		if all[i].DeletionTimestamp != nil {
+			continue
+		}
+		isOwned := kubeio.HasOwner(&all[i], live.GetUID())
+		if !isOwned && !isStatefulSet {
+			if isOwned, err = owners.leadsTo(ctx, a, &all[i], sets.New[types.UID]()); err != nil {
+				return claims, fmt.Errorf("not deleted, as it may own claim %s: %w", all[i].Name, err)
+			}
+		}
+		if isOwned {
+			claims.names, claims.mustBeSpared = append(claims.names, all[i].Name), isStatefulSet
 		}
 	}
 	return claims, nil
 }
 
-// guessClaims goes by a StatefulSet's spec, where the claims cannot be listed.
-func (d Deletion) guessClaims(a *converge.Attempt) (ownedClaims, error) {
-	if !a.Is(kubeio.StatefulSet) {
-		return ownedClaims{}, nil
+// MayOwnClaims is false for the kinds whose deletion needs no list of claims. Those of a Pod are
+// ephemeral volumes, and are meant to go with it.
+func MayOwnClaims(kind schema.GroupVersionKind, isNamespaced bool) bool {
+	return kube.BuiltInType(kind) == nil || isNamespaced && kind.Group != rbacv1.GroupName && kind != kubeio.Pod
+}
+
+// chains has the owners of claims, and their owners, that have been read. One that is gone is nil.
+type chains map[types.UID]client.Object
+
+// leadsTo reports whether obj has the attempt's object as an owner, through any number of others.
+func (c chains) leadsTo(ctx context.Context, a *converge.Attempt, obj client.Object, visited sets.Set[types.UID]) (bool, error) {
+	for _, reference := range obj.GetOwnerReferences() {
+		kind := schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind)
+		if reference.UID == a.Live.Object.GetUID() {
+			return true, nil
+		}
+		if kind == kubeio.Pod || reference.UID == a.Set.Owner.UID() || visited.Has(reference.UID) {
+			continue
+		}
+		visited.Insert(reference.UID)
+		next, err := c.read(ctx, a, obj.GetNamespace(), kind, reference)
+		if err != nil {
+			return false, err
+		}
+		if next == nil {
+			continue
+		}
+		if leads, err := c.leadsTo(ctx, a, next, visited); leads || err != nil {
+			return leads, err
+		}
 	}
-	set, err := statefulset.Of(a.Live.Content())
-	if err != nil {
-		return ownedClaims{}, err
+	return false, nil
+}
+
+func (c chains) read(ctx context.Context, a *converge.Attempt, namespace string, kind schema.GroupVersionKind, reference metav1.OwnerReference) (client.Object, error) {
+	if known, isKnown := c[reference.UID]; isKnown {
+		return known, nil
 	}
-	// In its first generation it has never had another policy.
-	mayOwnClaims := len(set.Spec.VolumeClaimTemplates) > 0 && set.Generation > 1
-	// A caller of Absent, as in a finalizer, may not call again after a scale-down.
-	takesTooLong := d.Why == isAbsent && ptr.Deref(set.Spec.Replicas, 1) > 0
-	return ownedClaims{mustBeSpared: mayOwnClaims && !takesTooLong && !isScaleDownBlocked(set)}, nil
+	target := a.Beside(kind, reference.Name)
+	target.Namespace = namespace // which the client leaves out for a kind without
+	live, err := a.Set.Cluster.Get(ctx, target)
+	switch {
+	case kubeio.IsNotServed(err):
+		return nil, nil // nor can the garbage collector follow it
+	case apierrors.IsForbidden(err) && kube.BuiltInType(a.GVK()) != nil:
+		// No controller builds a chain below such a kind. Pruning a ConfigMap must not take rights on all else in the namespace.
+	case err != nil:
+		return nil, fmt.Errorf("reading %s: %w", target.Identity, err)
+	}
+	c[reference.UID] = live.Object
+	return live.Object, nil
 }
 
 // isScaleDownBlocked reports whether the controller may never remove the pods. It
@@ -88,34 +143,29 @@ func isScaleDownBlocked(set *appsv1.StatefulSet) bool {
 }
 
 // scaleDown returns a wait until a StatefulSet has no pods. A deletion that orphans then
-// spares its claims, with no right on claims or pods, and leaves no pod behind.
-func scaleDown(ctx context.Context, a *converge.Attempt, claims ownedClaims) (canOrphan bool, _ error) {
+// spares its claims, and leaves no pod behind.
+func scaleDown(ctx context.Context, a *converge.Attempt, claims ownedClaims) error {
 	set, err := statefulset.Of(a.Live.Content())
 	if err != nil {
-		return false, err
+		return err
 	}
 	replicas := ptr.Deref(set.Spec.Replicas, 1)
 	mayHavePods := set.Status.Replicas > 0 || set.Status.ObservedGeneration < set.Generation
 	switch {
 	case !a.Writer.Stores(), replicas == 0 && !mayHavePods:
-		return true, nil
+		return nil
 	case isScaleDownBlocked(set):
-		return false, fmt.Errorf("not deleted, as claim %s would go with it although its policy is to retain that, "+
+		return fmt.Errorf("not deleted, as claim %s would go with it although its policy is to retain that, "+
 			"and its unready pods keep it from being scaled down first; remove the owner reference from its claims", claims.names[0])
 	case replicas > 0:
 		patch := retain("whenScaled", strconv.Itoa(int(replicas)))
 		patch.Put(&tree.Node{Name: "replicas", Text: "0"}, "spec")
-		err := a.Merge(ctx, patch)
-		if kubeio.IsMissingRight(err) && len(claims.names) == 0 {
-			a.LogMissingRight(ctx, "patch", "statefulsets", "delete the object in a way that spares its claims")
-			return false, nil
-		}
-		if err != nil {
-			return false, fmt.Errorf("not deleted, as it could not be scaled down first to spare its volume claims: %w", err)
+		if err := a.Merge(ctx, patch); err != nil {
+			return fmt.Errorf("not deleted, as it could not be scaled down first to spare its volume claims: %w", err)
 		}
 		a.Record(converge.Write{Action: converge.Updated, Changes: plan.Changes{Paths: []string{"spec.replicas"}}})
 	}
-	return false, a.Wait(readiness.ReasonTerminating, "is scaled to zero, so that it can be deleted without its volume claims")
+	return a.Wait(readiness.ReasonTerminating, "is scaled to zero, so that it can be deleted without its volume claims")
 }
 
 const retentionPolicy = "persistentVolumeClaimRetentionPolicy"

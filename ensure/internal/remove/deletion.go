@@ -3,14 +3,17 @@ package remove
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
-	"github.com/workloadkit/workloadkit/ensure/internal/owner"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/saved"
 	"github.com/workloadkit/workloadkit/ensure/internal/statefulset"
@@ -51,7 +54,7 @@ func Ask(ctx context.Context, a *converge.Attempt, d Deletion) (*Permit, error) 
 	}
 	d.Propagation = cmp.Or(d.Propagation, metav1.DeletePropagationBackground)
 	e := evidence{why: d.Why, isOurs: a.Child.IsOurs(live.Object()), loss: loss{checked: true}}
-	if e.loss.data, err = d.KnownData(a); err != nil {
+	if e.loss.data, err = d.KnownData(a.GroupKind, a.Live.Content()); err != nil {
 		return nil, err
 	}
 	var claims ownedClaims
@@ -61,14 +64,12 @@ func Ask(ctx context.Context, a *converge.Attempt, d Deletion) (*Permit, error) 
 		}
 		e.loss.data = claims.data()
 	}
-	if d.Why == isUnwanted {
+	if d.wanted != nil && e.loss.data == "" {
 		if e.loss.usedBy, err = d.wanted.findUser(ctx, a); err != nil {
 			return nil, err
 		}
 	}
-	// An object without a reference may have been orphaned on purpose.
-	mayBeOrphan := d.Why == isUnwanted && a.Child.Ownership(live.Object()) == owner.Orphaned
-	if err := pass(ctx, a, e, mayBeOrphan); err != nil {
+	if err := pass(ctx, a, e); err != nil {
 		return nil, err
 	}
 
@@ -80,9 +81,9 @@ func Ask(ctx context.Context, a *converge.Attempt, d Deletion) (*Permit, error) 
 }
 
 // pass reads the owner last, to leave it the least time to change, and asks the gate.
-func pass(ctx context.Context, a *converge.Attempt, e evidence, needsOwner bool) (err error) {
-	if e.owner, err = a.Set.Owner.Check(ctx, a.Identity, needsOwner); err != nil {
-		return err
+func pass(ctx context.Context, a *converge.Attempt, e evidence) (err error) {
+	if e.owner, err = a.Set.Owner.Check(ctx); err != nil {
+		return fmt.Errorf("not deleted: %w", err)
 	}
 	waitFor, err := gate(e)
 	if waitFor != "" {
@@ -91,17 +92,25 @@ func pass(ctx context.Context, a *converge.Attempt, e evidence, needsOwner bool)
 	return err
 }
 
-// KnownData names the data that an object of this kind and spec would take along, or returns "".
-func (d Deletion) KnownData(a *converge.Attempt) (string, error) {
-	rule := kinds.Of(a.GroupKind).Data
-	if rule == nil || d.keepsDependents() {
+// KnownData names the data that an object shows by itself, and that the deletion may not take. It returns "" for none.
+func (d Deletion) KnownData(kind schema.GroupKind, obj client.Object) (string, error) {
+	if d.wanted != nil && marks.PolicyOf(obj) == marks.Retain {
+		return "what is to be retained", nil
+	}
+	rule := kinds.Of(kind).Data
+	if rule == nil || d.keepsDependents() || d.mayTakeData(obj) {
 		return "", nil
 	}
-	content, err := tree.Of(UndoRetain(a.Live.Content()), nil)
+	content, err := tree.Of(UndoRetain(obj), nil)
 	if err != nil {
 		return "", err
 	}
 	return rule(content), nil
+}
+
+// mayTakeData reports whether someone has named the object as one that may go, whatever it holds.
+func (d Deletion) mayTakeData(obj client.Object) bool {
+	return d.Why == isAbsent || d.wanted != nil && marks.PolicyOf(obj) == marks.Disposable
 }
 
 func (d Deletion) keepsDependents() bool { return d.Propagation == metav1.DeletePropagationOrphan }
@@ -113,11 +122,9 @@ func (p *Permit) Prepare(ctx context.Context, a *converge.Attempt) error {
 	case p.deletion.keepsDependents():
 		return retainClaims(ctx, a)
 	case p.claims.mustBeSpared:
-		if canOrphan, err := scaleDown(ctx, a, p.claims); canOrphan || err != nil {
-			p.deletion.Propagation = metav1.DeletePropagationOrphan
-			return err
-		}
-	case p.deletion.Why != isAbsent:
+		p.deletion.Propagation = metav1.DeletePropagationOrphan
+		return scaleDown(ctx, a, p.claims)
+	case p.deletion.Why != isAbsent && !p.claims.areToGo:
 		if err := retainClaims(ctx, a); err != nil {
 			return err
 		}
@@ -155,6 +162,7 @@ func (p *Permit) Delete(ctx context.Context, a *converge.Attempt) error {
 		err = cmp.Or(deleteErr, readErr)
 	}
 	a.Record(deleted)
+	a.Forget()
 	switch {
 	case err != nil || isGone:
 		return err

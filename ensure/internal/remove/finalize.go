@@ -23,7 +23,7 @@ import (
 
 // All reads in this file go past the cache, since a child that they miss would stay for ever.
 
-// Finalize deletes the children that would outlive a deleted owner, apart from those that are kept.
+// Finalize deletes the children that would outlive a deleted owner, apart from data and those that are kept.
 // It has taken the finalizer off if it returns neither a wait nor an error.
 func (p *Pruner) Finalize(ctx context.Context, given members.Members) (waits []readiness.Status, _ error) {
 	o := p.Set.Owner
@@ -68,7 +68,7 @@ func (p *Pruner) RetireFinalizer(ctx context.Context) (isPending bool, _ error) 
 		return false, nil
 	}
 	calls, err := p.listUnowned(ctx)
-	if err != nil || slices.ContainsFunc(calls, func(c *converge.Call) bool { return c.Child.IsProvenMember(c.GroupKind, c.Child.Given) }) {
+	if err != nil || slices.ContainsFunc(calls, func(c *converge.Call) bool { return !p.isLeft(c) && c.Child.IsProvenMember(c.GroupKind, c.Child.Given) }) {
 		return true, err
 	}
 	current, err := o.Read(ctx)
@@ -94,12 +94,14 @@ func (p *Pruner) RetireFinalizer(ctx context.Context) (isPending bool, _ error) 
 // deleteUnowned returns a wait for each child that is still there. One that cannot be deleted does not stop the others.
 func (p *Pruner) deleteUnowned(ctx context.Context, given members.Members) (waits []readiness.Status, _ error) {
 	calls, err := p.listUnowned(ctx)
-	errs, wanted := []error{err}, &wanted{members: given, owner: p.Set.Owner}
-	for _, call := range calls {
-		if member := given.Find(call.Identity); member != nil && member.IsOnlyKept() {
+	errs, wanted := []error{err}, &wanted{owner: p.Set.Owner}
+	for _, call := range workloadsFirst(calls) {
+		member := given.Find(call.Identity)
+		if member != nil && member.Kept != nil || kubeio.HasAnnotation(call.Child.Given, marks.KeptAnnotation) || p.isLeft(call) || wanted.staysWithAnother(call.Identity) {
+			wanted.noteLeft(call.Identity, call.Child.Given)
 			continue
 		}
-		out, err := call.Run(ctx, func(ctx context.Context, a *converge.Attempt) (out converge.Outcome, err error) {
+		out, err := p.runOrLeave(ctx, call, func(ctx context.Context, a *converge.Attempt) (out converge.Outcome, err error) {
 			if a.Live.Object == nil || !a.Child.IsProvenMember(a.GroupKind, a.Live.Object) {
 				return out, nil
 			}
@@ -112,6 +114,9 @@ func (p *Pruner) deleteUnowned(ctx context.Context, given members.Members) (wait
 			return out, err
 		})
 		errs = append(errs, err)
+		if p.isLeft(call) {
+			wanted.noteLeft(call.Identity, call.Child.Given)
+		}
 		if out.Status != nil && !out.Status.Ready() {
 			waits = append(waits, *out.Status)
 		}

@@ -2,6 +2,7 @@ package remove
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -11,16 +12,17 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
+	"github.com/workloadkit/workloadkit/ensure/internal/members"
+	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // finalizerState is what one set has done about its finalizer.
 type finalizerState struct {
-	mu      sync.Mutex
-	isOn    bool          // the server's owner has been seen to have it, and its orphan sign
-	patched client.Object // the owner after our patch
-	before  string        // the resourceVersion that the patch was of
+	mu   sync.Mutex
+	isOn bool // the server's owner has been seen to have it, and its orphan sign
 }
 
 // HasFinalizer reports whether a version of the owner has the set's finalizer.
@@ -47,7 +49,7 @@ func (p *Pruner) Finalizes(id kubeio.Identity) bool {
 func (p *Pruner) RequireFinalizer(ctx context.Context, a *converge.Attempt) error {
 	o := p.Set.Owner
 	// For a new child the cache is not believed. It may show an owner that has gone, and the child would stay for ever.
-	if !p.Finalizes(a.Identity) || !a.Writer.Stores() || a.Live.Object != nil && p.HasFinalizer(o.Object) {
+	if !p.Finalizes(a.Identity) || a.Child.Policy == marks.Retain || !a.Writer.Stores() || a.Live.Object != nil && p.HasFinalizer(o.Object) {
 		return nil
 	}
 	p.finalizing.mu.Lock()
@@ -76,34 +78,61 @@ func (p *Pruner) RequireFinalizer(ctx context.Context, a *converge.Attempt) erro
 
 // removeFinalizer takes the owner as the server has it.
 func (p *Pruner) removeFinalizer(ctx context.Context, current client.Object) error {
-	p.finalizing.mu.Lock()
-	defer p.finalizing.mu.Unlock()
 	others := slices.DeleteFunc(current.GetFinalizers(), func(name string) bool { return name == p.Finalizer })
 	return client.IgnoreNotFound(p.setFinalizers(ctx, current, others))
 }
 
-// setFinalizers is pinned to current, so that it drops nobody else's. It needs p.finalizing.mu held.
+// setFinalizers is pinned to current, so that it drops nobody else's.
 func (p *Pruner) setFinalizers(ctx context.Context, current client.Object, finalizers []string) error {
 	list, patch := &tree.Node{Name: "finalizers", Kind: tree.List}, &tree.Node{Kind: tree.Object}
 	for _, name := range finalizers {
 		list.Children = append(list.Children, tree.NewString("", name))
 	}
 	patch.Put(list, "metadata")
-	reply, err := p.Set.Writer.To(p.Set.Owner.Target).Merge(ctx, patch, kubeio.Pin{Version: current.GetResourceVersion()})
-	if err == nil {
-		p.finalizing.patched, p.finalizing.before = reply.Object, current.GetResourceVersion()
+	return p.Set.Owner.Patch(ctx, p.Set.Writer, current, patch)
+}
+
+// MarkKept stores on the children that the finalizer would delete that they are kept, as the reconcile that deletes may not get as far as Keep.
+func (p *Pruner) MarkKept(ctx context.Context, given members.Members) (err error) {
+	if p.Finalizer == "" || !p.Set.Writer.Stores() || p.Set.IsPaused {
+		return nil
+	}
+	for id, m := range given {
+		if m.Kept != nil && p.Finalizes(id) && !p.Set.Cluster.IsKnownUninstalled(m.Kept.GVK()) {
+			err = errors.Join(err, p.markKept(ctx, *m.Kept, true))
+		}
 	}
 	return err
 }
 
-// UpdateCallersOwner gives the caller's copy of the owner the finalizers that we have set, so
-// that a write of its status does not conflict. No call of the set may be reading that copy.
-func (p *Pruner) UpdateCallersOwner() {
-	p.finalizing.mu.Lock()
-	defer p.finalizing.mu.Unlock()
-	callers, patched := p.Set.Owner.Object, p.finalizing.patched
-	if patched != nil && callers.GetResourceVersion() == p.finalizing.before {
-		callers.SetFinalizers(patched.GetFinalizers())
-		callers.SetResourceVersion(patched.GetResourceVersion())
+// UnmarkKept takes the members of a reconcile that has run to its end.
+func (p *Pruner) UnmarkKept(ctx context.Context, given members.Members) (err error) {
+	if p.Finalizer == "" || !p.Set.Writer.Stores() {
+		return nil
 	}
+	for _, m := range given {
+		if m.Kept == nil && m.Object != nil && kubeio.HasAnnotation(m.Object, marks.KeptAnnotation) {
+			err = errors.Join(err, p.markKept(ctx, kubeio.TargetOf(m.Object.GetObjectKind().GroupVersionKind(), m.Object), false))
+		}
+	}
+	return err
+}
+
+func (p *Pruner) markKept(ctx context.Context, target kubeio.Target, isKept bool) error {
+	call := p.Set.NewCall(target, owner.Child{Given: target.Blank(), Reference: owner.NoReference})
+	_, err := call.Run(ctx, func(ctx context.Context, a *converge.Attempt) (converge.Outcome, error) {
+		live := a.Live.Object
+		if live == nil || !a.Child.IsOurs(live) || kubeio.HasAnnotation(live, marks.KeptAnnotation) == isKept {
+			return converge.Outcome{}, nil
+		}
+		patch := converge.Annotations(map[string]string{marks.KeptAnnotation: ""})
+		if !isKept {
+			patch.Put(&tree.Node{Name: marks.KeptAnnotation, Text: "null"}, "metadata", "annotations")
+		}
+		return converge.Outcome{}, a.Merge(ctx, patch)
+	})
+	if kubeio.IsNotServed(err) {
+		return nil
+	}
+	return err
 }

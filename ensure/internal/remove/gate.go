@@ -6,9 +6,7 @@ import (
 	"errors"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
-	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
-	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // Why is the reason for a deletion.
@@ -60,8 +58,7 @@ func gate(e evidence) (waitFor string, err error) {
 	case e.why != outlivesOwner && e.owner == owner.Leaving:
 		return converge.OwnerIsBeingDeleted, nil
 	case e.loss.data != "":
-		// Absent is not mentioned, as no error should advise a loss.
-		return "", &wayout.Error{Cause: &DataError{e.loss.data}, User: "remove its label " + marks.SetLabel + " to keep it", Author: "or call Set.Keep"}
+		return "", &DataError{e.loss.data}
 	case e.loss.usedBy != "":
 		return "is not deleted yet, as " + e.loss.usedBy + " may need it", nil
 	}

@@ -24,9 +24,9 @@ import (
 // stuck. The pods that still serve mount the old one. If it were pruned, they
 // could not restart.
 
-// isNeededByPods is true of the kinds that a pod cannot start without.
-func isNeededByPods(id kubeio.Identity) bool {
-	return id.Is(kubeio.ConfigMap) || id.Is(kubeio.Secret) || id.GroupKind == schema.GroupKind{Kind: "ServiceAccount"}
+// IsNeededByPods is true of the kinds that a pod cannot start without.
+func IsNeededByPods(kind schema.GroupKind) bool {
+	return kind.Group == "" && slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount", "PersistentVolumeClaim"}, kind.Kind)
 }
 
 // rollout is what a workload's status says about pods of its older revisions. The zero value is no workload.
@@ -45,6 +45,10 @@ func rolloutOf(id kubeio.Identity, obj client.Object) rollout {
 	case *appsv1.Deployment:
 		observed, wanted, current, updated = w.Status.ObservedGeneration, ptr.Deref(w.Spec.Replicas, 1), w.Status.Replicas, w.Status.UpdatedReplicas
 	case *appsv1.StatefulSet:
+		// Below a partition, any pod comes back on the current revision, whose template only a ControllerRevision has.
+		if w.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && w.Status.CurrentRevision != w.Status.UpdateRevision {
+			return rollout{hasOldPods: true, lacksPods: true}
+		}
 		observed, wanted, current, updated = w.Status.ObservedGeneration, ptr.Deref(w.Spec.Replicas, 1), w.Status.Replicas, w.Status.UpdatedReplicas
 	case *appsv1.DaemonSet:
 		observed, wanted = w.Status.ObservedGeneration, w.Status.DesiredNumberScheduled
@@ -82,7 +86,7 @@ func podSpecOf(obj client.Object) *corev1.PodSpec {
 
 // findUser names a pod or a workload that may need the attempt's object, or returns "".
 func (w *wanted) findUser(ctx context.Context, a *converge.Attempt) (string, error) {
-	if !isNeededByPods(a.Identity) {
+	if !IsNeededByPods(a.GroupKind) {
 		return "", nil
 	}
 	rollingOut := w.findRollout(a.Namespace, func(r rollout) bool { return r.hasOldPods })
@@ -93,10 +97,6 @@ func (w *wanted) findUser(ctx context.Context, a *converge.Attempt) (string, err
 		}
 	}
 	pods, err := w.podsBeside(ctx, a)
-	if kubeio.CannotRead(err) {
-		a.LogMissingRight(ctx, "list", "pods", "see whether a pod still uses the object; without it, only the set's own rollouts count")
-		return rollingOut, nil
-	}
 	if err != nil {
 		return "", fmt.Errorf("not deleted, as the pods that may use it could not be listed: %w", err)
 	}
@@ -126,6 +126,11 @@ func (w *wanted) findRollout(namespace string, test func(rollout) bool) string {
 func uses(spec *corev1.PodSpec, id kubeio.Identity, optionalCounts bool) bool {
 	if id.Kind == "ServiceAccount" {
 		return spec.ServiceAccountName == id.Name
+	}
+	if id.Is(kubeio.Claim) {
+		return slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool {
+			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == id.Name
+		})
 	}
 	return slices.ContainsFunc(podtemplate.References(&corev1.PodTemplateSpec{Spec: *spec}), func(r podtemplate.Reference) bool {
 		counts := optionalCounts || !r.Optional

@@ -36,7 +36,7 @@ func StuckPod(ctx context.Context, a *converge.Attempt, pod *corev1.Pod) error {
 		e.loss.data = "its volume claim " + claim
 	}
 	var lost *DataError
-	switch err := pass(ctx, a, e, false); {
+	switch err := pass(ctx, a, e); {
 	case errors.As(err, &lost):
 		return fmt.Errorf("that would delete %s; remove the claim's owner reference to the pod", lost.Data)
 	case converge.IsWait(err):

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
@@ -20,6 +21,10 @@ import (
 type wanted struct {
 	members members.Members
 	owner   *owner.Owner
+
+	kept map[kubeio.Identity]client.Object // as a list has shown them; they may be the cache's own
+
+	left map[kubeio.Identity]*corev1.PodSpec // of the workloads that stay for good
 
 	summarized *summary // worked out when the first object is not found by its name
 	pods       listings[corev1.Pod]
@@ -48,19 +53,24 @@ func (w *wanted) summary() *summary {
 			continue
 		}
 		sum.uids.Insert(m.Object.GetUID())
-		if r := rolloutOf(id, m.Object); r.hasOldPods {
-			sum.rollouts[id] = r
-		}
-		if spec := podSpecOf(m.Object); spec != nil {
-			sum.podSpecs[id] = spec
-			sum.circumstances += tree.Hash(0).Text(m.Object.GetResourceVersion())
-		}
+		sum.addWorkload(id, m.Object)
 	}
 	if w.owner.Object != nil {
 		sum.circumstances = sum.circumstances.Text(w.owner.Object.GetResourceVersion())
 	}
 	w.summarized = sum
 	return sum
+}
+
+// addWorkload takes any object that is to stay for now.
+func (sum *summary) addWorkload(id kubeio.Identity, obj client.Object) {
+	if r := rolloutOf(id, obj); r.hasOldPods {
+		sum.rollouts[id] = r
+	}
+	if spec := podSpecOf(obj); spec != nil {
+		sum.podSpecs[id] = spec
+		sum.circumstances += tree.Hash(0).Text(obj.GetResourceVersion())
+	}
 }
 
 // has reports whether the set was given an object. It errs towards yes.
@@ -72,6 +82,38 @@ func (w *wanted) has(id kubeio.Identity, uid types.UID) bool {
 	hadStrayNamespace := id.Namespace == "" && w.summary().names.Has(id)
 	// One object can be served in two API groups, as an Event is.
 	return hadStrayNamespace || uid != "" && w.summary().uids.Has(uid)
+}
+
+func (w *wanted) onlyKeeps(id kubeio.Identity) bool {
+	member := w.members.Find(id)
+	return member != nil && member.IsOnlyKept()
+}
+
+func (w *wanted) noteKept(id kubeio.Identity, obj client.Object) {
+	if w.kept == nil {
+		w.kept = map[kubeio.Identity]client.Object{}
+	}
+	w.kept[id] = obj
+}
+
+// noteLeft takes any object that stays for good.
+func (w *wanted) noteLeft(id kubeio.Identity, obj client.Object) {
+	if w.left == nil {
+		w.left = map[kubeio.Identity]*corev1.PodSpec{}
+	}
+	if spec := podSpecOf(obj); spec != nil {
+		w.left[id] = spec
+	}
+}
+
+// staysWithAnother reports whether a workload that stays for good needs an object. Waiting for its pods would never end.
+func (w *wanted) staysWithAnother(id kubeio.Identity) bool {
+	for user, spec := range w.left {
+		if user.Namespace == id.Namespace && IsNeededByPods(id.GroupKind) && uses(spec, id, true) {
+			return true
+		}
+	}
+	return false
 }
 
 // claimsBeside lists the claims in the object's namespace. A nil wanted lists them anew each time.

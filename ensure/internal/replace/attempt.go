@@ -10,7 +10,7 @@
 //  5. The copy is deleted.
 //  6. The annotation is removed.
 //
-// A call that finds no object looks for a copy. One that finds the annotation does steps 5 and 6,
+// Two processes that want the same replacement share the steps. A call that finds no object looks for a copy. One that finds the annotation does steps 5 and 6,
 // as a copy that stayed would bring an old password back when someone deletes the Secret
 // to rotate it. Only a deletion of ours hands anything on. The annotation's value tells where an object stands:
 //
@@ -37,8 +37,8 @@ type Replacer struct {
 	IsForeground bool
 	// MakesCopies says that an option replaces the object with a verbatim copy, also without Allow.
 	MakesCopies bool
-	// AtStake says why the old object must be saved before it is deleted, or is "".
-	AtStake string
+	// HasGeneratedKeys says that the new object gets values from the old one, whatever is ignored.
+	HasGeneratedKeys bool
 
 	begun *begun
 }
@@ -49,32 +49,28 @@ type Attempt struct {
 	*Replacer
 
 	found *saved.Copy
+	// isHalfway says that the live object is after step 1, and that the attempt has not gone on from there.
+	isHalfway bool
 }
 
 func (r *Replacer) mayReplace() bool { return r.Allow != nil || r.MakesCopies }
 
-func (r *Replacer) recall() saved.Replaced {
+func (r *Replacer) recall() client.Object {
 	if !r.mayReplace() {
-		return saved.Replaced{}
+		return nil
 	}
 	return r.Slot.Recall()
 }
 
-func (r *Replacer) remember(value saved.Replaced) {
-	if r.mayReplace() {
-		r.Slot.Remember(value)
-	}
-}
-
 func (r *Replacer) forgetObject() {
-	if known := r.recall(); known.Object != nil {
-		r.remember(saved.Replaced{PodsReferToOwner: known.PodsReferToOwner})
+	if r.recall() != nil {
+		r.Slot.Remember(nil)
 	}
 }
 
 // Previous returns the live object or, if there is none, the one that a create inherits from. It may be nil.
 func (a *Attempt) Previous() client.Object {
-	previous := cmp.Or(a.Live.Object, a.recall().Object)
+	previous := cmp.Or(a.Live.Object, a.recall())
 	if previous == nil && a.found != nil {
 		previous = a.found.Object
 	}

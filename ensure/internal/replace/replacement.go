@@ -58,7 +58,7 @@ func (a *Attempt) NewReplacement(cause *converge.ImmutableError, isVerbatim bool
 	if isVerbatim || r.plan.KeepsPods && !a.IsForeground {
 		r.deletion.Propagation = metav1.DeletePropagationOrphan
 	}
-	data, err := r.deletion.KnownData(a.Attempt)
+	data, err := r.deletion.KnownData(a.GroupKind, a.Live.Content())
 	if data != "" {
 		return nil, r.refuseToLose(data)
 	}
@@ -72,9 +72,6 @@ func (r *Replacement) refuseToLose(data string) error {
 func (r *Replacement) keepsPods() bool {
 	return r.deletion.Propagation == metav1.DeletePropagationOrphan
 }
-
-// RequireCopy makes the replacement fail, with this reason, if the old object cannot be saved.
-func (r *Replacement) RequireCopy(because string) { r.plan.AtStake = because }
 
 // CheckAllowed returns an error unless the caller has given Recreate, or RecreateIf accepts.
 func (r *Replacement) CheckAllowed() error {
@@ -177,39 +174,29 @@ func (r *Replacement) CarryOut(ctx context.Context, desired converge.Desired, fi
 	return converge.Outcome{}, a.delete(ctx, b)
 }
 
-// planCopy returns the copy to save, or nil if none is needed or possible. earlier is one that is in its way.
-func (r *Replacement) planCopy(ctx context.Context) (toSave, earlier *saved.Copy, _ error) {
+// planCopy returns the copy to save, or nil if none is needed. earlier is one that exists already.
+func (r *Replacement) planCopy(ctx context.Context) (toSave, earlier *saved.Copy, err error) {
 	a := r.attempt
-	atStake := cmp.Or(a.AtStake, r.plan.AtStake)
-	if !r.plan.Inherits && atStake == "" || kubeio.IsFake(a.Live.Object) {
+	if !r.plan.Inherits && !r.keepsPods() && !a.HasGeneratedKeys && !a.MakesCopies || kubeio.IsFake(a.Live.Object) {
 		return nil, nil, nil
 	}
 	toSave = &saved.Copy{Object: remove.UndoRetain(a.Live.Object)}
 	if r.verbatim != nil {
 		toSave = &saved.Copy{Object: r.verbatim, IsVerbatim: true}
 	}
-	earlier, err := a.Slot.Try(ctx, *toSave)
-	switch {
-	case err == nil:
-		return toSave, earlier, nil
-	case !saved.IsImpossible(err):
-		return nil, nil, err
-	case atStake != "":
-		return nil, nil, fmt.Errorf("not replaced, as %s. That takes get, create and delete on %s: %w", atStake, a.Slot.Resource(), err)
-	case a.Namespace != "":
-		a.LogMissingRight(ctx, "get, create, delete", a.Slot.Resource(), "keep the replica count and ignored fields if the process dies during a Recreate")
+	if earlier, err = a.Slot.Try(ctx, toSave); err != nil {
+		return nil, nil, fmt.Errorf("not replaced, as it must first be saved: %w", err)
 	}
-	return nil, nil, nil
+	return toSave, earlier, nil
 }
 
 // begun is a replacement of which only the deletion itself is left, or the create.
 type begun struct {
-	replacement      *Replacement
-	permit           *remove.Permit
-	copy             *saved.Copy // nil if the object is not saved
-	podsReferToOwner bool
-	version          client.Object // that was to be deleted
-	isDeleted        bool
+	replacement *Replacement
+	permit      *remove.Permit
+	copy        *saved.Copy   // nil if the object is not saved
+	version     client.Object // that was to be deleted
+	isDeleted   bool
 }
 
 // mayGoOn reports whether the live object is the one that was to be deleted, with a new status that RecreateIf accepts too.
@@ -219,40 +206,55 @@ func (b *begun) mayGoOn(a *Attempt) bool {
 }
 
 // begin marks the live object, and saves it. A marked one that lingers tells a later process whose deletion that is.
-func (r *Replacement) begin(ctx context.Context, b *begun, earlier *saved.Copy) (err error) {
-	a, annotations := r.attempt, map[string]string{}
-	if r.keepsPods() && a.Child.WantsReference() {
-		if b.podsReferToOwner, err = statefulset.AddOwnerToPods(ctx, a.Attempt); err != nil {
+func (r *Replacement) begin(ctx context.Context, b *begun, earlier *saved.Copy) error {
+	a := r.attempt
+	isShared := a.isHalfway && earlier != nil && earlier.IsLike(b.copy)
+	if a.isHalfway && !isShared && (earlier != nil || b.copy == nil) {
+		return cmp.Or(a.GiveUp(ctx), kubeio.ErrReadAgain)
+	}
+	a.isHalfway = false
+	if err := r.mark(ctx, b); err != nil || b.copy == nil {
+		return err
+	}
+	b.copy.IsMarked = kubeio.HasAnnotation(a.Live.Object, marks.HandoverAnnotation)
+	if r.keepsPods() && a.Child.WantsReference() && b.copy.IsMarked {
+		if err := statefulset.AddOwnerToPods(ctx, a.Attempt); err != nil {
 			return err
 		}
 	}
+	if isShared {
+		b.copy = earlier
+		return nil
+	}
+	// The mark was pinned to the old object, so an earlier copy is no other process's current one.
+	if err := a.Slot.Delete(ctx, earlier); err != nil {
+		return err
+	}
+	return a.Slot.Save(ctx, b.copy)
+}
+
+func (r *Replacement) mark(ctx context.Context, b *begun) error {
+	a, annotations := r.attempt, map[string]string{}
 	if (b.permit.Lingers(a.Attempt) || a.Is(kubeio.Pod)) && !kubeio.HasAnnotation(a.Live.Object, marks.DeletionAnnotation) {
 		annotations[marks.DeletionAnnotation] = ""
 	}
 	if b.copy != nil {
 		annotations[marks.HandoverAnnotation] = string(a.Live.Object.GetUID())
 	}
-	if len(annotations) > 0 {
-		// A policy may forbid updates and allow the deletion.
-		if err := a.Merge(ctx, converge.Annotations(annotations)); err != nil && (!kubeio.IsRefusal(err) || r.verbatim != nil) {
-			return err
-		}
-	}
-	if b.copy == nil {
+	if len(annotations) == 0 {
 		return nil
 	}
-	// That write was pinned to the old object, so an earlier copy is no other process's current one.
-	if err := a.Slot.Delete(ctx, earlier); err != nil {
+	// A policy may forbid updates and allow the deletion.
+	if err := a.Merge(ctx, converge.Annotations(annotations)); err != nil && (!kubeio.IsRefusal(err) || r.verbatim != nil) {
 		return err
 	}
-	b.copy.IsMarked = kubeio.HasAnnotation(a.Live.Object, marks.HandoverAnnotation)
-	return a.Slot.Save(ctx, b.copy)
+	return nil
 }
 
 // delete always ends the attempt: with an error, with a wait, or with the create as the next step.
 func (a *Attempt) delete(ctx context.Context, b *begun) error {
 	b.version = a.Live.Object
-	a.remember(saved.Replaced{Object: remove.UndoRetain(b.version), PodsReferToOwner: b.podsReferToOwner})
+	a.Slot.Remember(remove.UndoRetain(b.version))
 	err := b.permit.Delete(ctx, a.Attempt)
 	if remove.HadNoEffect(err) {
 		a.forgetObject()

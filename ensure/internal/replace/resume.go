@@ -22,7 +22,7 @@ func (a *Attempt) NoteDeletion() error {
 	if live == nil || live.GetDeletionTimestamp() == nil || !a.mayReplace() || !a.Child.IsOurs(live) {
 		return nil
 	}
-	if known := a.recall().Object; known != nil && known.GetUID() == live.GetUID() {
+	if known := a.recall(); known != nil && known.GetUID() == live.GetUID() {
 		return nil
 	}
 	if !kubeio.HasAnnotation(live, marks.DeletionAnnotation) {
@@ -31,13 +31,9 @@ func (a *Attempt) NoteDeletion() error {
 	}
 	fresh, err := a.Live.Fresh() // a cache's transform may have removed what is to be handed on
 	if err == nil {
-		a.remember(saved.Replaced{Object: remove.UndoRetain(fresh.Object()), PodsReferToOwner: a.podsMayReferToOwner()})
+		a.Slot.Remember(remove.UndoRetain(fresh.Object()))
 	}
 	return err
-}
-
-func (a *Attempt) podsMayReferToOwner() bool {
-	return a.Is(kubeio.StatefulSet) && a.Child.WantsReference()
 }
 
 // Resume takes up a replacement that an earlier attempt, call or process has begun. The call must be allowed to write.
@@ -55,26 +51,41 @@ func (a *Attempt) Resume(ctx context.Context) (err error) {
 		// A controller may answer our annotation with a new status, as that of a
 		// Deployment does. Setting the annotation again would lose the same race.
 		return a.delete(ctx, begun)
-	case kubeio.HasAnnotation(live, marks.HandoverAnnotation) && a.Writer.Stores():
-		if err := a.resumeMarked(ctx); err != nil {
-			return err
-		}
 	}
 	a.forgetObject()
-	return a.releasePods(ctx)
+	mark, isMarked := live.GetAnnotations()[marks.HandoverAnnotation]
+	switch {
+	case !a.Writer.Stores():
+	case isMarked && mark == string(live.GetUID()) && a.mayReplace():
+		a.isHalfway = true
+	case isMarked:
+		return a.resumeMarked(ctx)
+	case begun != nil && begun.version.GetUID() != live.GetUID():
+		// Another process has finished the replacement before we saved our copy.
+		return a.Slot.Delete(ctx, begun.copy)
+	}
+	return nil
+}
+
+// GiveUp ends a replacement that Resume has found halfway, if the attempt has had no use for it.
+func (a *Attempt) GiveUp(ctx context.Context) error {
+	if !a.isHalfway || a.Live.Object == nil || !kubeio.HasAnnotation(a.Live.Object, marks.HandoverAnnotation) {
+		return nil
+	}
+	return a.resumeMarked(ctx)
 }
 
 // findCopy returns the copy that a create is to use, or nil.
 func (a *Attempt) findCopy(ctx context.Context) (*saved.Copy, error) {
 	// The release that finishes a replacement may be an earlier one, without the option that
 	// began it. Where claims or generated values depend on the old object, it looks all the same.
-	if a.Namespace == "" || !a.mayReplace() && a.AtStake == "" && !a.hasClaimTemplates() {
+	if a.Namespace == "" || !a.mayReplace() && !a.HasGeneratedKeys && !a.hasClaimTemplates() {
 		return nil, nil
 	}
 	found, err := a.Slot.Read(ctx)
 	// An API server that has just started can refuse any request. Only where
 	// the right is optional is a refusal taken to show that nothing was saved.
-	needsRight := a.mayReplace() && a.AtStake != "" || a.MakesCopies
+	needsRight := a.mayReplace() && a.HasGeneratedKeys || a.MakesCopies
 	if errors.Is(err, kubeio.ErrOnlyCached) || kubeio.CannotRead(err) && !needsRight {
 		return nil, nil
 	}
@@ -84,7 +95,7 @@ func (a *Attempt) findCopy(ctx context.Context) (*saved.Copy, error) {
 	// An object without an owner reference would have passed to a later owner of the same name.
 	isEarlierOwners := found.GoesWithOwner() && found.Owner != a.Set.Owner.UID()
 	// This process may since have replaced a later object, which had nothing to hand on.
-	remembered := a.recall().Object
+	remembered := a.recall()
 	if isEarlierOwners || remembered != nil && remembered.GetUID() != found.Object.GetUID() {
 		return nil, nil
 	}
@@ -122,10 +133,10 @@ func (a *Attempt) resumeMarked(ctx context.Context) error {
 
 // settle deletes the copy, and takes the annotation off the live object.
 func (a *Attempt) settle(ctx context.Context) error {
-	if a.podsMayReferToOwner() {
-		a.remember(saved.Replaced{PodsReferToOwner: true})
-	}
 	if err := a.restoreManagedFields(ctx); err != nil {
+		return err
+	}
+	if err := statefulset.RemoveOwnerFromPods(ctx, a.Attempt); err != nil {
 		return err
 	}
 	if err := a.Slot.Delete(ctx, a.found); err != nil || !kubeio.HasAnnotation(a.Live.Object, marks.HandoverAnnotation) {
@@ -153,21 +164,5 @@ func (a *Attempt) patchMarked(ctx context.Context, operation plan.Operation) err
 		return kubeio.ErrReadAgain
 	}
 	a.Live = reply
-	return nil
-}
-
-// releasePods takes the owner's reference off the pods of a replaced StatefulSet, once the live one has adopted them.
-func (a *Attempt) releasePods(ctx context.Context) error {
-	if !a.recall().PodsReferToOwner {
-		return nil
-	}
-	set, err := statefulset.Of(a.Live.Object)
-	if err != nil || set.Status.ObservedGeneration == 0 {
-		return err
-	}
-	if err := statefulset.RemoveOwnerFromPods(ctx, a.Attempt); err != nil {
-		return err
-	}
-	a.remember(saved.Replaced{})
 	return nil
 }

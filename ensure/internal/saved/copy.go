@@ -9,9 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -25,6 +23,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/redact"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // A Copy is the content of a holder. Its JSON is a stored format.
@@ -45,6 +44,21 @@ type Copy struct {
 // GoesWithOwner reports whether the holder has an owner reference.
 func (c *Copy) GoesWithOwner() bool { return len(c.holder.Object().GetOwnerReferences()) > 0 }
 
+// IsLike reports whether two copies would lead to the same new object. Both must have their JSON.
+func (c *Copy) IsLike(other *Copy) bool {
+	content := func(c *Copy) *tree.Node {
+		root, _ := tree.FromJSON(c.JSON) // nil for an emptied holder
+		root.Delete("status")
+		for _, name := range []string{"resourceVersion", "generation", "managedFields"} {
+			root.Get("metadata").Delete(name)
+		}
+		root.Get("metadata", "annotations").Delete(marks.HandoverAnnotation)
+		root.Get("metadata", "annotations").Delete(marks.DeletionAnnotation)
+		return root
+	}
+	return c.Object != nil && c.Owner == other.Owner && c.IsVerbatim == other.IsVerbatim && tree.Equal(content(c), content(other))
+}
+
 // A Slot is the place in which one call's object is saved.
 type Slot struct {
 	call   *converge.Call
@@ -61,9 +75,6 @@ func (s Slot) holder() kubeio.Target {
 	}
 	return c.Beside(kind, marks.SavedCopy(c.Set.Owner.Label, c.GroupKind, c.Name))
 }
-
-// Resource names what the rights to save the object are on.
-func (s Slot) Resource() string { return strings.ToLower(s.holder().Kind) + "s" }
 
 // Read reads past the cache. It returns nil if there is no copy.
 func (s Slot) Read(ctx context.Context) (*Copy, error) {
@@ -146,11 +157,11 @@ func (s Slot) create(ctx context.Context, writer kubeio.Writer, saved *Copy) (er
 	return err
 }
 
-var errNoNamespace = errors.New("it has no namespace to be saved in")
+var errNoNamespace = wayout.ForAuthor(errors.New("it has no namespace to be saved in"), "ignore none of its fields, or replace it with Set.Absent")
 
 // Try sends each request that saving a copy takes as a dry run, since a holder that could be created
 // and never deleted would do harm. It returns the copy that is there already, or nil.
-func (s Slot) Try(ctx context.Context, saved Copy) (earlier *Copy, err error) {
+func (s Slot) Try(ctx context.Context, saved *Copy) (earlier *Copy, err error) {
 	if s.call.Namespace == "" {
 		return nil, errNoNamespace
 	}
@@ -161,12 +172,7 @@ func (s Slot) Try(ctx context.Context, saved Copy) (earlier *Copy, err error) {
 	if err := s.call.Writer.To(s.holder()).TryDelete(ctx, metav1.DeletePropagationBackground); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	return earlier, client.IgnoreAlreadyExists(s.create(ctx, s.call.Writer.Try(), &saved))
-}
-
-// IsImpossible reports whether Try has met a missing right, a full quota, a policy or too large an object.
-func IsImpossible(err error) bool {
-	return kubeio.IsRefusal(err) || apierrors.IsRequestEntityTooLargeError(err) || errors.Is(err, kubeio.ErrOnlyCached) || errors.Is(err, errNoNamespace)
+	return earlier, client.IgnoreAlreadyExists(s.create(ctx, s.call.Writer.Try(), saved))
 }
 
 // Delete deletes the very version of the holder that was read or saved. It takes nil for none.
@@ -195,7 +201,7 @@ func (s Slot) Discard(ctx context.Context, live client.Object) error {
 	if !s.call.Writer.Stores() || s.call.Set.IsPaused {
 		return nil
 	}
-	marked := cmp.Or(live, s.memory.get(s.call.Identity).Object)
+	marked := cmp.Or(live, s.memory.get(s.call.Identity).object)
 	if marked != nil && kubeio.HasAnnotation(marked, marks.HandoverAnnotation) || live == nil && s.mayHoldSecret(ctx) {
 		found, err := s.Read(ctx)
 		if err != nil && !kubeio.CannotRead(err) {
@@ -205,7 +211,7 @@ func (s Slot) Discard(ctx context.Context, live client.Object) error {
 			return err
 		}
 	}
-	s.memory.put(s.call.Identity, Replaced{})
+	s.Remember(nil)
 	return nil
 }
 

@@ -14,16 +14,6 @@ import (
 // outlasts the longest back-off of a controller whose create keeps failing.
 const lifetime = time.Hour
 
-// Replaced is what this process knows of a replacement that is under way. The zero value is none.
-type Replaced struct {
-	// Object is the one that we have deleted. It is nil once the replacement exists.
-	Object client.Object
-	// PodsReferToOwner says that a StatefulSet's pods have a reference that is yet to come off.
-	PodsReferToOwner bool
-
-	set tree.Hash // only this set, of this very owner, may use it
-}
-
 // Memory holds whole objects, so it drops them by itself. The zero value is empty.
 type Memory struct {
 	mu      sync.Mutex
@@ -33,50 +23,49 @@ type Memory struct {
 }
 
 type expiring struct {
-	Replaced
-	timer *time.Timer
+	object client.Object
+	set    tree.Hash // only this set, of this very owner, may use it
+	timer  *time.Timer
 }
 
 // Recall returns what Remember was last given.
-func (s Slot) Recall() Replaced {
-	if found := s.memory.get(s.call.Identity); found.set != 0 && found.set == s.call.Set.Owner.Hash() {
-		return found
+func (s Slot) Recall() client.Object {
+	if found := s.memory.get(s.call.Identity); found.object != nil && found.set == s.call.Set.Owner.Hash() {
+		return found.object
 	}
-	return Replaced{}
+	return nil
 }
 
-// Remember keeps a value for the later calls of this set. A dry run leaves no trace.
-func (s Slot) Remember(value Replaced) {
+// Remember keeps the object that we have deleted for the later calls of this set, or drops it for nil. A dry run leaves no trace.
+func (s Slot) Remember(deleted client.Object) {
 	if s.call.Writer.Stores() {
-		value.set = s.call.Set.Owner.Hash()
-		s.memory.put(s.call.Identity, value)
+		s.memory.put(s.call.Identity, deleted, s.call.Set.Owner.Hash())
 	}
 }
 
-func (m *Memory) get(id kubeio.Identity) Replaced {
+func (m *Memory) get(id kubeio.Identity) expiring {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	entry := m.entries[id]
 	if entry == nil {
-		return Replaced{}
+		return expiring{}
 	}
 	entry.timer.Reset(lifetime)
-	return entry.Replaced
+	return *entry
 }
 
-// put removes the entry if nothing in value is of use.
-func (m *Memory) put(id kubeio.Identity, value Replaced) {
+func (m *Memory) put(id kubeio.Identity, object client.Object, set tree.Hash) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.entries[id] != nil {
 		m.entries[id].timer.Stop()
 		delete(m.entries, id)
 	}
-	if value.Object == nil && !value.PodsReferToOwner {
+	if object == nil {
 		return
 	}
 	if m.entries == nil {
 		m.entries = map[kubeio.Identity]*expiring{}
 	}
-	m.entries[id] = &expiring{value, time.AfterFunc(lifetime, func() { m.put(id, Replaced{}) })}
+	m.entries[id] = &expiring{object, set, time.AfterFunc(lifetime, func() { m.put(id, nil, 0) })}
 }

@@ -14,15 +14,15 @@ func TestReplacedObjectIsNotKeptForLong(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var store Memory
 		id := kubeio.Identity{Name: "web"}
-		store.put(id, Replaced{Object: &corev1.Secret{}})
+		store.put(id, &corev1.Secret{}, 0)
 		for range 3 {
 			<-time.After(lifetime - time.Second)
-			if store.get(id).Object == nil {
+			if store.get(id).object == nil {
 				t.Fatal("it was dropped while it is still in use")
 			}
 		}
 		<-time.After(lifetime + time.Second)
-		if store.get(id).Object != nil {
+		if store.get(id).object != nil {
 			t.Error("it is still kept")
 		}
 	})

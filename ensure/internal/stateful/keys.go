@@ -17,6 +17,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/replace"
 	"github.com/workloadkit/workloadkit/internal/wayout"
 )
@@ -75,7 +76,33 @@ func (k *Keys) check(option, name string, hasFunction bool) error {
 	return nil
 }
 
+// generatedIn returns the keys that earlier calls have generated in a Secret, which may be nil.
+func generatedIn(secret client.Object) []string {
+	if secret == nil {
+		return nil
+	}
+	return strings.FieldsFunc(secret.GetAnnotations()[marks.GeneratedAnnotation], func(r rune) bool { return r == ',' })
+}
+
+// retain makes Retain the default for a Secret that has generated keys.
+func (k *Keys) retain(a *replace.Attempt) {
+	if len(k.generated) > 0 || len(generatedIn(a.Previous())) > 0 {
+		a.Child.Policy, a.HasGeneratedKeys = cmp.Or(a.Child.Policy, marks.Retain), true
+	}
+}
+
+// retainGenerated is the step that does so before the Secret's owner references are judged.
+type retainGenerated struct{ *Keys }
+
+func (s retainGenerated) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
+	s.retain(a)
+	return rest.ensure(ctx, a, desired)
+}
+
 func (k *Keys) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
+	if k.retain(a); !a.HasGeneratedKeys { // a saved copy may have been found since
+		return rest.ensure(ctx, a, desired)
+	}
 	secret, err := converge.Edit[*corev1.Secret](&desired)
 	if err != nil {
 		return converge.Outcome{}, err
@@ -89,6 +116,11 @@ func (k *Keys) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 			err = f.generate(key)
 		}
 	}
+	for _, name := range generatedIn(a.Previous()) {
+		if err == nil && !slices.Contains(k.names(), name) {
+			err = f.keep(name)
+		}
+	}
 	for _, key := range k.derived {
 		if err == nil {
 			err = f.derive(key)
@@ -97,15 +129,17 @@ func (k *Keys) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 	if err != nil {
 		return converge.Outcome{}, err
 	}
+	desired.GeneratedKeys = strings.Join(slices.Sorted(slices.Values(f.generated)), ",")
 	return rest.ensure(ctx, a, desired)
 }
 
 // A filling is a desired Secret whose keys are being filled.
 type filling struct {
-	live    kubeio.Live
-	desired converge.Desired
-	data    map[string][]byte // what the Secret will hold
-	stored  map[string][]byte
+	live      kubeio.Live
+	desired   converge.Desired
+	data      map[string][]byte // what the Secret will hold
+	stored    map[string][]byte
+	generated []string
 }
 
 func (f *filling) ignores(key string) bool {
@@ -144,7 +178,21 @@ func (f *filling) start(secret *corev1.Secret, previous client.Object, toFill []
 	return nil
 }
 
+// keep fills in a generated key that the call does not name, unless it has been deleted or the caller has a value for it.
+func (f *filling) keep(name string) error {
+	value, isStored := f.stored[name]
+	if _, stale := f.live.Fresh(); stale != nil && len(value) == 0 {
+		return stale
+	}
+	if _, isDesired := f.data[name]; !isStored || isDesired && !f.ignores(name) {
+		return nil
+	}
+	f.generated = append(f.generated, name)
+	return f.fill(name, value)
+}
+
 func (f *filling) generate(key generatedKey) error {
+	f.generated = append(f.generated, key.name)
 	value, isStored := f.stored[key.name]
 	// The cache may be behind, or its transform may have emptied the Secret.
 	if _, stale := f.live.Fresh(); stale != nil && len(value) == 0 {

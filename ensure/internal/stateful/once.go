@@ -6,22 +6,27 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
+	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/ensure/internal/replace"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
 )
+
+// ReasonOutcomeUnknown is documented in package ensure.
+const ReasonOutcomeUnknown = "OutcomeUnknown"
 
 // Once is a Job that is to succeed once for a key.
 type Once struct {
@@ -30,172 +35,223 @@ type Once struct {
 	Done *string
 }
 
-func hasCondition(job *batchv1.Job, kind batchv1.JobConditionType) bool {
-	return slices.ContainsFunc(job.Status.Conditions, func(condition batchv1.JobCondition) bool {
-		return condition.Type == kind && condition.Status == corev1.ConditionTrue
-	})
+// A run is one call under Once.
+type run struct {
+	Once
+	memory *Memory
 }
 
-func (o *Once) isFor(job client.Object) bool {
-	return job != nil && job.GetAnnotations()[marks.OnceAnnotation] == o.Key
-}
-
-// hasSucceeded reports whether the live Job is ours, and has completed the run for the key. It may be being deleted.
-func (o *Once) hasSucceeded(a *replace.Attempt) bool {
-	if !o.isFor(a.Live.Object) || !a.Child.IsOurs(a.Live.Object) {
-		return false
+// job returns the live Job if it is ours and has the key, or nil. It may be being deleted.
+func (r *run) job(a *replace.Attempt) *batchv1.Job {
+	live := a.Live.Object
+	if live == nil || live.GetAnnotations()[marks.OnceAnnotation] != r.Key || !a.Child.IsOurs(live) {
+		return nil
 	}
-	job, err := kubeio.As[*batchv1.Job](a.Live.Object)
-	return err == nil && hasCondition(job, batchv1.JobComplete)
+	job, _ := kubeio.Typed(live).(*batchv1.Job)
+	return job
 }
 
-func (o *Once) recordSuccess(a *replace.Attempt) {
-	if a.Writer.Stores() {
-		*o.Done = o.Key
+func (r *run) done(a *replace.Attempt) converge.Outcome {
+	if a.Writer.Stores() && !a.Set.IsPaused {
+		*r.Done = r.Key
 	}
+	return converge.Outcome{Object: a.Live.Object, Status: converge.Ready("complete")}
 }
 
 // finishRun is the step that ends the attempt if the key is done, whatever has become of the Job.
-type finishRun struct{ *Once }
+type finishRun struct{ *run }
 
-func (s finishRun) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (_ converge.Outcome, err error) {
-	isRecorded, hasSucceeded := *s.Done == s.Key, s.hasSucceeded(a)
+func (s finishRun) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (out converge.Outcome, _ error) {
+	runs, err := runsOn(a, a.Set.Owner.Object)
+	wasDone, job := *s.Done == s.Key || runs.Done == s.Key, s.job(a)
 	switch {
-	case !isRecorded && !hasSucceeded:
-		return rest.ensure(ctx, a, desired)
-	case a.Set.IsPaused:
-	case !isRecorded:
-		if _, err = a.Live.Fresh(); err == nil { // the cache may show an earlier run for the same key
-			s.recordSuccess(a)
+	case err != nil:
+		return out, err
+	case job != nil && hasCondition(job, batchv1.JobComplete):
+		if _, err := a.Live.Fresh(); err != nil && !wasDone && !a.Set.IsPaused { // the cache may show an earlier run for the same key
+			return out, err
 		}
-	case hasSucceeded && a.Live.Object.GetDeletionTimestamp() == nil:
-		err = s.setTTL(ctx, a, desired)
+		return s.finish(ctx, a, desired, wasDone)
+	case wasDone:
+		return s.done(a), s.record(ctx, a, s.declaredDone)
+	case job != nil && job.DeletionTimestamp != nil && !slices.Contains(job.Finalizers, metav1.FinalizerOrphanDependents):
+		if err := s.record(ctx, a, s.abandoned); err != nil {
+			return out, err
+		}
 	}
-	return converge.Outcome{Object: a.Live.Object, Status: converge.Ready("complete")}, err
+	return rest.ensure(ctx, a, desired)
 }
 
-// setTTL gives the Job its ttlSecondsAfterFinished, if the server's owner shows the success.
-func (s finishRun) setTTL(ctx context.Context, a *replace.Attempt, desired converge.Desired) error {
+// finish records the success of the live Job, and then gives that its ttlSecondsAfterFinished.
+func (r *run) finish(ctx context.Context, a *replace.Attempt, desired converge.Desired, wasDone bool) (converge.Outcome, error) {
+	job := r.job(a)
+	if err := r.record(ctx, a, r.succeeded); err != nil {
+		return r.done(a), err
+	}
 	wanted, err := converge.Edit[*batchv1.Job](&desired)
-	if err != nil {
-		return err
+	isRecorded := a.Set.Owner.IsStored() || wasDone
+	if err != nil || !isRecorded || a.Set.IsPaused || job.DeletionTimestamp != nil ||
+		wanted.Spec.TTLSecondsAfterFinished == nil || job.Spec.TTLSecondsAfterFinished != nil {
+		return r.done(a), err
 	}
-	job, err := kubeio.As[*batchv1.Job](a.Live.Object)
-	if err != nil || wanted.Spec.TTLSecondsAfterFinished == nil || job.Spec.TTLSecondsAfterFinished != nil {
-		return err
-	}
-	if isStored, err := a.Set.Owner.Stores(ctx, s.Done, true); err != nil || !isStored {
-		return err
-	}
-	// An apply would send the pod template too, which may have changed since the run.
-	patch := &tree.Node{Kind: tree.Object}
-	patch.Put(&tree.Node{Name: ttlField, Text: strconv.Itoa(int(*wanted.Spec.TTLSecondsAfterFinished))}, "spec")
-	if err := a.Merge(ctx, patch); err != nil {
-		return err
-	}
-	a.Record(converge.Write{Action: converge.Updated, Changes: plan.Changes{Paths: []string{"spec." + ttlField}}})
-	return nil
+	err = setTTL(ctx, a, strconv.Itoa(int(*wanted.Spec.TTLSecondsAfterFinished)))
+	return r.done(a), err
 }
-
-const ttlField = "ttlSecondsAfterFinished"
 
 // startRun is the step that creates the Job for a key that is not done, and replaces one that has ended.
-type startRun struct{ *Once }
+type startRun struct{ *run }
 
-func (s startRun) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
-	if err := s.complete(&desired); err != nil {
-		return converge.Outcome{}, err
+func (s startRun) ensure(ctx context.Context, a *replace.Attempt, given converge.Desired, rest chain) (out converge.Outcome, _ error) {
+	desired, err := s.complete(given)
+	if err != nil {
+		return out, err
 	}
-	live := a.Live.Object
+	live, _ := kubeio.Typed(a.Live.Object).(*batchv1.Job)
+	hasKey := s.job(a) != nil
+	hasOtherKey := live != nil && !hasKey && kubeio.HasAnnotation(live, marks.OnceAnnotation)
 	switch {
-	case a.Set.IsPaused && !s.isFor(live): // one that has succeeded for another key must not pass for this key's
-		return converge.Outcome{}, a.HoldBack("is not run for its new key")
+	case a.Set.IsPaused && !hasKey: // one that has succeeded for another key must not pass for this key's
+		return out, a.HoldBack("is not run for its new key")
 	case a.Set.IsPaused:
 		return rest.ensure(ctx, a, desired)
 	case live == nil:
-		if err := s.checkOwner(ctx, a); err != nil {
-			return converge.Outcome{}, err
+		if ending, err := s.checkStart(ctx, a); ending != nil || err != nil {
+			return ptr.Deref(ending, out), err
 		}
-		return rest.ensure(ctx, a, desired)
-	}
-
-	job, err := kubeio.As[*batchv1.Job](live)
-	if err != nil {
-		return converge.Outcome{}, err
-	}
-	switch {
-	case hasCondition(job, batchv1.JobComplete) || hasCondition(job, batchv1.JobFailed):
-		return converge.Outcome{Object: live}, s.replaceIfChanged(ctx, a, desired)
-	case !s.isFor(job):
-		return converge.Outcome{}, awaitRun(a, "another key")
-	case hasCondition(job, batchv1.JobFailureTarget):
+	case hasOtherKey, hasCondition(live, batchv1.JobFailed):
+		return s.replace(ctx, a, live, desired)
+	case hasCondition(live, batchv1.JobFailureTarget):
 		// An update now would make the new content look like that which has failed.
-		return converge.Outcome{Object: live}, nil
+		return converge.Outcome{Object: a.Live.Object}, s.record(ctx, a, s.abandoned)
 	}
-	out, err := rest.ensure(ctx, a, desired)
-	if asImmutable(err) != nil {
-		return converge.Outcome{}, awaitRun(a, "earlier content")
+
+	// A Job without a key gets this one, if it has the desired content.
+	out, err = rest.ensure(ctx, a, desired)
+	job := s.job(a)
+	switch {
+	case asImmutable(err) != nil:
+		return s.replace(ctx, a, live, desired)
+	case err != nil || job == nil:
+		return out, err
+	case hasCondition(job, batchv1.JobComplete):
+		return s.finish(ctx, a, given, false)
 	}
-	if err == nil && s.hasSucceeded(a) {
-		s.recordSuccess(a)
-	}
-	return out, err
+	return out, s.record(ctx, a, s.started)
 }
 
-// complete adds the key, and holds back the TTL. With that, a Job could succeed and
-// vanish while the operator is down, and nothing would show that it has run.
-func (s startRun) complete(desired *converge.Desired) error {
-	job, err := converge.Edit[*batchv1.Job](desired)
+var replacementPolicy = tree.MustParsePath("spec.podReplacementPolicy")
+
+// complete adds the key, and holds back the TTL until the success is recorded. It has a pod that is evicted
+// end before the next one starts. Only the key counts as content, for which a failed Job would run again.
+func (s startRun) complete(desired converge.Desired) (converge.Desired, error) {
+	job, err := converge.Edit[*batchv1.Job](&desired)
 	if err != nil {
-		return err
+		return desired, err
 	}
-	job.Spec.TTLSecondsAfterFinished = nil
-	if content, isUnstructured := desired.Object.(*unstructured.Unstructured); isUnstructured {
-		unstructured.RemoveNestedField(content.Object, "spec", ttlField)
-	}
+	holdBackTTL(job, desired)
+	desired.Ignore = append(slices.Clip(desired.Ignore), marks.AnnotationPath(marks.TTLAnnotation))
 	kubeio.Annotate(desired.Object, marks.OnceAnnotation, s.Key)
-	return nil
-}
-
-func awaitRun(a *replace.Attempt, what string) error {
-	return a.Wait(readiness.ReasonJobRunning, "has yet to finish its run for "+what+"; if it is stuck, delete it")
-}
-
-// checkOwner returns a wait unless the server's owner shows that the key is not done.
-// It is read after the Job. If the TTL has removed that, the owner had the success before.
-func (s startRun) checkOwner(ctx context.Context, a *replace.Attempt) error {
-	if _, err := a.Live.Fresh(); err != nil {
-		return err
+	if job.Spec.PodReplacementPolicy == nil {
+		job.Spec.PodReplacementPolicy, desired.Ignore = ptr.To(batchv1.Failed), append(desired.Ignore, replacementPolicy)
+		if content, isUnstructured := desired.Object.(*unstructured.Unstructured); isUnstructured {
+			err = unstructured.SetNestedField(content.Object, string(batchv1.Failed), "spec", "podReplacementPolicy")
+		}
 	}
-	if isStored, err := a.Set.Owner.Stores(ctx, s.Done, false); err != nil || isStored {
-		return err
-	}
-	return a.Wait(readiness.ReasonPending, "is not started yet, as its owner has changed since it was read")
+	return desired, err
 }
 
-// replaceIfChanged deletes a Job that has ended, if it ran for another key or with other content.
-func (s startRun) replaceIfChanged(ctx context.Context, a *replace.Attempt, desired converge.Desired) error {
-	if s.isFor(a.Live.Object) {
+// replace deletes a Job that has ended, if it ran for another key or with other content. It waits for one that runs.
+func (s startRun) replace(ctx context.Context, a *replace.Attempt, live *batchv1.Job, desired converge.Desired) (converge.Outcome, error) {
+	out, hasKey := converge.Outcome{Object: a.Live.Object}, s.job(a) != nil
+	if _, hasEnded := remove.JobEnd(live); !hasEnded {
+		what := "another key"
+		if hasKey {
+			what = "earlier content"
+			s.remember(a, func(known *knownRuns) { known.advised = time.Now() })
+		}
+		return out, a.Wait(readiness.ReasonJobRunning, "has yet to finish its run for "+what+"; if it is stuck, delete it")
+	}
+	if err := s.record(ctx, a, s.abandoned); err != nil {
+		return out, err
+	}
+	if hasKey {
 		intent, err := a.Intent(desired, a.Live.Object)
 		if err != nil || !intent.DiffersFromDigest(a.Live.Object) {
-			return err
+			return out, err
 		}
 	}
-	if err := s.checkOwner(ctx, a); err != nil {
-		return err
-	}
-	intent, err := a.Intent(desired, nil)
+	runs, err := s.readRuns(ctx, a)
 	if err != nil {
-		return err
+		return out, err
 	}
-	content, err := intent.Create(nil)
-	if err == nil {
-		err = a.TryCreateUnderItsName(ctx, content)
+	if runs.Done == s.Key {
+		return s.done(a), nil
 	}
+	return out, replaceJob(ctx, a, desired)
+}
+
+// readRuns returns a wait unless the caller's copy of the owner is current. It reads that after the
+// Job: if the TTL has removed the Job, the owner had the success before.
+func (s startRun) readRuns(ctx context.Context, a *replace.Attempt) (marks.Runs, error) {
+	o := a.Set.Owner
+	if _, err := a.Live.Fresh(); err != nil || !o.IsStored() {
+		return marks.Runs{}, err
+	}
+	current, err := o.Read(ctx)
 	if err != nil {
-		return fmt.Errorf("not replaced, as the new Job could not be shown to work: %w", err)
+		return marks.Runs{}, err
 	}
-	// Before Kubernetes 1.31, a failed Job can still have pods that are stopping.
-	_, err = remove.ForGood(ctx, a.Attempt, a.Slot, remove.Deletion{Why: remove.RunIsOver, Propagation: metav1.DeletePropagationForeground})
-	return cmp.Or(err, converge.ErrNextStep)
+	runs, err := runsOn(a, current)
+	seen, _ := runsOn(a, o.Object) // finishRun has returned the error
+	isBehind := current != nil && runs.Done != s.Key && (runs.Done != seen.Done && runs.Done != *s.Done || o.MayHaveMissed(current, s.Key))
+	if current == nil || isBehind || o.Compare(current) != owner.Current {
+		return marks.Runs{}, a.Wait(readiness.ReasonPending, "is not started yet, as its owner has changed since it was read")
+	}
+	s.remember(a, func(known *knownRuns) { known.recorded = runs })
+	return runs, err
+}
+
+// adviceHolds is how long after the status has advised deleting a Job its absence is put down to that.
+const adviceHolds = 30 * time.Second
+
+// checkStart returns nil, nil if the Job is to be created.
+func (s startRun) checkStart(ctx context.Context, a *replace.Attempt) (*converge.Outcome, error) {
+	runs, err := s.readRuns(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	if runs.Done == s.Key {
+		return ptr.To(s.done(a)), nil
+	}
+	var pods corev1.PodList
+	if err := a.Reader.ListBeside(ctx, kubeio.Pod, &pods, client.MatchingLabels{batchv1.JobNameLabel: a.Name}); err != nil {
+		return nil, fmt.Errorf("not started, as the pods of an earlier run could not be listed: %w", err)
+	}
+	var running string
+	wasCutShort, maySucceed := time.Since(s.known(a).advised) < adviceHolds, false
+	for _, pod := range pods.Items {
+		hasEnded := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		if !hasEnded {
+			running = pod.Name
+		}
+		wasCutShort = wasCutShort || !hasEnded && pod.DeletionTimestamp != nil
+		maySucceed = maySucceed || pod.Status.Phase == corev1.PodSucceeded || !hasEnded && len(pod.OwnerReferences) == 0
+	}
+	isInDoubt := runs.Started == s.Key && (!wasCutShort || maySucceed)
+	if !isInDoubt {
+		err = s.record(ctx, a, s.abandoned)
+	}
+	switch {
+	case running != "":
+		return nil, cmp.Or(err, a.Wait(readiness.ReasonJobRunning, "is not started yet, as pod "+running+" of an earlier run has not ended"))
+	case err != nil:
+		return nil, err
+	case !isInDoubt:
+		return nil, s.checkRecordable(ctx, a)
+	}
+	return &converge.Outcome{Write: converge.Write{Action: converge.Skipped}, Status: &readiness.Status{
+		State: readiness.Failed, Reason: ReasonOutcomeUnknown,
+		Message: fmt.Sprintf("%s: was deleted before its outcome was seen, so it is not run again; remove the annotation %s of %s to run it, or set that to %s if it has succeeded",
+			a, annotationFor(a), a.Set.Owner.Identity, marks.Runs{Done: s.Key}),
+	}}, nil
 }

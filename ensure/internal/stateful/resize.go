@@ -90,7 +90,6 @@ func replaceToGrow(ctx context.Context, a *replace.Attempt, desired converge.Des
 	if err != nil {
 		return converge.Outcome{}, err
 	}
-	replacement.RequireCopy("ensure.GrowClaims must first save the old object")
 	return replacement.CarryOut(ctx, desired, func(ctx context.Context) error { return grow(ctx, a, volumes...) })
 }
 

@@ -3,6 +3,7 @@
 package stateful
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,7 @@ func (c chain) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 type Memory struct {
 	// claimsChecked has the generation of each StatefulSet whose claims need no more listing.
 	claimsChecked kubeio.Memory[tree.Hash]
+	runs          kubeio.Memory[knownRuns]
 }
 
 // Options are those of one call.
@@ -81,10 +83,13 @@ func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired conve
 	}
 	switch {
 	case o.Once != nil:
-		steps = chain{finishRun{o.Once}, admit{pruner}, startRun{o.Once}, recreate{}}
-	case len(o.Keys.names()) > 0:
-		o.Replacer.AtStake = "its generated values must first be saved"
-		steps = append(steps, &o.Keys, recreate{})
+		run := &run{Once: *o.Once, memory: memory}
+		steps = chain{finishRun{run}, admit{pruner}, startRun{run}, recreate{}}
+	case call.Is(kubeio.Job):
+		steps = append(steps, keepJob{}, recreate{})
+	case call.Is(kubeio.Secret):
+		o.Replacer.HasGeneratedKeys = len(o.Keys.names()) > 0
+		steps = chain{retainGenerated{&o.Keys}, admit{pruner}, &o.Keys, recreate{}}
 	case o.GrowClaims && call.Is(kubeio.Claim):
 		steps = append(steps, atLeast{}, recreate{})
 	case o.GrowClaims:
@@ -117,7 +122,11 @@ func (s admit) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 	if err != nil {
 		return converge.Outcome{}, err
 	}
-	return rest.ensure(ctx, a, desired)
+	out, err := rest.ensure(ctx, a, desired)
+	if !kubeio.CanRetry(err) {
+		err = cmp.Or(a.GiveUp(ctx), err)
+	}
+	return out, err
 }
 
 // recreate replaces an object that cannot be updated, or says why it does not.

@@ -129,7 +129,9 @@ func isBeyondStarting(set *appsv1.StatefulSet, pod *corev1.Pod, pods []corev1.Po
 		}
 		isShared = true
 	}
-	isWhereRolloutStopped := !isCurrent && !isShared
+	// A StatefulSet knows nothing of the revisions of one that it has replaced.
+	isAdopted := set.Generation == 1 || pod.CreationTimestamp.Before(&set.CreationTimestamp)
+	isWhereRolloutStopped := !isCurrent && !isShared && !isAdopted
 	hasHadItsTime := now.Sub(unreadySince(pod)) > startupAllowance && !awaitsStartupProbe(pod)
 	return isWhereRolloutStopped || hasHadItsTime
 }

@@ -49,6 +49,7 @@ func TestFindStuckPod(t *testing.T) {
 		start, partition int32
 		parallel         bool
 		bareStrategy     bool
+		replaced         bool // the StatefulSet is younger than its pods
 		want             string
 	}{
 		{name: "a bad revision crashes", pods: "old:ready old:ready bad:crashing", want: "db-2"},
@@ -64,6 +65,8 @@ func TestFindStuckPod(t *testing.T) {
 		{name: "it is starting again after a crash", pods: "old:ready old:recovering"},
 		{name: "all are starting", pods: "old:starting old:starting"},
 		{name: "all are starting, and a Recreate has lost the current revision", pods: "next:starting next:starting"},
+		{name: "one is starting, and a Recreate has lost the current revision", pods: "new:ready next:starting", replaced: true},
+		{name: "it hangs after such a Recreate", pods: "new:ready next:hanging", replaced: true, want: "db-1"},
 		{name: "all hang on a revision that is not current", pods: "bad:hanging bad:hanging", want: "db-0"},
 		{name: "another runs its revision, which is not current", pods: "old:ready next:starting next:ready"},
 		{name: "all are ready", pods: "old:ready bad:ready"},
@@ -93,6 +96,9 @@ func TestFindStuckPod(t *testing.T) {
 			set.Status.CurrentReplicas = int32(strings.Count(tc.pods, "old:"))
 			if !tc.bareStrategy {
 				set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: &tc.partition}
+			}
+			if tc.replaced {
+				set.CreationTimestamp = metav1.NewTime(now)
 			}
 			if tc.parallel {
 				set.Spec.PodManagementPolicy = appsv1.ParallelPodManagement

@@ -47,9 +47,7 @@ func (r *reconciler) Reconcile(ctx context.Context, db *Database) (reconcile.Res
 }
 
 func (r *reconciler) sync(ctx context.Context, children *ensure.Set, db *Database) error {
-	// The claims outlive the Database, and are of no use without their password.
-	secret, err := ensure.Typed(ctx, children, credentials(db), ensure.NoOwnerReference(),
-		ensure.Generate("password", ensure.Random(32)), ensure.Derive("url", deriveURL(db)))
+	secret, err := ensure.Typed(ctx, children, credentials(db), ensure.Generate("password", ensure.Random(32)), ensure.Derive("url", deriveURL(db)))
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ type situation struct {
 }
 
 var situations = map[string]situation{
-	"generated": {program: ensures(&corev1.Secret{}, ensure.Generate("password", func() ([]byte, error) { return []byte("not a real one"), nil }))},
+	"generated": {firstWrite: `^patch Secret main .*"password":"bm90IGEgcmVhbCBvbmU=".*"workloadkit/deletion-policy":"Retain"`, program: ensures(&corev1.Secret{}, ensure.Generate("password", func() ([]byte, error) { return []byte("not a real one"), nil }))},
 	"digests": {program: func(ctx context.Context, set children) error {
 		atomic := web("a", ptr.To[int32](0))
 		atomic.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: "a", Value: "b"}}
@@ -55,7 +55,7 @@ var situations = map[string]situation{
 		desired.Spec.Template, err = podtemplate.Merger{Strategic: true}.Patch(desired.Spec.Template, []byte(overrides))
 		return errors.Join(err, ensures(desired)(ctx, set))
 	}},
-	"once": {program: func(ctx context.Context, set children) error {
+	"once": {firstWrite: `^patch ConfigMap owner .*"workloadkit/once-[0-9a-f]{20}":"{\\"done\\":\\"v1\\"}"`, program: func(ctx context.Context, set children) error {
 		job := &batchv1.Job{Spec: batchv1.JobSpec{Template: web("a", nil).Spec.Template}}
 		job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
 		return ensures(job, ensure.Once("v1", new(string)))(ctx, set)

@@ -115,3 +115,12 @@ func TestLateReconcileLeavesNoSharedChild(t *testing.T) {
 func (r *reconciler) Reconcile(ctx context.Context, app *App) (reconcile.Result, error) {
 	return r.kit.For(app, ensure.AllowEmpty()).Report(ctx, r.shareChild(ctx, app), &app.Status.Conditions)
 }
+
+func TestChildrenInAnotherCluster(t *testing.T) {
+	o := newOperator(t)
+	elsewhere := o.app.DeepCopyObject().(*App)
+	elsewhere.Name, elsewhere.UID = "elsewhere", "00000000-0000-0000-0000-000000000000"
+	ensurer := ensure.New(o.client, "remote")
+	cluster.Eventually(t, func() error { return inAnotherCluster(t.Context(), ensurer, elsewhere) })
+	equal(t, "references", 0, len(live(o, deployment(elsewhere)).OwnerReferences))
+}

@@ -2,9 +2,11 @@ package recipes
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -99,4 +101,11 @@ func logRestarts(config *wiring.Config) {
 			log.FromContext(ctx).Info("Restarting pods", "why", change.String())
 		}
 	}))
+}
+
+func inAnotherCluster(ctx context.Context, ensurer *ensure.Ensurer, app *App) error {
+	remote := ensurer.For(nil, ensure.Named(app.Namespace+"/"+app.Name), ensure.Prune(&appsv1.DeploymentList{}))
+	_, err := remote.Deployment(ctx, deployment(app))
+	status, _, err := remote.Finish(ctx, err)
+	return errors.Join(err, status.Err())
 }

@@ -1,0 +1,114 @@
+package ensure_test
+
+import (
+	"errors"
+	"testing"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/internal/test/cluster"
+	"github.com/workloadkit/workloadkit/readiness"
+)
+
+func (m *migration) deleteJob() {
+	m.t.Helper()
+	must(m.t, m.admin.Delete(m.ctx, m.here(m.job), client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	m.awaitGone(m.job)
+	m.sync(m.job)
+}
+
+func (m *migration) awaitPod() *corev1.Pod {
+	m.t.Helper()
+	var pods corev1.PodList
+	cluster.Eventually(m.t, func() error {
+		must(m.t, m.admin.List(m.ctx, &pods, client.InNamespace(m.Namespace), client.MatchingLabels{batchv1.JobNameLabel: m.job.Name}))
+		if len(pods.Items) == 0 {
+			return errors.New("the Job has no pod")
+		}
+		return nil
+	})
+	return &pods.Items[0]
+}
+
+func TestOnceDoesNotRunAgain(t *testing.T) {
+	const ready, running = readiness.ReasonReady, readiness.ReasonJobRunning
+	eachInItsWorld(t, map[string]func(*world){
+		"for an owner that is restored without its status": func(w *world) {
+			m := newMigration(w)
+			m.runUntil("1", ready)
+			m.deleteJob()
+			backup := with(m.live(m.owner).(*corev1.Pod))
+			must(w.t, w.admin.Delete(w.ctx, m.owner))
+			w.awaitGone(m.owner)
+			m.owner = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: backup.Name, Annotations: backup.Annotations}, Spec: backup.Spec}
+			must(w.t, w.admin.Create(w.ctx, m.owner))
+			m.restart()
+			m.expect("1", ensure.Unchanged, ready)
+			m.hasRun(1, "1")
+		},
+		"after a clean-up while the operator is down": func(w *world) {
+			m := newMigration(w)
+			m.expect("1", ensure.Created, running)
+			m.awaitEnd(batchv1.JobComplete)
+			m.deleteJob()
+			m.restart()
+			status := m.expect("1", ensure.Skipped, "OutcomeUnknown").Status
+			mentions(w.t, status.Err(), "remove the annotation workloadkit/once-")
+			m.hasRun(1, "")
+
+			w.edit(editor, m.owner, func(o client.Object) { o.SetAnnotations(nil) })
+			m.owner = m.live(m.owner).(*corev1.Pod)
+			m.runUntil("1", ready)
+			m.hasRun(2, "1")
+		},
+		"when a release adds Once to a Job that has succeeded": func(w *world) {
+			m := newMigration(w)
+			_, err := w.ensurer.For(m.owner).Object(w.ctx, w.here(m.job))
+			must(w.t, err)
+			m.awaitEnd(batchv1.JobComplete)
+			m.runs.Insert(m.live(m.job).GetUID())
+			m.runUntil("1", ready)
+			m.hasRun(1, "1")
+		},
+		"beside the pod of a Job that someone has deleted": func(w *world) {
+			m := newMigration(w, pod(func(p *corev1.PodSpec) { p.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/never"}} }))
+			m.expect("1", ensure.Created, running)
+			old := m.awaitPod()
+			w.edit(editor, old, func(o client.Object) { o.SetFinalizers(append(o.GetFinalizers(), "example.com/hold")) })
+			// A gated pod has no node, so the server fails it as soon as it is deleted. An orphaned one runs on.
+			must(w.t, w.admin.Delete(w.ctx, m.here(m.job), client.PropagationPolicy(metav1.DeletePropagationOrphan)))
+			w.awaitGone(m.job)
+			mentions(w.t, m.expect("1", ensure.Skipped, running).Status.Err(), old.Name)
+			m.hasRun(1, "")
+		},
+		"beside a pod that is being evicted": func(w *world) {
+			m := newMigration(w)
+			created := m.expect("1", ensure.Created, running).Object.(*batchv1.Job)
+			equal(w.t, "policy", batchv1.Failed, *created.Spec.PodReplacementPolicy)
+		},
+	})
+}
+
+func TestJobWithTTLRunsOnce(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.untilReadyWith(job(ttl(0)))
+	first := w.live(job()).(*batchv1.Job)
+	equal(t, "TTL", nil, first.Spec.TTLSecondsAfterFinished)
+	w.settled(job(ttl(0)))
+
+	w.untilReplaced(job(ttl(0), image("web:2")))
+	w.untilReadyWith(job(ttl(0), image("web:2")))
+}
+
+func TestAdoptedJobLosesItsTTL(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.createAs(oldOperator, job(ttl(3600), suspended(true)), w.owner)
+	live := w.converge(job(ttl(3600), suspended(true))).(*batchv1.Job)
+	equal(t, "TTL", nil, live.Spec.TTLSecondsAfterFinished)
+}

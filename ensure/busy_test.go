@@ -259,3 +259,20 @@ func TestPatchUnderAPolicy(t *testing.T) {
 		},
 	})
 }
+
+// A status that moves its entry in managedFields fails a patch as these labels do.
+func TestFindingAnObjectBusyUsesUpNoAttempts(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.ensure(cronJob(), ensure.Created)
+	edits := 0
+	w.makeBusy(cronJob(), func(r *http.Request) error {
+		if r.Header.Get("Content-Type") == string(types.JSONPatchType) && edits < 5 {
+			edits++
+			must(t, w.admin.Patch(w.ctx, w.here(cronJob()), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"labels": {"edit": "%d"}}}`, edits))))
+		}
+		return nil
+	})
+	w.ensure(cronJob(image("web:2")), ensure.Updated)
+	equal(t, "edits", 5, edits)
+}

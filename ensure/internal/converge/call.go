@@ -15,7 +15,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
-// maxAttempts bounds how often a call starts over.
+// maxAttempts bounds how often a call starts over, apart from the times that show an object to be busy.
 const maxAttempts = 8
 
 // busyAfter is how often only a new status must have overtaken a write, before
@@ -74,7 +74,7 @@ func (s *Set) NewCall(target kubeio.Target, child owner.Child) *Call {
 func (c *Call) Run(ctx context.Context, try func(context.Context, *Attempt) (Outcome, error)) (Outcome, error) {
 	var last *Attempt
 	var err error
-	for attempts, overtakenByStatus := 0, 0; attempts < maxAttempts; attempts++ {
+	for attempts, overtakenByStatus := 0, 0; attempts < maxAttempts+min(overtakenByStatus, busyAfter); attempts++ {
 		a := &Attempt{Call: c}
 		wasOvertaken := kubeio.IsOvertaken(err)
 		if errors.Is(err, ErrNextStep) {

@@ -67,14 +67,21 @@ func TestPodsGoWithAStatefulSetWhoseOperatorHasRestarted(t *testing.T) {
 	w := newWorld(t)
 	w.start(database(), grow)
 	old, grown := w.live(database()), database(claimSize("2Gi"))
+	w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if live := w.live(old); strings.Contains(r.URL.Path, "/pods/") && live != nil && live.GetUID() != old.GetUID() {
+			return nil, errors.New("the process has died")
+		}
+		return next.RoundTrip(r)
+	}
 	cluster.Eventually(t, func() error {
-		result, err := w.try(grown, grow)
-		must(t, err)
-		if w.restart(); result.Action != ensure.Created {
-			return errors.New(result.Status.Message)
+		if _, err := w.try(grown, grow); err == nil {
+			return errors.New("it has yet to release the pods")
 		}
 		return nil
 	})
+	w.intercept = nil
+	w.restart()
+	w.sync(grown)
 	w.converge(grown, grow)
 	for _, reference := range w.live(podOf(grown, 0)).(*corev1.Pod).OwnerReferences {
 		equal(t, "an owner of the pod", w.live(old).GetUID(), reference.UID)

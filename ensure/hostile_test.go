@@ -18,6 +18,7 @@ import (
 	admissionreviewv1 "k8s.io/api/admission/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -109,7 +110,7 @@ func newSiege(t *testing.T, victim victim, random *rand.Rand) *siege {
 	s.rewritesOnlyOnCreate = len(rewriteOn) == 1
 	narrowRole := random.IntN(2) == 0
 	if narrowRole {
-		s.withRightsOn(s.base, s.owner)
+		s.withRights([]rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"persistentvolumeclaims", "pods"}, Verbs: []string{"list"}}}, s.base, s.owner)
 	}
 	s.cacheFault = cacheFaults[random.IntN(len(cacheFaults))]
 	s.note("a webhook rewrites on %v; narrow role: %t; the cache %s", rewriteOn, narrowRole, s.cacheFault.name)

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -112,29 +109,6 @@ func (r directReader) List(ctx context.Context, list client.ObjectList, opts ...
 		if child.gvk == listed.gvk && errors.As(r.client.watches.require(ctx, child), &cannotWatch) {
 			return nil
 		}
-	}
-	return err
-}
-
-// stampReader reads inputs from the API server, and a workload from the cache if it is there.
-type stampReader struct {
-	client.Reader
-	kit *Kit
-}
-
-func (r stampReader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
-	switch obj.(type) {
-	case *corev1.Secret, *corev1.ConfigMap:
-		return r.Reader.Get(ctx, key, obj, opts...)
-	}
-	// A workload that is yet to be adopted lacks the label. Taken for a new one, it would be restarted.
-	err := r.kit.client.Get(ctx, key, obj, opts...)
-	if apierrors.IsNotFound(err) {
-		err = r.Reader.Get(ctx, key, obj, opts...)
-	}
-	// Whether its kind may be absent is for the set's call to say.
-	if meta.IsNoMatchError(err) {
-		return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 	}
 	return err
 }

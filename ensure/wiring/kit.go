@@ -1,7 +1,6 @@
 package wiring
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,9 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/checksum"
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/link"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/internal/wayout"
@@ -87,52 +84,6 @@ func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
 		k.owners.add(owner, known.Label)
 	}
 	return set
-}
-
-// Stamp makes a workload's pods roll when a Secret or ConfigMap that they read changes. It
-// is [checksum.StampWorkload], which see, so adopting a running workload restarts nothing.
-// Call it last before you pass the workload to the set, and after the set has been given
-// any of those Secrets and ConfigMaps: the Object of each such Result is what counts, so
-// do not modify it.
-//
-// A change of an input wakes the owner. Each costs one request when it changes, at most one
-// after a restart of the operator, and none otherwise. If an input is missing, the error
-// names it, and is a wait for [ensure.Set.Report] to show.
-//
-// After an error the set does not write the workload, whose pods would roll for want of the checksum.
-func (k *Kit) Stamp(ctx context.Context, set *ensure.Set, workload client.Object, opts ...checksum.Option) error {
-	err := k.stamp(ctx, set, workload, opts)
-	if set != nil && !kube.IsNil(workload) {
-		kind, _ := kube.KindOf(workload, k.scheme) // the set refuses an unknown one too
-		link.Ledger(set).Refuse(kubeio.TargetOf(kind, workload).Identity, err)
-	}
-	return err
-}
-
-func (k *Kit) stamp(ctx context.Context, set *ensure.Set, workload client.Object, opts []checksum.Option) error {
-	switch {
-	case k.config.NoInputs:
-		return wayout.ForAuthor(errors.New("no watch would notice a change of a Secret or ConfigMap"), "drop wiring.Config.NoInputs")
-	case set == nil || link.Owner(set).Object == nil:
-		return errors.New("cannot stamp a workload without an owner to wake; pass the set that Kit.For has returned for one")
-	}
-	owner := link.Owner(set).Object
-	own := []checksum.Option{checksum.Using(slices.DeleteFunc(link.Ledger(set).Objects(), k.isNoInput)...)}
-	if k.inputs != nil {
-		if !kube.IsNil(workload) {
-			if err := k.checkNamespace(workload.GetNamespace()); err != nil {
-				return fmt.Errorf("cannot stamp %s: %w", client.ObjectKeyFromObject(workload), err)
-			}
-		}
-		own = append(own, checksum.Track(k.owners.tracker, owner), checksum.ByVersion(k.inputs))
-		defer k.owners.untrackIfGone(owner)
-	}
-	return checksum.StampWorkload(ctx, stampReader{k.apiReader, k}, workload, append(own, opts...)...)
-}
-
-func (k *Kit) isNoInput(obj client.Object) bool {
-	gvk, _ := kube.KindOf(obj, k.scheme) // an unknown kind is none
-	return gvk.GroupKind() != secretKind.GroupKind() && gvk.GroupKind() != configMapKind.GroupKind()
 }
 
 func (k *Kit) checkNamespace(namespace string) error {

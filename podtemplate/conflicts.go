@@ -13,11 +13,15 @@ import (
 // checkResult finds the faults that merging itself brings about. It is no validation:
 // what was wrong with one input already is for the API server to judge, as the
 // caller may yet complete the template.
-func checkResult(merged, base *corev1.PodTemplateSpec, overlays []corev1.PodTemplateSpec) error {
+func (m Merger) checkResult(merged, base *corev1.PodTemplateSpec, overlays []corev1.PodTemplateSpec) error {
 	if len(merged.Spec.Containers) == 0 && len(base.Spec.Containers) > 0 {
 		return within("spec.containers", problemAt(0, "no container is left; keep one, or add another"))
 	}
 	if err := checkImages(&merged.Spec, &base.Spec); err != nil {
+		return err
+	}
+	// Privileges come before conflicts, whose way out would lead to this refusal.
+	if err := m.checkPrivileges(merged, base); err != nil {
 		return err
 	}
 	found := conflicts(&merged.Spec)

@@ -16,6 +16,9 @@ func FuzzPatch(f *testing.F) {
 	for _, c := range append(mergeCases, patchCases...) {
 		f.Add([]byte(c.in(c.overlay)))
 	}
+	for _, c := range privilegeCases {
+		f.Add([]byte(c.in(c.overlay)))
+	}
 	for _, patch := range savedPatches {
 		f.Add([]byte(patch))
 	}

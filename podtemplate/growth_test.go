@@ -39,6 +39,7 @@ var growthCases = []growthCase{
 	{name: "deleted tolerations", in: podList("tolerations"), base: `{key: k, value: v#}`, overlay: `{key: k, value: v#, $patch: delete}`, patchOnly: true},
 	{name: "deleted keys", in: labelsOf, base: `k#: a`, overlay: `k#: null`, patchOnly: true},
 	{name: "mistyped containers", in: podList("containers"), base: `{name: c#, image: i}`, overlay: `{name: c@}`, wantErr: "needs an image"},
+	{name: "privileges", in: podList("volumes"), base: `{name: v#, hostPath: {path: /a}}`, overlay: `{name: v#, hostPath: {path: /}}`, wantErr: "may not grant"},
 	{name: "clashes", in: podList("containers"), base: `{name: c#, image: i, resources: {limits: {cpu: 1}}}`,
 		overlay: `{name: c#, resources: {requests: {cpu: 2}}}`, wantErr: "is above the limit"},
 	{name: "an unknown field", in: vars, base: `{name: V#}`, overlay: `{name: V#}`, last: `, {nam: A}`, patchOnly: true, wantErr: "unknown field"},

@@ -70,6 +70,19 @@ func ExamplePatch_mistake() {
 	// Output: pod template patch: spec.containers[name=web].env[name=PORT].value (line 6): is a number, but must be a string; put it in quotes
 }
 
+func ExampleMerger_allowPrivileges() {
+	override := []byte(`spec: {hostNetwork: true, serviceAccountName: admin}`)
+
+	_, err := podtemplate.Patch(webTemplate(), override)
+	fmt.Println(err)
+
+	pod, err := podtemplate.Merger{AllowPrivileges: true}.Patch(webTemplate(), override)
+	fmt.Println(pod.Spec.HostNetwork, err)
+	// Output:
+	// pod template patch: spec.serviceAccountName, spec.hostNetwork: an override may not grant a privilege that the operator's template lacks; leave each of these as the operator sets it
+	// true <nil>
+}
+
 func ExampleMerger_appendArgs() {
 	override := corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{
 		Name: "web",

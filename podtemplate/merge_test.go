@@ -37,6 +37,9 @@ func ports(items string) string   { return app("ports: [" + items + "]") }
 func volume(source string) string { return pod("volumes: [{name: v, " + source + "}]") }
 func whole(text string) string    { return text }
 
+// trusting is for the cases about merging that happen to grant a privilege.
+var trusting = Merger{AllowPrivileges: true}
+
 // A mergeCase without want expects the base.
 type mergeCase struct {
 	name                string
@@ -89,10 +92,12 @@ var mergeCases = []mergeCase{
 	{name: "a port's name replaces its number", in: app,
 		base: `livenessProbe: {httpGet: {path: /up, port: 80}}`, overlay: `livenessProbe: {httpGet: {port: http}}`,
 		want: `livenessProbe: {httpGet: {path: /up, port: http}}`},
-	{name: "the deprecated serviceAccount does not outlive the name", in: pod,
+	{name: "the deprecated serviceAccount does not outlive the name", in: pod, merger: trusting,
 		base: `serviceAccountName: a, serviceAccount: a`, overlay: `serviceAccountName: b`, want: `serviceAccountName: b`},
-	{name: "the deprecated serviceAccount overrides too", in: pod,
-		base: `serviceAccountName: a`, overlay: `serviceAccount: b`, want: `serviceAccount: b`},
+	{name: "the base's account stands against the deprecated serviceAccount", in: pod, merger: trusting,
+		base: `serviceAccountName: a`, overlay: `serviceAccount: b`},
+	{name: "the deprecated serviceAccount shows in the name", in: pod, merger: trusting,
+		base: `serviceAccount: a`, overlay: `serviceAccount: b`, want: `serviceAccountName: b, serviceAccount: b`},
 
 	// Lists.
 	{name: "containers keep the base's order, with new ones after", in: pod,
@@ -130,7 +135,7 @@ var mergeCases = []mergeCase{
 		base:    `envFrom: [{secretRef: {name: a}}]`,
 		overlay: `envFrom: [{configMapRef: {name: a}}, {secretRef: {name: a, optional: true}}, {prefix: P, secretRef: {name: a}}]`,
 		want:    `envFrom: [{secretRef: {name: a, optional: true}}, {configMapRef: {name: a}}, {prefix: P, secretRef: {name: a}}]`},
-	{name: "args, command and lists without a key are replaced", in: app,
+	{name: "args, command and lists without a key are replaced", in: app, merger: trusting,
 		base:    `command: [a], args: [a, b], securityContext: {capabilities: {add: [A], drop: [ALL]}}`,
 		overlay: `command: [c], args: [c], securityContext: {capabilities: {add: [B]}}`,
 		want:    `command: [c], args: [c], securityContext: {capabilities: {add: [B], drop: [ALL]}}`},
@@ -173,12 +178,12 @@ var mergeCases = []mergeCase{
 	{name: "one number on TCP and UDP is two ports", in: ports,
 		base: `{name: dns, containerPort: 53}`, overlay: `{name: udp, containerPort: 53, protocol: UDP}`,
 		want: `{name: dns, containerPort: 53}, {name: udp, containerPort: 53, protocol: UDP}`},
-	{name: "no protocol means TCP", in: ports,
+	{name: "no protocol means TCP", in: ports, merger: trusting,
 		base: `{containerPort: 53, protocol: TCP}, {containerPort: 53, protocol: UDP}`, overlay: `{containerPort: 53, hostPort: 53}`,
 		want: `{containerPort: 53, protocol: TCP, hostPort: 53}, {containerPort: 53, protocol: UDP}`},
 	{name: "a named port is renumbered, and keeps its protocol", in: ports,
 		base: `{name: stats, containerPort: 1, protocol: UDP}`, overlay: `{name: stats, containerPort: 2}`, want: `{name: stats, containerPort: 2, protocol: UDP}`},
-	{name: "a port can go by its name alone", in: ports,
+	{name: "a port can go by its name alone", in: ports, merger: trusting,
 		base: `{name: a, containerPort: 1}`, overlay: `{name: a, hostPort: 2}`, want: `{name: a, containerPort: 1, hostPort: 2}`},
 	{name: "two ports swap numbers", in: ports,
 		base: `{name: a, containerPort: 1}, {name: b, containerPort: 2}`, overlay: `{name: b, containerPort: 1}, {name: a, containerPort: 2}`,
@@ -321,8 +326,8 @@ func TestMergeErrors(t *testing.T) {
 	for _, c := range tests {
 		t.Run(c.name, func(t *testing.T) {
 			base := template(t, c.in(c.base))
-			_, mergeErr := Merge(base, template(t, c.in(c.overlay)))
-			_, patchErr := Patch(base, []byte(c.in(c.overlay)))
+			_, mergeErr := trusting.Merge(base, template(t, c.in(c.overlay)))
+			_, patchErr := trusting.Patch(base, []byte(c.in(c.overlay)))
 			for _, err := range []error{mergeErr, patchErr} {
 				if err == nil || !strings.Contains(err.Error(), c.want) {
 					t.Errorf("got %v, want an error with %q", err, c.want)

@@ -6,8 +6,8 @@
 // order, and that a probe has one handler and a volume one source. Nothing here
 // needs a client, and nothing modifies or shares memory with its arguments.
 //
-// An override can set any field, including the service account and privileged
-// mode. Check the result if its author may not create such pods directly.
+// An override may not grant a privilege that the base lacks, such as a hostPath
+// volume or another service account. See [Merger.AllowPrivileges].
 package podtemplate
 
 import (
@@ -21,6 +21,21 @@ import (
 // Merger holds the settings of a merge. Its zero value is what [Merge] and
 // [Patch] use. It is safe for concurrent use.
 type Merger struct {
+	// AllowPrivileges lets an override grant privileges that the base lacks. It is
+	// for an operator whose users may create any pod themselves, and for the
+	// operator's own overlays.
+	//
+	// Without it, a result is refused if it has another service account than the
+	// base, or goes beyond the base in anything that the baseline profile of Pod
+	// Security forbids, as of Kubernetes 1.37. Each container is held against the
+	// base's of its name, with what it inherits from the pod and with its mounts of
+	// hostPath volumes. A pod that has any such privilege must keep "hostUsers: false".
+	//
+	// A container keeps the privileges that the base gives it, whatever image or
+	// command an override gives it. An added one shares the pod's service account
+	// and host namespaces.
+	AllowPrivileges bool
+
 	// AppendArgs adds an overlay's args to the end of the container's, where
 	// they would otherwise replace them. Nothing is added if the container's
 	// already end that way, so that a repeated overlay changes nothing.
@@ -34,8 +49,8 @@ type Merger struct {
 	// Strategic hands the merging to apimachinery's strategic merge patch, so that
 	// an operator that has used it can switch and have no pod restart. None of this
 	// package's rules apply: new list items come first, tolerations are replaced,
-	// and a probe can end up with two handlers. The result is not checked either,
-	// as a later override may yet complete it.
+	// and a probe can end up with two handlers. The result is checked only for
+	// privileges, as a later override may yet complete it.
 	//
 	// An overlay counts as what json.Marshal makes of it, zeros in required fields
 	// included. The exception is "containers: null", which changes nothing, where
@@ -44,7 +59,7 @@ type Merger struct {
 	// A patch may also hold $retainKeys, $setElementOrder and
 	// $deleteFromPrimitiveList. It is read as strictly as ever, so an unknown
 	// field, which strategic merge would pass over, is an error. Errors quote no
-	// value. It is an error to combine Strategic with another setting.
+	// value. Of the other settings, only AllowPrivileges can be combined with it.
 	Strategic bool
 }
 
@@ -60,6 +75,7 @@ type Merger struct {
 // It is an error if a new container has no image, which is how a mistyped name
 // shows, if a list item lacks its key or repeats one that must be unique, or if
 // the inputs contradict each other, as a request above the other's limit does.
+// So is a privilege that base lacks, whichever overlay grants it.
 // All other validation is left to the API server.
 func Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplateSpec) (corev1.PodTemplateSpec, error) {
 	return Merger{}.Merge(base, overlays...)
@@ -96,9 +112,10 @@ func (m Merger) Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplat
 			return corev1.PodTemplateSpec{}, fmt.Errorf("pod template overlay %d: %w", i+1, err)
 		}
 	}
-	if err := checkResult(&w.merged, &base, overlays); err != nil {
+	if err := m.checkResult(&w.merged, &base, overlays); err != nil {
 		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template: %w", err)
 	}
+	settleAccount(&w.merged.Spec, &base.Spec)
 	return w.merged, nil
 }
 
@@ -126,11 +143,12 @@ func (m Merger) Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemp
 		err = m.onto(&w.merged, &w.overlay, edits)
 	}
 	if err == nil {
-		err = checkResult(&w.merged, &base, []corev1.PodTemplateSpec{w.overlay})
+		err = m.checkResult(&w.merged, &base, []corev1.PodTemplateSpec{w.overlay})
 	}
 	if err != nil {
 		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template patch: %w", err)
 	}
+	settleAccount(&w.merged.Spec, &base.Spec)
 	return w.merged, nil
 }
 

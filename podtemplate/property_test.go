@@ -23,7 +23,7 @@ import (
 func TestMain(m *testing.M) { cluster.Main(m) }
 
 func (g generator) merger() Merger {
-	return Merger{AppendArgs: g.IntN(2) == 0, AppendCommand: g.IntN(2) == 0, InitContainersFirst: g.IntN(2) == 0}
+	return Merger{AllowPrivileges: true, AppendArgs: g.IntN(2) == 0, AppendCommand: g.IntN(2) == 0, InitContainersFirst: g.IntN(2) == 0}
 }
 
 func TestMergeProperties(t *testing.T) {
@@ -123,7 +123,7 @@ func TestMergeAgreesWithStrategicMerge(t *testing.T) {
 		if err != nil {
 			t.Fatal(what, err)
 		}
-		got, err := Merge(base, overlay)
+		got, err := trusting.Merge(base, overlay)
 		sortKeyedLists(reflect.ValueOf(&want).Elem())
 		sortKeyedLists(reflect.ValueOf(&got).Elem())
 		expect(t, what, want)(got, err)

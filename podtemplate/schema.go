@@ -90,11 +90,12 @@ var discriminators = map[reflect.Type]string{
 	reflect.TypeFor[corev1.TypedObjectReference]():      "kind",
 }
 
-// synonyms names fields that the server copies to each other. The base's value of
-// one would override, or bring back, what an overlay says about the other.
-var synonyms = map[reflect.Type][2]string{
-	reflect.TypeFor[corev1.PodSpec]():                   {"serviceAccountName", "serviceAccount"},
-	reflect.TypeFor[corev1.PersistentVolumeClaimSpec](): {"dataSource", "dataSourceRef"},
+// synonyms names, for a field, another that the server copies to it. The base's value
+// of that one would contradict, or bring back, what an overlay says about the field.
+var synonyms = map[fieldID]string{
+	{reflect.TypeFor[corev1.PodSpec](), "serviceAccountName"}:              "serviceAccount",
+	{reflect.TypeFor[corev1.PersistentVolumeClaimSpec](), "dataSource"}:    "dataSourceRef",
+	{reflect.TypeFor[corev1.PersistentVolumeClaimSpec](), "dataSourceRef"}: "dataSource",
 }
 
 var templateSchema = sync.OnceValue(func() *schema {
@@ -143,9 +144,8 @@ func (seen schemas) object(decl *kube.Decl) *schema {
 		s.unions = append(s.unions, u)
 	}
 	s.discriminator = s.byName[discriminators[t]]
-	if pair, ok := synonyms[t]; ok {
-		a, b := s.byName[pair[0]], s.byName[pair[1]]
-		a.synonym, b.synonym = b, a
+	for _, f := range s.fields {
+		f.synonym = s.byName[synonyms[fieldID{t, f.name}]]
 	}
 	return s
 }

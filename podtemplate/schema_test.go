@@ -91,11 +91,11 @@ func fill(t *testing.T, v reflect.Value, path string, round int) {
 func TestEveryFieldIsMerged(t *testing.T) {
 	var empty corev1.PodTemplateSpec
 	first, second := filled(t, 1), filled(t, 2)
-	expect(t, "onto nothing", second)(Merge(empty, second))
-	expect(t, "with nothing", second)(Merge(second, empty))
-	expect(t, "onto other values", second)(Merge(first, second))
-	expect(t, "patched onto nothing", second)(Patch(empty, marshal(t, second)))
-	expect(t, "patched onto other values", second)(Patch(first, marshal(t, second)))
+	expect(t, "onto nothing", second)(trusting.Merge(empty, second))
+	expect(t, "with nothing", second)(trusting.Merge(second, empty))
+	expect(t, "onto other values", second)(trusting.Merge(first, second))
+	expect(t, "patched onto nothing", second)(trusting.Patch(empty, marshal(t, second)))
+	expect(t, "patched onto other values", second)(trusting.Patch(first, marshal(t, second)))
 }
 
 func TestResultSharesNoMemory(t *testing.T) {
@@ -106,7 +106,7 @@ func TestResultSharesNoMemory(t *testing.T) {
 		"both full":     {filled(t, 1), filled(t, 2)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			merged, err := Merge(inputs[0], inputs[1:]...)
+			merged, err := trusting.Merge(inputs[0], inputs[1:]...)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -26,16 +26,20 @@ func (m Merger) checkStrategicAlone() error {
 	return fmt.Errorf("pod template: Strategic cannot be combined with %s, as strategic merge has no such setting; turn one of the two off", other)
 }
 
-// mergeStrategically applies each overlay by strategic merge. The result may share memory with merged.
-func (m Merger) mergeStrategically(merged *corev1.PodTemplateSpec, overlays []corev1.PodTemplateSpec) (corev1.PodTemplateSpec, error) {
+// mergeStrategically applies each overlay by strategic merge. The result may share memory with base.
+func (m Merger) mergeStrategically(base *corev1.PodTemplateSpec, overlays []corev1.PodTemplateSpec) (corev1.PodTemplateSpec, error) {
 	if err := m.checkStrategicAlone(); err != nil {
 		return corev1.PodTemplateSpec{}, err
 	}
+	merged := base
 	for i, overlay := range overlays {
 		var err error
 		if merged, err = applyOverlay(merged, overlay); err != nil {
 			return corev1.PodTemplateSpec{}, fmt.Errorf("pod template overlay %d: %w", i+1, err)
 		}
+	}
+	if err := m.checkPrivileges(merged, base); err != nil {
+		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template: %w", err)
 	}
 	return *merged, nil
 }
@@ -45,6 +49,9 @@ func (m Merger) patchStrategically(base *corev1.PodTemplateSpec, patch []byte) (
 		return corev1.PodTemplateSpec{}, err
 	}
 	merged, err := applyPatch(base, patch)
+	if err == nil {
+		err = m.checkPrivileges(merged, base)
+	}
 	if err != nil {
 		return corev1.PodTemplateSpec{}, fmt.Errorf("pod template patch: %w", err)
 	}

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-var strategic = Merger{Strategic: true}
+var strategic = Merger{Strategic: true, AllowPrivileges: true}
 
 // apimachinery is what an operator did before it switched. A panic comes back as an error.
 func apimachinery(base corev1.PodTemplateSpec, patch []byte) (merged corev1.PodTemplateSpec, err error) {
@@ -84,7 +84,7 @@ func TestDifferencesFromStrategicMerge(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			base := template(t, tt.in(tt.base))
 			patch, theirs := []byte(tt.in(tt.patch)), template(t, tt.in(tt.theirs))
-			expect(t, "Patch", template(t, tt.in(tt.ours)))(Patch(base, patch))
+			expect(t, "Patch", template(t, tt.in(tt.ours)))(trusting.Patch(base, patch))
 			expect(t, "strategic merge", theirs)(apimachinery(base, toJSON(t, string(patch))))
 			expect(t, "Strategic", theirs)(strategic.Patch(base, patch))
 		})

@@ -116,12 +116,12 @@ var typos = []struct {
 
 func TestPatchRefusesTypos(t *testing.T) {
 	base := template(t, app(""))
-	if _, err := Patch(base, []byte(typedPatch)); err != nil {
+	if _, err := trusting.Patch(base, []byte(typedPatch)); err != nil {
 		t.Fatal(err)
 	}
 	for _, tt := range typos {
 		t.Run(tt.name, func(t *testing.T) {
-			_, err := Patch(base, []byte(tt.patch))
+			_, err := trusting.Patch(base, []byte(tt.patch))
 			if err == nil {
 				t.Fatal("got no error")
 			}
@@ -163,7 +163,7 @@ spec:
 		for _, typed := range append(strings.Split(" \t\n:=,;-\"'[]{}$*&!?|#", ""), "") {
 			for _, rest := range []string{patch[at:], patch[at+1:]} {
 				slipped := patch[:at] + typed + rest
-				for _, m := range []Merger{{}, strategic} {
+				for _, m := range []Merger{{}, trusting, strategic} {
 					if _, err := m.Patch(base, []byte(slipped)); err != nil && strings.Contains(err.Error(), "nter2") {
 						t.Errorf("%+v: got %q for:\n%s", m, err, slipped)
 					}

@@ -59,6 +59,11 @@ func TestReconcile(t *testing.T) {
 			want: outcome{Reason: v1.ReasonInvalidPodTemplate},
 		},
 		{
+			name: "a privilege writes nothing",
+			spec: v1.AppSpec{PodTemplate: patch(`{"spec": {"hostPID": true, "serviceAccount": "admin"}}`)},
+			want: outcome{Reason: v1.ReasonInvalidPodTemplate},
+		},
+		{
 			name:      "a conflict on the status is no error",
 			statusErr: apierrors.NewConflict(schema.GroupResource{}, "web", errors.New("stale")),
 			want:      outcome{ConfigMaps: 1, Deployments: 1},

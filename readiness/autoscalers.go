@@ -3,6 +3,7 @@ package readiness
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -41,6 +42,8 @@ func verticalAutoscaler(r *report) Status {
 		return ready("exists")
 	case r.outdated() || !r.current(c):
 		return notObserved()
+	case containsAny(c.Message, "Cannot read targetRef. ", "Error checking") && !strings.Contains(c.Message, "not defined"):
+		return Waiting(ReasonConditionNotMet, c.String()) // as when the target is yet to be created
 	}
 	return failed(ReasonStalled, c.String())
 }

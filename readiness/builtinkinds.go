@@ -1,6 +1,8 @@
 package readiness
 
 import (
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -9,12 +11,38 @@ import (
 func claim(c *corev1.PersistentVolumeClaim) Status {
 	switch c.Status.Phase {
 	case corev1.ClaimBound:
-		return ready("is bound")
+		return boundClaim(c)
 	case corev1.ClaimLost:
 		return failed(ReasonStalled, "has lost its volume")
 	default:
 		return Waiting(ReasonPending, "is not bound to a volume yet")
 	}
+}
+
+// boundClaim ignores the conditions for a resize's errors, which are retried and can outlast its success.
+func boundClaim(c *corev1.PersistentVolumeClaim) Status {
+	if change := c.Status.ModifyVolumeStatus; change != nil {
+		message := "its change to VolumeAttributesClass " + change.TargetVolumeAttributesClassName + " is " + string(change.Status)
+		if change.Status == corev1.PersistentVolumeClaimModifyVolumeInfeasible {
+			return failed(ReasonStalled, message)
+		}
+		return Waiting(ReasonPending, message)
+	}
+	has, wants := c.Status.Capacity.Storage(), c.Spec.Resources.Requests.Storage()
+	if has.IsZero() || has.Cmp(*wants) >= 0 {
+		return ready("is bound")
+	}
+	progress, state := "has "+has.String()+" of "+wants.String(), string(c.Status.AllocatedResourceStatuses[corev1.ResourceStorage])
+	if strings.HasSuffix(state, "Infeasible") && c.Status.AllocatedResources.Storage().Cmp(*wants) <= 0 {
+		return failed(ReasonResizeFailed, progress+", and cannot grow: "+state)
+	}
+	for _, condition := range c.Status.Conditions {
+		// To wait would hold back the very workload that has to mount it.
+		if condition.Type == corev1.PersistentVolumeClaimFileSystemResizePending && condition.Status == corev1.ConditionTrue {
+			return ready("is bound, and its file system grows once a pod mounts it")
+		}
+	}
+	return Waiting(ReasonResizing, progress+", and waits for its volume to grow")
 }
 
 func volume(v *corev1.PersistentVolume) Status {

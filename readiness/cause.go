@@ -30,8 +30,6 @@ type traits struct {
 	// vague means that the details are out of sight just now, so that an earlier
 	// message with the same reason is the better one.
 	vague bool
-	// mayBeSlow means that a pod that is only slow to start looks the same.
-	mayBeSlow bool
 	// isFirst means that the container has crashed only once, which is no loop.
 	isFirst bool
 	// requiredUptime is set if pods count as Ready until this trouble recurs.

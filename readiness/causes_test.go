@@ -73,7 +73,7 @@ func TestExplainWeighsTheEvents(t *testing.T) {
 		{"an older kubelet backs off from a pull", objects{
 			s.podWith(``, `state: {waiting: {reason: ImagePullBackOff, message: 'Back-off pulling image "web:1"'}}`),
 			s.containerEvent(11, 1, "Failed", `Failed to pull image "web:1": unexpected status: 503 Service Unavailable`), s.containerEvent(12, 1, "Failed", "Error: ErrImagePull"),
-		}, 20, failed(readiness.ReasonImagePullFailed, `pod a, container app: cannot pull image "web:1": the registry is unavailable`)},
+		}, 20, waiting(readiness.ReasonImagePullFailed, `pod a, container app: cannot pull image "web:1": the registry is unavailable`)},
 
 		{"a driver's words are not quoted", objects{creating, s.event("a", 11, "FailedMount", `MountVolume.SetUp failed for volume "share" : mount -o password=hunter2 failed`)}, 20,
 			pending(`pod a: cannot mount volume "share"; see the pod's events`)},
@@ -127,10 +127,7 @@ func TestExplainReadsAStatefulSetsPods(t *testing.T) {
 		{"rolled back, with the same status", set(partitioned, oneUpdated), objects{pod("web-0", "new", podReady), pod("web-1", "old", podReady)}, 20, rolling("1 of 2 pods updated")},
 		{"with its new ordinals", set(`ordinals: {start: 1}`, allUpdated), objects{pod("web-1", "new", podReady), pod("web-2", "new", podReady)}, 20, ready("rolled out")},
 		{"with its old ordinals", set(`ordinals: {start: 1}`, allUpdated), objects{pod("web-0", "new", podReady), pod("web-1", "new", podReady)}, 20, rolling("pod web-2 has not been created")},
-		{"whose old pod is within its probe's delay", set(``, ``), objects{pod("web-0", "old", podUnready)}, 60, rolling(outdated)},
-		{"whose old pod is past it", set(``, ``), objects{pod("web-0", "old", podUnready)}, 80,
-			failed(readiness.ReasonStalled, outdated+"; it holds up the rollout until it is ready or you delete it")},
-		{"whose old pod runs an init container", set(``, ``), objects{pod("web-0", "old", `initContainerStatuses: [{name: restore, state: {running: {}}}]`)}, 500, rolling(outdated)},
+		{"whose old pod may only be slow", set(``, ``), objects{pod("web-0", "old", podUnready)}, 3000, rolling(outdated + "; it holds up the rollout until it is ready or you delete it")},
 		{"whose old pod would come back as it is", set(partitioned, ``), objects{pod("web-0", "old", podCrashes)}, 80,
 			failed(readiness.ReasonCrashing, "pod web-0, container app: exited with code 1")},
 		{"whose old pod holds up nothing", set(`podManagementPolicy: Parallel`, ``), objects{pod("web-0", "old", podCrashes)}, 80, rolling("0 of 2 pods updated")},

@@ -68,6 +68,8 @@ func (c *container) trouble(clock *clock) trouble {
 		return c.crash(Failed, state.Terminated)
 	case state.Running == nil:
 		return trouble{}
+	case c.ranOutOfStartupTime(c.lastExit()) && !ptr.Deref(c.status.Started, false) && c.status.RestartCount >= 3:
+		return c.crash(Failed, c.lastExit())
 	case c.mayCrashAgain(clock):
 		// Not Failed, as this run may be the good one.
 		return c.crash(Progressing, c.status.LastTerminationState.Terminated)
@@ -88,6 +90,9 @@ func (c *container) waiting(waiting *corev1.ContainerStateWaiting) trouble {
 	case "ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "SignatureValidationFailed", "ImageInspectError", "InvalidImageName", "ErrImageNeverPull":
 		return c.pullFailure(waiting.Reason, waiting.Message)
 	case "CreateContainerConfigError":
+		if isKubeletBehind(waiting.Message) {
+			return trouble{}
+		}
 		// The kubelet ends some of these with the pod's UID and the container's name.
 		why, _, _ := strings.Cut(waiting.Message, " (pod: ")
 		t := c.troubled(fault, Failed, ReasonContainerConfigError, cmp.Or(why, "cannot be configured"))
@@ -95,12 +100,15 @@ func (c *container) waiting(waiting *corev1.ContainerStateWaiting) trouble {
 		t.final = strings.Contains(why, "has runAsNonRoot") && c.spec.ImagePullPolicy != corev1.PullAlways
 		return t
 	case "CreateContainerError", "PreCreateHookError":
+		if containsAny(waiting.Message, "deadline exceeded", "is reserved") { // the name, by the attempt that has timed out
+			return c.troubled(obstacle, Progressing, ReasonPending, "the container runtime is slow to create it")
+		}
 		return c.troubled(fault, Failed, ReasonContainerConfigError, "the container runtime cannot create it; see the pod's events")
 	case "PostStartHookError":
 		return c.troubled(fault, Failed, ReasonCrashing, failedHook)
 	case "CrashLoopBackOff", "RunContainerError", "PreStartHookError":
 		last := c.status.LastTerminationState.Terminated
-		if last != nil && c.wasStoppedForAnother(last) {
+		if last != nil && c.isBlameless(last) {
 			return trouble{}
 		}
 		return c.crash(Failed, last)

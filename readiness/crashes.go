@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -25,16 +26,16 @@ const (
 )
 
 func (c *container) isFault(exit *corev1.ContainerStateTerminated) bool {
-	if exit == nil || c.wasStoppedForAnother(exit) {
+	if exit == nil || c.isBlameless(exit) {
 		return false
 	}
 	return exit.ExitCode != 0 || !c.runsOnce()
 }
 
-// wasStoppedForAnother recognizes the restart rule RestartAllContainers, by which
-// the exit of one container has the kubelet kill the healthy ones too.
-func (c *container) wasStoppedForAnother(exit *corev1.ContainerStateTerminated) bool {
-	if exit.Reason == "RestartingAllContainers" {
+// isBlameless recognizes a container that has ended with its node, or by the restart rule
+// RestartAllContainers, by which the exit of one has the kubelet kill the healthy ones too.
+func (c *container) isBlameless(exit *corev1.ContainerStateTerminated) bool {
+	if exit.Reason == "Unknown" || exit.Reason == "ContainerStatusUnknown" || exit.Reason == "RestartingAllContainers" {
 		return true
 	}
 	return podIs(c.pod, "AllContainersRestarting") && exit.ExitCode == killedExitCode && exit.Reason != "OOMKilled"
@@ -90,6 +91,8 @@ func (c *container) mayCrashAgain(clock *clock) bool {
 		return clock.within(c.uptimeRequiredAfter(last), started)
 	case last.FinishedAt.IsZero():
 		return !c.wasReadyAfter(started)
+	case c.ranOutOfStartupTime(last) && !ptr.Deref(c.status.Started, false):
+		return true
 	case runLength(last) > backOffReset:
 		return clock.within(freshCrash, started)
 	}
@@ -110,6 +113,8 @@ func (c *container) crash(state State, exit *corev1.ContainerStateTerminated) tr
 	t.isFirst = c.hasExitedOnce()
 	if exit.Reason == "OOMKilled" {
 		t.reason, t.cause = ReasonOOMKilled, "ran out of memory (OOMKilled)"
+	} else if c.ranOutOfStartupTime(exit) {
+		t.cause = failedStartup
 	}
 	// A probe that never passed in the run that crashed can be believed when it does pass.
 	passedItsProbe := !podIs(c.pod, corev1.PodReady) && c.wasReadyAfter(exit.StartedAt.Time)

@@ -3,6 +3,7 @@ package readiness
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -56,4 +57,23 @@ func lastSeen(event corev1.Event) time.Time {
 		return event.LastTimestamp.Time
 	}
 	return event.EventTime.Time
+}
+
+// requestID matches what a cloud adds to each of its answers, and would change a message with every attempt.
+var requestID = regexp.MustCompile(`(?i),? *(request|correlation|trace)[ _-]?id"?[:=] *"?[\w-]+"?`)
+
+// pending adds to the status of an object that waits for an address or a volume what its controller has complained of.
+func (e *inspector) pending(ctx context.Context, obj client.Object, plain Status) finding {
+	events, _ := e.eventsOf(ctx, obj)
+	why := whyUnbound(events)
+	i := slices.IndexFunc(events, func(event corev1.Event) bool {
+		return event.Reason == "EnsuredLoadBalancer" || event.Type == corev1.EventTypeWarning && !containsAny(event.Reason, "Endpoint", "Topology")
+	})
+	if i >= 0 && events[i].Type == corev1.EventTypeWarning && builtInKind(obj) != claimKind {
+		why = detailed(events[i].Reason, truncate(requestID.ReplaceAllString(events[i].Message, ""), maxListedBytes))
+	}
+	if why == "" {
+		return finding{Status: plain}
+	}
+	return finding{Status: Waiting(plain.Reason, detailed(plain.Message, why)), traits: traits{weight: obstacle}}
 }

@@ -124,7 +124,8 @@ func (e *inspector) lostPods(ctx context.Context, terminations []termination, po
 	slices.SortStableFunc(terminations, func(a, b termination) int { return a.at.Compare(b.at) })
 	latest, earlier := terminations[len(terminations)-1], terminations[:len(terminations)-1]
 	life := latest.at.Sub(latest.created)
-	repeated := life <= longestBriefLife && slices.ContainsFunc(earlier, func(end termination) bool { return end.wasReplacedBy(latest) })
+	repeated := life <= longestBriefLife && !latest.isNodesDoing() &&
+		slices.ContainsFunc(earlier, func(end termination) bool { return end.wasReplacedBy(latest) && !end.isNodesDoing() })
 	untilNext := max(2*life, longestBriefRun) + freshTermination
 	lasts := freshTermination
 	if life <= longestBriefLife {
@@ -158,6 +159,12 @@ func (e *inspector) lostPods(ctx context.Context, terminations []termination, po
 		f.revision = revisionOf(pods[0])
 	}
 	return f
+}
+
+// isNodesDoing reports whether any pod would have ended so, which says nothing about the next one.
+func (end termination) isNodesDoing() bool {
+	words := end.message + podCondition(end.pod, corev1.DisruptionTarget).Message
+	return containsAny(words, "node shutdown", "node is shutting down", "node had condition", "critical pod")
 }
 
 // wasReplacedBy reports whether next was created on the heels of end. A controller

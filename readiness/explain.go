@@ -34,9 +34,9 @@ func RequireEndpoints() Option {
 //	Deployment shop/web: pod web-7d9f-*, container app: cannot pull image "web:typo": it is not found in the registry
 //
 // It lists Pods, and ReplicaSets for a Deployment. It lists Events too, where
-// nothing else shows the cause, but does without them if it may not. For a Pod it
-// lists only those. It sends no request for other kinds unless an option asks for
-// it, nor for a workload that is ready, unless that is a changed StatefulSet with
+// nothing else shows the cause, but does without them if it may not. For a Pod, or a
+// Service, Ingress or claim that is pending, it lists only those. It sends no request
+// for what is ready, unless an option asks for it or that is a changed StatefulSet with
 // spec.ordinals. Along with an error it returns the status as far as it is known.
 //
 // Pass an uncached reader, such as a manager's GetAPIReader. The manager's own
@@ -74,8 +74,6 @@ func newInspector(r client.Reader, opts []Option) *inspector {
 	}
 	return e
 }
-
-var podKind = schema.GroupKind{Kind: "Pod"}
 
 // builtInKind returns obj's kind, or the zero value for a custom resource. Without TypeMeta,
 // one that is named Service would otherwise have the built-in one's kind.
@@ -119,6 +117,8 @@ func (e *inspector) explain(ctx context.Context, obj client.Object, plain Status
 		found, err = inspect(ctx, obj, e.job)
 	case kind == podKind:
 		found, err = inspect(ctx, obj, e.pod)
+	case plain.Reason == ReasonPending && (kind == serviceKind || kind == ingressKind || kind == claimKind):
+		return e.pending(ctx, obj, plain), nil
 	default:
 		return finding{Status: plain}, nil
 	}

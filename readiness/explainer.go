@@ -59,7 +59,7 @@ type tracked struct {
 // workloadKeyOf reports whether obj is of a kind whose explanations are worth remembering.
 func workloadKeyOf(obj client.Object) (workloadKey, bool) {
 	switch kind := builtInKind(obj); kind {
-	case deploymentKind, daemonSetKind, statefulSetKind, jobKind:
+	case deploymentKind, daemonSetKind, statefulSetKind, jobKind, serviceKind, ingressKind, claimKind:
 		return workloadKey{kind, client.ObjectKeyFromObject(obj)}, true
 	}
 	return workloadKey{}, false
@@ -91,10 +91,13 @@ func (x *Explainer) NeedsCheck(obj client.Object) bool {
 func (x *Explainer) Explain(ctx context.Context, r client.Reader, obj client.Object, opts ...Option) (Status, error) {
 	plain := Of(obj)
 	key, isWorkload := workloadKeyOf(obj)
-	if !isWorkload {
+	c := x.find(key)
+	if !isWorkload || plain.Ready() && key.kind == serviceKind { // its endpoints are looked at each time
+		if c != nil {
+			x.workloads.Load().Remove(key)
+		}
 		return Explain(ctx, r, obj, opts...)
 	}
-	c := x.find(key)
 	if c == nil {
 		if plain.Ready() && !hasOrdinals(obj) {
 			return plain, nil

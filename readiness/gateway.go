@@ -9,9 +9,12 @@ import (
 
 // This file holds the rules for the Gateway API.
 
-// passingGatewayReasons explain a False condition that waiting can cure. A
-// certificate's Secret, for one, is often issued only after the Gateway exists.
-var passingGatewayReasons = []string{"Pending", "NotReconciled", "Waiting", "InvalidCertificateRef", "ListenersNotResolved"}
+// passingGatewayReasons explain a False condition that waiting can cure. What an
+// object refers to, such as a certificate's Secret, is often created after it.
+var passingGatewayReasons = []string{
+	"Pending", "NotReconciled", "Waiting", "ListenersNotResolved",
+	"InvalidCertificateRef", "InvalidCACertificateRef", "NoValidCACertificate", "BackendNotFound", "TargetNotFound", "RefNotPermitted",
+}
 
 // gatewayCondition requires a condition to be True, and tells a refusal from a delay.
 func (r *report) gatewayCondition(conditions conditionList, conditionType string) Status {

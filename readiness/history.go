@@ -68,6 +68,9 @@ func (h *history) look(ctx context.Context, e *inspector, obj client.Object, pla
 	}
 	if h.knowsBetter(e, found) {
 		found.Message = h.cause.Message
+		if found.Reason == ReasonImagePullFailed && found.vague && !strings.Contains(plain.Message, pastDeadline) {
+			found.State = h.cause.State // only the details say whether it passes
+		}
 	} else {
 		usedEvents := e.readEvents && !found.vague
 		h.causeIsDetail = usedEvents || strings.HasSuffix(found.Message, failedHook)

@@ -1,9 +1,6 @@
 package readiness
 
-import (
-	"cmp"
-	"strings"
-)
+import "strings"
 
 // knownKinds holds the custom resources that operators commonly create, by API
 // group and kind. A nil rule is for a kind that has nothing to report. For typed
@@ -183,7 +180,11 @@ func istioConfig(r *report, config *istioConfigFields) Status {
 		name, _ := message.Level.(string)
 		number, _ := wholeNumber(message.Level)
 		if strings.EqualFold(name, "ERROR") || number == errorLevel {
-			found.add(failed(ReasonStalled, detailed("Istio's analysis found an error", message.Type.Code, message.Type.Name)))
+			s := failed(ReasonStalled, detailed("Istio's analysis found an error", message.Type.Code, message.Type.Name))
+			if message.Type.Code == "IST0101" { // what it refers to is yet to be created
+				s.State, s.Reason = Progressing, ReasonPending
+			}
+			found.add(s)
 		}
 	}
 	for _, conditionType := range []string{"Reconciled", "Healthy"} {
@@ -212,7 +213,8 @@ func volumeSnapshot(_ *report, snapshot *volumeSnapshotFields) Status {
 	case status.ReadyToUse:
 		return ready("is ready to use")
 	case status.Error != nil:
-		return failed(ReasonStalled, "cannot be taken: "+cmp.Or(status.Error.Message, "no cause is given"))
+		// The snapshot controller tries again, and clears the error.
+		return Waiting(ReasonPending, detailed("cannot be taken yet", status.Error.Message))
 	}
 	return Waiting(ReasonPending, "is not ready to use yet")
 }

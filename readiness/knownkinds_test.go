@@ -61,7 +61,7 @@ func TestOfGatewayAPI(t *testing.T) {
 		{"with a former controller's entry", route(edge, by(edge, outdated), by(edge, accepted)), ready("is accepted")},
 		{"refused by a former parent", route(edge, by(`{name: old}`, refusal), by(edge, accepted)), ready("is accepted")},
 		{"refused", route(edge, by(edge, refusal)), stalled("Gateway shop/edge: condition Accepted is False: NotAllowedByListeners")},
-		{"without its backend", route(edge, by(edge, accepted+`, {type: ResolvedRefs, status: "False", reason: BackendNotFound}`)), stalled("Gateway shop/edge: condition ResolvedRefs is False: BackendNotFound")},
+		{"without its backend", route(edge, by(edge, accepted+`, {type: ResolvedRefs, status: "False", reason: BackendNotFound}`)), unmet("Gateway shop/edge: condition ResolvedRefs is False: BackendNotFound")},
 		{"fallen back", route(edge, by(edge, outdated+`, {type: PartiallyInvalid, status: "True", observedGeneration: 2}`)), stalled("Gateway shop/edge: condition PartiallyInvalid is True")},
 		{"without parents", ``, ready("has no parent to wait for")},
 		{"for the default Gateways", `spec: {useDefaultGateways: All}`, pending("no Gateway has accepted it yet")},
@@ -109,13 +109,14 @@ func TestOfOpenShiftRoute(t *testing.T) {
 
 func TestOfIstio(t *testing.T) {
 	analysed := func(generation, level string) string {
-		return `status: {observedGeneration: "` + generation + `", validationMessages: [{level: ` + level + `, type: {code: IST0101}}]}`
+		return `status: {observedGeneration: "` + generation + `", validationMessages: [{level: ` + level + `, type: {code: IST0106}}]}`
 	}
 	rows := []judged{
 		{"with no status", ``, ready("exists")},
 		{"with an old warning", analysed("1", "WARNING"), ready("exists")},
-		{"with an error", analysed("2", "ERROR"), stalled("Istio's analysis found an error: IST0101")},
-		{"with an error as a number", analysed("2", "3"), stalled("Istio's analysis found an error: IST0101")},
+		{"with an error", analysed("2", "ERROR"), stalled("Istio's analysis found an error: IST0106")},
+		{"with an error as a number", analysed("2", "3"), stalled("Istio's analysis found an error: IST0106")},
+		{"with a reference to what is yet to come", `status: {validationMessages: [{level: ERROR, type: {code: IST0101}}]}`, pending("Istio's analysis found an error: IST0101")},
 		{"with an old error", analysed("1", "ERROR"), notObserved},
 		{"being distributed", withConditions(`{type: Reconciled, status: "False", message: 1/2 proxies, observedGeneration: "2"}`), unmet("condition Reconciled is False")},
 	}
@@ -129,7 +130,7 @@ func TestOfVolumeSnapshots(t *testing.T) {
 	rows := []judged{
 		{"new", ``, pending("is not ready to use yet")},
 		{"taken", `status: {readyToUse: true}`, ready("is ready to use")},
-		{"failing", `status: {readyToUse: false, error: {message: no such class, time: "2026-01-01T10:00:00Z"}}`, stalled("cannot be taken: no such class")},
+		{"failing", `status: {readyToUse: false, error: {message: no such class, time: "2026-01-01T10:00:00Z"}}`, pending("cannot be taken yet: no such class")},
 		{"malformed", `status: {readyToUse: soon}`, waiting(readiness.ReasonUnknown, "does not have the expected shape: unrecognized type: bool")},
 	}
 	checkKinds(t, "snapshot.storage.k8s.io/v1", "VolumeSnapshot VolumeSnapshotContent", rows)
@@ -154,6 +155,8 @@ func TestOfAutoscalers(t *testing.T) {
 	checkKinds(t, "autoscaling.k8s.io/v1", "VerticalPodAutoscaler", []judged{
 		{"without pods", withConditions(`{type: RecommendationProvided, status: "False"}, {type: NoPodsMatched, status: "True"}`), ready("exists")},
 		{"unsupported", withConditions(`{type: ConfigUnsupported, status: "True", message: no target}`), stalled("condition ConfigUnsupported is True: no target")},
+		{"before its target", withConditions(`{type: ConfigUnsupported, status: "True", message: "Cannot read targetRef. Reason: Deployment shop/web does not exist"}`),
+			unmet("condition ConfigUnsupported is True: Cannot read targetRef. Reason: Deployment shop/web does not exist")},
 		{"unsupported earlier", withConditions(`{type: ConfigUnsupported, status: "True", observedGeneration: 1}`), notObserved},
 	})
 }

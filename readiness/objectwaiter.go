@@ -95,11 +95,7 @@ func (f *objectWaiter) grace(found finding, readErr error) (left time.Duration, 
 	// requests until it has loaded its RBAC rules.
 	refusedFromTheStart := readErr != nil && f.known == finding{}
 	final := found.final || found.Reason == ReasonJobFailed || found.Reason == ReasonPodFailed || refusedFromTheStart
-	grace := cmp.Or(f.Grace, defaultGrace)
-	if found.mayBeSlow {
-		grace = cmp.Or(f.Grace, slowStartGrace)
-	}
-	left = grace - time.Since(f.failingSince)
+	left = cmp.Or(f.Grace, defaultGrace) - time.Since(f.failingSince)
 	return left, final || left <= 0
 }
 
@@ -175,7 +171,7 @@ func (f *objectWaiter) judge(ctx context.Context, live client.Object) finding {
 		if isLasting(err) {
 			found.State = Failed
 		}
-		found.Message = detailed(found.Message, errors.Unwrap(err).Error())
+		found.Message = oneLine(detailed(found.Message, errors.Unwrap(err).Error()))
 	case found.isRemembered:
 		// Keep the cause through a gap in what can be seen, but do not end the wait on it.
 		found.State = Progressing

@@ -52,25 +52,29 @@ var (
 	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 	jobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
 	serviceKind     = schema.GroupKind{Kind: "Service"}
+	ingressKind     = schema.GroupKind{Group: "networking.k8s.io", Kind: "Ingress"}
+	claimKind       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	podKind         = schema.GroupKind{Kind: "Pod"}
 )
 
 // rules holds the kinds of k8s.io/api that have something to wait for.
 var rules = map[schema.GroupKind]rule{
-	deploymentKind:                      typed(deployment),
-	daemonSetKind:                       typed(daemonSet),
-	statefulSetKind:                     typed(statefulSet),
-	jobKind:                             typed(job),
-	serviceKind:                         typed(service),
-	{Group: "apps", Kind: "ReplicaSet"}: typed(replicaSet),
+	deploymentKind:  typed(deployment),
+	daemonSetKind:   typed(daemonSet),
+	statefulSetKind: typed(statefulSet),
+	jobKind:         typed(job),
+	serviceKind:     typed(service),
+	ingressKind:     typed(ingress),
+	claimKind:       typed(claim),
+	podKind:         typed(pod),
+
+	{Group: "apps", Kind: "ReplicaSet"}:                     typed(replicaSet),
 	{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}: reported(horizontalAutoscaler),
-	{Group: "networking.k8s.io", Kind: "Ingress"}:           typed(ingress),
 	{Group: "policy", Kind: "PodDisruptionBudget"}:          typed(disruptionBudget),
-	{Kind: "Namespace"}:             typed(namespace),
-	{Kind: "Node"}:                  conditionTrue("Ready"),
-	{Kind: "PersistentVolume"}:      typed(volume),
-	{Kind: "PersistentVolumeClaim"}: typed(claim),
-	{Kind: "Pod"}:                   typed(pod),
-	{Kind: "ReplicationController"}: typed(replicationController),
+	{Kind: "Namespace"}:                                     typed(namespace),
+	{Kind: "Node"}:                                          conditionTrue("Ready"),
+	{Kind: "PersistentVolume"}:                              typed(volume),
+	{Kind: "ReplicationController"}:                         typed(replicationController),
 }
 
 func judge(obj client.Object) Status { return judgeWith(obj, customResource) }

@@ -8,7 +8,7 @@ import (
 )
 
 func pod(p *corev1.Pod) Status {
-	switch {
+	switch resize := podCondition(p, corev1.PodResizePending); {
 	case p.Status.Phase == corev1.PodSucceeded:
 		return ready("succeeded")
 	case p.Status.Phase == corev1.PodFailed:
@@ -16,13 +16,18 @@ func pod(p *corev1.Pod) Status {
 	// Kubelets before 1.34 report no generation.
 	case p.Status.ObservedGeneration != 0 && p.Status.ObservedGeneration < p.Generation:
 		return notObserved()
-	case podIs(p, corev1.PodReady):
+	case !podIs(p, corev1.PodReady):
+	case resize.Reason == corev1.PodReasonInfeasible:
+		return failed(ReasonResizeFailed, "has not been resized: "+resize.Reason)
+	case resize.Status == corev1.ConditionTrue, podIs(p, corev1.PodResizeInProgress):
+		return Waiting(ReasonResizing, detailed("has not been resized", resize.Reason))
+	default:
 		return ready("is ready")
 	}
 	if t := podTrouble(p, newClock()); t.weight != noCause {
 		return t.own().Status
 	}
-	if p.Status.Phase == corev1.PodRunning { // one container has finished
+	if p.Status.Phase == corev1.PodRunning {
 		return Waiting(ReasonPodNotReady, "is running but not ready")
 	}
 	return Waiting(ReasonPending, "has not started yet")
@@ -43,7 +48,25 @@ func podTrouble(p *corev1.Pod, clock *clock) trouble {
 	if gate := closedGate(p); worst.weight == noCause && gate != "" && podIs(p, corev1.ContainersReady) {
 		return trouble{traits: traits{weight: stage}, reason: ReasonPodNotReady, cause: fmt.Sprintf("readiness gate %s is not True", gate)}
 	}
-	return worst
+	return withHolder(p, worst)
+}
+
+// withHolder adds to t the container that keeps a pod from ending after another is done, as a mesh's proxy does.
+func withHolder(p *corev1.Pod, t trouble) trouble {
+	containers := slices.DeleteFunc(containersOf(p), func(c *container) bool { return c.isInit || !c.runsOnce() })
+	running := slices.IndexFunc(containers, func(c *container) bool { return c.status.State.Running != nil })
+	done := slices.IndexFunc(containers, func(c *container) bool {
+		return c.status.State.Terminated != nil && !c.isFault(c.status.State.Terminated)
+	})
+	hasFailedForGood := isCrash(t.reason) && p.Spec.RestartPolicy == corev1.RestartPolicyNever
+	switch {
+	case running >= 0 && done >= 0 && t.weight <= stage:
+		t = containers[done].troubled(obstacle, Progressing, ReasonPodNotReady, "has finished")
+	case running < 0 || !hasFailedForGood:
+		return t
+	}
+	t.cause += ", but " + containers[running].String() + " still runs"
+	return t
 }
 
 // hasLostItsNode recognizes the work of the node controller, which sets Ready to

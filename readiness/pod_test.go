@@ -2,6 +2,7 @@ package readiness_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/workloadkit/workloadkit/readiness"
@@ -99,15 +100,20 @@ func TestWhyAPullFails(t *testing.T) {
 		{"a:1", `failed to authorize: unexpected status from GET request to https://r.example/token?sig=hunter2: 403 Forbidden`, denied},
 		{"a:1", `unexpected status code https://r.example/v2/a/manifests/1: 429 Too Many Requests - Server message: toomanyrequests`, "pulls are being rate limited"},
 		{"a:1", `received unexpected HTTP status: 502 Bad Gateway`, "the registry is unavailable"},
-		{"a:1", `failed to do request: Head "https://r.example/v2/a/manifests/1": dial tcp: lookup r.example on 192.0.2.1:53: no such host`, "the registry cannot be reached"},
+		{"a:1", `failed to do request: Head "https://r.example/v2/a/manifests/1": dial tcp: lookup r.example on 192.0.2.1:53: no such host`, "the registry's host is not known"},
+		{"a:1", `failed to do request: Head "https://r.example/v2/a/manifests/1": dial tcp 192.0.2.1:443: i/o timeout`, "the registry cannot be reached"},
 		{"a:1", `Head "https://r.example/v2/": tls: failed to verify certificate: x509: certificate signed by unknown authority`, "the TLS handshake with the registry fails"},
 		{"a:1", `rpc error: code = NotFound desc = no match for platform in manifest: not found`, "it is not built for the node's platform"},
 		{"a:1", `failed to extract layer: write /var/lib/x: no space left on device`, "the node's disk is full"},
 	} {
+		want := failed(readiness.ReasonImagePullFailed, fmt.Sprintf("container app: cannot pull image %q: %s", tc.image, tc.want))
+		if slices.Contains([]string{"pulls are being rate limited", "the registry is unavailable", "the registry cannot be reached", "the node's disk is full"}, tc.want) {
+			want.State = readiness.Progressing
+		}
 		rows = append(rows, judged{
 			tc.message,
 			fmt.Sprintf(`spec: {containers: [{name: app, image: %q}]}, status: {containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: %q}}}]}`, tc.image, tc.message),
-			failed(readiness.ReasonImagePullFailed, fmt.Sprintf("container app: cannot pull image %q: %s", tc.image, tc.want)),
+			want,
 		})
 	}
 	checkAll(t, readiness.Of, "v1 Pod", rows)

@@ -111,8 +111,7 @@ func mountFailure(events []corev1.Event) trouble {
 			unnamed = true
 		case wrongMount.MatchString(event.Message):
 			wrong = append(wrong, detailed("cannot "+verb+" "+volume[1], wrongMount.FindString(event.Message)))
-		case containsAny(event.Message, "failed to sync secret cache", "failed to sync configmap cache", "not registered") && verb == "mount":
-			// The kubelet has only begun to watch the source. A busy node shows this for healthy pods.
+		case verb == "mount" && isKubeletBehind(event.Message):
 		case verb == "attach" && wasAttached(events, volume[1]):
 		default:
 			blocked = append(blocked, detailed("cannot "+verb+" "+volume[1], blockedMount.FindString(event.Message)))
@@ -127,6 +126,11 @@ func mountFailure(events []corev1.Event) trouble {
 		return trouble{traits: traits{weight: obstacle, vague: true}, reason: ReasonPending, cause: "cannot mount its volumes; see the pod's events"}
 	}
 	return trouble{}
+}
+
+// isKubeletBehind recognizes a kubelet that has only begun to watch a Secret or ConfigMap, as on a busy node.
+func isKubeletBehind(message string) bool {
+	return containsAny(message, "failed to sync secret cache", "failed to sync configmap cache", "not registered")
 }
 
 var mountVerbs = map[string]string{"FailedMount": "mount", "FailedMapVolume": "map", "FailedAttachVolume": "attach"}

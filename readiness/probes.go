@@ -1,15 +1,20 @@
 package readiness
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
-const failedHook = "its postStart hook fails"
+const (
+	failedHook    = "its postStart hook fails"
+	failedStartup = "is restarted for failing its startup probe"
+)
 
 // stopCodes are what processes exit with when they are told to stop: they finish
 // cleanly, die of SIGTERM, or ignore it and are killed.
@@ -29,8 +34,7 @@ func stoppersOf(c *corev1.Container) []stopper {
 	addProbe := func(kind string, p *corev1.Probe) {
 		if p != nil {
 			name := "its " + kind + " probe"
-			seconds := int64(p.InitialDelaySeconds) + int64(p.FailureThreshold-1)*int64(p.PeriodSeconds) - 1 // exits are dated to the second
-			all = append(all, stopper{name, "is restarted for failing " + name, "Killing", "failed " + kind + " probe", time.Duration(seconds) * time.Second})
+			all = append(all, stopper{name, "is restarted for failing " + name, "Killing", "failed " + kind + " probe", earliestKill(p)})
 		}
 	}
 	addProbe("liveness", c.LivenessProbe)
@@ -41,6 +45,23 @@ func stoppersOf(c *corev1.Container) []stopper {
 	return all
 }
 
+// earliestKill returns how long a container has run at least when a probe stops it. Exits are dated to the second.
+func earliestKill(p *corev1.Probe) time.Duration {
+	return time.Duration(int64(p.InitialDelaySeconds)+int64(p.FailureThreshold-1)*int64(p.PeriodSeconds)-1) * time.Second
+}
+
+// ranOutOfStartupTime reports whether a run has ended just when its startup probe would end it, and was
+// so long that the kubelet restarts it without a back-off. The status then never shows it waiting.
+func (c *container) ranOutOfStartupTime(exit *corev1.ContainerStateTerminated) bool {
+	p := c.spec.StartupProbe
+	if p == nil || exit == nil || runLength(exit) <= backOffReset {
+		return false
+	}
+	grace := ptr.Deref(cmp.Or(p.TerminationGracePeriodSeconds, c.pod.Spec.TerminationGracePeriodSeconds), corev1.DefaultTerminationGracePeriodSeconds)
+	probing := int64(p.FailureThreshold+1) * int64(max(p.PeriodSeconds, p.TimeoutSeconds))
+	return runLength(exit) >= earliestKill(p) && runLength(exit) <= time.Duration(int64(p.InitialDelaySeconds)+probing+grace)*time.Second+reportLag
+}
+
 func hasPostStartHook(c *corev1.Container) bool {
 	return c.Lifecycle != nil && c.Lifecycle.PostStart != nil
 }
@@ -48,7 +69,7 @@ func hasPostStartHook(c *corev1.Container) bool {
 // whoStopped refines a crash, if it was the kubelet that stopped the container.
 func (e *inspector) whoStopped(ctx context.Context, t trouble) trouble {
 	c, exit := t.container, t.container.lastExit()
-	if exit == nil || t.cause == failedHook {
+	if exit == nil || t.cause == failedHook || t.cause == failedStartup {
 		return t
 	}
 	stoppers, toldToStop := stoppersOf(c.spec), slices.Contains(stopCodes, exit.ExitCode)

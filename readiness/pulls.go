@@ -13,30 +13,32 @@ import (
 // varies by attempt and can hold signed URLs, into fixed words. The first match wins.
 var pullAnswers = []struct {
 	pattern *regexp.Regexp
+	state   State
 	cause   string
 }{
-	{regexp.MustCompile(`no match for platform|no matching manifest|no image found in .* for architecture`), "it is not built for the node's platform"},
-	{regexp.MustCompile(`no space left on device`), "the node's disk is full"},
-	{regexp.MustCompile(`signaturevalidationfailed|signature validation`), "its signature is not accepted"},
-	{regexp.MustCompile(`\b429 |too ?many ?requests|rate limit|pull qps exceeded`), "pulls are being rate limited"},
-	{regexp.MustCompile(`\b40[13] |unauthorized|forbidden|denied|authentication required|authorization failed|no basic auth credentials`), "the registry denies access; check the name and imagePullSecrets"},
-	{regexp.MustCompile(`\b50[0-4] |registryunavailable|registry is unavailable`), "the registry is unavailable"},
-	{regexp.MustCompile(`x509: |tls: |http response to https client`), "the TLS handshake with the registry fails"},
-	{regexp.MustCompile(`dial tcp|no such host|connection re(fused|set)|timeout|deadline exceeded`), "the registry cannot be reached"},
-	{regexp.MustCompile(`\b404 |not ?found|(manifest|name) unknown`), "it is not found in the registry"},
+	{regexp.MustCompile(`no match for platform|no matching manifest|no image found in .* for architecture`), Failed, "it is not built for the node's platform"},
+	{regexp.MustCompile(`no space left on device`), Progressing, "the node's disk is full"},
+	{regexp.MustCompile(`signaturevalidationfailed|signature validation`), Failed, "its signature is not accepted"},
+	{regexp.MustCompile(`\b429 |too ?many ?requests|rate limit|pull qps exceeded`), Progressing, "pulls are being rate limited"},
+	{regexp.MustCompile(`\b40[13] |unauthorized|forbidden|denied|authentication required|authorization failed|no basic auth credentials`), Failed, "the registry denies access; check the name and imagePullSecrets"},
+	{regexp.MustCompile(`\b50[0-4] |registryunavailable|registry is unavailable`), Progressing, "the registry is unavailable"},
+	{regexp.MustCompile(`x509: |tls: |http response to https client`), Failed, "the TLS handshake with the registry fails"},
+	{regexp.MustCompile(`no such host`), Failed, "the registry's host is not known"},
+	{regexp.MustCompile(`dial tcp|connection re(fused|set)|timeout|deadline exceeded`), Progressing, "the registry cannot be reached"},
+	{regexp.MustCompile(`\b404 |not ?found|(manifest|name) unknown`), Failed, "it is not found in the registry"},
 }
 
 // addresses matches the image's name and URLs, whose words and numbers must not be taken for the answer.
 var addresses = regexp.MustCompile(`"[^" ]*"|\S*[/@]\S*|\S+:\d+\b`)
 
-func pullAnswer(reason, message string) string {
+func pullAnswer(reason, message string) (State, string) {
 	text := strings.ToLower(reason + " " + addresses.ReplaceAllString(message, "") + " ")
 	for _, answer := range pullAnswers {
 		if answer.pattern.MatchString(text) {
-			return answer.cause
+			return answer.state, answer.cause
 		}
 	}
-	return ""
+	return Failed, ""
 }
 
 // pullFailure describes a failed pull from the reason and message of the waiting container.
@@ -52,8 +54,8 @@ func (c *container) pullFailure(reason, message string) trouble {
 	case "ErrImageNeverPull":
 		t.cause = image + " is not on the node, and the pull policy is Never"
 	default:
-		answer := pullAnswer(reason, message)
-		t.cause, t.vague = detailed(t.cause, answer), answer == ""
+		state, answer := pullAnswer(reason, message)
+		t.state, t.cause, t.vague = state, detailed(t.cause, answer), answer == ""
 	}
 	return t
 }

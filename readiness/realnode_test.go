@@ -46,7 +46,7 @@ var (
 	gaveUp    = "failed: BackoffLimitExceeded: Job has reached the specified backoff limit"
 	probing   = waiting(readiness.ReasonPodNotReady, "pod web-*, container app: is running but not ready: its readiness probe does not pass")
 	jobExits  = waiting(readiness.ReasonCrashing, "pod web-*, container app: exited with code 4")
-	holdsUp   = failed(readiness.ReasonStalled, "pod web-0 has an older revision and is not ready; it holds up the rollout until it is ready or you delete it")
+	holdsUp   = rolling("pod web-0 has an older revision and is not ready; it holds up the rollout until it is ready or you delete it")
 	deleted   = waiting(readiness.ReasonTerminating, "is being deleted")
 )
 
@@ -57,6 +57,8 @@ func crashes(how string) readiness.Status {
 func cannotPull(image, why string) readiness.Status {
 	return failed(readiness.ReasonImagePullFailed, `pod web-*, container app: cannot pull image "127.0.0.1:`+image+`": `+why)
 }
+
+func passing(s readiness.Status) readiness.Status { return waiting(s.Reason, s.Message) }
 
 func misconfigured(rest string) readiness.Status {
 	return failed(readiness.ReasonContainerConfigError, "pod web-*"+rest)
@@ -111,8 +113,8 @@ var verdicts = map[string]verdict{
 
 	"pull-404":         {cause: cannotPull("5000/nothing:v1", "it is not found in the registry"), wait: fails},
 	"pull-401":         {cause: cannotPull("5000/private:v1", "the registry denies access; check the name and imagePullSecrets"), wait: fails},
-	"pull-503-once":    {cause: cannotPull("5000/flaky:v1", "the registry is unavailable"), then: recovered, wait: succeeds},
-	"pull-unreachable": {cause: cannotPull("5001/app:v1", "the registry cannot be reached"), wait: fails},
+	"pull-503-once":    {cause: passing(cannotPull("5000/flaky:v1", "the registry is unavailable")), then: recovered, wait: succeeds},
+	"pull-unreachable": {cause: passing(cannotPull("5001/app:v1", "the registry cannot be reached")), wait: goesOn},
 	"pull-invalid":     {cause: cannotPull("5000/App:v1", "the name is invalid"), wait: failsAtOnce},
 	"pull-late":        {cause: cannotPull("5000/late:v1", "it is not found in the registry"), then: recovered, wait: succeeds},
 	"pull-slow":        {cause: pending(`pod web-*, container app: is pulling image "127.0.0.1:5000/slow:v1"`), then: recovered, wait: succeeds},
@@ -165,7 +167,7 @@ var verdicts = map[string]verdict{
 	"healthy":                      {cause: recovered, wait: succeeds},
 	"healthy-rollout":              {cause: recovered, bouts: true, wait: succeeds},
 	"recreate-slow":                {cause: rolling("pod web-*xxxxx is still terminating"), then: recovered, wait: succeeds},
-	"statefulset-fixed":            {cause: holdsUp, wait: fails},
+	"statefulset-fixed":            {cause: holdsUp, wait: goesOn},
 	"statefulset-slow":             {cause: holdsUp, then: recovered, wait: succeeds},
 	"statefulset-ordinals-removed": {cause: refusedFor("exceeded quota: small, requested: pods=1, limited: pods=1"), needsMemory: true, wait: goesOn},
 	"statefulset-ondelete":         {cause: ready("1 of 1 pods have an older revision and await deletion"), wait: succeeds},

@@ -20,6 +20,10 @@ const (
 	ReasonConditionNotMet = "ConditionNotMet"
 	// ReasonStalled means that the object's controller reports a failure, or cannot go on without help.
 	ReasonStalled = "Stalled"
+	// ReasonResizing means that a claim or a Pod does not have the size in its spec yet.
+	ReasonResizing = "Resizing"
+	// ReasonResizeFailed means that it cannot get that size.
+	ReasonResizeFailed = "ResizeFailed"
 	// ReasonUnknown means that there is nothing to judge by, or that it cannot be read.
 	ReasonUnknown = "Unknown"
 )

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"time"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -51,9 +51,12 @@ func (e *inspector) statefulSet(ctx context.Context, set *appsv1.StatefulSet) (f
 	return refine(s, cause.or(stillTerminating(pods, e.clock))), nil
 }
 
-// statefulSetByPods corrects the two things that a StatefulSet's status cannot show, as it has only counts.
+// statefulSetByPods corrects what a StatefulSet's status cannot show, as it has only counts.
 func statefulSetByPods(set *appsv1.StatefulSet, pods []*corev1.Pod) Status {
 	s := statefulSet(set)
+	if strings.HasSuffix(s.Message, mayBeTerminating) && len(pods) == int(set.Status.Replicas) && !slices.ContainsFunc(pods, isChanging) {
+		s = statefulSetRollout(set).onDeleteStatus(set)
+	}
 	// After ordinals.start has changed, the pods that are to go count as replicas.
 	if missing := missingPod(set, pods); s.Ready() && missing != "" && len(pods) > 0 {
 		return Waiting(ReasonRollingOut, "pod "+missing+" has not been created")
@@ -113,45 +116,13 @@ func (e *inspector) holdsUpRollout(set *appsv1.StatefulSet, p *corev1.Pod) findi
 		return t.of(p) // deleting it would not help
 	}
 	notReady := "pod " + p.Name + " has an older revision and is not ready"
-	since := podCondition(p, corev1.PodReady).LastTransitionTime
-	if since.IsZero() {
-		since = p.CreationTimestamp
+	if set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType { // as its owner means to
+		return finding{Status: Waiting(ReasonUnavailable, notReady+"; delete it to have it replaced"), traits: traits{weight: max(t.weight, stage)}, pod: p.UID}
 	}
-	if t.weight < fault && e.within(timeToGetReady(p), since.Time) {
-		return finding{Status: Waiting(ReasonRollingOut, notReady), traits: traits{weight: stage}}
+	// Without a fault of its own it may only be slow, as when it replays a log.
+	status := newStatus(t.state, ReasonStalled, notReady+"; it holds up the rollout until it is ready or you delete it")
+	if t.weight < fault {
+		status.Reason = ReasonRollingOut
 	}
-	stuck := finding{Status: failed(ReasonStalled, notReady+"; it holds up the rollout until it is ready or you delete it"), traits: traits{weight: fault}, pod: p.UID}
-	stuck.mayBeSlow = t.weight < fault
-	switch {
-	case set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
-		stuck.Status = Waiting(ReasonUnavailable, notReady+"; delete it to have it replaced") // as its owner means to
-	case t.weight == fault && t.state != Failed:
-		stuck.State = Progressing // it has crashed, but runs again
-	}
-	return stuck
-}
-
-// initTime is allowed to an init container, which may be restoring a backup. No spec says how long it should take.
-const initTime = 10 * time.Minute
-
-// timeToGetReady is how long a pod's own spec allows for its start.
-func timeToGetReady(p *corev1.Pod) time.Duration {
-	allowance := func(probe *corev1.Probe) time.Duration {
-		if probe == nil {
-			return 0
-		}
-		return (time.Duration(probe.InitialDelaySeconds) + time.Duration(probe.FailureThreshold)*time.Duration(probe.PeriodSeconds)) * time.Second
-	}
-	longest := time.Duration(0)
-	for _, c := range slices.Concat(p.Spec.InitContainers, p.Spec.Containers) {
-		longest = max(longest, allowance(c.StartupProbe)+allowance(c.ReadinessProbe))
-	}
-	isInitializing := slices.ContainsFunc(containersOf(p), func(c *container) bool { return c.isInit && c.runsOnce() && c.status.State.Running != nil })
-	switch {
-	case isInitializing:
-		return longest + initTime
-	case p.Status.Phase == corev1.PodPending:
-		return longest + usualStart
-	}
-	return longest
+	return finding{Status: status, traits: traits{weight: max(t.weight, stage)}, pod: p.UID}
 }

@@ -17,8 +17,8 @@ const (
 	Progressing State = iota
 	// Ready means that the current generation has taken effect.
 	Ready
-	// Failed means not ready, and unlikely to become so until something is changed.
-	// Kubernetes mostly keeps trying, so a Failed object can still become Ready.
+	// Failed means not ready until something is changed. That need not be the
+	// object itself: Kubernetes keeps trying, and may find a missing Secret later.
 	Failed
 )
 
@@ -40,22 +40,20 @@ type Status struct {
 	State State
 	// Reason is a CamelCase word for programs, such as [ReasonRollingOut].
 	Reason string
-	// Message is for people. This package puts no times or retry counts in it,
-	// so storing it in a condition does not cause another reconcile.
+	// Message is one line for people. This package puts no times or retry counts in
+	// it, so storing it in a condition does not cause another reconcile.
 	Message string
 }
 
-// Waiting returns a Progressing status, for a wait of the caller's own.
-func Waiting(reason, message string) Status {
-	return Status{State: Progressing, Reason: reason, Message: message}
-}
+// Waiting returns a Progressing status, for a wait of the caller's own. It escapes control characters in the message.
+func Waiting(reason, message string) Status { return newStatus(Progressing, reason, message) }
 
-func ready(message string) Status {
-	return Status{State: Ready, Reason: ReasonReady, Message: message}
-}
+func ready(message string) Status { return newStatus(Ready, ReasonReady, message) }
 
-func failed(reason, message string) Status {
-	return Status{State: Failed, Reason: reason, Message: message}
+func failed(reason, message string) Status { return newStatus(Failed, reason, message) }
+
+func newStatus(state State, reason, message string) Status {
+	return Status{State: state, Reason: reason, Message: oneLine(message)}
 }
 
 // Ready reports whether the state is [Ready].

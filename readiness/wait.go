@@ -22,8 +22,6 @@ func Wait(ctx context.Context, r client.Reader, objs ...client.Object) error {
 const (
 	// defaultGrace outlasts the kubelet's first two back-offs, of 10 and 20 seconds.
 	defaultGrace = 45 * time.Second
-	// slowStartGrace is the default for a failure that a slow start would also explain.
-	slowStartGrace = 5 * time.Minute
 	// defaultMinUptime catches a container that exits as soon as it has read its configuration.
 	defaultMinUptime = 5 * time.Second
 )
@@ -31,9 +29,8 @@ const (
 // Waiter holds the settings for waiting. The zero value is ready to use.
 type Waiter struct {
 	// Grace is how long an object may stay Failed before the wait ends. Zero means
-	// 45 seconds, or 5 minutes for a StatefulSet's old pod that may only be slow to
-	// start. A negative value means no time at all. What cannot recover gets none,
-	// such as a failed Job or an invalid image name.
+	// 45 seconds, and a negative value no time at all. What cannot recover gets
+	// none, such as a failed Job or an invalid image name.
 	Grace time.Duration
 
 	// Check replaces [Of]. To change the rule for some objects only, return Of's

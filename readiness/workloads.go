@@ -152,11 +152,23 @@ func statefulSet(s *appsv1.StatefulSet) Status {
 	if s.Status.ObservedGeneration < s.Generation {
 		return notObserved()
 	}
-	if s.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
-		return statefulSetRollout(s).onDeleteStatus(s)
+	if s.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType {
+		return statefulSetRollout(s).status()
 	}
-	return statefulSetRollout(s).status()
+	// A terminating pod counts as available, but under neither revision. Nor does one from between
+	// the two, which OnDelete leaves behind, as it does not advance currentRevision.
+	status, counted := statefulSetRollout(s).onDeleteStatus(s), s.Status.UpdatedReplicas
+	if s.Status.CurrentRevision != s.Status.UpdateRevision {
+		counted += s.Status.CurrentReplicas
+	}
+	if status.Ready() && counted < s.Status.Replicas && s.Status.CurrentRevision != "" {
+		return Waiting(ReasonRollingOut, count(s.Status.Replicas-counted, s.Status.Replicas, mayBeTerminating))
+	}
+	return status
 }
+
+// mayBeTerminating ends the message of a StatefulSet that only its pods can show to be ready.
+const mayBeTerminating = "pods are terminating or have an intermediate revision"
 
 func statefulSetRollout(s *appsv1.StatefulSet) rollout {
 	r := replicated(s.Spec.Replicas, s.Status.Replicas, s.Status.AvailableReplicas)

@@ -75,7 +75,7 @@ func TestOfStatefulSet(t *testing.T) {
 		{"with its partition not done", spec(`rollingUpdate: {partition: 1}`) + `updateRevision: b, updatedReplicas: 1, ` + up, rolling("1 of 2 pods updated")},
 		{"with a partition above its size", spec(`rollingUpdate: {partition: 9}`) + `updateRevision: b, ` + up, ready("rolled out")},
 		{"rolling back its partition", spec(`rollingUpdate: {partition: 2}`) + `updateRevision: a, updatedReplicas: 2, ` + up, rolling("2 of 3 pods updated")},
-		{"OnDelete with old pods available", spec(`type: OnDelete`) + `updateRevision: b, ` + up, ready("StatefulSet shop/web: 3 of 3 pods have an older revision and await deletion")},
+		{"OnDelete with old pods available", spec(`type: OnDelete`) + `updateRevision: b, currentReplicas: 3, ` + up, ready("StatefulSet shop/web: 3 of 3 pods have an older revision and await deletion")},
 		{"OnDelete with a pod missing", spec(`type: OnDelete`) + `replicas: 2, availableReplicas: 2}`, rolling("2 of 3 pods created")},
 	})
 }

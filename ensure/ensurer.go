@@ -57,6 +57,7 @@ type ensurerOptions struct {
 func New(c client.Client, fieldManager string, opts ...EnsurerOption) *Ensurer {
 	e := &Ensurer{}
 	e.cluster.Client, e.cluster.Manager, e.requeueAfter = c, fieldManager, defaultRequeueAfter
+	e.judge.Cluster = &e.cluster
 	applyOptions(&e.ensurerOptions, opts)
 	invalid := metav1validation.ValidateFieldManager(fieldManager, field.NewPath("fieldManager"))
 	switch {
@@ -116,8 +117,7 @@ func WithFilteredCache() EnsurerOption {
 }
 
 // WithExplain makes [Set.Finish] ask a [readiness.Explainer] why a workload is not
-// ready. Use [WithAPIReader] with it: a manager's client would otherwise start
-// to cache every Pod.
+// ready, once its rollout has stopped advancing. Pods and events are listed past the cache.
 func WithExplain(opts ...readiness.Option) EnsurerOption {
 	return func(e *ensurerOptions) { e.judge.Explains, e.judge.Options = true, opts }
 }
@@ -144,8 +144,8 @@ func WithHook(hook func(context.Context, Change)) EnsurerOption {
 
 // WithRequeueAfter sets how soon [Set.Finish] asks to be called again while the
 // set is not ready. The default is five seconds. Zero leaves it to your watches,
-// except where no event would come: for [IfInstalled], say, or while a workload
-// that has crashed must show that it stays up.
+// except where no event would come: for [IfInstalled], say, to explain a rollout that
+// has stopped, or while a workload that has crashed must show that it stays up.
 func WithRequeueAfter(delay time.Duration) EnsurerOption {
 	return func(e *ensurerOptions) { e.requeueAfter = max(delay, 0) }
 }

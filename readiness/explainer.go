@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// For eagerTime after a change of spec, or after a workload was last ready, every call looks at the pods.
+	// For eagerTime after a workload has changed, advanced or been ready, every call looks at the pods, unless it is advancing.
 	eagerTime = time.Minute
 	// longestPause bounds the mean time between two looks after that.
 	longestPause = 5 * time.Minute
@@ -27,6 +27,8 @@ const (
 // An Explainer is [Explain] with a memory, for a controller that asks about the
 // same workloads on every reconcile. ensure.WithExplain uses one.
 //
+//   - A rollout costs no request for as long as it advances. Its pods are looked at once it has stood
+//     still for seven seconds, or one of them has stopped being available. See [Explainer.NextLook].
 //   - A workload that stays stuck is looked at less and less often, down to about once in
 //     five minutes. A change of its spec or of its own status is looked into at once.
 //   - A cause keeps its message and its state through restarts, replaced pods and errors.
@@ -48,12 +50,13 @@ type workloadKey struct {
 type tracked struct {
 	mu sync.Mutex
 	history
-	since    time.Time // when the generation changed, or the workload was last ready
-	plain    Status    // what Of said at the last look
-	answer   Status
-	failed   bool // the last look met an error that may pass
-	nextLook time.Time
-	jitter   *rand.Rand // seeded by its name, so that the same history gives the same answers
+	since      time.Time // when the workload last changed, advanced or was ready
+	plain      Status    // what Of said at the last look
+	answer     Status
+	failed     bool // the last look met an error that may pass
+	isTroubled bool // the last look at the pods found more than healthy ones show
+	nextLook   time.Time
+	jitter     *rand.Rand // seeded by its name, so that the same history gives the same answers
 }
 
 // workloadKeyOf reports whether obj is of a kind whose explanations are worth remembering.
@@ -84,6 +87,22 @@ func (x *Explainer) NeedsCheck(obj client.Object) bool {
 	key, isWorkload := workloadKeyOf(obj)
 	isTracked := isWorkload && x.find(key) != nil
 	return isTracked || hasOrdinals(obj)
+}
+
+// NextLook returns when to call [Explainer.Explain] again for a rollout that it has left alone so
+// far, or the zero time. No watch announces that a rollout has stopped. It sends no request.
+func (x *Explainer) NextLook(obj client.Object) time.Time {
+	key, _ := workloadKeyOf(obj)
+	c := x.find(key)
+	if c == nil {
+		return time.Time{}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.isTroubled || !c.isAdvancing(c.plain, time.Now()) {
+		return time.Time{}
+	}
+	return c.stallAt
 }
 
 // Explain is the function [Explain], with what the Explainer remembers of obj.
@@ -120,6 +139,12 @@ func (x *Explainer) Explain(ctx context.Context, r client.Reader, obj client.Obj
 // update looks at the pods, unless the last answer will do.
 func (c *tracked) update(ctx context.Context, e *inspector, obj client.Object, plain Status) error {
 	isNew := obj.GetUID() != c.uid || obj.GetGeneration() != c.generation || c.since.IsZero()
+	c.follow(obj, e.now)
+	c.note(obj, plain, e.now)
+	if !c.isTroubled && c.isAdvancing(plain, e.now) {
+		c.since, c.plain, c.answer, c.cause, c.nextLook = e.now, plain, plain, finding{}, time.Time{}
+		return nil
+	}
 	if !plain.Ready() {
 		c.readySince = time.Time{}
 	} else if c.readySince.IsZero() {
@@ -128,7 +153,7 @@ func (c *tracked) update(ctx context.Context, e *inspector, obj client.Object, p
 	if !isNew && c.answerHolds(e.now, plain) {
 		return nil
 	}
-	if isNew || c.answer.Ready() {
+	if isNew || c.answer.Ready() && plain != c.plain {
 		c.since = e.now
 	}
 
@@ -138,6 +163,9 @@ func (c *tracked) update(ctx context.Context, e *inspector, obj client.Object, p
 		found.State = Failed
 	}
 	c.plain, c.answer, c.failed = plain, found.Status, err != nil && mayPass(err)
+	if plain.Reason != ReasonNotObserved {
+		c.isTroubled = found.weight > stage || c.recurring.requiredUptime > 0
+	}
 	c.nextLook = e.now.Add(c.pause(e))
 	return err
 }
@@ -145,7 +173,8 @@ func (c *tracked) update(ctx context.Context, e *inspector, obj client.Object, p
 // answerHolds reports whether the last answer will do for the same generation.
 func (c *tracked) answerHolds(now time.Time, plain Status) bool {
 	if c.answer.Ready() {
-		return plain == c.plain && !c.failed // its ordinals have been checked
+		// Its pods have been checked. Soon after a change, the next one may be deleted without a trace in the status.
+		return plain == c.plain && !c.failed && (!strings.HasSuffix(plain.Message, mayBeTerminating) || now.Sub(c.since) > eagerTime)
 	}
 	if !now.Before(c.nextLook) {
 		return false
@@ -167,8 +196,8 @@ func (c *tracked) answerHolds(now time.Time, plain Status) bool {
 	return plain == c.plain
 }
 
-// pause returns how long the answer may be given without another look. A cause
-// that is still Progressing is the likelier to give way to another.
+// pause returns how long the answer may be given without another look. A cause that
+// is still Progressing is the likelier to give way to another, and more so if there is none.
 func (c *tracked) pause(e *inspector) time.Duration {
 	age := e.now.Sub(c.since)
 	if age < eagerTime {
@@ -176,6 +205,9 @@ func (c *tracked) pause(e *inspector) time.Duration {
 	}
 	if c.answer.State != Failed && age < longestPause {
 		age /= 4
+		if !c.isTroubled {
+			age /= 2
+		}
 	}
 	// Workloads that got stuck together must not all be looked at together.
 	pause := time.Duration(float64(min(age, longestPause)) * (0.5 + c.jitter.Float64()))

@@ -123,6 +123,74 @@ func TestAnExplainerHeedsAChangeAtOnce(t *testing.T) {
 	}
 }
 
+func TestAnExplainerLooksOnlyOnceARolloutStops(t *testing.T) {
+	// A step is a workload's pods, those that are updated, and those that are available. Each takes five seconds.
+	type step [3]int
+	for _, tc := range []struct {
+		name, kind string
+		steps      []step
+		firstLook  int // the index of that step, or -1
+	}{
+		{"created", "Deployment", []step{{3, 3, 0}, {3, 3, 1}, {3, 3, 2}, {3, 3, 3}}, -1},
+		{"updated", "Deployment", []step{{4, 1, 3}, {4, 1, 4}, {3, 1, 3}, {4, 2, 3}, {4, 3, 3}, {4, 3, 4}, {3, 3, 3}}, -1},
+		{"scaled up", "Deployment", []step{{3, 3, 1}, {3, 3, 2}, {3, 3, 3}}, -1},
+		{"scaled down", "StatefulSet", []step{{5, 5, 5}, {4, 4, 4}, {3, 3, 3}}, -1},
+		{"updated", "StatefulSet", []step{{3, 0, 2}, {3, 1, 2}, {3, 1, 3}, {2, 1, 2}, {3, 2, 2}, {3, 2, 3}, {3, 3, 2}, {3, 3, 3}}, -1},
+		{"updated", "DaemonSet", []step{{3, 0, 2}, {3, 1, 2}, {3, 1, 3}, {3, 2, 2}, {3, 2, 3}, {3, 3, 2}, {3, 3, 3}}, -1},
+		{"standing still", "Deployment", []step{{4, 1, 3}, {4, 1, 4}, {4, 1, 4}, {4, 1, 4}}, 3},
+		{"going in circles", "Deployment", []step{{3, 0, 3}, {4, 1, 3}, {3, 0, 3}, {4, 1, 3}}, 3},
+		{"losing a new pod", "Deployment", []step{{3, 3, 0}, {3, 3, 2}, {3, 3, 1}}, 2},
+		{"losing one as the last old pod goes", "Deployment", []step{{4, 3, 1}, {4, 3, 4}, {3, 3, 2}}, 2},
+		{"with a new pod that starts twice", "Deployment", []step{{4, 1, 3}, {4, 1, 4}, {4, 1, 3}, {4, 1, 4}}, 3},
+		{"down from the first", "StatefulSet", []step{{3, 3, 0}}, 0},
+	} {
+		t.Run(tc.kind+" "+tc.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var x readiness.Explainer
+				r := &counting{Reader: scene{t}.client()}
+				explain := func(status string) client.Object {
+					workload := parse(t, "apps/v1 "+tc.kind, `spec: {replicas: 3, `+selector+`}, status: {`+status+`}`)
+					_, err := x.Explain(t.Context(), r, workload)
+					must(t, err)
+					return workload
+				}
+				explain(`observedGeneration: 1`)
+				firstLook := -1
+				for i, s := range tc.steps {
+					workload := explain(fmt.Sprintf(`observedGeneration: 2, replicas: %d, updatedReplicas: %d, availableReplicas: %d,
+						desiredNumberScheduled: 3, updatedNumberScheduled: %[2]d, numberAvailable: %[3]d`, s[0], s[1], s[2]))
+					if r.lists > 0 {
+						firstLook = i
+						break
+					}
+					if wait := time.Until(x.NextLook(workload)); !readiness.Of(workload).Ready() && (wait <= 0 || wait > 7*time.Second) {
+						t.Errorf("after step %d, the next look is in %v", i, wait)
+					}
+					<-time.After(5 * time.Second)
+				}
+				equal(t, tc.firstLook, firstLook)
+			})
+		})
+	}
+}
+
+// The second update leaves pods that the status cannot tell from terminating ones.
+func TestPodsThatAwaitDeletionCostNothingAtRest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var x readiness.Explainer
+		r := &counting{Reader: scene{t}.client(scene{t}.pod("web-0", "web", `controller-revision-hash: b`, podReady))}
+		set := parse(t, "apps/v1 StatefulSet", `metadata: {uid: web}, spec: {updateStrategy: {type: OnDelete}, `+selector+`},
+			status: {observedGeneration: 2, replicas: 1, availableReplicas: 1, currentRevision: a, updateRevision: c}`)
+		for _, wantLists := range []int{1, 2, 2, 2} {
+			got, err := x.Explain(t.Context(), r, set)
+			must(t, err)
+			equal(t, true, got.Ready())
+			equal(t, wantLists, r.lists)
+			<-time.After(40 * time.Second)
+		}
+	})
+}
+
 func TestAnExplanationOutlivesAnError(t *testing.T) {
 	for _, tc := range []struct{ situation, failing string }{
 		{"pull-404", "ReplicaSet"},

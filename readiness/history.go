@@ -27,6 +27,7 @@ type history struct {
 	generation      int64
 	generationSince time.Time
 	hadOrdinals     bool // when it was last ready, or since
+	progress             // only an Explainer follows it
 
 	cause         finding   // the last one found for this generation
 	causeIsDetail bool      // it says more than a pod's status always shows
@@ -38,16 +39,21 @@ type history struct {
 	wasUnready  bool      // so that readySince is the time of a change
 }
 
-// look explains obj, of which Of says plain. Along with an error it returns the status as far as it is known.
-func (h *history) look(ctx context.Context, e *inspector, obj client.Object, plain Status, minUptime time.Duration) (finding, error) {
+// follow forgets what held only for an earlier object or generation.
+func (h *history) follow(obj client.Object, now time.Time) {
 	if obj.GetUID() != h.uid {
 		*h = history{uid: obj.GetUID()}
 	}
 	if obj.GetGeneration() != h.generation {
-		h.generation, h.generationSince = obj.GetGeneration(), e.now
-		h.cause, h.readySince = finding{}, time.Time{}
+		h.generation, h.generationSince = obj.GetGeneration(), now
+		h.cause, h.readySince, h.progress = finding{}, time.Time{}, progress{}
 	}
 	h.hadOrdinals = h.hadOrdinals || hasOrdinals(obj)
+}
+
+// look explains obj, of which Of says plain. Along with an error it returns the status as far as it is known.
+func (h *history) look(ctx context.Context, e *inspector, obj client.Object, plain Status, minUptime time.Duration) (finding, error) {
+	h.follow(obj, e.now)
 	e.checksOrdinals, e.generationSince = e.checksOrdinals || h.hadOrdinals, h.generationSince
 
 	found, err := e.explain(ctx, obj, plain)
@@ -90,7 +96,7 @@ func (h *history) confirm(ctx context.Context, e *inspector, obj client.Object, 
 	if short := e.uptimeShortfall(ctx, obj, h, minUptime); short.weight != noCause {
 		return short
 	}
-	h.cause, h.recurring, h.hadOrdinals = finding{}, finding{}, hasOrdinals(obj)
+	h.cause, h.recurring, h.hadOrdinals, h.progress = finding{}, finding{}, hasOrdinals(obj), progress{}
 	return found
 }
 

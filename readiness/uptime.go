@@ -28,7 +28,8 @@ var podControllerKinds = []schema.GroupKind{deploymentKind, daemonSetKind, state
 // its start to its crash. Where the pods cannot be listed, it goes by how long the
 // object has been seen ready.
 func (e *inspector) uptimeShortfall(ctx context.Context, obj client.Object, h *history, minUptime time.Duration) finding {
-	if minUptime == 0 && h.recurring.requiredUptime == 0 {
+	mayHaveCrashed := h.recurring.requiredUptime > 0 || h.hasRelapsed
+	if minUptime == 0 && !mayHaveCrashed {
 		return finding{}
 	}
 	kind := builtInKind(obj)
@@ -49,13 +50,9 @@ func (e *inspector) uptimeShortfall(ctx context.Context, obj client.Object, h *h
 	if !lacksReadinessProbe(&s.Spec.Template.Spec) || time.Duration(s.Spec.MinReadySeconds)*time.Second >= minUptime {
 		minUptime = 0
 	}
-	if minUptime == 0 && h.recurring.requiredUptime == 0 {
-		return finding{}
-	}
-
 	// A pod that crashes or is replaced changes its workload's status.
 	changed := lastWrite(obj, "status")
-	if h.recurring.requiredUptime == 0 && !changed.IsZero() && e.now.Sub(changed) > max(minUptime, longestBriefRun) {
+	if !mayHaveCrashed && (minUptime == 0 || !changed.IsZero() && e.now.Sub(changed) > max(minUptime, longestBriefRun)) {
 		return finding{}
 	}
 

@@ -79,14 +79,7 @@ func deploymentProgress(d *appsv1.Deployment) Status {
 	if d.Status.ObservedGeneration < d.Generation {
 		return notObserved()
 	}
-	desired := ptr.Deref(d.Spec.Replicas, 1)
-	s := rollout{
-		desired:   desired,
-		toUpdate:  desired,
-		existing:  d.Status.Replicas,
-		updated:   d.Status.UpdatedReplicas,
-		available: d.Status.AvailableReplicas,
-	}.status()
+	s := deploymentRollout(d).status()
 	if s.Ready() {
 		if d.Status.UnavailableReplicas == 0 {
 			return s
@@ -104,6 +97,12 @@ func deploymentProgress(d *appsv1.Deployment) Status {
 		}
 	}
 	return s
+}
+
+func deploymentRollout(d *appsv1.Deployment) rollout {
+	r := replicated(d.Spec.Replicas, d.Status.Replicas, d.Status.AvailableReplicas)
+	r.updated, r.toUpdate = d.Status.UpdatedReplicas, r.desired
+	return r
 }
 
 // newReplicaSetRefusal returns why the controller cannot create the ReplicaSet for
@@ -135,17 +134,15 @@ func daemonSet(d *appsv1.DaemonSet) Status {
 	if empty || d.Status.ObservedGeneration < d.Generation {
 		return notObserved()
 	}
-	r := rollout{
-		desired:   d.Status.DesiredNumberScheduled,
-		toUpdate:  d.Status.DesiredNumberScheduled,
-		existing:  d.Status.DesiredNumberScheduled, // at most one pod is counted per node
-		updated:   d.Status.UpdatedNumberScheduled,
-		available: d.Status.NumberAvailable,
-	}
 	if d.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType {
-		return r.onDeleteStatus(d)
+		return daemonSetRollout(d).onDeleteStatus(d)
 	}
-	return r.status()
+	return daemonSetRollout(d).status()
+}
+
+func daemonSetRollout(d *appsv1.DaemonSet) rollout {
+	nodes := d.Status.DesiredNumberScheduled // at most one pod is counted on each
+	return rollout{desired: nodes, toUpdate: nodes, existing: nodes, updated: d.Status.UpdatedNumberScheduled, available: d.Status.NumberAvailable}
 }
 
 func statefulSet(s *appsv1.StatefulSet) Status {

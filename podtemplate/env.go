@@ -9,37 +9,94 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// orderEnv makes the references of overridden variables resolve. The kubelet
-// expands $(X) only from the variables before it, and an overridden variable
-// stays in the base's place, which may be ahead of X. So X moves up, with
-// whatever it needs in turn. Nothing moves down, which could break a reference
-// that the base relies on.
-func orderEnv(base, merged reflect.Value, slots []slot) reflect.Value {
-	before, env := itemsOf[corev1.EnvVar](base), itemsOf[corev1.EnvVar](merged)
-	needs := forwardNeeds(before, env, slots)
-	if needs == nil {
-		return merged
+// resolveEnv makes the references of overridden variables resolve.
+func resolveEnv(base, merged reflect.Value, slots []slot) (reflect.Value, error) {
+	before := itemsOf[corev1.EnvVar](base)
+	env, slots, err := keepExtended(before, itemsOf[corev1.EnvVar](merged), slots)
+	if err != nil {
+		return merged, err
 	}
-	addBackwardNeeds(needs, env)
+	if needs := forwardNeeds(before, env, slots); needs != nil {
+		addBackwardNeeds(needs, env)
+		env, err = orderEnv(env, needs)
+	}
+	return reflect.ValueOf(env), err
+}
 
+// keepExtended puts the base's variable back in front of an override that refers to
+// it, as in "PATH: $(PATH):/opt". Both stay, as the first may have a valueFrom.
+func keepExtended(before, env []corev1.EnvVar, slots []slot) ([]corev1.EnvVar, []slot, error) {
+	overrides := func(s slot) bool { return s.overlay && s.base != none && !s.dropped }
+	extends := func(i int) bool {
+		if !overrides(slots[i]) || env[i].Value == before[slots[i].base].Value {
+			return false
+		}
+		for name := range expansions(env[i].Value) {
+			if name == env[i].Name {
+				return true
+			}
+		}
+		return false
+	}
+	needed := false
+	for i := range env {
+		needed = needed || extends(i)
+	}
+	if !needed {
+		return env, slots, nil
+	}
+
+	var kept []corev1.EnvVar
+	var keptSlots []slot
+	isExtended := map[string]bool{} // by the overlay's first variable of each name
+	for i, s := range slots {
+		switch extended, seen := isExtended[env[i].Name]; {
+		case !overrides(s):
+		case extended:
+			return nil, nil, within(keyStep("name", env[i].Name), listedTwice())
+		case !seen:
+			isExtended[env[i].Name] = extends(i)
+			if isExtended[env[i].Name] {
+				kept, keptSlots = append(kept, before[s.base]), append(keptSlots, slot{base: s.base, extended: true})
+			}
+		}
+		kept, keptSlots = append(kept, env[i]), append(keptSlots, s)
+	}
+	return kept, keptSlots, nil
+}
+
+// orderEnv puts each variable after those that it needs. The kubelet expands $(X)
+// only from the variables before it, and an overridden variable stays in the
+// base's place, which may be ahead of X. So X moves up, with whatever it needs in
+// turn. Nothing moves down, which could break a reference that the base relies on.
+func orderEnv(env []corev1.EnvVar, needs [][]int) ([]corev1.EnvVar, error) {
 	ordered := make([]corev1.EnvVar, 0, len(env))
-	visited := make([]bool, len(env))
-	var place func(i int)
-	place = func(i int) {
-		if visited[i] { // already placed, or part of a cycle, which no order resolves
-			return
+	visited, placed := make([]bool, len(env)), make([]bool, len(env))
+	var place func(i int) error
+	place = func(i int) error {
+		switch {
+		case placed[i]:
+			return nil
+		case visited[i]:
+			return within(keyStep("name", env[i].Name), problemAt(0,
+				"refers to itself through another variable, which no order resolves; write the value out, or refer to its own name to extend it"))
 		}
 		visited[i] = true
 		slices.Sort(needs[i])
 		for _, j := range needs[i] {
-			place(j)
+			if err := place(j); err != nil {
+				return err
+			}
 		}
-		ordered = append(ordered, env[i])
+		ordered, placed[i] = append(ordered, env[i]), true
+		return nil
 	}
 	for i := range env {
-		place(i)
+		if err := place(i); err != nil {
+			return nil, err
+		}
 	}
-	return reflect.ValueOf(ordered)
+	return ordered, nil
 }
 
 // forwardNeeds lists, for each overridden variable, the later ones that it
@@ -56,7 +113,9 @@ func forwardNeeds(before, env []corev1.EnvVar, slots []slot) [][]int {
 			if first == nil {
 				first = make(map[string]int, len(env))
 				for j := len(env) - 1; j >= 0; j-- {
-					first[env[j].Name] = j
+					if !slots[j].extended {
+						first[env[j].Name] = j
+					}
 				}
 			}
 			if j := first[name]; j > i && (slots[j].base == none || env[i].Value != before[s.base].Value) {
@@ -72,7 +131,7 @@ func forwardNeeds(before, env []corev1.EnvVar, slots []slot) [][]int {
 
 // addBackwardNeeds adds what must stay ahead of each variable for all to keep
 // their values: those it refers to, and an earlier one of its name together
-// with that one's readers.
+// with that one's other readers.
 func addBackwardNeeds(needs [][]int, env []corev1.EnvVar) {
 	latest := make(map[string]int, len(env))
 	readers := make([][]int, len(env))
@@ -83,7 +142,8 @@ func addBackwardNeeds(needs [][]int, env []corev1.EnvVar) {
 			}
 		}
 		if j, ok := latest[v.Name]; ok {
-			needs[i] = append(append(needs[i], j), readers[j]...)
+			others := slices.DeleteFunc(readers[j], func(reader int) bool { return reader == i })
+			needs[i] = append(append(needs[i], j), others...)
 		}
 		latest[v.Name] = i
 	}

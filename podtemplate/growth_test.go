@@ -31,6 +31,7 @@ var growthCases = []growthCase{
 	{name: "UDP ports", in: ports, base: `{name: p#, containerPort: #, protocol: UDP}`, overlay: `{name: p#, containerPort: #}`},
 	{name: "volumes", in: podList("volumes"), base: `{name: v#, emptyDir: {}}`, overlay: `{name: v#, secret: {secretName: s}}`},
 	{name: "env vars", in: vars, base: `{name: V#}`, overlay: `{name: V#, value: $(V@)}, {name: V@}`},
+	{name: "extended env vars", in: vars, base: `{name: V#}`, overlay: `{name: V#, value: $(V#)x}`},
 	{name: "keys", in: labelsOf, base: `k#: a`, overlay: `k#: b`},
 	{name: "spread constraints", in: podList("topologySpreadConstraints"),
 		base: `{topologyKey: k#, whenUnsatisfiable: DoNotSchedule}`, overlay: `{topologyKey: k#, maxSkew: 2}`},

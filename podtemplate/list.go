@@ -8,10 +8,8 @@ import (
 )
 
 func (m Merger) mergeList(s *schema, dst, src reflect.Value, e *edit) error {
-	if src.Len() == 0 && (e == nil || len(e.deletes) == 0) {
-		return nil
-	}
 	switch {
+	case src.Len() == 0 && e == nil: // only a patch can tell an empty list from none
 	case s.keyed != nil:
 		return m.mergeKeyed(s, dst, src, e)
 	case s.setting == argsSetting && m.AppendArgs, s.setting == commandSetting && m.AppendCommand:
@@ -27,8 +25,10 @@ func (m Merger) mergeList(s *schema, dst, src reflect.Value, e *edit) error {
 
 // A slot tells where an item of a merged list came from.
 type slot struct {
-	base    int  // its index in the base's list, or none
-	overlay bool // the overlay names it
+	base     int  // its index in the base's list, or none
+	overlay  bool // the overlay names it
+	dropped  bool // a patch deleted or replaced the base's item
+	extended bool // it is an env var of the base that the next one extends
 }
 
 const none = -1
@@ -63,6 +63,7 @@ func (m Merger) mergeKeyed(s *schema, dst, src reflect.Value, e *edit) error {
 	deleted := k.selected(dst, e)
 	for _, i := range deleted {
 		out.Index(i).SetZero()
+		slots[i].dropped = true
 	}
 
 	for i, target := range targets {
@@ -70,6 +71,7 @@ func (m Merger) mergeKeyed(s *schema, dst, src reflect.Value, e *edit) error {
 			continue
 		}
 		slots[target].overlay = true
+		slots[target].dropped = slots[target].dropped || e.item(i).drops()
 		to, from := out.Index(target), src.Index(i)
 		if err := m.merge(s.elem, to, from, e.item(i)); err != nil {
 			return within(k.step(from, i), err)
@@ -90,7 +92,9 @@ func (m Merger) mergeKeyed(s *schema, dst, src reflect.Value, e *edit) error {
 		})
 	}
 	if k.afterMerge != nil {
-		out = k.afterMerge(dst, out, slots)
+		if out, err = k.afterMerge(dst, out, slots); err != nil {
+			return err
+		}
 	}
 	if s.setting == initContainersSetting && m.InitContainersFirst {
 		existing := out.Len() - (size - kept)

@@ -32,8 +32,8 @@ type keyedList struct {
 	complete func(base, overlay reflect.Value) reflect.Value
 	// pairFirst pairs some items, by setting their targets, before keys pair the rest.
 	pairFirst func(base, overlay reflect.Value, targets []int) error
-	// afterMerge returns the merged list with items moved or removed.
-	afterMerge func(base, merged reflect.Value, slots []slot) reflect.Value
+	// afterMerge returns the merged list with items added, moved or removed.
+	afterMerge func(base, merged reflect.Value, slots []slot) (reflect.Value, error)
 }
 
 // repeats says what becomes of items of one overlay that share a key.
@@ -47,7 +47,7 @@ const (
 
 // keyedLists holds, by item type, the rules of a merge that go beyond the API's keys.
 var keyedLists = map[reflect.Type]keyedList{
-	reflect.TypeFor[corev1.EnvVar]():               {repeats: keepRepeats, afterMerge: orderEnv},
+	reflect.TypeFor[corev1.EnvVar]():               {repeats: keepRepeats, afterMerge: resolveEnv},
 	reflect.TypeFor[corev1.HostAlias]():            {repeats: keepRepeats},
 	reflect.TypeFor[corev1.LocalObjectReference](): {repeats: foldRepeats},
 	reflect.TypeFor[corev1.ResourceClaim]():        {field: "name"}, // its key is in the API's schema, and in no tag

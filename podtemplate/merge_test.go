@@ -76,9 +76,9 @@ var mergeCases = []mergeCase{
 		base:    `resources: {requests: {cpu: 1, memory: 1Gi}, limits: {memory: 1Gi}}`,
 		overlay: `resources: {requests: {cpu: 0}, limits: {cpu: 2}}`,
 		want:    `resources: {requests: {cpu: 0, memory: 1Gi}, limits: {cpu: 2, memory: 1Gi}}`},
-	{name: "empty lists and objects change nothing", in: app,
+	{name: "empty objects, and empty lists that are merged, change nothing", in: app,
 		base:    `args: [a], env: [{name: A, value: a}], securityContext: {runAsUser: 1}, resources: {limits: {cpu: 1}}`,
-		overlay: `args: [], env: [{name: A, valueFrom: {}}, {}], ports: [], securityContext: {}, resources: {limits: {}}`},
+		overlay: `env: [{name: A, valueFrom: {}}, {}], ports: [], securityContext: {}, resources: {limits: {}}`},
 	{name: "an empty object creates nothing", in: app,
 		overlay: `livenessProbe: {}, securityContext: {capabilities: {add: []}}, lifecycle: {preStop: {}}`},
 	{name: "a pointer to zero sets the value", in: pod,
@@ -160,11 +160,25 @@ var mergeCases = []mergeCase{
 		base: `{name: A, value: a}, {name: B, value: b}`, overlay: `{name: A, value: $(B)}`, want: `{name: B, value: b}, {name: A, value: $(B)}`},
 	{name: "a restated variable comes after the new one that it refers to", in: vars,
 		base: `{name: A, value: $(X)}`, overlay: `{name: X, value: x}, {name: A, value: $(X)}`, want: `{name: X, value: x}, {name: A, value: $(X)}`},
-	{name: "escaped, unclosed, unknown and own references move nothing", in: vars,
-		base: `{name: A, value: a}`, overlay: `{name: X, value: x}, {name: A, value: "$$(X) $X $(Z) $(A) $(X $"}`,
-		want: `{name: A, value: "$$(X) $X $(Z) $(A) $(X $"}, {name: X, value: x}`},
-	{name: "a cycle loses no variable", in: vars,
-		base: `{name: A, value: a}`, overlay: `{name: X, value: $(A)}, {name: A, value: $(X)}`, want: `{name: X, value: $(A)}, {name: A, value: $(X)}`},
+	{name: "escaped, unclosed and unknown references move nothing", in: vars,
+		base: `{name: A, value: a}`, overlay: `{name: X, value: x}, {name: A, value: "$$(X) $X $(Z) $$(A) $(X $"}`,
+		want: `{name: A, value: "$$(X) $X $(Z) $$(A) $(X $"}, {name: X, value: x}`},
+	{name: "a variable that refers to itself extends the base's, for its readers too", in: vars,
+		base: `{name: A, value: a}, {name: B, value: $(A)}`, overlay: `{name: A, value: $(A) x}`,
+		want: `{name: A, value: a}, {name: A, value: $(A) x}, {name: B, value: $(A)}`},
+	{name: "a value from a Secret is extended", in: vars,
+		base: `{name: A, valueFrom: {secretKeyRef: {name: s, key: k}}}`, overlay: `{name: A, value: "x:$(A)"}`,
+		want: `{name: A, valueFrom: {secretKeyRef: {name: s, key: k}}}, {name: A, value: "x:$(A)"}`},
+	{name: "an extension is extended", in: vars,
+		base: `{name: A, value: a}, {name: A, value: $(A)b}`, overlay: `{name: A, value: $(A)c}`,
+		want: `{name: A, value: a}, {name: A, value: $(A)b}, {name: A, value: $(A)c}`},
+	{name: "an overlay extends twice", in: vars,
+		base: `{name: A, value: a}`, overlay: `{name: A, value: $(A)b}, {name: A, value: $(A)c}`,
+		want: `{name: A, value: a}, {name: A, value: $(A)b}, {name: A, value: $(A)c}`},
+	{name: "an extension moves up for its reader, with what it needs", in: vars,
+		base: `{name: B, value: b}, {name: A, value: a}`, overlay: `{name: X, value: x}, {name: A, value: $(A)$(X)}, {name: B, value: $(A)}`,
+		want: `{name: A, value: a}, {name: X, value: x}, {name: A, value: $(A)$(X)}, {name: B, value: $(A)}`},
+	{name: "a new variable may extend one from envFrom", in: vars, overlay: `{name: A, value: $(A)x}`, want: `{name: A, value: $(A)x}`},
 	{name: "of two variables with one name, the one that counts is overridden", in: vars,
 		base: `{name: A, value: a}, {name: A, value: b}`, overlay: `{name: A, value: c}`, want: `{name: A, value: a}, {name: A, value: c}`},
 	{name: "an overlay's two variables with one name both stay", in: vars,
@@ -262,8 +276,8 @@ func TestMerge(t *testing.T) {
 }
 
 func TestMergeIgnoresZeroValues(t *testing.T) {
-	base := template(t, pod(`hostNetwork: true, hostname: h, containers: [{name: app, image: i, env: [{name: A, value: a}]}]`))
-	overlay := template(t, pod(`hostNetwork: false, hostname: "", containers: [{name: app, image: "", env: [{name: A, value: ""}]}]`))
+	base := template(t, pod(`hostNetwork: true, hostname: h, containers: [{name: app, image: i, args: [a], env: [{name: A, value: a}]}]`))
+	overlay := template(t, pod(`hostNetwork: false, hostname: "", containers: [{name: app, image: "", args: [], env: [{name: A, value: ""}]}]`))
 	expect(t, "Merge", base)(Merge(base, overlay))
 }
 
@@ -300,6 +314,12 @@ func TestMergeErrors(t *testing.T) {
 			want: "spec.initContainers[name=proxy]: the name is also used in containers"},
 		{name: "a container without a name", in: pod, base: known, overlay: `containers: [{image: i}]`, want: "has no name"},
 		{name: "a new port without a number", in: ports, overlay: `{name: http}`, want: "spec.containers[name=app].ports[0]"},
+		{name: "a variable that refers to itself through a new one", in: vars, base: `{name: A, value: a}`, overlay: `{name: X, value: $(A)}, {name: A, value: $(X)}`,
+			want: "spec.containers[name=app].env[name=A]: refers to itself through another variable"},
+		{name: "a variable that refers to itself through the base's", in: vars, base: `{name: A, value: a}, {name: B, value: $(A)}`, overlay: `{name: A, value: $(B)}`,
+			want: "env[name=A]: refers to itself through another variable"},
+		{name: "an extension that would lose one of the base's two values", in: vars, base: `{name: A, value: a}, {name: A, value: b}`,
+			overlay: `{name: A, value: $(A)c}, {name: A, value: $(A)d}`, want: "env[name=A]: is listed twice"},
 		{name: "a volume listed twice", in: pod, overlay: `volumes: [{name: v}, {name: v}]`, want: "spec.volumes[name=v]: is listed twice"},
 		{name: "a port name listed twice", in: ports, overlay: `{name: a, containerPort: 1}, {name: a, containerPort: 2}`, want: "ports[name=a]: is listed twice"},
 		{name: "a request above the base's limit", in: app, base: `resources: {limits: {memory: 1Gi}}`, overlay: `resources: {requests: {memory: 2Gi}}`,

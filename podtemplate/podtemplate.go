@@ -70,7 +70,8 @@ type Merger struct {
 // and maps merge field by field. Lists with a key, such as containers, env and
 // volumes, merge item by item and get new items at the end. Tolerations and
 // envFrom are added to. Other lists are replaced. Where fields exclude each
-// other, only the overlay's choice is left.
+// other, only the overlay's choice is left. An env var that refers to itself, as
+// "$(PATH):/opt" does, comes right after the base's, and so extends it.
 //
 // It is an error if a new container has no image, which is how a mistyped name
 // shows, if a list item lacks its key or repeats one that must be unique, or if
@@ -87,7 +88,8 @@ func Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplateSpec) (cor
 // to null is removed. An object or list item that holds "$patch: delete" is
 // removed, and one that holds "$patch: replace" takes the place of the base's.
 // A list with an item that is only "$patch: replace" replaces the base's list.
-// A false, 0 or "" that is written out is set.
+// A false, 0 or "" that is written out is set, and [] empties a list that is
+// replaced whole, such as args.
 //
 // Unknown fields, repeated keys, values of the wrong type and a second document
 // are errors that give the path and the line. So is a key with nothing after it,

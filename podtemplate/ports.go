@@ -69,7 +69,7 @@ func completePorts(base, overlay reflect.Value) reflect.Value {
 }
 
 // dropDisplacedPorts removes a base port whose number a renumbered one has taken.
-func dropDisplacedPorts(base, merged reflect.Value, slots []slot) reflect.Value {
+func dropDisplacedPorts(base, merged reflect.Value, slots []slot) (reflect.Value, error) {
 	before, ports := itemsOf[corev1.ContainerPort](base), itemsOf[corev1.ContainerPort](merged)
 	moved := map[portKey]bool{}
 	for i, s := range slots {
@@ -78,10 +78,10 @@ func dropDisplacedPorts(base, merged reflect.Value, slots []slot) reflect.Value 
 		}
 	}
 	if len(moved) == 0 {
-		return merged
+		return merged, nil
 	}
 	merged, _ = without(merged, slots, func(i int) bool {
 		return !slots[i].overlay && moved[portKeyOf(&ports[i])]
 	})
-	return merged
+	return merged, nil
 }

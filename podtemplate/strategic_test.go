@@ -53,7 +53,7 @@ func expectSameJSON(t *testing.T, what string, want corev1.PodTemplateSpec) func
 	}
 }
 
-// These are the differences that docs/podtemplate.md lists, from both sides.
+// These are the differences from strategic merge, from both sides.
 func TestDifferencesFromStrategicMerge(t *testing.T) {
 	spreads := func(items string) string { return pod("topologySpreadConstraints: [" + items + "]") }
 	tests := []struct {
@@ -70,7 +70,9 @@ func TestDifferencesFromStrategicMerge(t *testing.T) {
 		{"tolerations", pod, `tolerations: [{key: a}]`, `tolerations: [{key: b}]`, `tolerations: [{key: b}]`, `tolerations: [{key: a}, {key: b}]`},
 		{"a repeated variable", vars, `{name: A, value: a}, {name: A, value: b}`, `{name: A, value: c}`,
 			`{name: A, value: c}, {name: A, value: b}`, `{name: A, value: a}, {name: A, value: c}`},
-		{"an empty list", app, `args: [a]`, `args: []`, `args: []`, `args: [a]`},
+		{"no tolerations", pod, `tolerations: [{key: a}]`, `tolerations: []`, `tolerations: []`, `tolerations: [{key: a}]`},
+		{"a variable that refers to itself", vars, `{name: A, value: a}`, `{name: A, value: $(A)b}`,
+			`{name: A, value: $(A)b}`, `{name: A, value: a}, {name: A, value: $(A)b}`},
 		{"an empty object", pod, ``, `affinity: {}`, `affinity: {}`, ``},
 		{"a deleted object", pod, `os: {name: linux}`, `os: {$patch: delete}`, `os: {}`, ``},
 		{"replace in an item", vars, `{name: A, value: a}, {name: B}`, `{name: A, $patch: replace}, {name: C}`,

@@ -57,9 +57,14 @@ type Merger struct {
 	// strategic merge would remove every container.
 	//
 	// A patch may also hold $retainKeys, $setElementOrder and
-	// $deleteFromPrimitiveList. It is read as strictly as ever, so an unknown
-	// field, which strategic merge would pass over, is an error. Errors quote no
-	// value. Of the other settings, only AllowPrivileges can be combined with it.
+	// $deleteFromPrimitiveList. It is read as strictly as ever, so an unknown field,
+	// also one that is newer than the program's k8s.io/api, is an error. So are a
+	// malformed directive, and a value that is both in a list and in its
+	// $deleteFromPrimitiveList, for which strategic merge has no steady result.
+	// What strategic merge refuses or panics on is an error that quotes no value.
+	//
+	// The time grows with the square of a list's length, where it is otherwise
+	// linear. Of the other settings, only AllowPrivileges can be combined with it.
 	Strategic bool
 }
 
@@ -73,11 +78,36 @@ type Merger struct {
 // other, only the overlay's choice is left. An env var that refers to itself, as
 // "$(PATH):/opt" does, comes right after the base's, and so extends it.
 //
-// It is an error if a new container has no image, which is how a mistyped name
-// shows, if a list item lacks its key or repeats one that must be unique, or if
-// the inputs contradict each other, as a request above the other's limit does.
-// So is a privilege that base lacks, whichever overlay grants it.
-// All other validation is left to the API server.
+// The finer rules are:
+//
+//   - An empty list or struct changes nothing, except that an empty struct picks a
+//     variant, as "emptyDir: {}" does, and creates a label selector.
+//   - Another driver of a volume, resource of a resourceFieldRef or kind of data
+//     source replaces its whole struct, as it gives the other fields their meaning.
+//     Another profile type drops localhostProfile.
+//   - Of two env vars with one name the last is overridden, as the container sees that.
+//   - A port goes by its name, or else by its number and protocol. One that is
+//     renumbered replaces the base's port with that number and protocol.
+//   - A topology spread constraint goes by its topologyKey and, if the overlay
+//     gives it, by whenUnsatisfiable.
+//   - A toleration merges with one of the same key, operator, value and effect, and
+//     an item of envFrom with one of the same source and prefix.
+//   - The old spelling serviceAccount sets serviceAccountName, unless that is set.
+//
+// It is an error if the result has a privilege that base lacks, if a new container
+// has no image, which is how a mistyped name shows, if a list item lacks its key or
+// repeats one that must be unique, or if env vars come to refer to each other in
+// a circle. So it is if the inputs contradict each other:
+//
+//   - a request above its limit, or below it for huge pages or an extended resource
+//   - privileged with "allowPrivilegeEscalation: false"
+//   - one name for a container and an init container
+//   - hostPID with shareProcessNamespace; hostPID or hostIPC with "hostUsers: false"
+//   - hostnameOverride with hostNetwork or setHostnameAsFQDN
+//   - hostNetwork with a hostPort that differs from its containerPort
+//
+// All other validation is left to the API server: a contradiction within one input,
+// and rarer ones between them, such as one hostPort in two containers.
 func Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplateSpec) (corev1.PodTemplateSpec, error) {
 	return Merger{}.Merge(base, overlays...)
 }
@@ -91,10 +121,23 @@ func Merge(base corev1.PodTemplateSpec, overlays ...corev1.PodTemplateSpec) (cor
 // A false, 0 or "" that is written out is set, and [] empties a list that is
 // replaced whole, such as args.
 //
-// Unknown fields, repeated keys, values of the wrong type and a second document
-// are errors that give the path and the line. So is a key with nothing after it,
-// which YAML reads as null. A patch may be 1 MiB long and 32 levels deep, and
-// its aliases may add another 1 MiB. An empty patch changes nothing. A syntax
+// A deletion finds a port by its name, its number or both, a toleration by its key
+// and whichever of operator, value and effect it gives, and other items by their
+// key. A list that is replaced whole has no key to delete by. "containers: null"
+// and a zero in a required field other than sleep.seconds are ignored, since Go
+// writes these to JSON for fields that nobody set.
+//
+// A patch is UTF-8, or UTF-16 with a byte order mark, and may use anchors and "<<".
+// As with kubectl, 0644 is octal, and yes, no, on and off can stand for a bool.
+// It may be 1 MiB long and 32 levels deep, and its aliases may add another 1 MiB.
+// An empty patch changes nothing. A slip that leaves valid YAML is read as written:
+// "- b" indented under "- a" makes the one item "a - b".
+//
+// Unknown fields, repeated keys, custom tags, values of the wrong type, a unit
+// without a number and a second document are errors that give the path and the
+// line. So is a key with nothing after it, which YAML reads as null. A slip can turn
+// a value into a key, so an error shows an unknown key only if it is in quotes or
+// resembles a field, and a name only up to a space or a sign such as "=". A syntax
 // error gives the YAML parser's message.
 func Patch(base corev1.PodTemplateSpec, patch []byte) (corev1.PodTemplateSpec, error) {
 	return Merger{}.Patch(base, patch)

@@ -68,7 +68,7 @@ func TestStrategicExplainsFaults(t *testing.T) {
 	}
 }
 
-// docs/podtemplate.md lists these as what can stop a switch from strategic merge.
+// These are what can stop a switch from strategic merge.
 func TestStrategicRefusesMistakesThatApimachineryPasses(t *testing.T) {
 	tests := []mergeCase{
 		{name: "an unknown field", in: pod, overlay: `replicas: 2`, want: "spec.replicas (line 1): is an unknown field"},

@@ -16,7 +16,11 @@ func resolveEnv(base, merged reflect.Value, slots []slot) (reflect.Value, error)
 	if err != nil {
 		return merged, err
 	}
-	if needs := forwardNeeds(before, env, slots); needs != nil {
+	needs := forwardNeeds(before, env, slots)
+	if needs == nil && len(env) == merged.Len() {
+		return merged, nil
+	}
+	if needs != nil {
 		addBackwardNeeds(needs, env)
 		env, err = orderEnv(env, needs)
 	}

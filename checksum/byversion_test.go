@@ -2,15 +2,16 @@ package checksum_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/checksum"
@@ -24,12 +25,12 @@ type versioned struct {
 	shown    map[string]metav1.ObjectMeta // of Secrets
 	tracker  *checksum.Tracker
 	requests int
+
+	mayNotGet bool
 }
 
 func newVersioned(t *testing.T) *versioned {
-	scheme := runtime.NewScheme()
-	must(t, corev1.AddToScheme(scheme))
-	return &versioned{t: t, server: ensuretest.NewClient(t, scheme), tracker: &checksum.Tracker{}}
+	return &versioned{t: t, server: ensuretest.NewClient(t, nil), tracker: &checksum.Tracker{}}
 }
 
 func (v *versioned) put(s *corev1.Secret) {
@@ -73,10 +74,17 @@ func (metadataCache) IndexField(context.Context, client.Object, string, client.I
 	return nil
 }
 
-// countedReader has no Get, for which the operator may lack the right.
-type countedReader struct {
-	client.Reader
-	*versioned
+// countedReader counts the requests for Secrets.
+type countedReader struct{ *versioned }
+
+func (r countedReader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	if _, isSecret := obj.(*corev1.Secret); isSecret {
+		r.requests++
+		if r.mayNotGet {
+			return apierrors.NewForbidden(corev1.Resource("secrets"), key.Name, errors.New("no"))
+		}
+	}
+	return r.server.Get(ctx, key, obj, opts...)
 }
 
 func (r countedReader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
@@ -122,6 +130,8 @@ func TestByVersionRequests(t *testing.T) {
 		{"a cache that is still behind", nil, whole, 0},
 		{"a cache that has caught up", []func(){v.catchUp}, whole, 0},
 		{"a restart", []func(){func() { v.tracker = &checksum.Tracker{} }}, whole, 1},
+		{"losing the right to get it", []func(){put(secret("db", "password=4")), v.catchUp, func() { v.mayNotGet = true }}, whole, 2},
+		{"the next change without that right", []func(){put(secret("db", "password=5")), v.catchUp}, whole, 1},
 		{"an input that the cache still shows", []func(){put(secret("db")), v.catchUp, func() { must(t, v.server.Delete(t.Context(), secret("db"))) }}, whole, 1},
 	} {
 		for _, do := range step.before {
@@ -165,18 +175,12 @@ func TestByVersionGivesTheSameChecksumAfterAnyHistory(t *testing.T) {
 // slowReader lets a test act while a request is under way.
 type slowReader struct {
 	client.Reader
-	beforeRequest, beforeReply func()
+	beforeReply func()
 }
 
-func (r slowReader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	if r.beforeRequest != nil {
-		r.beforeRequest()
-	}
-	err := r.Reader.List(ctx, list, opts...)
-	if r.beforeReply != nil {
-		r.beforeReply()
-	}
-	return err
+func (r slowReader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	defer r.beforeReply()
+	return r.Reader.Get(ctx, key, obj, opts...)
 }
 
 func TestALateReplyDoesNotTakeAChecksumBack(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // This file is the stored format. Any change to the bytes that it hashes
@@ -20,8 +21,8 @@ const formatName = "workloadkit/checksum/v1"
 // empty. StringData counts as it would once stored. Metadata and type do not
 // count.
 //
-// Whoever sees the digest can test guesses at the values against it. To guard
-// weak passwords, use [Stamp] with [HMAC].
+// Whoever sees the digest can test guesses at the values against it. That is not
+// so for the checksum of [Stamp].
 func Secret(s *corev1.Secret, keys ...string) string {
 	return secretContent(s).hexDigest(keys)
 }
@@ -113,11 +114,55 @@ func appendHeader(b []byte, key string, length int) []byte {
 type record struct {
 	objectID
 	digest [sha256.Size]byte
+	// isExcluded says that only keys that are included by name count, of an excluded object.
+	isExcluded bool
 }
 
-// combine returns the checksum of records, which it reorders.
+// checksums are those that one content can have.
+type checksums struct {
+	current string
+	// unkeyed is without UIDs, as earlier releases stored it.
+	unkeyed string
+	// withoutExcluded is unkeyed as they computed it, where an exclusion won over an included key.
+	withoutExcluded string
+
+	records []record // nil under HMAC, which needs no UIDs
+}
+
+// newChecksums takes records in order.
+func newChecksums(records []record, namespace string, hmacKey []byte, secrets uids) checksums {
+	c := checksums{unkeyed: combine(records, namespace, hmacKey)}
+	c.withoutExcluded = c.unkeyed
+	if isExcluded := func(r record) bool { return r.isExcluded }; slices.ContainsFunc(records, isExcluded) {
+		c.withoutExcluded = combine(slices.DeleteFunc(slices.Clone(records), isExcluded), namespace, hmacKey)
+	}
+	if hmacKey == nil {
+		c.records = records
+	}
+	c.current = c.keyedBy(secrets)
+	return c
+}
+
+// keyedBy returns the checksum that the content has in Secrets with these UIDs.
+func (c checksums) keyedBy(secrets uids) string {
+	var key []byte
+	for _, r := range c.records {
+		if uid := secrets[r.name]; r.kind == kindSecret && uid != "" {
+			key = appendField(key, string(uid))
+		}
+	}
+	if key == nil {
+		return c.unkeyed
+	}
+	h := hmac.New(sha256.New, key)
+	h.Write([]byte(c.unkeyed))
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+// uids are those of Secrets, by name.
+type uids map[string]types.UID
+
 func combine(records []record, namespace string, hmacKey []byte) string {
-	slices.SortFunc(records, func(a, b record) int { return a.compare(b.objectID) })
 	message := appendField(make([]byte, 0, 128*(len(records)+1)), formatName)
 	h := sha256.New()
 	if hmacKey != nil {
@@ -127,9 +172,7 @@ func combine(records []record, namespace string, hmacKey []byte) string {
 		message = appendField(message, namespace)
 	}
 	for _, r := range records {
-		message = appendField(message, string(r.kind))
-		message = appendField(message, r.name)
-		message = append(message, r.digest[:]...)
+		message = append(appendFields(message, string(r.kind), r.name), r.digest[:]...)
 	}
 	h.Write(message)
 	return hex.EncodeToString(h.Sum(nil))
@@ -137,4 +180,11 @@ func combine(records []record, namespace string, hmacKey []byte) string {
 
 func appendField(b []byte, s string) []byte {
 	return append(binary.BigEndian.AppendUint64(b, uint64(len(s))), s...)
+}
+
+func appendFields(b []byte, fields ...string) []byte {
+	for _, s := range fields {
+		b = appendField(b, s)
+	}
+	return b
 }

@@ -1,12 +1,10 @@
-// Package checksum restarts pods when the Secrets and ConfigMaps that they read
-// change, and at no other time.
+// Package checksum restarts pods when the Secrets and ConfigMaps that they read change.
 //
-// [Stamp] finds the inputs of a pod template, down to the key, and writes a
-// checksum of their content into an annotation of the template. The workload's
-// controller does the rest. [StampWorkload] does the same for workloads that
-// already run, without restarting them to begin with. A [Tracker] wakes a
-// controller when an input changes.
+// [StampWorkload] finds the inputs of a workload, down to the key, and writes a
+// checksum of their content into an annotation of its pod template. The workload's
+// controller does the rest. [Stamp] does that for a bare template. A [Tracker] wakes
+// a controller when an input changes.
 //
-// The format of a checksum is specified in docs/checksum.md and is the same in
-// every release, so upgrading this package restarts nothing.
+// A checksum is keyed by the UIDs of its Secrets, so someone who may read
+// workloads but not Secrets cannot test guesses against it.
 package checksum

@@ -1,11 +1,14 @@
 package checksum_test
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -73,4 +76,68 @@ func TestStampWorkloadIsQuiet(t *testing.T) {
 			t.Errorf("with %s, the Deployment changed:\n%s", password, diff)
 		}
 	}
+}
+
+func TestAWorkloadThatCannotBeStampedIsNotWritten(t *testing.T) {
+	for name, stamp := range map[string]stamper{"Stamp": stampTemplate, "StampWorkload": checksum.StampWorkload} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			o, ctx := newOperator(t, writers["ensure"], stamp), t.Context()
+			o.reconcile(o.Client)
+			must(t, o.Client.Delete(ctx, inNamespace(secret("db"), o.Namespace)))
+
+			web, children := deployment(o.Namespace, pod(t, webPod)), ensure.New(o.Client, "web-operator").For(nil, ensure.Named("web"))
+			missing := stamp(ctx, o.Client, web)
+			result, refused := children.Deployment(ctx, web)
+			status, _, err := children.Finish(ctx, errors.Join(missing, refused))
+			must(t, err)
+			if result.Action != ensure.Skipped || status.Reason != checksum.ReasonInputMissing || !strings.Contains(status.Message, "/db not found") {
+				t.Errorf("got %v and %+v, want it skipped, and a wait for the Secret", result.Action, status)
+			}
+			if err := o.Client.Update(ctx, web.DeepCopy()); !apierrors.IsInvalid(err) || !strings.Contains(err.Error(), "stamping its checksum has failed") {
+				t.Errorf("an update returned %v", err)
+			}
+			o.want("a failed call", 1, 1)
+
+			o.put(secret("db", "password=2"))
+			must(t, stamp(ctx, o.Client, web))
+			must(t, o.Client.Update(ctx, web))
+		})
+	}
+}
+
+func TestACacheThatHidesAWorkloadRestartsNothing(t *testing.T) {
+	unkeyed := func(ctx context.Context, _ client.Reader, web client.Object, opts ...checksum.Option) error {
+		withoutUIDs := clientWith(inNamespace(secret("db", "password=1"), web.GetNamespace()))
+		return stampTemplate(ctx, withoutUIDs, web, opts...)
+	}
+	for name, earlier := range map[string]stamper{"no checksum": noChecksum, "an earlier release's": unkeyed} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			o := newOperator(t, writers["CreateOrUpdate"], earlier)
+			o.reconcile(o.Client)
+			o.write, o.stamp = writers["ensure"], checksum.StampWorkload
+			hiding := hidingReader{o.Client, "web"}
+			for _, r := range []client.Reader{hiding, hiding, o.Client} {
+				o.reconcile(r)
+				o.want("the adoption", 1, 1)
+			}
+			o.put(secret("db", "password=2"))
+			o.reconcile(hiding)
+			o.want("a new password", 2, 2)
+		})
+	}
+}
+
+// hidingReader does not show the objects of one name.
+type hidingReader struct {
+	client.Reader
+	name string
+}
+
+func (r hidingReader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+	if key.Name == r.name {
+		return clientWith().Get(ctx, key, obj)
+	}
+	return r.Reader.Get(ctx, key, obj, opts...)
 }

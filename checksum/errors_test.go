@@ -13,6 +13,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
@@ -110,8 +111,8 @@ func TestAFailedReadIsNeverMissing(t *testing.T) {
 				if !errors.Is(err, cause) || errors.As(err, &notReady) || !strings.Contains(err.Error(), tt.want) {
 					t.Errorf("got %v, want only the cause, about %s", err, tt.want)
 				}
-				if template.Annotations != nil {
-					t.Errorf("the template got %v", template.Annotations)
+				if len(validation.ValidateAnnotations(template.Annotations, nil)) == 0 {
+					t.Errorf("the template could be written, with %v", template.Annotations)
 				}
 			})
 		}
@@ -156,6 +157,10 @@ func TestBadInput(t *testing.T) {
 		{"two owners", with(checksum.Track(tracker, owner("a")), checksum.Track(tracker, owner("b"))), "given twice"},
 		{"indexing another kind", tracker.Index(ctx, nil, &corev1.PodList{}), "cannot index a *v1.PodList"},
 		{"nil indexer", tracker.Index(ctx, nil, &corev1.SecretList{}), "the indexer is nil"},
+		{"a newline in a missing name", with(checksum.IncludeSecret("a\nb", "c\x1b")), `Secret shop/"a\nb" not found (needs key "c\x1b")`},
+		{"a newline in an unreadable name", checksum.Stamp(ctx, nil, "x\n", pod(t, noReferences), checksum.IncludeConfigMap("a\u2028")), `ConfigMap "x\n"/"a\u2028": `},
+		{"a newline in a malformed object's name", with(checksum.Using(edited(secret("a\n"), "x", "data"))), `Secret shop/"a\n" is malformed`},
+		{"a newline in a workload's name", checksum.StampWorkload(ctx, c, secret("a\n")), `shop/"a\n" is a`},
 		{"nil workload", checksum.StampWorkload(ctx, c, (*appsv1.Deployment)(nil)), "the workload is nil"},
 		{"not a workload", checksum.StampWorkload(ctx, c, secret("db")), "shop/db is a *v1.Secret"},
 		{"workload without a namespace", checksum.StampWorkload(ctx, c, inNamespace(web.DeepCopy(), "")), "lacks a namespace or name"},

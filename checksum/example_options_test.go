@@ -68,6 +68,20 @@ func ExampleIncludeConfigMap() {
 	// Output: a new key rolls the pods: true
 }
 
+func ExampleOnlyIncluded() {
+	c, _, _ := webInputs()
+	template := corev1.PodTemplateSpec{Spec: corev1.PodSpec{Volumes: []corev1.Volume{{
+		Name: "db", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "db"}},
+	}}}}
+	settings := checksum.IncludeConfigMap("settings")
+
+	if err := checksum.Stamp(context.Background(), c, "shop", &template, checksum.OnlyIncluded(), settings); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("the volume counts:", template.Annotations[checksum.Annotation] != checksumWith(c, settings))
+	// Output: the volume counts: false
+}
+
 func ExampleSelectSecrets() {
 	c, db, _ := webInputs()
 	ofWeb := checksum.SelectSecrets(labels.SelectorFromSet(labels.Set{"app": "web"}))
@@ -143,9 +157,9 @@ func ExampleByVersion() {
 	_ = cache.Create(context.Background(), db)
 	requests := 0
 	apiReader := interceptor.NewClient(cache, interceptor.Funcs{ // its GetAPIReader
-		List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, opts ...client.ListOption) error {
+		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 			requests++
-			return c.List(ctx, list, opts...)
+			return c.Get(ctx, key, obj, opts...)
 		},
 	})
 	inputs := &checksum.Tracker{}

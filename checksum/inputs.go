@@ -1,8 +1,11 @@
 package checksum
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/workloadkit/workloadkit/podtemplate"
@@ -11,6 +14,7 @@ import (
 // inputs is what a checksum covers. It is worked out before anything is read.
 type inputs struct {
 	named     map[objectID]*usage
+	names     []objectID // of named, sorted
 	selectors []selector
 	excluded  keySet
 }
@@ -49,21 +53,47 @@ type usage struct {
 	requiredKeys []string
 }
 
-func newInputs(refs []podtemplate.Reference, s *settings) inputs {
+func newInputs(t *corev1.PodTemplateSpec, s *settings) inputs {
 	in := inputs{named: map[objectID]*usage{}, selectors: s.selectors, excluded: newKeySet(s.excluded)}
+	var refs []podtemplate.Reference
+	if !s.onlyIncluded {
+		refs = referencesOf(t)
+	}
 	optional := newKeySet(s.optional)
-	for _, ref := range append(refs, s.included...) {
+	for i, ref := range append(refs, s.included...) {
 		id := objectID{kind(ref.Kind), ref.Name}
-		if ref.ImagePull || in.excluded.covers(id, ref.Key) {
+		isExcluded := in.excluded.covers(id, ref.Key)
+		if i >= len(refs) { // an included key is narrower than an excluded object
+			isExcluded = in.excluded[objectKey{id, ref.Key}]
+		}
+		if ref.ImagePull || isExcluded {
 			continue
 		}
 		if in.named[id] == nil {
-			in.named[id] = &usage{}
+			in.named[id], in.names = &usage{}, append(in.names, id)
 		}
 		ref.Optional = ref.Optional || optional.covers(id, ref.Key)
 		in.named[id].add(ref)
 	}
+	slices.SortFunc(in.names, objectID.compare)
 	return in
+}
+
+// appendTo appends a form of in that tells it from any other, whatever the order of its references.
+func (in inputs) appendTo(b []byte) []byte {
+	for _, id := range in.names {
+		use := in.named[id]
+		b = appendFields(b, "named", string(id.kind), id.name, strconv.FormatBool(use.whole), strconv.FormatBool(use.required),
+			joinKeys(use.keys), joinKeys(use.requiredKeys))
+	}
+	var rest []string
+	for _, sel := range in.selectors {
+		rest = append(rest, fmt.Sprintf("selected %s %q", sel.kind, sel.labels))
+	}
+	for key := range in.excluded {
+		rest = append(rest, fmt.Sprintf("excluded %s %q %q", key.kind, key.name, key.key))
+	}
+	return appendField(b, joinKeys(rest))
 }
 
 func (u *usage) add(ref podtemplate.Reference) {
@@ -105,13 +135,22 @@ func (in inputs) keysThatCount(obj object) (keys []string, counts bool) {
 	return nil, false
 }
 
+// counts reports whether a key of obj counts, or would if it existed. The empty key stands for any.
+func (in inputs) counts(obj object, key string) bool {
+	use := in.named[obj.objectID]
+	if use == nil || use.whole || in.selects(obj) {
+		return !in.excluded.covers(obj.objectID, key)
+	}
+	return key == "" || slices.Contains(use.keys, key)
+}
+
 // records digests the parts of objects that count.
-func (in inputs) records(objects map[objectID]object) []record {
+func (in inputs) records(objects []object) []record {
 	records := make([]record, 0, len(objects))
-	for id, obj := range objects {
-		keys, counts := in.keysThatCount(obj)
-		if counts {
-			records = append(records, record{id, obj.content.digest(keys)})
+	for _, obj := range objects {
+		if keys, counts := in.keysThatCount(obj); counts {
+			isExcluded := in.excluded.covers(obj.objectID, "") && in.named[obj.objectID].required
+			records = append(records, record{obj.objectID, obj.content.digest(keys), isExcluded})
 		}
 	}
 	return records
@@ -120,7 +159,8 @@ func (in inputs) records(objects map[objectID]object) []record {
 // missing lists what is required and not in objects, by kind and name.
 func (in inputs) missing(objects map[objectID]object) []MissingInput {
 	var missing []MissingInput
-	for id, use := range in.named {
+	for _, id := range in.names {
+		use := in.named[id]
 		obj, exists := objects[id]
 		var keys []string
 		for _, key := range use.requiredKeys {
@@ -133,8 +173,5 @@ func (in inputs) missing(objects map[objectID]object) []MissingInput {
 			missing = append(missing, MissingInput{Kind: string(id.kind), Name: id.name, Exists: exists, Keys: slices.Compact(keys)})
 		}
 	}
-	slices.SortFunc(missing, func(a, b MissingInput) int {
-		return objectID{kind(a.Kind), a.Name}.compare(objectID{kind(b.Kind), b.Name})
-	})
 	return missing
 }

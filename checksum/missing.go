@@ -1,7 +1,6 @@
 package checksum
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -35,7 +34,7 @@ type MissingInput struct {
 func (e *MissingError) Error() string {
 	parts := make([]string, 0, len(e.Inputs)+1)
 	for _, in := range e.Inputs {
-		parts = append(parts, fmt.Sprintf("%s %s/%s %s", in.Kind, e.Namespace, in.Name, in.trouble()))
+		parts = append(parts, describe(in.Kind, e.Namespace, in.Name)+" "+in.trouble())
 	}
 	return strings.Join(append(parts, "create what is missing, or drop the reference"), "; ")
 }

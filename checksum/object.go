@@ -2,14 +2,20 @@ package checksum
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
@@ -44,6 +50,11 @@ func (k kind) newMetadataList() *metav1.PartialObjectMetadataList {
 	return &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: string(k) + "List"}}
 }
 
+// quiet returns a context whose logger does not get the content of Secrets.
+func (k kind) quiet(ctx context.Context) context.Context {
+	return kube.WithoutSecretLogging(ctx, schema.GroupKind{Kind: string(k)})
+}
+
 // An objectID names a Secret or ConfigMap within a namespace.
 type objectID struct {
 	kind kind
@@ -54,12 +65,39 @@ func (id objectID) compare(other objectID) int {
 	return cmp.Or(cmp.Compare(id.kind, other.kind), cmp.Compare(id.name, other.name))
 }
 
+// describe names an object in a message.
+func describe(kind, namespace, name string) string {
+	return strings.TrimSpace(printable(kind) + " " + printable(namespace) + "/" + printable(name))
+}
+
+// printable quotes a name that could forge a line of a log.
+func printable(name string) string {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
 // An object is a read-only view of a Secret or ConfigMap.
 type object struct {
 	objectID
-	namespace string
-	labels    map[string]string
-	content   values
+	version
+	namespace  string
+	labels     map[string]string
+	content    values // nil if only the metadata is known
+	isSupplied bool   // by the caller, and not read
+}
+
+type version struct {
+	uid             types.UID
+	resourceVersion string
+}
+
+func newObject(k kind, obj metav1.Object, content values) object {
+	return object{
+		objectID: objectID{k, obj.GetName()}, version: version{obj.GetUID(), obj.GetResourceVersion()},
+		namespace: obj.GetNamespace(), labels: obj.GetLabels(), content: content,
+	}
 }
 
 // values is an object's content, or what a Tracker remembers of it.
@@ -77,9 +115,9 @@ func viewOf(obj runtime.Object) (object, error) {
 	}
 	switch o := obj.(type) {
 	case *corev1.Secret:
-		return object{objectID{kindSecret, o.Name}, o.Namespace, o.Labels, secretContent(o)}, nil
+		return newObject(kindSecret, o, secretContent(o)), nil
 	case *corev1.ConfigMap:
-		return object{objectID{kindConfigMap, o.Name}, o.Namespace, o.Labels, configMapContent(o)}, nil
+		return newObject(kindConfigMap, o, configMapContent(o)), nil
 	case *unstructured.Unstructured:
 		return viewOfUnstructured(o)
 	}
@@ -90,13 +128,13 @@ func viewOfUnstructured(u *unstructured.Unstructured) (object, error) {
 	k := kind(u.GetKind())
 	if u.GetAPIVersion() != "v1" || (k != kindSecret && k != kindConfigMap) {
 		return object{}, fmt.Errorf("%s has apiVersion %q and kind %q; pass a v1 Secret or ConfigMap",
-			client.ObjectKeyFromObject(u), u.GetAPIVersion(), k)
+			describe("", u.GetNamespace(), u.GetName()), u.GetAPIVersion(), k)
 	}
 	typed := k.newObject()
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, typed) != nil {
 		// The converter's error is dropped, since it may quote a value.
-		return object{}, fmt.Errorf("%s %s is malformed; its values must be strings, and binary ones base64",
-			k, client.ObjectKeyFromObject(u))
+		return object{}, fmt.Errorf("%s is malformed; its values must be strings, and binary ones base64",
+			describe(string(k), u.GetNamespace(), u.GetName()))
 	}
 	return viewOf(typed)
 }

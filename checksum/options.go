@@ -27,6 +27,8 @@ type settings struct {
 	tracker   *Tracker
 	owner     client.Object
 	metadata  MetadataCache
+
+	onlyIncluded bool
 }
 
 func newSettings(opts []Option) (*settings, error) {
@@ -46,8 +48,10 @@ func newSettings(opts []Option) (*settings, error) {
 }
 
 // Using supplies Secrets and ConfigMaps, typed or unstructured, that win over
-// what the reader has. Pass whatever this reconcile wrote: a cache still shows
-// the old content, and stamping that would restart the pods a second time.
+// what the reader has. Pass whatever this reconcile wrote, as the server has
+// returned it: a cache still shows the old content, and stamping that would restart
+// the pods a second time. A Secret without a UID takes that of the reader's. If
+// there is none, nothing keys its checksum.
 //
 // Using adds no inputs. An object counts only if it is referred to, included or
 // selected, and is in the template's namespace or names none. Of two objects
@@ -62,6 +66,7 @@ func Using(objs ...client.Object) Option {
 			if view.name == "" {
 				return fmt.Errorf("checksum.Using, argument %d: the %s has no name; set metadata.name", i+1, view.kind)
 			}
+			view.isSupplied = true
 			s.supplied = append(s.supplied, view)
 		}
 		return nil
@@ -73,46 +78,34 @@ func Using(objs ...client.Object) Option {
 // them. The Secret is required, unless [OptionalSecret] names it. If keys are
 // given, they are required too, and are the only ones that this option adds.
 func IncludeSecret(name string, keys ...string) Option {
-	return include(kindSecret, name, keys)
+	return func(s *settings) error { return addReferences(&s.included, "Include", kindSecret, name, keys) }
 }
 
 // IncludeConfigMap is [IncludeSecret] for a ConfigMap.
 func IncludeConfigMap(name string, keys ...string) Option {
-	return include(kindConfigMap, name, keys)
+	return func(s *settings) error { return addReferences(&s.included, "Include", kindConfigMap, name, keys) }
 }
 
-func include(k kind, name string, keys []string) Option {
+// OnlyIncluded counts only the inputs that other options include or select, and none that
+// the template refers to.
+func OnlyIncluded() Option {
 	return func(s *settings) error {
-		refs, err := referencesTo(k, name, keys)
-		if err != nil {
-			return fmt.Errorf("checksum.Include%s: %w", k, err)
-		}
-		s.included = append(s.included, refs...)
+		s.onlyIncluded = true
 		return nil
 	}
 }
 
 // ExcludeSecret leaves out a Secret that the pods reload by themselves, or only
 // the given keys of it. What is excluded neither counts nor is required, however
-// it is referred to, included or selected.
+// it is referred to, included or selected. Only a key that [IncludeSecret] names wins
+// over the exclusion of its whole Secret.
 func ExcludeSecret(name string, keys ...string) Option {
-	return exclude(kindSecret, name, keys)
+	return func(s *settings) error { return addReferences(&s.excluded, "Exclude", kindSecret, name, keys) }
 }
 
 // ExcludeConfigMap is [ExcludeSecret] for a ConfigMap.
 func ExcludeConfigMap(name string, keys ...string) Option {
-	return exclude(kindConfigMap, name, keys)
-}
-
-func exclude(k kind, name string, keys []string) Option {
-	return func(s *settings) error {
-		refs, err := referencesTo(k, name, keys)
-		if err != nil {
-			return fmt.Errorf("checksum.Exclude%s: %w", k, err)
-		}
-		s.excluded = append(s.excluded, refs...)
-		return nil
-	}
+	return func(s *settings) error { return addReferences(&s.excluded, "Exclude", kindConfigMap, name, keys) }
 }
 
 // OptionalSecret lets a Secret be absent or lack keys, however it is referred to
@@ -128,40 +121,28 @@ func exclude(k kind, name string, keys []string) Option {
 // OptionalSecret adds no input, and does not change the template: the kubelet
 // still waits for what the template requires.
 func OptionalSecret(name string, keys ...string) Option {
-	return makeOptional(kindSecret, name, keys)
+	return func(s *settings) error { return addReferences(&s.optional, "Optional", kindSecret, name, keys) }
 }
 
 // OptionalConfigMap is [OptionalSecret] for a ConfigMap. Here too, the pods roll
 // once when the ConfigMap or key first appears.
 func OptionalConfigMap(name string, keys ...string) Option {
-	return makeOptional(kindConfigMap, name, keys)
+	return func(s *settings) error { return addReferences(&s.optional, "Optional", kindConfigMap, name, keys) }
 }
 
-func makeOptional(k kind, name string, keys []string) Option {
-	return func(s *settings) error {
-		refs, err := referencesTo(k, name, keys)
-		if err != nil {
-			return fmt.Errorf("checksum.Optional%s: %w", k, err)
-		}
-		s.optional = append(s.optional, refs...)
-		return nil
-	}
-}
-
-func referencesTo(k kind, name string, keys []string) ([]podtemplate.Reference, error) {
+func addReferences(list *[]podtemplate.Reference, verb string, k kind, name string, keys []string) error {
 	switch {
 	case name == "":
-		return nil, fmt.Errorf("the name is empty; leave the option out if there is no such %s", k)
+		return fmt.Errorf("checksum.%s%s: the name is empty; leave the option out if there is no such %[2]s", verb, k)
 	case slices.Contains(keys, ""):
-		return nil, fmt.Errorf("a key of %q is empty; give no keys to mean the whole %s", name, k)
+		return fmt.Errorf("checksum.%s%s: a key of %q is empty; give no keys to mean the whole %[2]s", verb, k, name)
 	case len(keys) == 0:
 		keys = []string{""}
 	}
-	refs := make([]podtemplate.Reference, len(keys))
-	for i, key := range keys {
-		refs[i] = podtemplate.Reference{Kind: string(k), Name: name, Key: key}
+	for _, key := range keys {
+		*list = append(*list, podtemplate.Reference{Kind: string(k), Name: name, Key: key})
 	}
-	return refs, nil
+	return nil
 }
 
 // SelectSecrets adds, whole, every Secret in the namespace whose labels match.
@@ -194,10 +175,10 @@ func selectBy(k kind, sel labels.Selector) Option {
 
 const minKeyLength = 16
 
-// HMAC keys the checksum, so that someone who may read workloads or pods but not
-// Secrets cannot use it to guess a weak password. The key is at least 16 random
-// bytes. Keep it in a Secret of the operator's own: setting, changing or losing
-// the key changes every checksum, and so restarts the pods.
+// HMAC keys the checksum with key, in the place of its Secrets' UIDs. It then stays the same when
+// a Secret is created again, as after a restore from backup. The key is at least 16 random
+// bytes. Keep it in a Secret of the operator's own: setting, changing or losing the key
+// changes every checksum, and so restarts the pods.
 func HMAC(key []byte) Option {
 	return func(s *settings) error {
 		if len(key) < minKeyLength {

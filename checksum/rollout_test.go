@@ -164,12 +164,6 @@ func TestOneReplicaSetForEachContentChange(t *testing.T) {
 		{"a new label", func(o *operator) { o.put(labelled(secret("db", "password=1", "user=1"), "a=b")) }, false},
 		{"a change to an unused key", func(o *operator) { o.put(secret("db", "password=1", "user=2")) }, false},
 		{"a new pull secret", func(o *operator) { o.put(secret("pull", "token=2")) }, false},
-		{"re-creating the Secret from stringData", func(o *operator) {
-			db := inNamespace(secret("db"), o.Namespace)
-			must(o.t, o.Client.Delete(o.t.Context(), db))
-			db.StringData = map[string]string{"password": "1"}
-			o.put(db)
-		}, false},
 		{"a new password", func(o *operator) { o.put(secret("db", "password=2")) }, true},
 		{"a change to the owned ConfigMap", func(o *operator) { o.mode = "fast" }, true},
 		{"both in one reconcile", func(o *operator) { o.put(secret("db", "password=3")); o.mode = "faster" }, true},

@@ -18,68 +18,56 @@ const Annotation = kube.ChecksumAnnotation
 // namespace that t refers to, or removes it if there are no inputs. Call it on
 // the final template, after all overrides.
 //
-// Where only some keys of an object are used, only those count. Metadata and
-// image pull secrets do not count. Each object is read at most once.
+// Where only some keys of an object are used, only those count. Labels, annotations
+// and image pull secrets do not count. Each object is read at most once.
 //
-// If required objects or keys do not exist, the error is a [*MissingError]. On
-// any error t is untouched, and must not be written: a template without its
-// checksum restarts the pods. A volume that no container mounts requires nothing,
-// since the kubelet skips it, but what it names counts if it exists.
+// If required objects or keys do not exist, the error is a [*MissingError]. A volume
+// that no container mounts requires nothing, but what it names counts if it exists.
+// After any error, a template that has no checksum gets an annotation that package
+// ensure and the API server refuse, since writing it would restart the pods.
 //
-// The first Stamp of a running workload changes its template, and so restarts
-// it. [StampWorkload] does not.
+// Stamp cannot see the running checksum. So its first call restarts a workload, and
+// so does a Secret that is created again with the same content. [StampWorkload] can.
 func Stamp(ctx context.Context, r client.Reader, namespace string, t *corev1.PodTemplateSpec, opts ...Option) error {
-	switch {
-	case t == nil:
+	if t == nil {
 		return errors.New("checksum.Stamp: the pod template is nil; pass the one to annotate")
-	case namespace == "":
-		return errors.New("checksum.Stamp: the namespace is empty; pass the one that the pods run in")
 	}
-	sum, err := compute(ctx, r, namespace, t, opts)
-	if err != nil {
-		return err
-	}
-	t.Annotations = withAnnotation(t.Annotations, Annotation, sum)
-	return nil
+	sum, err := checksumOf(ctx, r, namespace, t, opts)
+	t.Annotations = stamped(t.Annotations, sum, err)
+	return err
 }
 
-// compute returns the checksum of t, or "" if it has no inputs.
-func compute(ctx context.Context, r client.Reader, namespace string, t *corev1.PodTemplateSpec, opts []Option) (string, error) {
-	s, err := newSettings(opts)
-	if err != nil {
+// checksumOf returns "" if t has no inputs.
+func checksumOf(ctx context.Context, r client.Reader, namespace string, t *corev1.PodTemplateSpec, opts []Option) (string, error) {
+	if namespace == "" {
+		return "", errors.New("checksum.Stamp: the namespace is empty; pass the one that the pods run in")
+	}
+	s, err := newSnapshot(ctx, r, namespace, t, opts)
+	if err != nil || s.in.empty() {
 		return "", err
 	}
-	in := newInputs(referencesOf(t), s)
-
-	// Track first. An informer stores an object before it announces it, so a change
-	// is either seen by the read below or announced to a tracker that knows the owner.
-	if s.tracker != nil {
-		s.tracker.track(ctx, s.owner, namespace, in)
-	}
-	if in.empty() {
-		return "", nil
-	}
-	objects, err := read(ctx, r, namespace, in, s)
-	if err != nil {
-		return "", err
-	}
-	if missing := in.missing(objects); len(missing) > 0 {
-		return "", &MissingError{Namespace: namespace, Inputs: missing}
-	}
-	return combine(in.records(objects), namespace, s.hmacKey), nil
+	sums, err := s.checksums(ctx)
+	return sums.current, err
 }
 
-// withAnnotation returns annotations with key set to value, or without key if
-// value is empty. It never writes to the map, which callers often share between
-// a workload, its template and their owner.
-func withAnnotation(annotations map[string]string, key, value string) map[string]string {
-	if _, ok := annotations[key]; !ok && value == "" {
+// stamped returns a template's annotations after a call with this outcome.
+func stamped(annotations map[string]string, sum string, err error) map[string]string {
+	if err != nil {
+		return with(annotations, kube.NoChecksumAnnotation, "true", annotations[Annotation] == "")
+	}
+	return with(with(annotations, kube.NoChecksumAnnotation, "", false), Annotation, sum, sum != "")
+}
+
+// with returns annotations with key set to value, or without key. It never writes to
+// the map, which callers often share between a workload, its template and their owner.
+func with(annotations map[string]string, key, value string, isPresent bool) map[string]string {
+	if _, has := annotations[key]; !has && !isPresent {
 		return annotations
 	}
 	result := make(map[string]string, len(annotations)+1)
 	maps.Copy(result, annotations)
 	result[key] = value
-	if value == "" {
+	if !isPresent {
 		delete(result, key)
 	}
 	if len(result) == 0 {

@@ -66,8 +66,10 @@ func TestWhatChangesTheChecksum(t *testing.T) {
 			return labelled(configMap(name, pairs...), "app=web")
 		}
 		settings = configMap("settings", "a=1")
+		narrower = options{checksum.ExcludeSecret("db"), checksum.IncludeSecret("db", "password")}
+		onlyUser = options{checksum.OnlyIncluded(), checksum.IncludeSecret("db", "user")}
 	)
-	recreated.UID, recreated.Type, recreated.Annotations = "new", "other", map[string]string{"a": "b"}
+	recreated.Type, recreated.Annotations = "other", map[string]string{"a": "b"}
 
 	tests := []struct {
 		name, spec    string
@@ -81,7 +83,7 @@ func TestWhatChangesTheChecksum(t *testing.T) {
 		{"a key outside the items", items, nil, db, newUser, false},
 		{"another key, when a second reference takes all", items + "\n" + wholeSecret, nil, db, newUser, true},
 		{"the key of a second reference", items, options{checksum.IncludeSecret("db", "user")}, db, newUser, true},
-		{"metadata, or re-creation with the same content", wholeSecret, nil, db, objects{recreated}, false},
+		{"labels, annotations and type", wholeSecret, nil, db, objects{recreated}, false},
 		{"binaryData", wholeConfigMap, nil, objects{binaryConfigMap("settings", "a", 1)}, objects{binaryConfigMap("settings", "a", 2)}, true},
 		{"a key gives a letter to its value", wholeSecret, nil, objects{secret("db", "ab=c")}, objects{secret("db", "a=bc")}, true},
 		{"an empty value appears", wholeSecret, nil, objects{secret("db")}, objects{secret("db", "a=")}, true},
@@ -107,6 +109,11 @@ func TestWhatChangesTheChecksum(t *testing.T) {
 		{"an excluded key", wholeSecret, options{checksum.ExcludeSecret("db", "user")}, db, newUser, false},
 		{"a key beside an excluded one", wholeSecret, options{checksum.ExcludeSecret("db", "user")}, db, newPassword, true},
 		{"an excluded object that is selected", noReferences, append(byLabel, checksum.ExcludeConfigMap("a")), nil, objects{web("a", "k=1")}, false},
+		{"an included key of an excluded object", wholeSecret, narrower, db, newPassword, true},
+		{"another key of that object", wholeSecret, narrower, db, newUser, false},
+		{"a key that is both included and excluded", wholeConfigMap, append(narrower, checksum.ExcludeSecret("db", "password")), db, newPassword, false},
+		{"a reference under OnlyIncluded", wholeSecret + "\n" + wholeConfigMap, onlyUser, db, append(newPassword, settings), false},
+		{"an included key under OnlyIncluded", wholeSecret, onlyUser, db, newUser, true},
 		{"a value under HMAC", wholeSecret, options{checksum.HMAC([]byte("0123456789abcdef"))}, db, newUser, true},
 	}
 	for _, tt := range tests {
@@ -159,6 +166,8 @@ func TestUsing(t *testing.T) {
 
 func TestEachObjectIsReadOnce(t *testing.T) {
 	var reads []string
+	inHand := secret("in-hand")
+	inHand.UID = "stored"
 	c := interceptor.NewClient(clientWith(secret("db", "password=1"), labelled(configMap("settings"), "app=web")), interceptor.Funcs{
 		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 			reads = append(reads, key.Name)
@@ -179,7 +188,7 @@ volumes:
 - secret: {secretName: excluded}
 - configMap: {name: settings}`,
 		checksum.IncludeSecret("db"), checksum.SelectConfigMaps(selector("app=web")),
-		checksum.Using(secret("in-hand")), checksum.ExcludeSecret("excluded"))
+		checksum.Using(inHand), checksum.ExcludeSecret("excluded"))
 	if diff := cmp.Diff([]string{"list", "absent", "db"}, reads); diff != "" {
 		t.Errorf("reads (-want +got):\n%s", diff)
 	}

@@ -2,13 +2,17 @@ package checksum
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -17,7 +21,7 @@ import (
 
 // A Tracker remembers which owners use which inputs, and turns an event on a
 // Secret or ConfigMap into requests for just those owners. It learns through
-// [Track], and holds names, selectors and digests, never content. An event is
+// [Track], and holds names, UIDs, selectors and digests, never content. An event is
 // looked up by the object's name and labels, without going through all owners.
 //
 // Use one Tracker per controller. The zero value is ready and safe for concurrent
@@ -30,9 +34,10 @@ type Tracker struct {
 	cacheFields map[informer]string      // the field name of each cache index
 	indexing    sync.Mutex               // held while an index of metadata is added
 	summaries   map[trackedName]*summary // what ByVersion has read
-	bursts      map[scope]*burst         // the first reads that may lead to paging
+	mayNotGet   sync.Map                 // the kinds that it reads by a list
+	forgotten   int                      // inputs, since unused summaries were last dropped
 
-	pendingReads map[trackedName][]*pendingRead
+	decisions map[types.NamespacedName]map[string]*decision // by owner and workload
 }
 
 // A scope is the objects of one kind in one namespace.
@@ -114,6 +119,20 @@ func (t *Tracker) handler(k kind) handler.EventHandler {
 	})}
 }
 
+// An eventHandler drops the summary of a deleted object before it passes the event on.
+type eventHandler struct {
+	tracker *Tracker
+	kind    kind
+	handler.EventHandler
+}
+
+func (h eventHandler) Delete(ctx context.Context, e event.DeleteEvent, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) {
+	if h.tracker != nil && !kube.IsNil(e.Object) {
+		h.tracker.forgetContent(trackedName{scope{h.kind, e.Object.GetNamespace()}, e.Object.GetName()})
+	}
+	h.EventHandler.Delete(ctx, e, queue)
+}
+
 // Forget drops all that is tracked for an owner. Call it when the owner of a
 // request is not found.
 func (t *Tracker) Forget(owner types.NamespacedName) {
@@ -122,7 +141,45 @@ func (t *Tracker) Forget(owner types.NamespacedName) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if entry := t.owners[owner]; entry != nil {
+		t.forgotten += len(entry.names) + len(entry.selectors)
+	}
 	t.forget(owner)
+	delete(t.decisions, owner)
+
+	// Now and then, so that the cost for each owner does not grow with their number.
+	if 4*t.forgotten >= len(t.summaries) || len(t.owners) == 0 {
+		t.forgotten = 0
+		maps.DeleteFunc(t.summaries, func(name trackedName, s *summary) bool {
+			return len(t.byName[name]) == 0 && len(t.byLabels.owners(name.scope, s.labels)) == 0
+		})
+	}
+}
+
+// lastDecision returns the zero value if there is none.
+func (t *Tracker) lastDecision(owner client.Object, workload string) decision {
+	if t == nil {
+		return decision{}
+	}
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return ptr.Deref(t.decisions[client.ObjectKeyFromObject(owner)][workload], decision{})
+}
+
+func (t *Tracker) decide(owner client.Object, workload string, d decision) {
+	if t == nil {
+		return
+	}
+	key := client.ObjectKeyFromObject(owner)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.decisions == nil {
+		t.decisions = map[types.NamespacedName]map[string]*decision{}
+	}
+	if t.decisions[key] == nil {
+		t.decisions[key] = map[string]*decision{}
+	}
+	t.decisions[key][workload] = &d
 }
 
 func (t *Tracker) forget(owner types.NamespacedName) {

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -15,64 +18,78 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/stamp"
 	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
-// StampWorkload is [Stamp] for workloads that may already run without a checksum.
-// It keeps the first checksum that it sees in the workload's own annotation
-// "workloadkit/checksum-baseline", which restarts nothing, and stamps the pod
-// template only while the content differs from that. A workload that does not
-// exist yet, or that is stamped already, is stamped as by Stamp.
+// StampWorkload is [Stamp] for a whole workload. It changes the pod template only when the content
+// changes: a workload that runs without a checksum, or with that of an earlier release, keeps its
+// template until then. With [Track], so does one whose Secret is deleted and comes back the same.
+// What the template stands for is noted in annotations of the workload itself, which restart nothing.
 //
-// The desired workload is a Deployment, DaemonSet or StatefulSet, or an
-// unstructured object with a pod template at spec.template. StampWorkload reads
-// the live one through r, which must be able to see it, and sets both annotations
-// on desired. Call it before every write, after all other changes to desired; with
-// CreateOrUpdate, that is last in the mutate function. On an error desired is
-// untouched, and must not be written.
+// The desired workload is a Deployment, DaemonSet or StatefulSet, or an unstructured object with a
+// pod template at spec.template. StampWorkload reads the live one through r. Call it before every
+// write, after all other changes to desired; with CreateOrUpdate, that is last in the mutate function.
 func StampWorkload(ctx context.Context, r client.Reader, desired client.Object, opts ...Option) error {
-	want, err := workloadOf(desired)
+	w, err := workloadOf(desired)
 	if err != nil {
 		return fmt.Errorf("checksum.StampWorkload: %w", err)
 	}
-	if desired.GetName() == "" || desired.GetNamespace() == "" {
-		return fmt.Errorf("checksum.StampWorkload: %s lacks a namespace or name; set both", want)
+	m, err := w.marks(ctx, r, opts)
+	if err := w.setOnTemplate(stamped(w.template.Annotations, m.Stamp, err)); err != nil {
+		return err
 	}
-	sum, err := compute(ctx, r, desired.GetNamespace(), want.template, opts)
 	if err != nil {
 		return err
 	}
-	if sum == "" {
-		return want.annotate(annotationPair{})
+	own := w.meta.Annotations
+	m.Write(func(key, value string, isPresent bool) { own = with(own, key, value, isPresent) })
+	desired.SetAnnotations(own)
+	return nil
+}
+
+// marks returns those that w should have.
+func (w workload) marks(ctx context.Context, r client.Reader, opts []Option) (stamp.Marks, error) {
+	if w.meta.Name == "" || w.meta.Namespace == "" {
+		return stamp.Marks{}, fmt.Errorf("checksum.StampWorkload: %s lacks a namespace or name; set both", w)
 	}
-	live, exists, err := want.liveAnnotations(ctx, r)
+	s, err := newSnapshot(ctx, r, w.meta.Namespace, w.template, opts)
+	if err != nil || s.in.empty() {
+		return stamp.Marks{}, err
+	}
+	name, readLive := w.String(), sync.OnceValues(func() (liveWorkload, error) { return w.readLive(ctx, r) })
+	m, err := s.choose(ctx, readLive, s.tracker.lastDecision(s.owner, name))
 	if err != nil {
-		return fmt.Errorf("reading %s: %w", want, err)
+		return stamp.Marks{}, err
 	}
-	if !exists {
-		return want.annotate(annotationPair{stamp: sum})
+	if s.metadata != nil {
+		m = s.withVersions(m, &w.template.Spec)
 	}
-	return want.annotate(live.next(sum))
+	// A Secret without a UID is yet to be created, as in a plan. Its unkeyed checksum must not last.
+	if secrets := s.secretUIDs(); !slices.Contains(slices.Collect(maps.Values(secrets)), "") {
+		live, _ := readLive()
+		s.tracker.decide(s.owner, name, decision{m, live.uid, secrets})
+	}
+	return m, nil
 }
 
-// An annotationPair holds the baseline and the checksum. An empty one is absent.
-type annotationPair struct {
-	baseline string // on the workload
-	stamp    string // on its pod template
-}
-
-// next returns the annotations that a workload with m should have for the checksum sum.
-//
-// The baseline outlives the first stamp. That makes the answer the same whether or
-// not a cache shows our latest stamp, so a stale read cannot add a rollout.
-func (m annotationPair) next(sum string) annotationPair {
-	switch {
-	case m == annotationPair{}:
-		return annotationPair{baseline: sum}
-	case m.baseline == sum && m.stamp != sum:
-		return annotationPair{baseline: sum}
+// choose reads no content if the workload's marks came from the versions that the cache shows.
+func (s *snapshot) choose(ctx context.Context, readLive func() (liveWorkload, error), last decision) (stamp.Marks, error) {
+	if slices.ContainsFunc(s.sorted(), func(obj object) bool { return obj.content == nil }) {
+		live, err := readLive()
+		if last.supersedes(live) {
+			live.Marks = last.Marks
+		}
+		if err != nil || s.madeFromThese(live.Marks) {
+			return live.Marks, err
+		}
 	}
-	return annotationPair{baseline: m.baseline, stamp: sum}
+	sums, err := s.checksums(ctx)
+	if err != nil {
+		return stamp.Marks{}, err
+	}
+	live, err := readLive()
+	return nextMarks(live, last, sums, s.isOutdated(live)), err
 }
 
 // A workload gives one shape to typed and unstructured objects.
@@ -99,7 +116,7 @@ func workloadOf(obj client.Object) (workload, error) {
 		return unstructuredWorkload(o)
 	}
 	return workload{}, fmt.Errorf("%s is a %T; pass a Deployment, DaemonSet or StatefulSet, or an unstructured object",
-		client.ObjectKeyFromObject(obj), obj)
+		describe("", obj.GetNamespace(), obj.GetName()), obj)
 }
 
 func unstructuredWorkload(u *unstructured.Unstructured) (workload, error) {
@@ -121,48 +138,42 @@ func unstructuredWorkload(u *unstructured.Unstructured) (workload, error) {
 }
 
 func (w workload) String() string {
-	return fmt.Sprintf("%s %s", w.kind, client.ObjectKeyFromObject(w.object))
+	return describe(w.kind, w.object.GetNamespace(), w.object.GetName())
 }
 
-// blank returns an empty object of the same kind.
-func (w workload) blank() client.Object {
-	obj := reflect.New(reflect.TypeOf(w.object).Elem()).Interface().(client.Object)
-	if u, ok := obj.(*unstructured.Unstructured); ok {
+func (w workload) readLive(ctx context.Context, r client.Reader) (liveWorkload, error) {
+	stored := reflect.New(reflect.TypeOf(w.object).Elem()).Interface().(client.Object)
+	if u, ok := stored.(*unstructured.Unstructured); ok {
 		u.SetGroupVersionKind(w.object.GetObjectKind().GroupVersionKind())
 	}
-	return obj
-}
-
-func (w workload) liveAnnotations(ctx context.Context, r client.Reader) (m annotationPair, exists bool, err error) {
-	if kube.IsNil(r) {
-		return annotationPair{}, false, errNoReader
+	err := errNoReader
+	if !kube.IsNil(r) {
+		err = r.Get(ctx, client.ObjectKeyFromObject(w.object), stored, client.UnsafeDisableDeepCopy)
 	}
-	stored := w.blank()
-	err = r.Get(ctx, client.ObjectKeyFromObject(w.object), stored, client.UnsafeDisableDeepCopy)
 	if apierrors.IsNotFound(err) {
-		return annotationPair{}, false, nil
+		return liveWorkload{}, nil
 	}
 	if err != nil {
-		return annotationPair{}, false, err
+		return liveWorkload{}, fmt.Errorf("reading %s: %w", w, err)
 	}
 	live, err := workloadOf(stored)
 	if err != nil {
-		return annotationPair{}, false, err
+		return liveWorkload{}, err
 	}
-	return annotationPair{baseline: live.meta.Annotations[kube.BaselineAnnotation], stamp: live.template.Annotations[Annotation]}, true, nil
+	return liveWorkload{stamp.Read(live.meta.Annotations, live.template.Annotations), true, live.meta.UID, live.meta.CreationTimestamp.Time}, nil
 }
 
-func (w workload) annotate(m annotationPair) error {
-	onTemplate := withAnnotation(w.template.Annotations, Annotation, m.stamp)
-	if u, ok := w.object.(*unstructured.Unstructured); ok {
-		path := []string{"spec", "template", "metadata", "annotations"}
-		if onTemplate == nil {
-			unstructured.RemoveNestedField(u.Object, path...)
-		} else if err := unstructured.SetNestedStringMap(u.Object, onTemplate, path...); err != nil {
-			return fmt.Errorf("checksum.StampWorkload: %s has a malformed spec.template: %w", w, err)
-		}
+func (w workload) setOnTemplate(annotations map[string]string) error {
+	w.template.Annotations = annotations
+	u, isUnstructured := w.object.(*unstructured.Unstructured)
+	if !isUnstructured {
+		return nil
 	}
-	w.template.Annotations = onTemplate
-	w.object.SetAnnotations(withAnnotation(w.meta.Annotations, kube.BaselineAnnotation, m.baseline))
+	path := []string{"spec", "template", "metadata", "annotations"}
+	if annotations == nil {
+		unstructured.RemoveNestedField(u.Object, path...)
+	} else if err := unstructured.SetNestedStringMap(u.Object, annotations, path...); err != nil {
+		return fmt.Errorf("checksum.StampWorkload: %s has a malformed spec.template: %w", w, err)
+	}
 	return nil
 }

@@ -67,7 +67,11 @@ func TestStampWorkload(t *testing.T) {
 				for _, brought := range []marks{{}, {"stale", "stale"}} {
 					got := shape(marked(t, tt.spec, brought))
 					must(t, checksum.StampWorkload(t.Context(), clientWith(stored...), got))
-					if diff := cmp.Diff(shape(marked(t, tt.spec, tt.want)), got); diff != "" {
+					want := marked(t, tt.spec, tt.want)
+					if tt.live == nil {
+						want.Annotations["workloadkit/checksum-unseen"] = "true"
+					}
+					if diff := cmp.Diff(shape(want), got); diff != "" {
 						t.Errorf("(-want +got):\n%s", diff)
 					}
 				}
@@ -97,7 +101,7 @@ func TestStampWorkloadTakesAnUnstructuredLiteral(t *testing.T) {
 	}
 }
 
-func TestStampWorkloadTouchesNothingOnAnError(t *testing.T) {
+func TestStampWorkloadLeavesAChecksumOnAnError(t *testing.T) {
 	for name, c := range map[string]client.Reader{
 		"a missing input":        clientWith(),
 		"an unreadable workload": failing(clientWith(secret("db")), "web", errors.New("refused")),

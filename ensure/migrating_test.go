@@ -141,7 +141,7 @@ func TestMigrationBehindAFilteredCache(t *testing.T) {
 		"StampWorkload through the cache": {
 			stamp: func(d *appsv1.Deployment) error {
 				return checksum.StampWorkload(w.ctx, w.client, d, checksum.Using(input))
-			}, restarts: true,
+			},
 		},
 		"StampWorkload past the cache": {stamp: func(d *appsv1.Deployment) error { return checksum.StampWorkload(w.ctx, w.reader, d) }},
 	} {

@@ -98,15 +98,11 @@ func (o *observer) recordEvent(call *converge.Call, object client.Object, eventT
 	recorder.Eventf(regarding, related, eventType, reason, "Ensure", "%s", strings.ToValidUTF8(note[:min(len(note), maxEventNote)], ""))
 }
 
-// forEvent leaves of a Secret only what refers to it, as a recorder logs the objects of an event that it cannot record.
+// forEvent leaves of a Secret only its name. A recorder logs the objects of an event that it cannot
+// record, and the UID is the key of a checksum, which a reader of events must not have.
 func forEvent(target kubeio.Target, obj client.Object) client.Object {
 	if obj != nil && !target.Is(kubeio.Secret) {
 		return obj
 	}
-	reference := target.Blank()
-	if obj != nil {
-		reference.SetUID(obj.GetUID())
-		reference.SetResourceVersion(obj.GetResourceVersion())
-	}
-	return reference
+	return target.Blank()
 }

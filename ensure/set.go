@@ -17,6 +17,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/members"
 	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/stamp"
 )
 
 // SetLabel is on every object that this package writes. Its value identifies the
@@ -61,6 +62,7 @@ func (s *Set) setUp(obj client.Object) error {
 	s.calls.Writer = e.cluster.Writer()
 	if s.dryRun {
 		s.calls.Writer = s.calls.Writer.DryRun()
+		link.MarkDryRun(s)
 	}
 	s.calls.IsPaused = s.paused && !o.IsTerminating() // a pause must not hold up the owner's deletion
 	if s.finalizer == nil {
@@ -131,6 +133,9 @@ func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option)
 		return r.passOver(ctx), nil
 	}
 	out, err := r.stateful.Ensure(ctx, call, r.desired, &s.pruner, &s.ensurer.steps)
+	if errors.Is(err, stamp.ErrFailed) {
+		return r.refuse(stamp.ErrFailed)
+	}
 	if r.ifInstalled && kubeio.IsNotServed(err) {
 		versions, lookUpErr := cluster.NoteNotServed(call.GVK(), err)
 		if lookUpErr != nil {

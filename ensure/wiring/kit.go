@@ -70,7 +70,7 @@ func orAll(namespaces []string) []string {
 }
 
 func (k *Kit) setEnsurer(opts ...ensure.EnsurerOption) {
-	opts = append(opts, ensure.WithAPIReader(directReader{k.apiReader, k.client}), ensure.WithExplain())
+	opts = append(opts, ensure.WithAPIReader(directReader{k.apiReader, k.client}), ensure.WithExplain(), ensure.WithHook(k.owners.edits.note))
 	k.ensurer = ensure.New(k.client, k.config.Name, append(opts, k.config.EnsurerOptions...)...)
 	link.PruneIn(k.ensurer, k.namespaces) // the index makes that no dearer than the owner's namespace
 }

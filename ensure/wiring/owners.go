@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -22,6 +23,7 @@ import (
 // anything: a change is then either seen by that read, or wakes the owner.
 type owners struct {
 	tracker *checksum.Tracker
+	edits   edits
 	cache   client.Reader // nil without a manager
 
 	kind         schema.GroupKind
@@ -33,7 +35,10 @@ type owners struct {
 }
 
 func newOwners() *owners {
-	return &owners{tracker: &checksum.Tracker{}, byLabel: map[string]types.NamespacedName{}, labels: map[types.NamespacedName][]string{}}
+	return &owners{
+		tracker: &checksum.Tracker{}, edits: edits{cache.NewExpiring()},
+		byLabel: map[string]types.NamespacedName{}, labels: map[types.NamespacedName][]string{},
+	}
 }
 
 func (o *owners) add(owner client.Object, label string) {

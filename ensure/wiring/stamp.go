@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"iter"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,6 +18,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/link"
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/stamp"
 	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
@@ -26,9 +28,9 @@ import (
 // any of those Secrets and ConfigMaps: the Object of each such Result is what counts, so
 // do not modify it.
 //
-// A change of an input wakes the owner. Each costs one request when it changes, at most one
-// after a restart of the operator, and none otherwise. If an input is missing, the error
-// names it, and is a wait for [ensure.Set.Report] to show.
+// A change of an input wakes the owner. Each costs one request when it changes, and as a rule
+// none after a restart of the operator. If an input is missing, the error names it, and is a
+// wait for [ensure.Set.Report] to show.
 //
 // After an error the set does not write the workload, whose pods would roll for want of the checksum.
 func (k *Kit) Stamp(ctx context.Context, set *ensure.Set, workload client.Object, opts ...checksum.Option) error {
@@ -48,28 +50,46 @@ func (k *Kit) stamp(ctx context.Context, set *ensure.Set, workload client.Object
 		return errors.New("cannot stamp a workload without an owner to wake; pass the set that Kit.For has returned for one")
 	}
 	owner := link.Owner(set).Object
-	own := []checksum.Option{checksum.Using(slices.DeleteFunc(link.Ledger(set).Objects(), k.isNoInput)...)}
+	var own []checksum.Option
 	if k.inputs != nil {
 		if !kube.IsNil(workload) {
 			if err := k.checkNamespace(workload.GetNamespace()); err != nil {
-				return fmt.Errorf("cannot stamp %s: %w", client.ObjectKeyFromObject(workload), err)
+				return fmt.Errorf("cannot stamp %q: %w", client.ObjectKeyFromObject(workload), err)
 			}
 		}
 		own = append(own, checksum.Track(k.owners.tracker, owner), checksum.ByVersion(k.inputs))
 		defer k.owners.untrackIfGone(owner)
 	}
-	return checksum.StampWorkload(ctx, stampReader{k.apiReader, k}, workload, append(own, opts...)...)
-}
-
-func (k *Kit) isNoInput(obj client.Object) bool {
-	gvk, _ := kube.KindOf(obj, k.scheme) // an unknown kind is none
-	return gvk.GroupKind() != secretKind.GroupKind() && gvk.GroupKind() != configMapKind.GroupKind()
+	return checksum.StampWorkload(ctx, stampReader{k.apiReader, k, set}, workload, append(own, opts...)...)
 }
 
 // stampReader reads inputs from the API server, and a workload from the cache if it is there.
 type stampReader struct {
 	client.Reader
 	kit *Kit
+	set *ensure.Set
+}
+
+var _ stamp.Written = stampReader{}
+
+func inputNamed(kind string, key client.ObjectKey) kubeio.Identity {
+	return kubeio.Identity{GroupKind: schema.GroupKind{Kind: kind}, Namespace: key.Namespace, Name: key.Name}
+}
+
+func (r stampReader) Object(kind string, key client.ObjectKey) client.Object {
+	return link.Ledger(r.set).Object(inputNamed(kind, key))
+}
+
+func (r stampReader) Objects(kind, namespace string) iter.Seq[client.Object] {
+	return link.Ledger(r.set).Objects(schema.GroupKind{Kind: kind}, namespace)
+}
+
+func (r stampReader) ChangedKeys(kind string, key client.ObjectKey, after time.Time) []string {
+	keys := r.kit.owners.edits.keys(editedInput{inputNamed(kind, key), false}, after)
+	if link.IsDryRun(r.set) {
+		keys = append(keys, r.kit.owners.edits.keys(editedInput{inputNamed(kind, key), true}, after)...)
+	}
+	return keys
 }
 
 func (r stampReader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {

@@ -1,10 +1,15 @@
 package kube
 
-// Package checksum stores these. Package ensure must know them too, to keep them over a Recreate.
+// Package checksum stores these, and package ensure must know them too. Package stamp says what they mean.
 const (
 	// ChecksumAnnotation is on a pod template.
 	ChecksumAnnotation = "workloadkit/checksum"
-	// BaselineAnnotation holds, on a workload itself, the checksum that its pod
-	// template stands for while that has no ChecksumAnnotation.
+	// NoChecksumAnnotation is on a pod template that could not be stamped. It is no valid key, so the API server refuses it.
+	NoChecksumAnnotation = "workloadkit/not written, because stamping its checksum has failed"
+
+	// These are on a workload itself.
 	BaselineAnnotation = "workloadkit/checksum-baseline"
+	AliasAnnotation    = "workloadkit/checksum-alias"
+	VersionsAnnotation = "workloadkit/checksum-versions"
+	UnseenAnnotation   = "workloadkit/checksum-unseen"
 )

@@ -90,9 +90,9 @@ func build(r Request) (i *Intent, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the desired object cannot be sent: %w", err)
 	}
+	i.keepChecksum()
 	i.dropCopiedMetadata(i.Full)
 	i.Kept = slices.Concat(i.Rules.Kept, i.Rules.Assigned, i.dropMarksFromTemplates())
-	i.keepBaseline()
 	if err := i.dropUnstoredNulls(); err != nil {
 		return nil, err
 	}

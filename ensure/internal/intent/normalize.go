@@ -10,6 +10,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/stamp"
 )
 
 // normalize rewrites what a create accepts and an apply handles otherwise, such as two env vars of one name.
@@ -19,6 +20,8 @@ func (i *Intent) normalize() (err error) {
 	}
 	i.Full.Walk(func(n *tree.Node) {
 		switch {
+		case n.Name == kube.NoChecksumAnnotation:
+			err = stamp.ErrFailed
 		case err != nil || len(n.Children) == 0:
 		case n.Guessed:
 			err = i.normalizeGuessed(n)
@@ -71,26 +74,6 @@ func dropRepeats(list *tree.Node) {
 		seen[hash] = item
 		return isRepeat
 	})
-}
-
-// keepBaseline puts the live object's baseline annotation in the place of an equal checksum in the
-// pod template. While a StatefulSet is being replaced, checksum.StampWorkload finds no workload, and
-// stamps the template as for a new one. That would roll the pods, although their inputs are as they were.
-func (i *Intent) keepBaseline() {
-	if i.request.Live == nil {
-		return
-	}
-	baseline := i.request.Live.GetAnnotations()[kube.BaselineAnnotation]
-	template := i.Full.Get("spec", "template")
-	if baseline == "" || template.Get("metadata", "annotations", kube.ChecksumAnnotation).Value() != baseline {
-		return
-	}
-	live, err := i.TreeOf(i.request.Live)
-	if err != nil || live.Get("spec", "template", "metadata", "annotations", kube.ChecksumAnnotation) != nil {
-		return
-	}
-	deleteAnnotation(template, kube.ChecksumAnnotation)
-	i.Full.Put(tree.NewString(kube.BaselineAnnotation, baseline), "metadata", "annotations")
 }
 
 // dropMarksFromTemplates removes our annotations from pod templates. An operator may copy them there from
@@ -150,6 +133,7 @@ func (i *Intent) dropCopiedMetadata(root *tree.Node) {
 	if annotations := metadata.Get("annotations"); annotations != nil {
 		annotations.Children = slices.DeleteFunc(annotations.Children, isCopiedMark)
 	}
+	metadata.Get("annotations").Delete(kube.UnseenAnnotation)
 	for _, name := range kinds.Bookkeeping {
 		metadata.Get("annotations").Delete(name)
 	}

@@ -22,8 +22,9 @@ func Namespaces(e interface{ ensurer() *Ensurer }) []string { return e.ensurer()
 
 // A Set is the part of an ensure.Set that a Kit reads.
 type Set struct {
-	owner  owner.Owner
-	ledger members.Ledger
+	owner    owner.Owner
+	ledger   members.Ledger
+	isDryRun bool
 }
 
 func (s *Set) set() *Set { return s }
@@ -33,3 +34,9 @@ func Owner(s interface{ set() *Set }) *owner.Owner { return &s.set().owner }
 
 // Ledger returns what the set has been given.
 func Ledger(s interface{ set() *Set }) *members.Ledger { return &s.set().ledger }
+
+// MarkDryRun notes that the set writes nothing.
+func MarkDryRun(s interface{ set() *Set }) { s.set().isDryRun = true }
+
+// IsDryRun reports whether MarkDryRun was called.
+func IsDryRun(s interface{ set() *Set }) bool { return s.set().isDryRun }

@@ -62,6 +62,8 @@ var (
 		AnnotationPath(DeletionAnnotation).String(),
 		AnnotationPath(HandoverAnnotation).String(),
 		AnnotationPath(kube.BaselineAnnotation).String(),
+		AnnotationPath(kube.AliasAnnotation).String(),
+		AnnotationPath(kube.VersionsAnnotation).String(),
 		AnnotationPath(ClaimSizesAnnotation).String(),
 		AnnotationPath(OnceAnnotation).String(),
 		AnnotationPath(TTLAnnotation).String(),

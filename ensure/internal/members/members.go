@@ -3,10 +3,12 @@ package members
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
@@ -155,15 +157,25 @@ func (r *Ledger) Snapshot() (_ Members, errs []error) {
 	return maps.Clone(r.members), errs
 }
 
-// Objects returns the live objects so far, in no order.
-func (r *Ledger) Objects() []client.Object {
+// Object returns the live object, or nil if the set has none of that name so far.
+func (r *Ledger) Object(id kubeio.Identity) client.Object {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	objects := make([]client.Object, 0, len(r.members))
-	for _, m := range r.members {
-		if m.Object != nil {
-			objects = append(objects, m.Object)
+	if m := r.members[id]; m != nil {
+		return m.Object
+	}
+	return nil
+}
+
+// Objects returns the live objects of a kind in a namespace, in no order. The ledger is locked during the loop.
+func (r *Ledger) Objects(kind schema.GroupKind, namespace string) iter.Seq[client.Object] {
+	return func(yield func(client.Object) bool) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for id, m := range r.members {
+			if id.GroupKind == kind && id.Namespace == namespace && m.Object != nil && !yield(m.Object) {
+				return
+			}
 		}
 	}
-	return objects
 }

@@ -78,14 +78,13 @@ func reconcile(ctx context.Context, c client.Client) ([]client.Object, error) {
 			Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{"storage": resource.MustParse("1Gi")}},
 		}}},
 	}})
-	stamped, keyed := *plain.DeepCopy(), *plain.DeepCopy()
-	running := deployment("running", plain)
+	stamped, keyed, running := deployment("stamped", plain), deployment("keyed", plain), deployment("running", plain)
 	errs = append(errs,
-		checksum.Stamp(ctx, c, namespace, &stamped, inputs),
-		checksum.Stamp(ctx, c, namespace, &keyed, inputs, checksum.HMAC([]byte("0123456789abcdef"))),
+		checksum.StampWorkload(ctx, c, stamped, inputs), // it was Stamp, and this is its upgrade step
+		checksum.Stamp(ctx, c, namespace, &keyed.Spec.Template, inputs, checksum.HMAC([]byte("0123456789abcdef"))),
 		checksum.StampWorkload(ctx, c, running, inputs))
-	keep(set, deployment("stamped", stamped))
-	keep(set, deployment("keyed", keyed))
+	keep(set, stamped)
+	keep(set, keyed)
 	keep(set, running)
 	return stored, errors.Join(errs...)
 }
@@ -143,6 +142,9 @@ func TestStoredObjectsNeedNoWrite(t *testing.T) {
 				},
 				Patch: func(_ context.Context, _ client.WithWatch, obj client.Object, patch client.Patch, _ ...client.PatchOption) error {
 					data, _ := patch.Data(obj)
+					if obj.GetName() == "running" {
+						return checkOnlyBaselineGoes(fileOf(dir, &appsv1.Deployment{}, "running"), data, obj)
+					}
 					return fmt.Errorf("it would be written: %s", data)
 				},
 			}).Build()
@@ -150,6 +152,21 @@ func TestStoredObjectsNeedNoWrite(t *testing.T) {
 			cluster.Must(t, err)
 		})
 	}
+}
+
+// checkOnlyBaselineGoes allows the one write of an upgrade: a baseline that tells of a Secret is emptied.
+func checkOnlyBaselineGoes(file string, patch []byte, reply client.Object) error {
+	var sent appsv1.Deployment
+	data, err := os.ReadFile(file)
+	if err := errors.Join(err, yaml.Unmarshal(patch, &sent), yaml.Unmarshal(data, reply)); err != nil {
+		return err
+	}
+	baseline, isSent := sent.Annotations["workloadkit/checksum-baseline"]
+	keepsPods := len(sent.Spec.Template.Annotations) == 0
+	if baseline != "" || !isSent || !keepsPods {
+		return fmt.Errorf("it would be written: %s", patch)
+	}
+	return nil
 }
 
 const widgetDefinition = `

@@ -3,6 +3,7 @@ package checksum_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -145,4 +146,36 @@ func BenchmarkOwnersInOneNamespace(b *testing.B) {
 			})
 		})
 	}
+}
+
+// BenchmarkReadingByVersion compares a first Stamp of 30 inputs with 30 gets. Each follows a
+// write of another kind, which leaves the server's watch cache of Secrets behind etcd.
+func BenchmarkReadingByVersion(b *testing.B) {
+	ctx, env := b.Context(), cluster.New(b)
+	var opts options
+	for i := range 30 {
+		must(b, env.Client.Create(ctx, inNamespace(secret(fmt.Sprint("s", i), "k=v"), env.Namespace)))
+		opts = append(opts, checksum.IncludeSecret(fmt.Sprint("s", i)))
+	}
+	informers, other := env.Cache(b, env.Config, cache.Options{}), inNamespace(configMap("other"), env.Namespace)
+	must(b, env.Client.Create(ctx, other))
+	busy := cluster.Intercept(env.Config, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		other.Data = map[string]string{"after": other.ResourceVersion}
+		if err := env.Client.Update(ctx, other); err != nil {
+			return nil, err
+		}
+		return next.RoundTrip(r)
+	})
+	reader := env.Direct(b, busy, nil)
+	gets := func() {
+		for i := range 30 {
+			must(b, reader.Get(ctx, client.ObjectKey{Namespace: env.Namespace, Name: fmt.Sprint("s", i)}, &corev1.Secret{}))
+		}
+	}
+	stamp := func() error {
+		byVersion := options{checksum.Track(&checksum.Tracker{}, owner("app")), checksum.ByVersion(informers)}
+		return checksum.Stamp(ctx, reader, env.Namespace, &corev1.PodTemplateSpec{}, append(byVersion, opts...)...)
+	}
+	cluster.Eventually(b, stamp)
+	against(b, gets, stamp)
 }

@@ -1,7 +1,6 @@
 package checksum
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
@@ -29,8 +27,8 @@ type MetadataCache interface {
 // [Tracker]. [StampWorkload] also notes the versions on the workload, to read none after a restart.
 //
 // It needs [Track], with the tracker whose handlers watch that same cache. The call's reader
-// must ask the API server, as a manager's GetAPIReader does. Without the right to get an
-// input, it is read by a list of one name, which can take a tenth of a second longer.
+// must ask the API server, as a manager's GetAPIReader does. Inputs are read by a list of one
+// name, so the verbs list and watch are enough.
 func ByVersion(cache MetadataCache) Option {
 	return func(s *settings) error {
 		if kube.IsNil(cache) {
@@ -90,14 +88,18 @@ func (s *snapshot) remembered(shown object) object {
 func (s *snapshot) load(ctx context.Context, shown object) error {
 	name := s.trackedName(shown.objectID)
 	before := s.tracker.startRead(name)
-	obj, err := s.readFromServer(ctx, shown.objectID)
-	if apierrors.IsNotFound(err) {
+	atLeast := shown.resourceVersion
+	if before.read != before.shown {
+		atLeast = "" // the last read was ahead of the cache, and this one must not fall behind it
+	}
+	obj, err := s.readFromServer(ctx, shown.objectID, atLeast)
+	if err != nil {
+		return err
+	}
+	if obj == nil {
 		s.tracker.forgetContent(name)
 		delete(s.objects, shown.objectID)
 		return nil
-	}
-	if err != nil {
-		return err
 	}
 	view, err := viewOf(obj)
 	if err != nil {
@@ -114,29 +116,21 @@ func (s *snapshot) load(ctx context.Context, shown object) error {
 	return nil
 }
 
-// readFromServer prefers a get, as a list waits for the server's watch cache to catch up with etcd.
-func (s *snapshot) readFromServer(ctx context.Context, id objectID) (client.Object, error) {
+// readFromServer returns an object in at least that version, or nil if it has gone. With no version it
+// returns the latest, which can take a tenth of a second while the server's watch cache catches up with etcd.
+func (s *snapshot) readFromServer(ctx context.Context, id objectID, atLeast string) (runtime.Object, error) {
 	if kube.IsNil(s.reader) {
 		return nil, errNoReader
 	}
-	ctx = id.kind.quiet(ctx)
-	if _, isForbidden := s.tracker.mayNotGet.Load(id.kind); !isForbidden {
-		obj := id.kind.newObject()
-		if err := s.reader.Get(ctx, s.key(id), obj); !apierrors.IsForbidden(err) {
-			return obj, err
-		}
-		s.tracker.mayNotGet.Store(id.kind, true)
-	}
-	list := id.kind.newList()
-	if err := s.reader.List(ctx, list, client.InNamespace(s.namespace), client.MatchingFields{metav1.ObjectNameField: id.name}); err != nil {
-		s.tracker.mayNotGet.Delete(id.kind)
+	list, opts := id.kind.newList(), &client.ListOptions{Namespace: s.namespace, Raw: &metav1.ListOptions{ResourceVersion: atLeast}}
+	if err := s.reader.List(id.kind.quiet(ctx), list, opts, client.MatchingFields{metav1.ObjectNameField: id.name}); err != nil {
 		return nil, err
 	}
 	items, err := meta.ExtractList(list)
 	if err != nil || len(items) == 0 {
-		return nil, cmp.Or(err, error(apierrors.NewNotFound(schema.GroupResource{Resource: string(id.kind)}, id.name)))
+		return nil, err
 	}
-	return items[0].(client.Object), nil
+	return items[0], nil
 }
 
 func (t *Tracker) summaryOf(name trackedName) *summary {

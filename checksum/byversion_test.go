@@ -25,8 +25,6 @@ type versioned struct {
 	shown    map[string]metav1.ObjectMeta // of Secrets
 	tracker  *checksum.Tracker
 	requests int
-
-	mayNotGet bool
 }
 
 func newVersioned(t *testing.T) *versioned {
@@ -74,15 +72,12 @@ func (metadataCache) IndexField(context.Context, client.Object, string, client.I
 	return nil
 }
 
-// countedReader counts the requests for Secrets.
+// countedReader counts lists. It cannot get a Secret, for which the operator may lack the right.
 type countedReader struct{ *versioned }
 
 func (r countedReader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 	if _, isSecret := obj.(*corev1.Secret); isSecret {
-		r.requests++
-		if r.mayNotGet {
-			return apierrors.NewForbidden(corev1.Resource("secrets"), key.Name, errors.New("no"))
-		}
+		return apierrors.NewForbidden(corev1.Resource("secrets"), key.Name, errors.New("no"))
 	}
 	return r.server.Get(ctx, key, obj, opts...)
 }
@@ -130,8 +125,6 @@ func TestByVersionRequests(t *testing.T) {
 		{"a cache that is still behind", nil, whole, 0},
 		{"a cache that has caught up", []func(){v.catchUp}, whole, 0},
 		{"a restart", []func(){func() { v.tracker = &checksum.Tracker{} }}, whole, 1},
-		{"losing the right to get it", []func(){put(secret("db", "password=4")), v.catchUp, func() { v.mayNotGet = true }}, whole, 2},
-		{"the next change without that right", []func(){put(secret("db", "password=5")), v.catchUp}, whole, 1},
 		{"an input that the cache still shows", []func(){put(secret("db")), v.catchUp, func() { must(t, v.server.Delete(t.Context(), secret("db"))) }}, whole, 1},
 	} {
 		for _, do := range step.before {
@@ -178,9 +171,9 @@ type slowReader struct {
 	beforeReply func()
 }
 
-func (r slowReader) Get(ctx context.Context, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+func (r slowReader) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
 	defer r.beforeReply()
-	return r.Reader.Get(ctx, key, obj, opts...)
+	return r.Reader.List(ctx, list, opts...)
 }
 
 func TestALateReplyDoesNotTakeAChecksumBack(t *testing.T) {

@@ -3,6 +3,7 @@ package checksum_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -140,4 +141,39 @@ func (r hidingReader) Get(ctx context.Context, key client.ObjectKey, obj client.
 		return clientWith().Get(ctx, key, obj)
 	}
 	return r.Reader.Get(ctx, key, obj, opts...)
+}
+
+func TestReplacingAStatefulSetKeepsItsChecksum(t *testing.T) {
+	unkeyed := stamp(t, clientWith(secret("db", "password=1")), passwordOnly)
+	for name, running := range map[string]map[string]string{"none": nil, "an earlier release's": {checksum.Annotation: unkeyed}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			env, ctx := cluster.New(t), t.Context()
+			must(t, env.Client.Create(ctx, inNamespace(secret("db", "password=1"), env.Namespace)))
+			statefulSet := func(policy appsv1.PodManagementPolicyType) *appsv1.StatefulSet {
+				d := deployment(env.Namespace, pod(t, `containers: [{name: app, image: "db:1", envFrom: [{secretRef: {name: db}}]}]`))
+				return &appsv1.StatefulSet{ObjectMeta: d.ObjectMeta, Spec: appsv1.StatefulSetSpec{
+					Selector: d.Spec.Selector, Template: d.Spec.Template, PodManagementPolicy: policy,
+				}}
+			}
+			ensurer, old := ensure.New(env.Client, "db-operator"), statefulSet(appsv1.OrderedReadyPodManagement)
+			old.Spec.Template.Annotations = running
+			_, err := ensurer.For(nil).Object(ctx, old)
+			must(t, err)
+
+			// The release that brings StampWorkload also needs a new StatefulSet.
+			cluster.Eventually(t, func() error {
+				desired := statefulSet(appsv1.ParallelPodManagement)
+				must(t, checksum.StampWorkload(ctx, env.Client, desired))
+				result, err := ensurer.For(nil).StatefulSet(ctx, desired, ensure.Recreate())
+				if err != nil || result.Action != ensure.Unchanged {
+					return fmt.Errorf("%s: %w", result.Action, err)
+				}
+				if diff := cmp.Diff(running, result.Object.Spec.Template.Annotations); diff != "" {
+					t.Errorf("the template's annotations (-want +got):\n%s", diff)
+				}
+				return nil
+			})
+		})
+	}
 }

@@ -157,9 +157,9 @@ func ExampleByVersion() {
 	_ = cache.Create(context.Background(), db)
 	requests := 0
 	apiReader := interceptor.NewClient(cache, interceptor.Funcs{ // its GetAPIReader
-		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
+		List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, opts ...client.ListOption) error {
 			requests++
-			return c.Get(ctx, key, obj, opts...)
+			return c.List(ctx, list, opts...)
 		},
 	})
 	inputs := &checksum.Tracker{}

@@ -34,7 +34,6 @@ type Tracker struct {
 	cacheFields map[informer]string      // the field name of each cache index
 	indexing    sync.Mutex               // held while an index of metadata is added
 	summaries   map[trackedName]*summary // what ByVersion has read
-	mayNotGet   sync.Map                 // the kinds that it reads by a list
 	forgotten   int                      // inputs, since unused summaries were last dropped
 
 	decisions map[types.NamespacedName]map[string]*decision // by owner and workload

@@ -174,6 +174,30 @@ func TestAnExplainerLooksOnlyOnceARolloutStops(t *testing.T) {
 	}
 }
 
+// Only the counts show the crash: the look that they prompt finds no ReplicaSet with the template.
+func TestARolloutThatEndsBetweenTwoCrashesIsNotReady(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		advanceTo(20)
+		s := scene{t}
+		c := s.client(s.replicaSet("new"), s.podWith(``, `ready: true, restartCount: 1, state: {running: {startedAt: `+at(19)+`}},
+			lastState: {terminated: {exitCode: 1, startedAt: `+at(16)+`, finishedAt: `+at(18)+`}}`))
+		var x readiness.Explainer
+		var got readiness.Status
+		for _, status := range []string{
+			`observedGeneration: 1`,
+			`observedGeneration: 2, replicas: 2, updatedReplicas: 1, availableReplicas: 1`,
+			`observedGeneration: 2, replicas: 2, updatedReplicas: 1, availableReplicas: 2`,
+			`observedGeneration: 2, replicas: 1, updatedReplicas: 1`,
+			`observedGeneration: 2, replicas: 1, updatedReplicas: 1, availableReplicas: 1`,
+		} {
+			var err error
+			got, err = x.Explain(t.Context(), c, parse(t, "apps/v1 Deployment", `metadata: {uid: web}, spec: {`+selector+`}, status: {`+status+`}`))
+			must(t, err)
+		}
+		equal(t, waiting(readiness.ReasonCrashing, "pod a, container app: exited with code 1"), general(got))
+	})
+}
+
 // The second update leaves pods that the status cannot tell from terminating ones.
 func TestPodsThatAwaitDeletionCostNothingAtRest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -2,73 +2,49 @@ package readiness
 
 import "strings"
 
+// A kindsRow gives the rule for some kinds of an API group, with spaces between them.
+type kindsRow struct {
+	group, kinds string
+	rule         rule
+}
+
 // knownKinds holds the custom resources that operators commonly create, by API
 // group and kind. A nil rule is for a kind that has nothing to report. For typed
 // objects to be recognised, a new group also needs a row in kube's packageGroups.
-var knownKinds = map[string]map[string]rule{
-	"gateway.networking.k8s.io": {
-		"GatewayClass":     reported(gatewayClass),
-		"Gateway":          withFields(gateway),
-		"ListenerSet":      withFields(gateway),
-		"HTTPRoute":        withFields(gatewayRoute),
-		"GRPCRoute":        withFields(gatewayRoute),
-		"TLSRoute":         withFields(gatewayRoute),
-		"TCPRoute":         withFields(gatewayRoute),
-		"UDPRoute":         withFields(gatewayRoute),
-		"BackendTLSPolicy": withFields(gatewayPolicy),
-		"ReferenceGrant":   nil,
-	},
-	"gateway.networking.x-k8s.io": {
-		"XListenerSet":          withFields(gateway),
-		"XBackendTrafficPolicy": withFields(gatewayPolicy),
-	},
-	"monitoring.coreos.com": {
-		"Prometheus":         reported(monitoringWorkload),
-		"PrometheusAgent":    reported(monitoringWorkload),
-		"Alertmanager":       reported(monitoringWorkload),
-		"ThanosRuler":        reported(monitoringWorkload),
-		"ServiceMonitor":     withFields(monitoringConfig),
-		"PodMonitor":         withFields(monitoringConfig),
-		"Probe":              withFields(monitoringConfig),
-		"ScrapeConfig":       withFields(monitoringConfig),
-		"PrometheusRule":     withFields(monitoringConfig),
-		"AlertmanagerConfig": withFields(monitoringConfig),
-	},
-	"route.openshift.io": {
-		"Route": withFields(openShiftRoute),
-	},
-	"networking.istio.io": {
-		"VirtualService":  withFields(istioConfig),
-		"DestinationRule": withFields(istioConfig),
-		"Gateway":         withFields(istioConfig),
-		"ServiceEntry":    withFields(istioConfig),
-		"Sidecar":         withFields(istioConfig),
-		"EnvoyFilter":     withFields(istioConfig),
-		"ProxyConfig":     withFields(istioConfig),
-		"WorkloadEntry":   withFields(istioConfig),
-		"WorkloadGroup":   withFields(istioConfig),
-	},
-	"security.istio.io": {
-		"AuthorizationPolicy":   withFields(istioConfig),
-		"PeerAuthentication":    withFields(istioConfig),
-		"RequestAuthentication": withFields(istioConfig),
-	},
-	"telemetry.istio.io":  {"Telemetry": withFields(istioConfig)},
-	"extensions.istio.io": {"WasmPlugin": withFields(istioConfig)},
-	"snapshot.storage.k8s.io": {
-		"VolumeSnapshot":        withFields(volumeSnapshot),
-		"VolumeSnapshotContent": withFields(volumeSnapshot),
-		"VolumeSnapshotClass":   nil,
-	},
-	"groupsnapshot.storage.k8s.io": {
-		"VolumeGroupSnapshot":        withFields(volumeSnapshot),
-		"VolumeGroupSnapshotContent": withFields(volumeSnapshot),
-		"VolumeGroupSnapshotClass":   nil,
-	},
-	"autoscaling.k8s.io": {
-		"VerticalPodAutoscaler":           reported(verticalAutoscaler),
-		"VerticalPodAutoscalerCheckpoint": nil,
-	},
+var knownKinds = byGroupAndKind([]kindsRow{
+	{"gateway.networking.k8s.io", "GatewayClass", reported(gatewayClass)},
+	{"gateway.networking.k8s.io", "Gateway ListenerSet", withFields(gateway)},
+	{"gateway.networking.k8s.io", "HTTPRoute GRPCRoute TLSRoute TCPRoute UDPRoute", withFields(gatewayRoute)},
+	{"gateway.networking.k8s.io", "BackendTLSPolicy", withFields(gatewayPolicy)},
+	{"gateway.networking.k8s.io", "ReferenceGrant", nil},
+	{"gateway.networking.x-k8s.io", "XListenerSet", withFields(gateway)},
+	{"gateway.networking.x-k8s.io", "XBackendTrafficPolicy", withFields(gatewayPolicy)},
+	{"monitoring.coreos.com", "Prometheus PrometheusAgent Alertmanager ThanosRuler", reported(monitoringWorkload)},
+	{"monitoring.coreos.com", "ServiceMonitor PodMonitor Probe ScrapeConfig PrometheusRule AlertmanagerConfig", withFields(monitoringConfig)},
+	{"route.openshift.io", "Route", withFields(openShiftRoute)},
+	{"networking.istio.io", "VirtualService DestinationRule Gateway ServiceEntry Sidecar EnvoyFilter ProxyConfig WorkloadEntry WorkloadGroup", withFields(istioConfig)},
+	{"security.istio.io", "AuthorizationPolicy PeerAuthentication RequestAuthentication", withFields(istioConfig)},
+	{"telemetry.istio.io", "Telemetry", withFields(istioConfig)},
+	{"extensions.istio.io", "WasmPlugin", withFields(istioConfig)},
+	{"snapshot.storage.k8s.io", "VolumeSnapshot VolumeSnapshotContent", withFields(volumeSnapshot)},
+	{"snapshot.storage.k8s.io", "VolumeSnapshotClass", nil},
+	{"groupsnapshot.storage.k8s.io", "VolumeGroupSnapshot VolumeGroupSnapshotContent", withFields(volumeSnapshot)},
+	{"groupsnapshot.storage.k8s.io", "VolumeGroupSnapshotClass", nil},
+	{"autoscaling.k8s.io", "VerticalPodAutoscaler", reported(verticalAutoscaler)},
+	{"autoscaling.k8s.io", "VerticalPodAutoscalerCheckpoint", nil},
+})
+
+func byGroupAndKind(rows []kindsRow) map[string]map[string]rule {
+	groups := map[string]map[string]rule{}
+	for _, row := range rows {
+		if groups[row.group] == nil {
+			groups[row.group] = map[string]rule{}
+		}
+		for kind := range strings.FieldsSeq(row.kinds) {
+			groups[row.group][kind] = row.rule
+		}
+	}
+	return groups
 }
 
 // withFields makes a rule of a function that also needs the fields that T declares.

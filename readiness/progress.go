@@ -4,9 +4,7 @@ import (
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -73,15 +71,17 @@ func rolloutOf(obj client.Object) (_ rollout, hasDeadline bool) {
 	case statefulSetKind:
 		return countsOf(obj, statefulSetRollout), false
 	case jobKind:
-		return countsOf(obj, func(j *batchv1.Job) rollout {
-			done := j.Status.Succeeded
-			return rollout{desired: ptr.Deref(j.Spec.Completions, done), existing: done, updated: done, available: done}
-		}), true
+		return countsOf(obj, jobRollout), true
 	}
 	return rollout{}, false
 }
 
-func countsOf[T appsv1.Deployment | appsv1.DaemonSet | appsv1.StatefulSet | batchv1.Job](obj client.Object, count func(*T) rollout) rollout {
+func jobRollout(j *batchv1.Job) rollout {
+	done := j.Status.Succeeded
+	return rollout{desired: done, existing: done, updated: done, available: done}
+}
+
+func countsOf[T any](obj client.Object, count func(*T) rollout) rollout {
 	if t, err := as[T](withoutBulk(obj)); err == nil {
 		return count(t)
 	}

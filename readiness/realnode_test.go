@@ -3,6 +3,7 @@ package readiness_test
 import (
 	"context"
 	"errors"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -245,6 +246,33 @@ func TestAnExplainerOnARealNode(t *testing.T) {
 		allowed := map[bool]int{false: 1, true: 2}[want.bouts]
 		if stretches == 0 || stretches > allowed || shown[len(shown)-1] != last {
 			t.Errorf("want %v for one stretch, and %v in the end; got %v", want.cause, last, shown)
+		}
+	})
+}
+
+func TestAnExplainerIsAtMostTenSecondsBehindOnARealNode(t *testing.T) {
+	inEachSituation(t, func(t *testing.T, r replay, want verdict) {
+		var x readiness.Explainer
+		var visible, shown time.Time
+		counted := &counting{Reader: r}
+		r.requeues(func(workload client.Object) time.Duration {
+			if s, _ := readiness.Explain(t.Context(), r, workload); visible.IsZero() && sameWords(general(s), want.cause) {
+				visible = time.Now()
+			}
+			if s, _ := x.Explain(t.Context(), counted, workload); shown.IsZero() && sameWords(general(s), want.cause) {
+				shown = time.Now()
+			}
+			if next := x.NextLook(workload); !next.IsZero() {
+				return min(time.Until(next), 5*time.Second)
+			}
+			return 5 * time.Second
+		})
+		// After a minute without progress, it backs off.
+		if late := shown.Sub(visible); !visible.IsZero() && visible.Sub(r.Start) < time.Minute && late > 10*time.Second {
+			t.Errorf("the cause shows %v late", late)
+		}
+		if strings.HasPrefix(path.Base(t.Name()), "healthy") {
+			equal(t, 0, counted.lists)
 		}
 	})
 }

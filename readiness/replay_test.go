@@ -137,15 +137,23 @@ func (r replay) lastWrite() realnode.Frame {
 
 // reconciles calls reconcile as a controller would be: at each change of the workload, and five seconds after the last call.
 func (r replay) reconciles(reconcile func(workload client.Object)) {
+	r.requeues(func(workload client.Object) time.Duration {
+		reconcile(workload)
+		return 5 * time.Second
+	})
+}
+
+// requeues is reconciles for a controller that says how soon to call it again.
+func (r replay) requeues(reconcile func(workload client.Object) time.Duration) {
 	versions := r.versions()
 	for i, f := range versions {
 		end := r.Length
 		if i+1 < len(versions) {
 			end = versions[i+1].At
 		}
-		for at := f.At; at < end && !f.Deleted; at += 5 * time.Second {
+		for at := f.At; at < end && !f.Deleted; {
 			r.advanceTo(at)
-			reconcile(f.Object)
+			at += reconcile(f.Object)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package readiness
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,13 +25,8 @@ const (
 
 // String returns the name of the state.
 func (s State) String() string {
-	switch s {
-	case Progressing:
-		return "Progressing"
-	case Ready:
-		return "Ready"
-	case Failed:
-		return "Failed"
+	if names := []string{"Progressing", "Ready", "Failed"}; s >= 0 && int(s) < len(names) {
+		return names[s]
 	}
 	return fmt.Sprintf("State(%d)", int(s))
 }
@@ -106,34 +102,24 @@ func (s Status) Condition(conditionType string, generation int64) metav1.Conditi
 	}
 }
 
+// notInReason matches what the API forbids at the start of a reason, and inside it.
+var notInReason = regexp.MustCompile(`^[^A-Za-z]+|[^A-Za-z0-9_,:]+`)
+
 // validReason drops from the reason what the API forbids, so that
 // "waiting for db" becomes "waitingForDb".
 func (s Status) validReason() string {
-	var kept []byte
-	wordStart := false
-	for _, c := range []byte(s.Reason) {
-		lower, upper := 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z'
-		inner := '0' <= c && c <= '9' || c == '_' || c == ',' || c == ':'
-		switch {
-		case lower && wordStart:
-			kept, wordStart = append(kept, c-'a'+'A'), false
-		case lower, upper, inner && len(kept) > 0:
-			kept, wordStart = append(kept, c), false
-		default:
-			wordStart = len(kept) > 0
+	if s.Reason == ReasonReady {
+		return s.Reason // on every reconcile at rest
+	}
+	var reason string
+	for _, word := range notInReason.Split(s.Reason, -1) {
+		if reason != "" && word != "" {
+			word = strings.ToUpper(word[:1]) + word[1:]
 		}
+		reason += word
 	}
-	if reason := strings.TrimRight(string(kept[:min(len(kept), maxReasonBytes)]), ",:"); reason != "" {
-		return reason
-	}
-	switch s.State {
-	case Ready:
-		return ReasonReady
-	case Failed:
-		return ReasonFailed
-	default:
-		return ReasonProgressing
-	}
+	reason = strings.TrimRight(reason[:min(len(reason), maxReasonBytes)], ",:")
+	return cmp.Or(reason, map[State]string{Ready: ReasonReady, Failed: ReasonFailed}[s.State], ReasonProgressing)
 }
 
 // truncate returns valid UTF-8 of at most limit bytes. The server would replace

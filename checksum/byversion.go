@@ -143,9 +143,6 @@ func (t *Tracker) summaryOf(name trackedName) *summary {
 func (t *Tracker) startRead(name trackedName) *summary {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.summaries == nil {
-		t.summaries = map[trackedName]*summary{}
-	}
 	if t.summaries[name] == nil {
 		t.summaries[name] = &summary{}
 	}

@@ -45,22 +45,13 @@ type informer struct {
 	onlyMetadata bool
 }
 
-// indexMetadata adds an index of labels to a cache of metadata, unless it has one. The index
-// takes more memory than the metadata itself, so a controller that selects nothing has none.
-func (t *Tracker) indexMetadata(ctx context.Context, indexer client.FieldIndexer, k kind) error {
+// index adds an index of labels to a cache, unless it has one.
+func (t *Tracker) index(ctx context.Context, indexer client.FieldIndexer, target informer) error {
 	t.indexing.Lock()
 	defer t.indexing.Unlock()
-	target := informer{kind: k, onlyMetadata: true}
-	t.mu.RLock()
-	_, isIndexed := t.cacheFields[target]
-	t.mu.RUnlock()
-	if isIndexed {
+	if _, isIndexed := t.cacheFields.Load(target); isIndexed {
 		return nil
 	}
-	return t.index(ctx, indexer, target)
-}
-
-func (t *Tracker) index(ctx context.Context, indexer client.FieldIndexer, target informer) error {
 	if kube.IsNil(indexer) {
 		return errors.New("checksum: the indexer is nil; pass the manager's GetFieldIndexer()")
 	}
@@ -75,13 +66,7 @@ func (t *Tracker) index(ctx context.Context, indexer client.FieldIndexer, target
 	if err := indexer.IndexField(ctx, obj, field, extract); err != nil {
 		return fmt.Errorf("checksum: indexing the labels of %ss: %w", target.kind, err)
 	}
-
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.cacheFields == nil {
-		t.cacheFields = map[informer]string{}
-	}
-	t.cacheFields[target] = field
+	t.cacheFields.Store(target, field)
 	return nil
 }
 
@@ -94,13 +79,10 @@ func (t *Tracker) indexFor(namespace string, sel selector, onlyMetadata bool) cl
 	}
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	field, ok := t.cacheFields[informer{sel.kind, onlyMetadata}]
-	if !ok {
-		return nil
-	}
+	field, isIndexed := t.cacheFields.Load(informer{sel.kind, onlyMetadata})
 	value := t.byLabels.rarest(scope{sel.kind, namespace}, requiredValues(sel.labels))
-	if value == "" {
+	if !isIndexed || value == "" {
 		return nil
 	}
-	return client.MatchingFields{field: value}
+	return client.MatchingFields{field.(string): value}
 }

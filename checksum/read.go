@@ -127,7 +127,8 @@ func (s *snapshot) addSelected(ctx context.Context, sel selector) error {
 	reader, list := s.reader, sel.kind.newList()
 	if s.metadata != nil {
 		reader, list = s.metadata, sel.kind.newMetadataList()
-		if err := s.tracker.indexMetadata(ctx, s.metadata, sel.kind); err != nil {
+		// Only now, as the index takes more memory than the metadata itself.
+		if err := s.tracker.index(ctx, s.metadata, informer{sel.kind, true}); err != nil {
 			return err
 		}
 	}

@@ -31,8 +31,8 @@ type Tracker struct {
 	owners      map[types.NamespacedName]*tracked
 	byName      map[trackedName]sets.Set[types.NamespacedName]
 	byLabels    selectorIndex
-	cacheFields map[informer]string      // the field name of each cache index
-	indexing    sync.Mutex               // held while an index of metadata is added
+	cacheFields sync.Map                 // the field name of each informer's index
+	indexing    sync.Mutex               // held while an index is added
 	summaries   map[trackedName]*summary // what ByVersion has read
 	forgotten   int                      // inputs, since unused summaries were last dropped
 
@@ -172,9 +172,6 @@ func (t *Tracker) decide(owner client.Object, workload string, d decision) {
 	key := client.ObjectKeyFromObject(owner)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.decisions == nil {
-		t.decisions = map[types.NamespacedName]map[string]*decision{}
-	}
 	if t.decisions[key] == nil {
 		t.decisions[key] = map[string]*decision{}
 	}
@@ -202,16 +199,12 @@ func (t *Tracker) forget(owner types.NamespacedName) {
 // nothing: the call tracks it again before reading it.
 func (t *Tracker) track(ctx context.Context, owner client.Object, namespace string, in inputs) {
 	key, now := client.ObjectKeyFromObject(owner), reconcileKeyOf(ctx, owner)
-	selectors := make([]*trackedSelector, len(in.selectors))
-	for i, sel := range in.selectors {
-		selectors[i] = &trackedSelector{
-			scope: scope{sel.kind, namespace}, owner: key,
-			labels: sel.labels, text: sel.labels.String(), required: requiredValues(sel.labels),
-		}
-	}
-
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.owners == nil { // every call that stores anything tracks first
+		t.owners, t.byName = map[types.NamespacedName]*tracked{}, map[trackedName]sets.Set[types.NamespacedName]{}
+		t.summaries, t.decisions = map[trackedName]*summary{}, map[types.NamespacedName]map[string]*decision{}
+	}
 	last := t.owners[key]
 	if last.hasOnlyNames(namespace, in) { // as in nearly every reconcile
 		last.reconcile = now
@@ -222,10 +215,6 @@ func (t *Tracker) track(ctx context.Context, owner client.Object, namespace stri
 	}
 	if in.empty() {
 		return
-	}
-	if t.owners == nil {
-		t.owners = map[types.NamespacedName]*tracked{}
-		t.byName = map[trackedName]sets.Set[types.NamespacedName]{}
 	}
 	entry := t.owners[key]
 	if entry == nil {
@@ -242,11 +231,12 @@ func (t *Tracker) track(ctx context.Context, owner client.Object, namespace stri
 			entry.names = append(entry.names, name)
 		}
 	}
-	for _, sel := range selectors {
-		isSame := func(other *trackedSelector) bool { return other.scope == sel.scope && other.text == sel.text }
-		if !slices.ContainsFunc(entry.selectors, isSame) {
-			t.byLabels.add(sel)
-			entry.selectors = append(entry.selectors, sel)
+	for _, sel := range in.selectors {
+		where, text := scope{sel.kind, namespace}, sel.labels.String()
+		if !slices.ContainsFunc(entry.selectors, func(other *trackedSelector) bool { return other.scope == where && other.text == text }) {
+			added := &trackedSelector{scope: where, owner: key, labels: sel.labels, text: text, required: requiredValues(sel.labels)}
+			t.byLabels.add(added)
+			entry.selectors = append(entry.selectors, added)
 		}
 	}
 }

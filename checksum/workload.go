@@ -1,6 +1,7 @@
 package checksum
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,10 +37,7 @@ func StampWorkload(ctx context.Context, r client.Reader, desired client.Object, 
 		return fmt.Errorf("checksum.StampWorkload: %w", err)
 	}
 	m, err := w.marks(ctx, r, opts)
-	if err := w.setOnTemplate(stamped(w.template.Annotations, m.Stamp, err)); err != nil {
-		return err
-	}
-	if err != nil {
+	if err := cmp.Or(err, w.setOnTemplate(stamped(w.template.Annotations, m.Stamp, err))); err != nil {
 		return err
 	}
 	own := w.meta.Annotations

@@ -6,9 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 type kind string
@@ -67,15 +66,7 @@ func (id objectID) compare(other objectID) int {
 
 // describe names an object in a message.
 func describe(kind, namespace, name string) string {
-	return strings.TrimSpace(printable(kind) + " " + printable(namespace) + "/" + printable(name))
-}
-
-// printable quotes a name that could forge a line of a log.
-func printable(name string) string {
-	if !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strconv.Quote(name)
-	}
-	return name
+	return strings.TrimSpace(wayout.Quote(kind) + " " + wayout.Quote(namespace) + "/" + wayout.Quote(name))
 }
 
 // An object is a read-only view of a Secret or ConfigMap.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/internal/stamp"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 var errNoReader = errors.New("the reader is nil; pass a client")
@@ -52,7 +53,7 @@ func newSnapshot(ctx context.Context, r client.Reader, namespace string, t *core
 	}
 	for _, sel := range s.in.selectors {
 		if err := s.addSelected(ctx, sel); err != nil {
-			return nil, fmt.Errorf("listing %ss in %s with labels %q: %w", sel.kind, printable(namespace), sel.labels, err)
+			return nil, fmt.Errorf("listing %ss in %s with labels %q: %w", sel.kind, wayout.Quote(namespace), sel.labels, err)
 		}
 	}
 	for _, id := range s.in.names {

@@ -184,7 +184,7 @@ func TestStatefulSetThatDeletesItsClaimsIsRecreatedOverThem(t *testing.T) {
 			w := newWorld(t)
 			obj := statefulSet(scaled(2), claimTemplate, whenDeleted("Delete"))
 			if role != "every right" {
-				w.withRights(configMapsWithout("patch"), obj)
+				w.withRights(revisionsWithout("patch"), obj)
 			}
 			old := w.ensure(obj, ensure.Created).Object
 			w.awaitReady(obj)

@@ -222,3 +222,38 @@ func TestMovedPinRollsNothing(t *testing.T) {
 		"someone adds a sidecar":       row(func(w *world) client.Object { w.edit(editor, same, container("sidecar")); return same }),
 	})
 }
+
+// The operator of a custom resource may copy its annotations to pods.
+func TestAnnotationsOfACustomResourceStay(t *testing.T) {
+	colored := func(color string) *Widget { return widget(func(s *WidgetSpec) { s.Color = color }) }
+	goesThrough := func(w *world, opts ...ensure.Option) {
+		before := w.live(widget()).GetAnnotations()
+		for _, color := range []string{"green", "red", "black", "red"} {
+			w.restart()
+			live := w.ensure(colored(color), ensure.Updated, opts...).Object.(*Widget)
+			equal(w.t, "color", color, live.Spec.Color)
+			equal(w.t, "annotations", before, live.Annotations)
+			w.settled(colored(color), opts...)
+		}
+	}
+	eachInItsWorld(t, map[string]func(*world){
+		"through changes, and back": func(w *world) {
+			w.ensure(colored("red"), ensure.Created)
+			goesThrough(w)
+		},
+		"through an adoption": func(w *world) {
+			w.createAs(editor, colored("red"), nil)
+			goesThrough(w, ensure.Adopt())
+		},
+		"a replacement has its own digest": func(w *world) {
+			withID := func(id, color string) *Widget { return widget(func(s *WidgetSpec) { s.ID, s.Color = id, color }) }
+			opts := []ensure.Option{ensure.Recreate(), ensure.Ignore("spec.tags")}
+			w.ensure(withID("a", "red"), ensure.Created, opts...)
+			for _, obj := range []*Widget{withID("b", "green"), withID("a", "red")} {
+				w.restart()
+				w.ensure(obj, ensure.Recreated, opts...)
+				w.equalsFreshCreate(obj)
+			}
+		},
+	})
+}

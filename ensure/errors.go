@@ -41,7 +41,7 @@ func (e *NotOwnedError) Error() string {
 	case e.Adoptable:
 		return fmt.Sprintf("%s: exists and was not made by this set; use ensure.Adopt to take it, or choose another name", id)
 	case e.Controller != nil:
-		return fmt.Sprintf("%s: is controlled by %s %s; choose another name", id, e.Controller.Kind, e.Controller.Name)
+		return fmt.Sprintf("%s: is controlled by %s %s; choose another name", id, wayout.Quote(e.Controller.Kind), wayout.Quote(e.Controller.Name))
 	}
 	return fmt.Sprintf("%s: belongs to another set (label %s=%s); choose another name or, if it was restored or copied from "+
 		"elsewhere, remove that label and use ensure.Adopt", id, SetLabel, e.Set)
@@ -50,7 +50,7 @@ func (e *NotOwnedError) Error() string {
 func (e *NotOwnedError) forUser() string {
 	whose := "was not made for this resource"
 	if e.Controller != nil {
-		whose = "is controlled by " + e.Controller.Kind + " " + e.Controller.Name
+		whose = "is controlled by " + wayout.Quote(e.Controller.Kind) + " " + wayout.Quote(e.Controller.Name)
 	}
 	return fmt.Sprintf("%s: already exists, and %s; choose another name", identityOf(e.Kind, e.Key), whose)
 }
@@ -92,12 +92,12 @@ func (e *ImmutableError) cause() string {
 	if len(e.Fields) > 1 {
 		verb = "are"
 	}
-	message := fmt.Sprintf("%s: %s %s immutable", identityOf(e.Kind, e.Key), strings.Join(e.Fields, ", "), verb)
+	message := fmt.Sprintf("%s: %s %s immutable", identityOf(e.Kind, e.Key), wayout.OneLine(strings.Join(e.Fields, ", ")), verb)
 	if len(e.Paths) > 0 && !slices.Equal(e.Paths, e.Fields) {
 		message += ", and differs at " + wayout.List(e.Paths)
 	}
 	if e.serverSaid != "" {
-		message += " (the server said: " + e.serverSaid + ")"
+		message += " (the server said: " + wayout.OneLine(e.serverSaid) + ")"
 	}
 	return message
 }
@@ -136,12 +136,13 @@ func userMessage(err error) string {
 func statusOf(err error) readiness.Status {
 	var notOwned *NotOwnedError
 	var immutable *ImmutableError
+	var tooLarge *kubeio.TooLargeError
 	switch {
 	case errors.As(err, &notOwned):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonNotOwned, Message: err.Error()}
 	case errors.As(err, &immutable):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonImmutable, Message: err.Error()}
-	case len(kubeio.Causes(err)) > 0, kubeio.IsMalformed(err), errors.Is(err, reconcile.TerminalError(nil)):
+	case len(kubeio.Causes(err)) > 0, kubeio.IsMalformed(err), errors.As(err, &tooLarge), errors.Is(err, reconcile.TerminalError(nil)):
 		return readiness.Status{State: readiness.Failed, Reason: ReasonReconcileError, Message: err.Error()}
 	}
 	return readiness.Waiting(ReasonReconcileError, err.Error())

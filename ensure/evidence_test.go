@@ -460,7 +460,8 @@ func TestSecretValuesStayOutOfOddPlaces(t *testing.T) {
 		_, absentErr := w.set().Absent(w.ctx, w.here(metadata))
 		_, _, pruneErr := w.set(ensure.Prune(&corev1.SecretList{}), ensure.AllowEmpty()).Finish(w.ctx, nil)
 		for _, err := range []error{absentErr, pruneErr} {
-			mentions(t, err, "still in use: <redacted>")
+			mentions(t, err, "denied the request")
+			equal(t, "a value shows", false, leaks(err.Error()))
 		}
 	})
 }

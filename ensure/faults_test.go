@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/internal/test/cluster"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // A fault is how one request fails.
@@ -249,4 +251,14 @@ func rawSecret(data map[string]any) client.Object {
 	delete(obj.Object, "spec")
 	obj.Object["apiVersion"], obj.Object["kind"], obj.Object["data"] = "v1", "Secret", data
 	return obj
+}
+
+func TestObjectThatIsTooLargeHasFailed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for _, size := range []int{1_700_000, 2_500_000, 4_000_000} {
+		result, err := w.try(widget(func(s *WidgetSpec) { s.Color = strings.Repeat("x", size) }))
+		mentions(t, err, fmt.Sprint("it has ", size/1000), "the limit is 1572864")
+		equal(t, "state", readiness.Failed, result.Status.State)
+	}
 }

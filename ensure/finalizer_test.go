@@ -93,10 +93,8 @@ func (r *reaching) deleteOwner(policy metav1.DeletionPropagation) {
 	})
 }
 
-func (r *reaching) witnesses() []corev1.ConfigMap {
-	var list corev1.ConfigMapList
-	must(r.t, r.admin.List(r.ctx, &list, client.InNamespace(r.Namespace), client.HasLabels{"workloadkit/finalizer"}))
-	return list.Items
+func (r *reaching) clearOwnersEntries() {
+	r.edit(editor, r.owner, func(o client.Object) { o.SetManagedFields([]metav1.ManagedFieldsEntry{{}}) })
 }
 
 // awaitCollector returns once the garbage collector has seen the ConfigMaps so far. It orphans only the dependents that it knows of.
@@ -185,14 +183,45 @@ func TestFinalizer(t *testing.T) {
 				must(r.t, err)
 			}
 			r.expect("remote role")
-			equal(r.t, "witnesses", 0, len(r.witnesses()))
+		},
+		"respects it whatever has become of the objects beside the owner": func(r *reaching) {
+			r.reconcile()
+			must(r.t, r.admin.DeleteAllOf(r.ctx, &corev1.ConfigMap{}, client.InNamespace(r.Namespace), client.HasLabels{"workloadkit/finalizer"}))
+			r.deleteOrphaning()
+			r.expect("remote role")
+		},
+		"cleans up whatever has become of them": func(r *reaching) {
+			r.reconcile()
+			var beside corev1.ConfigMapList
+			must(r.t, r.admin.List(r.ctx, &beside, client.InNamespace(r.Namespace)))
+			for i := range beside.Items {
+				r.edit(editor, &beside.Items[i], func(o client.Object) { o.SetOwnerReferences(nil) })
+			}
+			r.deleteOwner(metav1.DeletePropagationBackground)
+			r.reconcile()
+			r.expect("")
+		},
+		"leaves the children if the owner's managedFields were cleared since the last reconcile": func(r *reaching) {
+			r.reconcile()
+			r.clearOwnersEntries()
+			r.deleteOrphaning()
+			r.expect("remote role")
+		},
+		"cleans up if a reconcile has seen that": func(r *reaching) {
+			r.reconcile()
+			r.clearOwnersEntries()
+			r.reconcile()
+			r.deleteOwner(metav1.DeletePropagationBackground)
+			r.reconcile()
+			r.expect("")
 		},
 		"respects it also for an owner that was restored with its finalizer": func(r *reaching) {
 			r.edit(editor, r.owner, finalizers(finalizerName))
 			label := map[string]string{ensure.SetLabel: link.Owner(r.set()).Label}
-			r.role.SetLabels(label)
-			r.remote.SetLabels(label)
-			must(r.t, errors.Join(r.admin.Create(r.ctx, with(r.role)), r.admin.Create(r.ctx, with(r.remote))))
+			for _, child := range r.children {
+				child.SetLabels(label)
+				must(r.t, r.admin.Create(r.ctx, with(child, annotation("workloadkit/digest", "1-0"))))
+			}
 			r.reconcile()
 			r.awaitCollector()
 			r.deleteOwner(metav1.DeletePropagationOrphan)
@@ -272,6 +301,28 @@ func TestFinalizer(t *testing.T) {
 			}
 			_, err := r.ensurer.For(nil, r.options...).Object(r.ctx, r.role)
 			mentions(r.t, err, "needs an owner")
+		},
+		"tells the deletions of a custom resource apart, after others have applied and updated it": func(r *reaching) {
+			for policy, want := range map[metav1.DeletionPropagation]bool{
+				metav1.DeletePropagationBackground: false, metav1.DeletePropagationForeground: false, metav1.DeletePropagationOrphan: true,
+			} {
+				owner := r.createAs(editor, with(widget(), freshName()), nil)
+				reconcile := func() { _, err := r.reconcileCopy(r.live(owner), nil); must(r.t, err) }
+				r.children = []client.Object{&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: r.Namespace + owner.GetName()}}}
+				reconcile()
+				applied := client.ApplyConfigurationFromUnstructured(asUnstructured(r.t, r.here(with(widget(), named(owner.GetName()), label("a", "b")))))
+				must(r.t, r.admin.Apply(r.ctx, applied, client.FieldOwner("flux")))
+				r.edit(editor, owner, func(o client.Object) { o.SetManagedFields(nil); o.SetLabels(nil) })
+				must(r.t, r.admin.Delete(r.ctx, owner, client.PropagationPolicy(policy)))
+				cluster.Eventually(r.t, func() error {
+					if held := r.live(owner).GetFinalizers(); len(held) > 1 {
+						return fmt.Errorf("the finalizers are %v", held)
+					}
+					return nil
+				})
+				reconcile()
+				equal(r.t, "the child stays after "+string(policy), want, r.get(r.children[0]) != nil)
+			}
 		},
 		"costs Report no conflict": func(r *reaching) {
 			shop := newReporter(r.world)

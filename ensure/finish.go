@@ -80,7 +80,7 @@ func (s *Set) finish(ctx context.Context, err error) (end ending) {
 	if o.IsTerminating() && s.pruner.HasFinalizer(o.Object) {
 		return s.finalize(ctx, given, failure)
 	}
-	if err := errors.Join(s.pruner.RequireOrphanSign(ctx), s.pruner.MarkKept(ctx, given)); err != nil {
+	if err := errors.Join(s.pruner.RequireOrphanEntry(ctx), s.pruner.MarkKept(ctx, given)); err != nil {
 		failure = errors.Join(failure, err)
 	}
 	if failure == nil && len(s.prune) > 0 && o.Object == nil && s.name == "" {

@@ -137,7 +137,7 @@ func TestGrowClaims(t *testing.T) {
 			obj := database(whenDeleted("Delete"))
 			w.withRights([]rbacv1.PolicyRule{
 				{APIGroups: []string{""}, Resources: []string{"persistentvolumeclaims"}, Verbs: []string{"list", "patch"}},
-				{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"get", "create", "delete"}},
+				revisionsWithout("")[0], revisionsWithout("")[1],
 			}, obj)
 			w.start(with(obj, scaled(3)), grow)
 			w.untilReady(obj, grow)
@@ -325,8 +325,8 @@ func TestGrowClaimsRefuses(t *testing.T) {
 		},
 		"without the right to save the old object": func(w *world) {
 			w.start(database(), grow)
-			w.withRights(configMapsWithout("delete"), larger, volumeClaim())
-			_ = w.refuses(larger, options{grow}, `cannot delete resource "configmaps"`, "grant it")
+			w.withRights(revisionsWithout("delete"), larger, volumeClaim())
+			_ = w.refuses(larger, options{grow}, `cannot delete resource "controllerrevisions"`, "grant it")
 		},
 		"a class that cannot expand, during a rollout": func(w *world) {
 			obj := database(inClass(storage.Fixed))

@@ -14,35 +14,38 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/internal/test/cluster"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // handovers returns the objects that hold one.
 func (w *world) handovers() (holders []client.Object) {
 	w.t.Helper()
-	var configMaps corev1.ConfigMapList
-	var secrets corev1.SecretList
-	for _, list := range []client.ObjectList{&configMaps, &secrets} {
+	for _, list := range []client.ObjectList{&appsv1.ControllerRevisionList{}, &corev1.ConfigMapList{}, &corev1.SecretList{}} {
 		must(w.t, w.admin.List(w.ctx, list, client.InNamespace(w.Namespace), client.HasLabels{"workloadkit/handover"}))
-	}
-	for i := range configMaps.Items {
-		holders = append(holders, &configMaps.Items[i])
-	}
-	for i := range secrets.Items {
-		holders = append(holders, &secrets.Items[i])
+		must(w.t, meta.EachListItem(list, func(item runtime.Object) error {
+			holders = append(holders, item.(client.Object))
+			return nil
+		}))
 	}
 	return holders
 }
 
-func configMapsWithout(verb string) []rbacv1.PolicyRule {
-	verbs := slices.DeleteFunc([]string{"get", "create", "patch", "delete"}, func(v string) bool { return v == verb })
-	return []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: verbs}}
+// revisionsWithout returns the rights to save a copy, but for one, and to read the owner.
+func revisionsWithout(verb string) []rbacv1.PolicyRule {
+	verbs := slices.DeleteFunc([]string{"get", "create", "delete"}, func(v string) bool { return v == verb })
+	return []rbacv1.PolicyRule{
+		{APIGroups: []string{"apps"}, Resources: []string{"controllerrevisions"}, Verbs: verbs},
+		{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: []string{"get"}},
+	}
 }
 
 // dieWhen ends the process at the first request for which isTime is true, and starts the next.
@@ -105,8 +108,11 @@ func TestHandover(t *testing.T) {
 			w.ensure(deployment(replicas(nil), paused), ensure.Created)
 			obj := deployment(replicas(nil), paused, otherSelector)
 			w.dieBeforeTheCreate(obj, recreate)
-			w.edit(editor, w.handovers()[0], data("handover.json", fmt.Sprintf(
-				`{"owner":%q,"marked":true,"object":{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"uid":"1"},"spec":{"replicas":7}}}`, w.owner.UID)))
+			holder := w.handovers()[0].(*appsv1.ControllerRevision)
+			must(w.t, w.admin.Delete(w.ctx, holder))
+			holder.ResourceVersion, holder.Data.Raw = "", fmt.Appendf(nil, `{"handover.json":%q}`, fmt.Sprintf(
+				`{"owner":%q,"marked":true,"object":{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"uid":"1"},"spec":{"replicas":7}}}`, w.owner.UID))
+			must(w.t, w.admin.Create(w.ctx, holder))
 			w.ensure(obj, ensure.Created, recreate)
 			w.equalsFreshCreate(with(obj, scaled(7)))
 		},
@@ -114,7 +120,7 @@ func TestHandover(t *testing.T) {
 			obj := deployment(replicas(nil), paused)
 			w.ensure(obj, ensure.Created)
 			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-				isSave := r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "configmaps") && !r.URL.Query().Has("dryRun")
+				isSave := r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "controllerrevisions") && !r.URL.Query().Has("dryRun")
 				if isSave {
 					patch := fmt.Appendf(nil, `{"status":{"collisionCount":%d}}`, names.Add(1))
 					must(w.t, w.admin.Status().Patch(w.ctx, w.here(obj), client.RawPatch(types.MergePatchType, patch)))
@@ -191,28 +197,26 @@ func TestHandover(t *testing.T) {
 			equal(w.t, "handovers", nil, w.handovers())
 		},
 		"one that a policy does not let us delete is emptied, and holds nothing up": func(w *world) {
-			obj := deployment(replicas(nil), paused)
-			w.ensure(obj, ensure.Created)
-			w.autoscale(obj, 7)
+			w.ensure(secret(), ensure.Created, opts...)
 			var isDenied atomic.Bool
-			w.admit(configMap(), func(operation admissionv1.Operation, _ client.Object) error {
-				if operation == admissionv1.Delete && isDenied.Load() {
-					return errors.New("ConfigMaps stay")
+			w.admit(secret(named("probe")), func(operation admissionv1.Operation, obj client.Object) error {
+				if operation == admissionv1.Delete && obj.GetName() != "web" && isDenied.Load() {
+					return errors.New("those stay")
 				}
 				return nil
 			})
 			isDenied.Store(true)
 			defer isDenied.Store(false)
-			obj = with(obj, otherSelector)
-			w.converge(obj, recreate)
-			w.sync(obj)
-			w.converge(with(obj, image("web:2")), recreate)
-			w.equalsFreshCreate(with(obj, image("web:2"), scaled(7)))
-
-			must(w.t, w.admin.Delete(w.ctx, w.here(obj)))
-			w.sync(obj)
-			w.ensure(obj, ensure.Created, recreate)
-			w.equalsFreshCreate(obj)
+			equal(w.t, "password", "hunter2-secret", valuesOf(w.converge(retyped, opts...))["password"])
+			rotates(w, retyped)
+		},
+		"one that is too large is refused, with its size": func(w *world) {
+			large := data("large", strings.Repeat("x", 850_000))
+			w.ensure(secret(large), ensure.Created, opts...)
+			result, err := w.try(with(retyped, large), opts...)
+			mentions(w.t, err, "must first be saved", "it has 113", "the limit is 1048576")
+			equal(w.t, "state", readiness.Failed, result.Status.State)
+			w.equalsFreshCreate(secret(large))
 		},
 		"a policy that forbids updates does not prevent it": func(w *world) {
 			w.freeze(secret())
@@ -225,11 +229,11 @@ func TestHandover(t *testing.T) {
 		"a role that lacks a right replaces nothing": func(w *world) {
 			for _, verb := range []string{"get", "create", "delete"} {
 				obj := deployment(freshName(), replicas(nil), paused)
-				w.withRights(configMapsWithout(verb), obj)
+				w.withRights(revisionsWithout(verb), obj)
 				old := w.ensure(obj, ensure.Created, recreate).Object
 				w.autoscale(obj, 7)
 				cluster.Eventually(w.t, func() error {
-					if _, err := w.try(with(obj, otherSelector), recreate); !strings.Contains(fmt.Sprint(err), "cannot "+verb+` resource "configmaps"`) {
+					if _, err := w.try(with(obj, otherSelector), recreate); !strings.Contains(fmt.Sprint(err), "cannot "+verb+` resource "controllerrevisions"`) {
 						return errors.Join(errors.New("the right is not named"), err)
 					}
 					return nil
@@ -243,8 +247,8 @@ func TestHandover(t *testing.T) {
 			w.untilReady(obj)
 			check := w.keepsPodsAndClaims()
 			obj = with(obj, replicas(nil), parallel)
-			w.withRights(configMapsWithout("delete"), obj)
-			_ = w.refuses(obj, []ensure.Option{recreate}, "must first be saved", "configmaps")
+			w.withRights(revisionsWithout("delete"), obj)
+			_ = w.refuses(obj, []ensure.Option{recreate}, "must first be saved", "controllerrevisions")
 
 			w.connect(w.Config)
 			w.dieBeforeTheCreate(obj, recreate)
@@ -283,7 +287,7 @@ func TestHandoverOfGrowClaims(t *testing.T) {
 		},
 		"the next one is refused the handover for a moment": func(w *world) {
 			check := interrupted(w)
-			w.withRights(configMapsWithout("get"), larger, volumeClaim())
+			w.withRights(revisionsWithout("get"), larger, volumeClaim())
 			_, err := w.try(larger, grow)
 			mentions(w.t, err, "saved copy", "forbidden")
 			w.connect(w.Config)

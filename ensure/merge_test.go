@@ -103,7 +103,11 @@ func (w *world) patchEqualsApply(from client.Object, edit change, to client.Obje
 		must(w.t, err)
 		return intent
 	}
-	created, err := apply(intentFor(from, plan.Observed{}).Full, client.FieldOwner(manager))
+	first := intentFor(from, plan.Observed{})
+	if !first.IsBuiltIn() { // as after its first change, which takes a patch
+		first.Full.Get("metadata").Delete("annotations")
+	}
+	created, err := apply(first.Full, client.FieldOwner(manager))
 	must(w.t, err)
 	defer func() { must(w.t, w.admin.Delete(w.ctx, created)) }()
 	w.edit(editor, from, edit)

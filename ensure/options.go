@@ -61,10 +61,6 @@ func TakeOverFrom(managers ...string) Option {
 //
 // After a ~, a * stands for any text.
 //
-// Ignoring metadata.annotations["workloadkit/digest"] stops that annotation from
-// being written. Do so for a resource whose operator copies annotations to its
-// pods, which would otherwise restart with every change of the resource.
-//
 // A path that is malformed, or that the object's Go type cannot have, makes the call fail.
 func Ignore(paths ...string) Option {
 	parsed, err := parsePaths(paths, "cannot ignore %q: %w")
@@ -121,7 +117,7 @@ func CreateOnly() Option { return func(o *options) { o.desired.CreateOnly = true
 // Under whenDeleted: Delete, a StatefulSet is first set to Retain, and goes once its controller has seen that.
 //
 // What the new object gets from the old one is saved first. That takes the rights
-// to get, create and delete ConfigMaps or, for a Secret or a custom resource, Secrets.
+// to get, create and delete ControllerRevisions, Secrets for a Secret, and both for a custom resource.
 //
 // A field counts as immutable if the API server's own validation says so, or a
 // custom resource's webhook names it and uses that word. A refusal by an admission

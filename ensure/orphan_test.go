@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/workloadkit/workloadkit/ensure"
 )
 
 // deleteOrphaning returns once the owner has gone.
@@ -26,12 +24,6 @@ func TestOwnerFromASavedManifestCanOrphanItsChildren(t *testing.T) {
 		"after one that fails early": func(r *reaching) {
 			_, _, err := r.ensurer.For(r.live(r.owner), r.options...).Finish(r.ctx, errors.New("the spec is invalid"))
 			mentions(r.t, err, "invalid")
-		},
-		"after its witness was deleted, and the operator has restarted": func(r *reaching) {
-			r.reconcile()
-			must(r.t, r.admin.Delete(r.ctx, &r.witnesses()[0]))
-			r.ensurer = ensure.New(r.reader, manager)
-			r.reconcile()
 		},
 	} {
 		cases[name] = func(w *world) {

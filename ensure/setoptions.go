@@ -70,7 +70,5 @@ func Paused(paused bool) SetOption { return func(s *setOptions) { s.paused = pau
 //
 // It leaves what [Prune] would leave as data, and what was last passed to [Set.Keep]. It waits
 // for a pod that needs a child. It spares all children if the owner is deleted with
-// --cascade=orphan. To notice that, it keeps an empty ConfigMap beside the owner.
-//
-// It needs the rights to get and patch the owner, and to get, create and delete ConfigMaps.
+// --cascade=orphan. It needs the rights to get and patch the owner.
 func Finalizer(name string) SetOption { return func(s *setOptions) { s.finalizer = &name } }

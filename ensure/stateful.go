@@ -91,7 +91,7 @@ const ReasonOutcomeUnknown = stateful.ReasonOutcomeUnknown
 // changes. So is any other change of a template, unless [Recreate] is given too.
 //
 // It needs the rights to delete the StatefulSet, to list and patch claims, and to get, create
-// and delete ConfigMaps, in one of which the StatefulSet is kept while it is replaced.
+// and delete ControllerRevisions, in one of which the StatefulSet is kept while it is replaced.
 //
 // On a PersistentVolumeClaim, GrowClaims makes the desired size mean "at least".
 func GrowClaims() Option { return func(o *options) { o.stateful.GrowClaims = true } }

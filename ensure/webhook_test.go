@@ -58,18 +58,18 @@ func TestRewrittenImmutableFieldIsNoReasonToRecreate(t *testing.T) {
 	equal(t, "UID", created.Object.GetUID(), updated.Object.GetUID())
 }
 
-func TestSecretValueThatAWebhookEchoesIsRedacted(t *testing.T) {
+func TestSecretValueThatAWebhookEchoesIsLeftOut(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.ensure(secret(named("stored")), ensure.Created)
 	w.webhook(secret(), func(obj client.Object) error {
 		encoded, err := json.Marshal(obj)
-		return errors.Join(err, errors.New("too weak: "+string(obj.(*corev1.Secret).Data["password"])+" in "+string(encoded)))
+		return errors.Join(err, errors.New("too weak: "+string(obj.(*corev1.Secret).Data["password"])+" in "+string(encoded)+strings.ToUpper(string(obj.(*corev1.Secret).Data["password"]))))
 	})
 	_, desiredErr := w.try(secret())
 	_, liveErr := w.try(secret(named("stored"), data("password", "other"), label("a", "b")), ensure.Ignore("data"))
 	for _, err := range []error{desiredErr, liveErr} {
-		if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), "too weak: <redacted>") || leaks(err.Error()) {
+		if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), `admission webhook "test.example.com" denied the request`) || leaks(strings.ToLower(err.Error())) {
 			t.Errorf("error = %v", err)
 		}
 	}

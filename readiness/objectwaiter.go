@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 const (
@@ -171,7 +173,7 @@ func (f *objectWaiter) judge(ctx context.Context, live client.Object) finding {
 		if isLasting(err) {
 			found.State = Failed
 		}
-		found.Message = oneLine(detailed(found.Message, errors.Unwrap(err).Error()))
+		found.Message = wayout.OneLine(detailed(found.Message, errors.Unwrap(err).Error()))
 	case found.isRemembered:
 		// Keep the cause through a gap in what can be seen, but do not end the wait on it.
 		found.State = Progressing

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // State is the verdict of a [Status].
@@ -49,7 +51,7 @@ func ready(message string) Status { return newStatus(Ready, ReasonReady, message
 func failed(reason, message string) Status { return newStatus(Failed, reason, message) }
 
 func newStatus(state State, reason, message string) Status {
-	return Status{State: state, Reason: reason, Message: oneLine(message)}
+	return Status{State: state, Reason: reason, Message: wayout.OneLine(message)}
 }
 
 // Ready reports whether the state is [Ready].

@@ -139,6 +139,9 @@ func (s *server) finalize(obj *object) {
 	case len(finalizers) < len(obj.GetFinalizers()):
 		next := obj.DeepCopy()
 		next.SetFinalizers(finalizers)
+		if owned, err := (&request{key: keyOf(obj), manager: "kube-controller-manager"}).own(obj, next); err == nil {
+			next = owned
+		}
 		s.commit(obj, next)
 	}
 }

@@ -81,9 +81,6 @@ func TestSetThatIsMeantToBeEmptyGivesUpItsFinalizer(t *testing.T) {
 			must(t, o.reconcile(ensuring(), ensure.Named("access"), ensure.AllowEmpty()))
 			o.await("Ready: ")
 			equal(t, "finalizers", tc.want, o.live(o.shop).GetFinalizers())
-			var witnesses corev1.ConfigMapList
-			must(t, o.admin.List(t.Context(), &witnesses, client.InNamespace(o.Namespace), client.HasLabels{"workloadkit/finalizer"}))
-			equal(t, "witnesses", len(tc.want), len(witnesses.Items))
 		})
 	}
 }

@@ -50,10 +50,7 @@ func (k *Kit) requiredRights(mapper meta.RESTMapper) []need {
 		}
 	}
 	if k.config.Finalizer != "" {
-		const purpose = "clean up through the finalizer"
-		needs = append(needs,
-			need{kind: k.owner.gvk, verbs: []string{"get", "patch"}, purpose: purpose},
-			need{kind: configMapKind, verbs: []string{"get", "create", "delete"}, purpose: purpose})
+		needs = append(needs, need{kind: k.owner.gvk, verbs: []string{"patch"}, purpose: "clean up through the finalizer"})
 	}
 	return needs
 }

@@ -23,7 +23,7 @@ type Error struct {
 // ForAuthor returns cause with a way out that takes a change of the operator's code.
 func ForAuthor(cause error, advice string) error { return &Error{Cause: cause, Author: advice} }
 
-func (e *Error) Error() string { return Join(e.Cause.Error(), e.User, e.Author) }
+func (e *Error) Error() string { return OneLine(Join(e.Cause.Error(), e.User, e.Author)) }
 
 func (e *Error) Unwrap() error { return e.Cause }
 
@@ -32,17 +32,11 @@ func Join(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }
 
-// A Reworded error has a text of its own for users.
-type Reworded interface{ UserMessage() string }
-
 // UserMessage returns the text of a tree of errors without the advice for the author.
 // reword may be nil. It returns the user's text of an error that it knows, or "".
 func UserMessage(err error, reword func(error) string) string {
-	switch e := err.(type) { //nolint:errorlint // This is the walk of the tree.
-	case *Error:
-		return Join(UserMessage(e.Cause, reword), e.User)
-	case Reworded:
-		return e.UserMessage()
+	if e, isAdvised := err.(*Error); isAdvised { //nolint:errorlint // This is the walk of the tree.
+		return OneLine(Join(UserMessage(e.Cause, reword), e.User))
 	}
 	if reword != nil && reword(err) != "" {
 		return reword(err)
@@ -81,7 +75,11 @@ const maxListed = 5
 
 // List names the first few of some paths or objects, and counts the others.
 func List(names []string) string {
-	text := strings.Join(names[:min(len(names), maxListed)], ", ")
+	listed := slices.Clone(names[:min(len(names), maxListed)])
+	for i := range listed {
+		listed[i] = Quote(listed[i])
+	}
+	text := strings.Join(listed, ", ")
 	if len(names) > maxListed {
 		text += fmt.Sprintf(" and %d more", len(names)-maxListed)
 	}

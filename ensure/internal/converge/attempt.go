@@ -2,9 +2,13 @@ package converge
 
 import (
 	"context"
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
+	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -107,6 +111,29 @@ func (a *Attempt) Merge(ctx context.Context, content *tree.Node) error {
 		a.Live = reply
 	}
 	return err
+}
+
+// Edit is Merge for a patch that counts as an update of one path.
+func (a *Attempt) Edit(ctx context.Context, content *tree.Node, path string) error {
+	err := a.Merge(ctx, content)
+	if err == nil {
+		a.Record(Write{Action: Updated, Changes: plan.Changes{Paths: []string{path}}})
+	}
+	return err
+}
+
+// Lists are the lists in an object's metadata. One that is nil is left as it is.
+type Lists struct {
+	Finalizers      []string                    `json:"finalizers,omitzero"`
+	OwnerReferences []metav1.OwnerReference     `json:"ownerReferences,omitzero"`
+	ManagedFields   []metav1.ManagedFieldsEntry `json:"managedFields,omitzero"`
+}
+
+// Patch returns a merge patch that replaces the lists.
+func (l Lists) Patch() *tree.Node {
+	data, _ := json.Marshal(map[string]Lists{"metadata": l}) // it has come as JSON
+	patch, _ := tree.FromJSON(data)
+	return patch
 }
 
 // Annotations returns a merge patch that sets these.

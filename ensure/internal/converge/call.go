@@ -61,7 +61,6 @@ func (s *Set) NewCall(target kubeio.Target, child owner.Child) *Call {
 	child.Owner = s.Owner
 	c := &Call{Target: target, Set: s, Child: child, Reader: s.Cluster.Reader(target)}
 	c.Writer = s.Writer.Of(&c.Reader)
-	c.Reader.Conceal(child.Given)
 	// A create fails if the object exists. Nothing would show that a deletion or a pause has overlooked it.
 	if s.Cluster.IsFiltered && (child.IsToGo || s.IsPaused) {
 		c.Reader.ConfirmAbsence()
@@ -144,14 +143,14 @@ func (c *Call) Finish(ctx context.Context, out Outcome) Outcome {
 	return out
 }
 
-// describe makes an error name the object and the way out, and no confidential value.
+// describe makes an error name the object and the way out.
 func (c *Call) describe(err error) error {
 	var notOwned *owner.NotOwnedError
 	var immutable *ImmutableError
 	if errors.As(err, &notOwned) || errors.As(err, &immutable) {
 		return err
 	}
-	return fmt.Errorf("%s: %w", c.Identity, kubeio.WithWayOut(c.Reader.Redactor().Error(err)))
+	return fmt.Errorf("%s: %w", c.Identity, kubeio.WithWayOut(err))
 }
 
 // LogMissingRight says, once for each right, that a check is done without it.

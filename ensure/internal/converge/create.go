@@ -48,6 +48,9 @@ func (a *Attempt) Create(ctx context.Context, desired Desired, inherited Inherit
 			return Outcome{}, err
 		}
 	}
+	if w.intent.LeavesAnnotation { // the next call records the digest, if the object lacks one
+		return Outcome{Object: a.Live.Object}, nil
+	}
 	return Outcome{Object: a.Live.Object}, w.rememberApplied(a.Live.Object)
 }
 

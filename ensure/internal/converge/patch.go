@@ -74,7 +74,7 @@ func (w *write) recordOwnership(ctx context.Context, decision plan.Decision) (ku
 	if err != nil {
 		return kubeio.Live{}, err
 	}
-	return w.Writer.Patch(ctx, operations)
+	return w.writer().Patch(ctx, operations)
 }
 
 // tryApply returns the whole result of a dry run, whatever has become of the object's status.

@@ -38,7 +38,7 @@ func (e *ImmutableError) Refuse(because, advice string) error {
 }
 
 func (w *write) immutableError(decision plan.Decision, refusal plan.Refusal) *ImmutableError {
-	e := &ImmutableError{ServerSaid: w.Reader.Redactor().Text(refusal.Words()), Decision: decision}
+	e := &ImmutableError{ServerSaid: refusal.Words(), Decision: decision}
 	e.Fields, e.Paths = decision.Blame(refusal)
 	if !decision.Explained {
 		e.Doubt = w.createRefusal
@@ -138,7 +138,7 @@ func (w *write) explainRefusal(ctx context.Context, decision plan.Decision, refu
 		return &wayout.Error{
 			Cause: refusal,
 			User: fmt.Sprintf("the desired fields cannot stand beside %s, set by %s, so remove that from the object",
-				wayout.List(obstacle.Paths), strings.Join(obstacle.Managers, " and ")),
+				wayout.List(obstacle.Paths), wayout.List(obstacle.Managers)),
 			Author: fmt.Sprintf("ensure.TakeOverFrom(%s) would do so", strings.Join(quoted, ", ")),
 		}
 	}

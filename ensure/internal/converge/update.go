@@ -118,6 +118,9 @@ func (w *write) carryOut(ctx context.Context, decision plan.Decision) error {
 		return err
 	}
 
+	if err := w.recordDigest(ctx, decision); err != nil {
+		return err
+	}
 	if w.learned.Survivors == nil && !kubeio.IsFake(w.Live.Object) {
 		if w.learned.Survivors, err = decision.Survivors(w.Live.Object); err != nil || len(w.learned.Survivors) > 0 {
 			w.rememberMatch(match{})
@@ -138,11 +141,36 @@ func (w *write) rememberUpToDate(decision plan.Decision) error {
 
 // apply is the write for a change in which all that we drop is ours alone.
 func (w *write) apply(ctx context.Context, decision plan.Decision) (isStored bool, _ error) {
-	reply, err := w.Writer.Apply(ctx, decision.Apply, w.Live.Pin())
+	reply, err := w.writer().Apply(ctx, decision.Apply, w.Live.Pin())
 	if err != nil {
 		return false, err
 	}
 	return w.recordChange(decision, reply)
+}
+
+// writer returns one whose replies recordDigest can use.
+func (w *write) writer() kubeio.Writer {
+	if w.intent.LeavesAnnotation {
+		return w.Writer.Whole()
+	}
+	return w.Writer
+}
+
+// recordDigest puts the digest into our entry, where the annotation is left as it is. If that never happens, the object is applied once more.
+func (w *write) recordDigest(ctx context.Context, decision plan.Decision) error {
+	if !w.intent.LeavesAnnotation || kubeio.IsFake(w.Live.Object) {
+		return nil
+	}
+	w.rememberMatch(match{})
+	written, err := w.Live.Whole()
+	if err != nil || decision.DigestPatch(written) == nil {
+		return err
+	}
+	reply, err := w.Writer.Patch(ctx, decision.DigestPatch(written))
+	if err == nil {
+		w.Live = reply
+	}
+	return err
 }
 
 // recordChange records what the reply to a write differs in, and makes it Live. It has no object if a dry run got none.

@@ -21,7 +21,8 @@ import (
 type Request struct {
 	Desired       client.Object
 	GVK           schema.GroupVersionKind
-	ClusterScoped bool                   // so a namespace in Desired is a stray one
+	ClusterScoped bool // so a namespace in Desired is a stray one
+	Manager       string
 	Set           string                 // the value of the set label
 	Owner         *metav1.OwnerReference // nil for none
 	Disown        *metav1.OwnerReference // an owner that the object is not to refer to, unless Desired does
@@ -49,8 +50,10 @@ type Intent struct {
 	Managed *tree.Node
 	// Digest is the content part of the digest.
 	Digest string
-	// StoresNoDigest says that the caller ignores the digest annotation, so only the values can show a change.
-	StoresNoDigest bool
+	// LeavesAnnotation says that the digest annotation stays as it is, and that the digest goes into our entry.
+	LeavesAnnotation bool
+	// Stored is the digest of the intent that the live object was last written for, or the zero value.
+	Stored marks.Digest
 
 	// Ignore and Immutable are the caller's paths, and those to which the server moves such fields.
 	Ignore, Immutable []tree.Path
@@ -75,7 +78,7 @@ func New(r Request) (*Intent, error) {
 	// The live object may have been stored without the repeats. Putting them back could roll its pods.
 	r.RefusedRepeats = true
 	without, err := build(r)
-	if err == nil && without.Digest == marks.DigestOf(r.Live).Content {
+	if err == nil && without.Digest == without.Stored.Content {
 		return without, nil
 	}
 	return i, nil
@@ -103,9 +106,6 @@ func build(r Request) (i *Intent, err error) {
 	if i.Ignore, err = i.resolve(r.Ignore, "cannot ignore %s: %w"); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(r.Ignore, namesDigest) {
-		i.StoresNoDigest, i.Kept = true, append(i.Kept, marks.DigestPath)
-	}
 	if r.Policy != marks.Retain && slices.ContainsFunc(i.Full.Get("metadata", "ownerReferences").Items(), i.IsDisowned) {
 		i.request.Disown = nil
 	}
@@ -116,6 +116,9 @@ func build(r Request) (i *Intent, err error) {
 		i.Managed = i.Full.Shell()
 	}
 	i.Digest = i.computeDigest(i.Managed)
+	if i.readDigest(); i.LeavesAnnotation {
+		i.Kept = append(i.Kept, marks.DigestPath)
+	}
 	i.stamp(i.Full, i.storedDigest(i.mayIgnoreInAtomic()))
 	if i.Managed != i.Full {
 		i.stamp(i.Managed, i.Digest)

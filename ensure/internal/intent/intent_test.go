@@ -108,9 +108,11 @@ func TestWhatTheDigestCovers(t *testing.T) {
 		"not an ignored field":    {ignoring(custom, "spec.a"), `spec: {a: 1, b: 1}`, `spec: {a: 2, b: 1}`, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			a, b := build(t, tc.request, tc.a), build(t, tc.request, tc.b)
+			a := build(t, tc.request, tc.a)
 			stored := object(t, a.Full.JSON())
-			equal(t, "differs", tc.differs, b.DiffersFromDigest(stored))
+			tc.request.Live = stored
+			b := build(t, tc.request, tc.b)
+			equal(t, "differs", tc.differs, b.DiffersFromDigest())
 			equal(t, "is stamped", !tc.differs, b.IsStampedOn(stored, a.Full))
 			equal(t, "the digest of its own content", a.Digest, a.DigestOf(a.Full.Clone()))
 		})

@@ -34,13 +34,12 @@ func (i *Intent) DigestOf(root *tree.Node) string {
 
 // MustReplaceDigest reports whether live is a copy that has the original's digest, with which it would never be pruned.
 func (i *Intent) MustReplaceDigest(live client.Object) bool {
-	return !i.StoresNoDigest && marks.HasDigestOfAnother(i.request.GVK.GroupKind(), live)
+	return !i.LeavesAnnotation && marks.HasDigestOfAnother(i.request.GVK.GroupKind(), live)
 }
 
-// DiffersFromDigest reports whether obj has a digest that shows that it was written for another intent.
-func (i *Intent) DiffersFromDigest(obj client.Object) bool {
-	stored := marks.DigestOf(obj).Content
-	return !i.StoresNoDigest && stored != "" && stored != i.Digest
+// DiffersFromDigest reports whether the live object has a digest that shows that it was written for another intent.
+func (i *Intent) DiffersFromDigest() bool {
+	return i.Stored.Content != "" && i.Stored.Content != i.Digest
 }
 
 // storedDigest returns the value of the digest annotation.
@@ -63,11 +62,46 @@ func (i *Intent) storedDigest(ignoresInAtomic bool) string {
 // hasBareDigest reports whether the live object has our digest, with no location. A
 // repair leaves it so, as another operator may copy the annotation to its pods.
 func (i *Intent) hasBareDigest() bool {
-	if i.request.Live == nil {
-		return false
+	return i.Stored.Content == i.Digest && i.Stored.Location == ""
+}
+
+// readDigest sets Stored and LeavesAnnotation. The operator of a custom resource may copy its annotations
+// to its pods. So there the annotation is never changed: it leaves our entry, and proves nothing from then on.
+func (i *Intent) readDigest() {
+	live, manager := i.request.Live, i.request.Manager
+	if i.LeavesAnnotation = slices.ContainsFunc(i.request.Ignore, namesDigest); live == nil {
+		return
 	}
-	stored := marks.DigestOf(i.request.Live)
-	return stored.Content == i.Digest && stored.Location == ""
+	entries := live.GetManagedFields()
+	ours := marks.OurEntry(entries, manager)
+	isCustom := !i.IsBuiltIn() && !strings.HasSuffix(i.request.GVK.Group, ".k8s.io") && live.GetUID() != "" // a fake client has no entries
+	if (isCustom || i.LeavesAnnotation) && ours >= 0 && !marks.OwnsDigest(&entries[ours]) {
+		// A patch of the content leaves the field in our entry as it was.
+		if !slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return marks.IsInterimOf(manager, e) }) {
+			i.Stored, _ = marks.DigestInEntry(entries, manager)
+		}
+		i.LeavesAnnotation = true
+		return
+	}
+	i.Stored = marks.DigestOf(live)
+	i.LeavesAnnotation = i.LeavesAnnotation || isCustom && (i.Stored.Content != i.Digest || !i.IgnoresAsBefore())
+}
+
+// IgnoresAsBefore is false if the live object has a part of an atomic value that may be ignored no longer.
+func (i *Intent) IgnoresAsBefore() bool {
+	return i.Stored.Ignored == "" || i.Stored.Ignored == marks.IgnoredDigest(i.Ignore)
+}
+
+// DigestField returns the field of our entry that holds the digest.
+func (i *Intent) DigestField(ignoresInAtomic bool) string {
+	return marks.DigestField + i.storedDigest(ignoresInAtomic || i.mayIgnoreInAtomic())
+}
+
+// RenewDigest gives the content of a new object its own digest, although the old one's was left as it was.
+func (i *Intent) RenewDigest(content *tree.Node) {
+	if i.LeavesAnnotation && !slices.ContainsFunc(i.request.Ignore, namesDigest) {
+		setMark(content, marks.DigestAnnotation, i.storedDigest(i.mayIgnoreInAtomic()))
+	}
 }
 
 // namesDigest reports whether an ignored path means the digest. One that covers all annotations does not.
@@ -80,7 +114,7 @@ func namesDigest(path tree.Path) bool {
 // stamp adds the set label, the digest, the policy and the owner reference.
 func (i *Intent) stamp(root *tree.Node, digest string) {
 	root.Put(tree.NewString(marks.SetLabel, i.request.Set), "metadata", "labels")
-	if !i.StoresNoDigest {
+	if !i.LeavesAnnotation {
 		root.Put(tree.NewString(marks.DigestAnnotation, digest), "metadata", "annotations")
 	}
 	setMark(root, marks.PolicyAnnotation, string(i.request.Policy))
@@ -165,7 +199,7 @@ func refersTo(reference *tree.Node, owner *metav1.OwnerReference) bool {
 
 // IsStampedOn reports whether live, whose content is root, has the set label, the digest and the owner reference.
 func (i *Intent) IsStampedOn(live client.Object, root *tree.Node) bool {
-	hasDigest := i.StoresNoDigest || marks.DigestOf(live).Content == i.Digest
+	hasDigest := i.LeavesAnnotation || i.Stored.Content == i.Digest
 	if !hasDigest || i.MustReplaceDigest(live) || live.GetLabels()[marks.SetLabel] != i.request.Set || i.request.Policy != "" && marks.PolicyOf(live) != i.request.Policy {
 		return false
 	}

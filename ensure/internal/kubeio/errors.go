@@ -2,6 +2,7 @@ package kubeio
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,10 +14,10 @@ import (
 	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
-// WithWayOut adds the way out to an error of the server's that does not name it.
+// WithWayOut adds the way out to an error of the server's that does not name it, and keeps its words on one line.
 func WithWayOut(err error) error {
 	user, author := WayOut(err)
-	if user+author == "" {
+	if err == nil || user+author == "" && wayout.OneLine(err.Error()) == err.Error() {
 		return err
 	}
 	return &wayout.Error{Cause: err, User: user, Author: author}
@@ -44,7 +45,7 @@ func WayOut(err error) (user, author string) {
 }
 
 // An apply and a strict patch each have their words for it.
-var unknownField = regexp.MustCompile(`(\S+): field not declared in schema|unknown field "([^"]*)"`)
+var unknownField = regexp.MustCompile(`(\S+): field not declared in schema|unknown field \\?"([^"\\]*)\\?"`)
 
 // IsMalformed reports whether the desired object has an unknown field, a value of the
 // wrong type or a repeated list key. The server answers 500, although no retry can help.
@@ -129,6 +130,28 @@ func isFailedTest(err error) bool {
 func readAgainIfGone(err error) error {
 	if apierrors.IsNotFound(err) && !IsNotServed(err) {
 		return errors.Join(ErrReadAgain, err)
+	}
+	return err
+}
+
+// A TooLargeError says that an object is beyond what the server stores. No retry can help.
+type TooLargeError struct {
+	Size, Limit int // in bytes
+	Advice      string
+}
+
+func (e *TooLargeError) Error() string {
+	return fmt.Sprintf("it has %d bytes, and the limit is %d; %s", e.Size, e.Limit, e.Advice)
+}
+
+// etcdLimit is the default of etcd's --max-request-bytes, which no server tells.
+const etcdLimit = 1536 << 10
+
+// explainSize recognizes the refusal of a request of this size by the API server, by etcd, and by the client between them.
+func explainSize(err error, size int) error {
+	message := StatusOf(err).Message
+	if apierrors.IsRequestEntityTooLargeError(err) || strings.Contains(message, "etcdserver: request is too large") || strings.Contains(message, "message larger than max") {
+		return fmt.Errorf("%w: %w", err, &TooLargeError{size, etcdLimit, "that is etcd's default, and counts managedFields too; make it smaller"})
 	}
 	return err
 }

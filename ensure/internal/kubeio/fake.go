@@ -53,7 +53,7 @@ func preconditions(live client.Object) client.Preconditions {
 type lazyPatch struct {
 	patchType types.PatchType
 	body      func(assignedVersion string) []byte
-	wasSent   bool
+	sent      int // the size of the body, once it has been asked for
 }
 
 func rawPatch(patchType types.PatchType, data []byte) *lazyPatch {
@@ -63,6 +63,7 @@ func rawPatch(patchType types.PatchType, data []byte) *lazyPatch {
 func (p *lazyPatch) Type() types.PatchType { return p.patchType }
 
 func (p *lazyPatch) Data(target client.Object) ([]byte, error) {
-	p.wasSent = true
-	return p.body(target.GetResourceVersion()), nil
+	data := p.body(target.GetResourceVersion())
+	p.sent = len(data)
+	return data, nil
 }

@@ -25,12 +25,13 @@ import (
 
 // Kinds that several packages have rules for.
 var (
-	Secret      = corev1.SchemeGroupVersion.WithKind("Secret")
-	ConfigMap   = corev1.SchemeGroupVersion.WithKind("ConfigMap")
-	Pod         = corev1.SchemeGroupVersion.WithKind("Pod")
-	Claim       = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
-	StatefulSet = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
-	Job         = batchv1.SchemeGroupVersion.WithKind("Job")
+	Secret             = corev1.SchemeGroupVersion.WithKind("Secret")
+	ConfigMap          = corev1.SchemeGroupVersion.WithKind("ConfigMap")
+	Pod                = corev1.SchemeGroupVersion.WithKind("Pod")
+	Claim              = corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")
+	StatefulSet        = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+	ControllerRevision = appsv1.SchemeGroupVersion.WithKind("ControllerRevision")
+	Job                = batchv1.SchemeGroupVersion.WithKind("Job")
 )
 
 // Is reports whether the object is of a kind, in any version.

@@ -9,9 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/redact"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
-	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // A Reader reads one object for one call. It starts with the client's cache, and once it has
@@ -29,7 +27,6 @@ type Reader struct {
 	isCached        bool // the cache has shown the object
 	seen            lastSeen
 	last            client.Object
-	confidential    []client.Object
 }
 
 type source uint8
@@ -80,7 +77,6 @@ func (r *Reader) Read(ctx context.Context) (Live, error) {
 	if err == nil {
 		alignClaimTemplates(live.Object, r.last)
 		r.saw(live.Object)
-		r.Conceal(live.whole)
 	}
 	return live, err
 }
@@ -110,16 +106,6 @@ func (r *Reader) ListBeside(ctx context.Context, kind schema.GroupVersionKind, l
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(content.UnstructuredContent(), list)
 }
 
-// Conceal adds a version of the object whose values no error may show. Those that are read are added by themselves.
-func (r *Reader) Conceal(obj client.Object) {
-	if r.target.Is(Secret) && !kube.IsNil(obj) {
-		r.confidential = append(r.confidential, obj)
-	}
-}
-
-// Redactor returns what strikes the object's confidential values out of a message.
-func (r *Reader) Redactor() redact.Redactor { return redact.Secrets(r.confidential...) }
-
 // saw records the newest state of the object. obj is nil if the server has none.
 func (r *Reader) saw(obj client.Object) {
 	if obj == nil {
@@ -127,7 +113,6 @@ func (r *Reader) saw(obj client.Object) {
 		return
 	}
 	r.last = obj
-	r.Conceal(obj)
 	r.remember(lastSeen{version: obj.GetResourceVersion(), uid: HashUID(obj)})
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // An Identity names an object in any API version.
@@ -27,9 +28,9 @@ type Identity struct {
 
 func (id Identity) String() string {
 	if id.Namespace == "" {
-		return strings.TrimSpace(id.Kind + " " + id.Name)
+		return strings.TrimSpace(id.Kind + " " + wayout.Quote(id.Name))
 	}
-	return id.Kind + " " + id.Namespace + "/" + id.Name
+	return id.Kind + " " + wayout.Quote(id.Namespace+"/"+id.Name)
 }
 
 func (id Identity) Key() types.NamespacedName {

@@ -133,13 +133,14 @@ func (w Writer) patch(ctx context.Context, patch *lazyPatch, opts ...client.Patc
 	if !w.isTracked() || w.isWhole && !IsUnstructured(w.target.like) {
 		opts = append(opts, unobserved{})
 	}
-	return w.send(func() (client.Object, error) {
+	live, err := w.send(func() (client.Object, error) {
 		err := w.client.Patch(w.target.quiet(ctx), reply, patch, opts...)
-		if !patch.wasSent {
+		if patch.sent == 0 {
 			return nil, err
 		}
 		return reply, err
 	})
+	return live, explainSize(err, patch.sent)
 }
 
 // Create creates obj, under the name that it has.
@@ -174,14 +175,10 @@ func (w Writer) Delete(ctx context.Context, version Fresh, propagation metav1.De
 	return client.IgnoreNotFound(err)
 }
 
-// DeleteAnyVersion is Delete pinned to the UID alone, for an object that no cache holds.
-func (w Writer) DeleteAnyVersion(ctx context.Context, found Fresh) error {
-	return client.IgnoreNotFound(w.client.Delete(ctx, w.target.Blank(), client.Preconditions{UID: preconditions(found.object).UID}, unobserved{}))
-}
-
 // TryDelete has the server check the right to a deletion, and its policies, in a dry run.
 func (w Writer) TryDelete(ctx context.Context, propagation metav1.DeletionPropagation) error {
-	return readAgainIfGone(w.Try().client.Delete(w.target.quiet(ctx), w.target.Blank(), client.PropagationPolicy(propagation), unobserved{}))
+	err := w.Try().client.Delete(w.target.quiet(ctx), w.target.Blank(), client.PropagationPolicy(propagation), unobserved{})
+	return readAgainIfGone(w.target.withoutValues(err))
 }
 
 func (w Writer) isTracked() bool { return w.reader != nil && !w.isDryRun }
@@ -198,7 +195,7 @@ func (w Writer) send(request func() (client.Object, error)) (Live, error) {
 		w.reader.remember(before)
 	}
 	if err != nil || reply == nil {
-		return Live{isFresh: true}, err
+		return Live{isFresh: true}, w.target.withoutValues(err)
 	}
 
 	live := Live{Object: w.target.withKind(reply), isFresh: true}

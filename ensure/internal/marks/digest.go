@@ -1,6 +1,7 @@
 package marks
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/fieldset"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -32,9 +34,26 @@ type Digest struct {
 	Ignored string
 }
 
-// DigestOf returns the digest that is stored on obj, or the zero value.
-func DigestOf(obj client.Object) (d Digest) {
-	d.Content, d.Ignored, _ = strings.Cut(obj.GetAnnotations()[DigestAnnotation], "+")
+// DigestOf returns the digest in obj's annotation, or the zero value.
+func DigestOf(obj client.Object) Digest { return parseDigest(obj.GetAnnotations()[DigestAnnotation]) }
+
+// DigestField is the start of a field that no object has, under f:metadata in our entry. The rest
+// is the digest, where the annotation is not to change. The next apply drops the field.
+const DigestField = "f:" + DigestAnnotation + "="
+
+// DigestInEntry returns the digest in the manager's entry, if there is one.
+func DigestInEntry(entries []metav1.ManagedFieldsEntry, manager string) (_ Digest, exists bool) {
+	ours := OurEntry(entries, manager)
+	if ours < 0 {
+		return Digest{}, false
+	}
+	_, rest, exists := bytes.Cut(fieldset.Raw(&entries[ours]), []byte(`"`+DigestField))
+	text, _, _ := bytes.Cut(rest, []byte(`"`))
+	return parseDigest(string(text)), exists
+}
+
+func parseDigest(text string) (d Digest) {
+	d.Content, d.Ignored, _ = strings.Cut(text, "+")
 	d.Content, d.Location, _ = strings.Cut(d.Content, ".")
 	d.Location, d.ZeroReplicas = strings.CutSuffix(d.Location, ".0")
 	return d

@@ -22,7 +22,7 @@ const (
 	FinalizerLabel = "workloadkit/finalizer"
 )
 
-// SavedCopyKey is the one key of the ConfigMap or Secret that holds a saved copy.
+// SavedCopyKey is the one key under data in the object that holds a saved copy.
 const SavedCopyKey = "handover.json"
 
 // WasWhenDeletedDelete is the value of DeletionAnnotation on a StatefulSet whose whenDeleted was Delete.
@@ -52,12 +52,12 @@ func Finalizer(name, set string) string {
 	return domain + "/set." + nameHash(name+"."+set)
 }
 
-// FinalizerConfigMap returns the name of the ConfigMap that shows whether an owner's dependents were orphaned.
+// FinalizerConfigMap returns the name of the ConfigMap by which release 2 saw whether an owner's dependents were orphaned.
 func FinalizerConfigMap(setValue string, owner types.UID) string {
 	return "workloadkit-finalizer-" + nameHash(setValue+"/"+string(owner))
 }
 
-// SavedCopy returns the name of the ConfigMap or Secret that holds an object while it is replaced.
+// SavedCopy returns the name of what holds an object while it is replaced.
 func SavedCopy(setValue string, kind schema.GroupKind, name string) string {
 	return "workloadkit-handover-" + nameHash(setValue+"/"+kind.Group+"/"+kind.Kind+"/"+name)
 }

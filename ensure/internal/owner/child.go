@@ -65,6 +65,7 @@ func (c Child) Ownership(live client.Object) Ownership {
 	}
 	// With PlainReference, the caller may give our object a controller of their choice.
 	isControllerDesired := controller != nil && isLabelled && c.desires(controller)
+	namesOwner := slices.ContainsFunc(live.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return c.namesOwner(r, live) })
 	switch {
 	case isOtherSets && (isRestored(live) || isLeft(live)) && !c.IsToGo:
 		return Adoptable
@@ -72,9 +73,11 @@ func (c Child) Ownership(live client.Object) Ownership {
 		return Foreign
 	case !isLabelled && !c.hasOurEntry(live):
 		return Adoptable
+	case !namesOwner && !c.hasOurEntry(live) && !kubeio.HasAnnotation(live, marks.DigestAnnotation):
+		return Adoptable // anyone can put a label on, and some objects inherit theirs
 	case c.HasReference(live):
 		return Ours
-	case slices.ContainsFunc(live.GetOwnerReferences(), func(r metav1.OwnerReference) bool { return c.namesOwner(r, live) }):
+	case namesOwner:
 		return EarlierOwner
 	}
 	return Orphaned
@@ -143,10 +146,13 @@ func (*NotOwnedError) Error() string { return "it is not this set's" }
 func (c Child) Check(live kubeio.Live) (Ownership, error) {
 	ownership, label := c.Ownership(live.Object), live.Object.GetLabels()[marks.SetLabel]
 	// Only all of its managedFields show whether we, or another set, have written it.
-	mayBeOurs := ownership == Adoptable && label == "" && live.MayBeStripped()
+	mayBeOurs := ownership == Adoptable && (label == "" || label == c.Owner.Label) && live.MayBeStripped()
 	takesFromAnotherSet := label != "" && label != c.Owner.Label && c.Adopt
 	if _, err := live.Fresh(); err != nil && (mayBeOurs || takesFromAnotherSet) {
 		return ownership, err
+	}
+	if label == c.Owner.Label && ownership == Adoptable {
+		label = ""
 	}
 	if ownership == Foreign || ownership == Adoptable && !c.Adopt {
 		return ownership, &NotOwnedError{Controller: metav1.GetControllerOf(live.Object), Set: label, IsAdoptable: ownership == Adoptable}
@@ -158,7 +164,7 @@ func (c Child) Check(live kubeio.Live) (Ownership, error) {
 func (c Child) IsAdoptedByWrite(live client.Object) bool {
 	label := live.GetLabels()[marks.SetLabel]
 	switch {
-	case label == "" && live.GetAnnotations()[marks.DigestAnnotation] == "":
+	case label == "" && live.GetAnnotations()[marks.DigestAnnotation] == "", c.Ownership(live) == Adoptable && !c.hasOurEntry(live):
 		return true // no set has written it; with a digest, someone has only removed the label
 	case label != "" && label != c.Owner.Label, !c.HasReference(live):
 		return true

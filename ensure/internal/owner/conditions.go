@@ -1,6 +1,7 @@
 package owner
 
 import (
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -31,6 +32,7 @@ type Verdict struct {
 // Set sets the conditions. It reports whether Ready has changed, and whether that keeps the message of an earlier error.
 func (s Status) Set(verdict Verdict) (hasChanged, isMessageHeld bool) {
 	status, generation := verdict.Status, s.owner.Object.GetGeneration()
+	status.Message = wayout.OneLine(strings.ReplaceAll(status.Message, "\n", "; ")) // which errors.Join puts between errors
 
 	// An error's text can differ each time, as with a port number. Each write of it
 	// would wake the controller at once, which would never back off.

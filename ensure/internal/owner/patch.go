@@ -50,5 +50,6 @@ func (o *Owner) UpdateCallersCopy() {
 		}
 	}
 	o.Object.SetFinalizers(p.object.GetFinalizers())
+	o.Object.SetManagedFields(p.object.GetManagedFields())
 	o.Object.SetResourceVersion(p.object.GetResourceVersion())
 }

@@ -33,13 +33,14 @@ func (i *Intent) inheritFrom(old *liveObject) *tree.Node {
 	content := c.withReplicasRestored(c.withLiveValues(true)).Clone()
 	content.Get("metadata", "annotations").Delete(marks.DeletionAnnotation)
 	content.Get("metadata", "annotations").Delete(marks.HandoverAnnotation)
+	i.RenewDigest(content)
 	return content
 }
 
 func (i *Intent) findInherited(old *liveObject) intent.Ignored {
 	// What the cluster assigned to the old object, it assigns anew.
 	kept := slices.DeleteFunc(keptFields(i, old), func(path tree.Path) bool {
-		return slices.ContainsFunc(i.Rules.Assigned, path.IsWithin)
+		return slices.ContainsFunc(i.Rules.Assigned, path.IsWithin) || path.IsWithin(marks.DigestPath)
 	})
 	return i.FindIgnored(old.root, kept...)
 }

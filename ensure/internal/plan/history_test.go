@@ -273,6 +273,11 @@ func (h *history) ensure(text string) plan.Verdict {
 	case plan.Patch:
 		must(h.t, h.patch(marks.InterimManager(manager), h.contentPatch(d)))
 		must(h.t, h.patch(manager, h.ownershipPatch(d)))
+	default:
+		return d.Verdict
+	}
+	if patch := d.DigestPatch(h.live); patch != nil {
+		must(h.t, h.patch(manager, patch))
 	}
 	return d.Verdict
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -26,8 +25,8 @@ func keptFields(intent *Intent, live *liveObject) []tree.Path {
 	if len(withoutReplicas) == len(kept) {
 		return kept
 	}
-	stored := marks.DigestOf(live.object)
-	isOurZero := stored.ZeroReplicas && live.hasOurs(live.digest())
+	stored := intent.Stored
+	isOurZero := stored.ZeroReplicas && live.ownsDigest()
 	if stored.Location == "" { // a bare digest does not say
 		isOurZero = compareKeeping(intent, live, withoutReplicas).wasAllIntended()
 	}

@@ -113,9 +113,10 @@ func (i *Intent) readOwnership(live *liveObject) error {
 func (l *liveObject) readEntry(index int, role managers) error {
 	isTakenOverApply := role == takenOver && l.entries[index].Operation == metav1.ManagedFieldsOperationApply
 	interim := l.isInterim(l.entries[index])
+	mayLack := index == l.ours && l.hasDigestField() // no object has that one
 	return fieldset.Walk(&l.entries[index], l.root, func(field fieldset.Field) {
 		if field.Node == nil {
-			l.lacksOurs = l.lacksOurs || role == us
+			l.lacksOurs, mayLack = l.lacksOurs || role == us && !mayLack, false
 			return
 		}
 		o := l.fields[field.Node]
@@ -206,6 +207,14 @@ func (l *liveObject) mayHideOwners(record *ApplyRecord) bool {
 func (l *liveObject) digest() *tree.Node {
 	return l.root.Get("metadata", "annotations", marks.DigestAnnotation)
 }
+
+func (l *liveObject) hasDigestField() bool {
+	_, has := marks.DigestInEntry(l.entries, l.manager)
+	return has
+}
+
+// ownsDigest reports whether the digest is as we have written it.
+func (l *liveObject) ownsDigest() bool { return l.hasOurs(l.digest()) || l.hasDigestField() }
 
 // isInterim reports whether an entry has the fields that our content patch has changed. The
 // process may die before the ownership patch removes it, so it is read as a part of ours.

@@ -285,3 +285,14 @@ func (d Decision) OwnershipPatch(changed *unstructured.Unstructured, dryRun clie
 	}
 	return append(patch, operation("add", entriesPointer+"/-", entry)), nil
 }
+
+// DigestPatch returns the JSON patch that puts the digest into our entry after a write, or nil if the annotation has it. It is pinned to our values.
+func (d Decision) DigestPatch(written *unstructured.Unstructured) []Operation {
+	c := d.comparison
+	ours := marks.OurEntry(written.GetManagedFields(), c.live.manager)
+	if !c.intent.LeavesAnnotation || ours < 0 {
+		return nil
+	}
+	field := pointerTo(entryPointer(ours)+"/fieldsV1/f:metadata", c.intent.DigestField(c.ignoresInAtomic()))
+	return append(testsOfValues(written, d.Owned), testOf(written, entryPointer(ours)), operation("add", field, struct{}{}))
+}

@@ -66,7 +66,7 @@ type Intent struct {
 // NewIntent returns an error if the desired object has no JSON form, or an ignored path cannot be in it.
 func NewIntent(r Request) (*Intent, error) {
 	desired, err := intent.New(intent.Request{
-		Desired: r.Desired, GVK: r.GVK, ClusterScoped: r.ClusterScoped, Set: r.Set, Owner: r.Owner, Disown: r.Disown,
+		Desired: r.Desired, GVK: r.GVK, ClusterScoped: r.ClusterScoped, Manager: r.Manager, Set: r.Set, Owner: r.Owner, Disown: r.Disown,
 		Policy: r.Policy, GeneratedKeys: r.GeneratedKeys, Ignore: r.Ignore, CreateOnly: r.CreateOnly, Immutable: r.Immutable,
 		Live: r.Live, ShowsNulls: cmp.Or(r.Fresh, r.AppliedWithNulls, r.Live), RefusedRepeats: r.RefusedRepeats,
 	})

@@ -7,7 +7,6 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/intent"
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
-	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -157,7 +156,7 @@ func (f *mismatchFinder) visit(want, live, fresh *tree.Node, isCostly bool) {
 // explainByDigest returns the wanted values that are known to be as we last
 // applied them, and whether the others are known not to be.
 func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, explained bool) {
-	if !c.live.hasOurApply() || c.intent.StoresNoDigest {
+	if !c.live.hasOurApply() {
 		return nil, false
 	}
 	confidential, immutable := c.intent.ConfidentialIn(c.want), c.immutableNodes()
@@ -175,7 +174,7 @@ func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, 
 	if c.sameDigest() && c.doubtsEntry && reliesOnEntry {
 		return nil, false
 	}
-	if c.sameDigest() && c.sameIgnoredPaths() && c.live.hasOurs(c.live.digest()) {
+	if c.sameDigest() && c.intent.IgnoresAsBefore() && c.live.ownsDigest() {
 		unchanged, _ = candidates(everything)
 		return unchanged, true
 	}
@@ -194,7 +193,7 @@ func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, 
 	} {
 		unchanged, inPlace := candidates(chosen)
 		if c.isDigestOfOurFields(inPlace) {
-			if !c.sameIgnoredPaths() {
+			if !c.intent.IgnoresAsBefore() {
 				return nil, true // what was ignored is in these values, and must go
 			}
 			return unchanged, true
@@ -205,7 +204,7 @@ func (c *comparison) explainByDigest(mismatches []mismatch) (unchanged nodeSet, 
 
 // isDigestOfOurFields reports whether the intent last written had just our live fields, with some of them replaced.
 func (c *comparison) isDigestOfOurFields(replacements map[*tree.Node]*tree.Node) bool {
-	stored := marks.DigestOf(c.live.object).Content
+	stored := c.intent.Stored.Content
 	if c.digestOf(c.live.hasOurs, replacements) == stored {
 		return true
 	}

@@ -27,7 +27,7 @@ func (i *Intent) takesAll(live *liveObject, entry *metav1.ManagedFieldsEntry) bo
 // back, as `kubectl rollout undo` does with a Deployment. One that restored it
 // from a backup has the annotation too, but has not taken it from us.
 func (i *Intent) tookDigest(live *liveObject, entry *metav1.ManagedFieldsEntry) bool {
-	if i.StoresNoDigest || !live.hasOurApply() || !marks.OwnsDigest(entry) {
+	if i.LeavesAnnotation || !live.hasOurApply() || !marks.OwnsDigest(entry) {
 		return false
 	}
 	return !marks.OwnsDigest(&live.entries[live.ours])

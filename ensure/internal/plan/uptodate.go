@@ -20,13 +20,13 @@ func (c *comparison) reasonToApply() (reason string, altered bool) {
 	switch {
 	case live.isMarkedForDeletion():
 		return "we had begun to delete it", false
-	case !c.sameDigest() && !c.intent.StoresNoDigest:
+	case !c.sameDigest():
 		return "its digest is not that of the desired object", false
 	case c.intent.MustReplaceDigest(live.object):
 		return "its digest was written for another object", false
 	case c.hasOtherSetLabel():
 		return "it has the label of another set", false
-	case !c.sameIgnoredPaths():
+	case !c.intent.IgnoresAsBefore():
 		return "it has values that were ignored when we last applied it", false
 	case live.hasInterimEntry():
 		return "a patch has stood in for our last apply", false
@@ -61,12 +61,7 @@ func (c *comparison) hasOtherSetLabel() bool {
 
 // sameDigest reports whether the intent is the one last applied, apart from confidential values.
 func (c *comparison) sameDigest() bool {
-	return !c.intent.StoresNoDigest && marks.DigestOf(c.live.object).Content == c.intent.Digest
-}
-
-func (c *comparison) sameIgnoredPaths() bool {
-	stored := marks.DigestOf(c.live.object).Ignored
-	return stored == "" || c.intent.StoresNoDigest || stored == marks.IgnoredDigest(c.intent.Ignore)
+	return c.intent.Stored.Content == c.intent.Digest
 }
 
 // An ownershipCheck walks the intent and the live object side by side.
@@ -84,7 +79,7 @@ func (c *ownershipCheck) firstDifference(want, live *tree.Node) (path tree.Path,
 		return nil, !c.isNotStored(want)
 	case !c.live.hasOurs(live):
 		return nil, !onlyEmptyLists(want) || !c.hasLists(want, live)
-	case c.confidential[want], c.intent.StoresNoDigest && c.live.isAtomic(live):
+	case c.confidential[want]:
 		return nil, !tree.Equal(want, live)
 	case live.Kind != want.Kind || c.live.isAtomic(live):
 		if !live.Contains(want) && live != c.live.digest() {
@@ -133,7 +128,7 @@ func (c *ownershipCheck) firstDifference(want, live *tree.Node) (path tree.Path,
 // a `false` that its own type leaves out, or a field whose feature gate is off.
 // A custom resource may also have lost it to an older schema, so there it is sent again.
 func (c *ownershipCheck) isNotStored(want *tree.Node) bool {
-	if !c.live.lacksOurs || c.intent.StoresNoDigest || want.Any(func(n *tree.Node) bool { return c.confidential[n] }) {
+	if !c.live.lacksOurs || want.Any(func(n *tree.Node) bool { return c.confidential[n] }) {
 		return false
 	}
 	if !c.intent.IsBuiltIn() && !isZero(want) {
@@ -185,13 +180,10 @@ func (c *comparison) drifted(record *ApplyRecord) bool {
 	if record != nil {
 		return record.content == c.intent.contentHash()
 	}
-	if c.intent.StoresNoDigest {
-		return false // nothing tells
-	}
 	if !c.sameDigest() {
 		// Another digest that is still ours is that of an earlier intent. Otherwise
 		// someone has removed the annotation, or has put back an older one.
-		return c.live.hasOurApply() && !c.live.hasOurs(c.live.digest())
+		return c.live.hasOurApply() && !c.live.ownsDigest() && !c.intent.LeavesAnnotation
 	}
 	// The digest does not cover a Secret's values. If one differs and is still
 	// ours, then it is the desired value that has changed.

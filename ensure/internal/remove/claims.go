@@ -160,10 +160,9 @@ func scaleDown(ctx context.Context, a *converge.Attempt, claims ownedClaims) err
 	case replicas > 0:
 		patch := retain("whenScaled", strconv.Itoa(int(replicas)))
 		patch.Put(&tree.Node{Name: "replicas", Text: "0"}, "spec")
-		if err := a.Merge(ctx, patch); err != nil {
+		if err := a.Edit(ctx, patch, "spec.replicas"); err != nil {
 			return fmt.Errorf("not deleted, as it could not be scaled down first to spare its volume claims: %w", err)
 		}
-		a.Record(converge.Write{Action: converge.Updated, Changes: plan.Changes{Paths: []string{"spec.replicas"}}})
 	}
 	return a.Wait(readiness.ReasonTerminating, "is scaled to zero, so that it can be deleted without its volume claims")
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -35,14 +34,11 @@ func (p *Pruner) Finalize(ctx context.Context, given members.Members) (waits []r
 	if current.GetDeletionTimestamp() == nil {
 		return nil, errors.New("the server does not show that the owner is being deleted; pass the object that you read from the cluster")
 	}
-	// The garbage collector removes the sign's reference first, and then the owner's finalizer "orphan". So the sign is read last.
-	sign, err := p.orphanSign().read(ctx)
+	whyTheyStay, err := p.whyChildrenStay(ctx, current)
 	if err != nil {
-		return nil, kubeio.WithWayOut(err)
+		return nil, err
 	}
-	hasLostReference := sign.Object() != nil && !kubeio.HasOwner(sign.Object(), o.UID())
-	orphans := hasLostReference || slices.Contains(current.GetFinalizers(), metav1.FinalizerOrphanDependents)
-	if !orphans {
+	if whyTheyStay == "" {
 		waits, err = p.deleteUnowned(ctx, given)
 	}
 	if err != nil || len(waits) > 0 || !p.Set.Writer.Stores() {
@@ -52,10 +48,10 @@ func (p *Pruner) Finalize(ctx context.Context, given members.Members) (waits []r
 	if err := p.removeFinalizer(ctx, current); err != nil {
 		return nil, kubeio.WithWayOut(err)
 	}
-	log.FromContext(ctx).Info("Removed the finalizer", "finalizer", p.Finalizer, "orphaned", orphans)
-	// The sign goes last. Without it, a later reconcile would delete the children after all.
-	if orphans {
-		p.orphanSign().delete(ctx, sign)
+	log.FromContext(ctx).Info("Removed the finalizer", "finalizer", p.Finalizer)
+	if whyTheyStay != "" {
+		log.FromContext(ctx).Info("The children of a deleted owner stay, as "+whyTheyStay, "label", marks.SetLabel+"="+o.Label)
+		p.deleteOldSign(ctx)
 	}
 	return nil, nil
 }
@@ -78,15 +74,8 @@ func (p *Pruner) RetireFinalizer(ctx context.Context) (isPending bool, _ error) 
 	if o.Compare(current) != owner.Current {
 		return true, nil
 	}
-	sign, err := p.orphanSign().read(ctx)
-	if err == nil {
-		err = p.removeFinalizer(ctx, current)
-	}
-	if apierrors.IsConflict(err) {
+	if err = p.removeFinalizer(ctx, current); apierrors.IsConflict(err) {
 		return true, nil
-	}
-	if err == nil {
-		p.orphanSign().delete(ctx, sign)
 	}
 	return false, kubeio.WithWayOut(err)
 }

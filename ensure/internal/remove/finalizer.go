@@ -3,7 +3,6 @@ package remove
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -22,7 +21,7 @@ import (
 // finalizerState is what one set has done about its finalizer.
 type finalizerState struct {
 	mu   sync.Mutex
-	isOn bool // the server's owner has been seen to have it, and its orphan sign
+	isOn bool // the server's owner has been seen to have it
 }
 
 // HasFinalizer reports whether a version of the owner has the set's finalizer.
@@ -64,32 +63,15 @@ func (p *Pruner) RequireFinalizer(ctx context.Context, a *converge.Attempt) erro
 	if !o.Stays(current) {
 		return a.Wait(readiness.ReasonTerminating, converge.OwnerIsBeingDeleted)
 	}
-	if err := p.orphanSign().create(ctx); err != nil {
-		return err
-	}
-	if !p.HasFinalizer(current) {
-		if err := p.setFinalizers(ctx, current, append(current.GetFinalizers(), p.Finalizer)); err != nil {
-			return fmt.Errorf("adding the finalizer to its owner: %w", err)
-		}
-	}
-	p.finalizing.isOn = true
-	return nil
+	err = p.completeOwner(ctx, current)
+	p.finalizing.isOn = err == nil
+	return err
 }
 
-// removeFinalizer takes the owner as the server has it.
+// removeFinalizer takes the owner as the server has it. It is pinned to that, so that it drops nobody else's.
 func (p *Pruner) removeFinalizer(ctx context.Context, current client.Object) error {
 	others := slices.DeleteFunc(current.GetFinalizers(), func(name string) bool { return name == p.Finalizer })
-	return client.IgnoreNotFound(p.setFinalizers(ctx, current, others))
-}
-
-// setFinalizers is pinned to current, so that it drops nobody else's.
-func (p *Pruner) setFinalizers(ctx context.Context, current client.Object, finalizers []string) error {
-	list, patch := &tree.Node{Name: "finalizers", Kind: tree.List}, &tree.Node{Kind: tree.Object}
-	for _, name := range finalizers {
-		list.Children = append(list.Children, tree.NewString("", name))
-	}
-	patch.Put(list, "metadata")
-	return p.Set.Owner.Patch(ctx, p.Set.Writer, current, patch)
+	return client.IgnoreNotFound(p.Set.Owner.Patch(ctx, p.Set.Writer, current, converge.Lists{Finalizers: others}.Patch()))
 }
 
 // MarkKept stores on the children that the finalizer would delete that they are kept, as the reconcile that deletes may not get as far as Keep.

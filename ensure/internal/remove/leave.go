@@ -2,7 +2,6 @@ package remove
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
@@ -46,21 +44,9 @@ func (p *Pruner) disown(ctx context.Context, call *converge.Call) error {
 		if a.Live.Object == nil || !p.wouldGoWithOwner(a.Identity, a.Live.Object) {
 			return converge.Outcome{}, nil
 		}
-		var patch struct {
-			Metadata struct {
-				OwnerReferences []metav1.OwnerReference `json:"ownerReferences"`
-			} `json:"metadata"`
-		}
-		patch.Metadata.OwnerReferences = slices.DeleteFunc(slices.Clone(a.Live.Object.GetOwnerReferences()),
+		others := slices.DeleteFunc(slices.Clone(a.Live.Object.GetOwnerReferences()),
 			func(reference metav1.OwnerReference) bool { return reference.UID == p.Set.Owner.UID() })
-		data, _ := json.Marshal(patch) // strings and flags
-		content, err := tree.FromJSON(data)
-		if err == nil {
-			err = a.Merge(ctx, content)
-		}
-		if err == nil {
-			a.Record(converge.Write{Action: converge.Updated, Changes: plan.Changes{Paths: []string{"metadata.ownerReferences"}}})
-		}
+		err := a.Edit(ctx, converge.Lists{OwnerReferences: others}.Patch(), "metadata.ownerReferences")
 		return converge.Outcome{Object: a.Live.Object}, err
 	})
 	return err

@@ -32,12 +32,12 @@ import (
 type Memory struct {
 	Copies saved.Memory
 
-	indexed       sync.Map // listKind to struct{}
-	postponed     kubeio.Memory[postponement]
-	recent        kubeio.Memory[*recentWrites] // by set
-	left          kubeio.Memory[tree.Hash]
-	uses          kubeio.Memory[lastUse] // by set
-	hasOrphanSign kubeio.Memory[bool]
+	indexed        sync.Map // listKind to struct{}
+	postponed      kubeio.Memory[postponement]
+	recent         kubeio.Memory[*recentWrites] // by set
+	left           kubeio.Memory[tree.Hash]
+	uses           kubeio.Memory[lastUse]   // by set
+	hasOrphanEntry kubeio.Memory[tree.Hash] // by owner
 }
 
 // A Pruner deletes the children of one set that nobody has named.

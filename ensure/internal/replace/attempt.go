@@ -74,7 +74,6 @@ func (a *Attempt) Previous() client.Object {
 	if previous == nil && a.found != nil {
 		previous = a.found.Object
 	}
-	a.Reader.Conceal(previous)
 	return previous
 }
 

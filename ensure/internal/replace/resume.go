@@ -89,14 +89,17 @@ func (a *Attempt) findCopy(ctx context.Context) (*saved.Copy, error) {
 	if errors.Is(err, kubeio.ErrOnlyCached) || kubeio.CannotRead(err) && !needsRight {
 		return nil, nil
 	}
-	if err != nil || found == nil || found.Object == nil {
+	if err != nil || found == nil {
 		return nil, err
 	}
 	// An object without an owner reference would have passed to a later owner of the same name.
 	isEarlierOwners := found.GoesWithOwner() && found.Owner != a.Set.Owner.UID()
 	// This process may since have replaced a later object, which had nothing to hand on.
 	remembered := a.recall()
-	if isEarlierOwners || remembered != nil && remembered.GetUID() != found.Object.GetUID() {
+	if found.Object == nil && remembered == nil {
+		return nil, found.CheckIntact()
+	}
+	if found.Object == nil || isEarlierOwners || remembered != nil && remembered.GetUID() != found.Object.GetUID() {
 		return nil, nil
 	}
 	return found, nil

@@ -111,7 +111,7 @@ func (a *Attempt) hasPodsToKeep(ctx context.Context, copied *unstructured.Unstru
 	if err != nil || set.Status.Replicas == 0 {
 		return true, err
 	}
-	pods, err := statefulset.SelectedPods(ctx, &a.Reader, set)
+	pods, err := statefulset.SelectedPods(ctx, &a.Reader, set.Spec.Selector)
 	if kubeio.CannotRead(err) {
 		return true, nil
 	}

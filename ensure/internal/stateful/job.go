@@ -15,7 +15,6 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
-	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/ensure/internal/replace"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
@@ -61,11 +60,7 @@ func (keepJob) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 func setTTL(ctx context.Context, a *replace.Attempt, value string) error {
 	patch := &tree.Node{Kind: tree.Object}
 	patch.Put(&tree.Node{Name: ttlField, Text: value}, "spec")
-	err := a.Merge(ctx, patch)
-	if err == nil {
-		a.Record(converge.Write{Action: converge.Updated, Changes: plan.Changes{Paths: []string{"spec." + ttlField}}})
-	}
-	return err
+	return a.Edit(ctx, patch, "spec."+ttlField)
 }
 
 // holdBackTTL moves the TTL into an annotation, where pruning finds it. job is from converge.Edit.

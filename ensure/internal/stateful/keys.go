@@ -5,9 +5,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -108,7 +111,6 @@ func (k *Keys) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 		return converge.Outcome{}, err
 	}
 	desired.HasLiveValues = true
-	a.Reader.Conceal(desired.Object)
 	f := filling{live: a.Live, desired: desired, data: map[string][]byte{}}
 	err = f.start(secret, a.Previous(), k.names())
 	for _, key := range k.generated {
@@ -220,12 +222,42 @@ func (f *filling) derive(key derivedKey) error {
 	value, err := key.derive(given, bytes.Clone(f.stored[key.name]))
 	if err != nil {
 		_, stale := f.live.Fresh()
-		return cmp.Or(stale, fmt.Errorf("deriving the key %q: %w", key.name, err))
+		return cmp.Or(stale, fmt.Errorf("deriving the key %q: %w", key.name, f.withoutValues(err)))
 	}
 	return f.fill(key.name, value)
 }
 
-// fill puts a value into the desired Secret at once, so that it is struck out of any later error.
+// minStruck is the shortest value to be struck out. Shorter ones occur in any message, and striking them out would show what they are.
+const minStruck = 4
+
+// withoutValues strikes the Secret's values out of the error of a caller's function. The result matches what that matches.
+func (f *filling) withoutValues(err error) error {
+	message := err.Error()
+	values := slices.AppendSeq(slices.Collect(maps.Values(f.data)), maps.Values(f.stored))
+	slices.SortFunc(values, func(a, b []byte) int { return len(b) - len(a) }) // a URL before the password in it
+	for _, value := range values {
+		text := strings.TrimSpace(string(value))
+		for _, form := range []string{text, strings.Trim(strconv.Quote(text), `"`), url.QueryEscape(text), base64.StdEncoding.EncodeToString(value)} {
+			if len(text) >= minStruck {
+				message = strings.ReplaceAll(message, form, "<redacted>")
+			}
+		}
+	}
+	if message == err.Error() {
+		return err
+	}
+	return &struckError{message, err}
+}
+
+type struckError struct {
+	message  string
+	original error
+}
+
+func (e *struckError) Error() string        { return e.message }
+func (e *struckError) Is(target error) bool { return errors.Is(e.original, target) }
+
+// fill puts a value into the desired Secret.
 func (f *filling) fill(key string, value []byte) error {
 	f.data[key] = append([]byte{}, value...)
 	switch secret := f.desired.Object.(type) {

@@ -176,7 +176,7 @@ func (s startRun) replace(ctx context.Context, a *replace.Attempt, live *batchv1
 	}
 	if hasKey {
 		intent, err := a.Intent(desired, a.Live.Object)
-		if err != nil || !intent.DiffersFromDigest(a.Live.Object) {
+		if err != nil || !intent.DiffersFromDigest() {
 			return out, err
 		}
 	}

@@ -55,7 +55,7 @@ func patchOwners(ctx context.Context, a *converge.Attempt, references []byte, is
 	if err != nil {
 		return err
 	}
-	pods, err := SelectedPods(ctx, &a.Reader, set)
+	pods, err := SelectedPods(ctx, &a.Reader, set.Spec.Selector)
 	for _, pod := range pods {
 		if !isChosen(&pod) {
 			continue

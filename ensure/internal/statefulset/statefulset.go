@@ -44,8 +44,8 @@ func Claims(ctx context.Context, r *kubeio.Reader) ([]corev1.PersistentVolumeCla
 }
 
 // SelectedPods lists the pods that match the selector, whoever controls them.
-func SelectedPods(ctx context.Context, r *kubeio.Reader, set *appsv1.StatefulSet) ([]corev1.Pod, error) {
-	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(set.Spec.Selector, &metav1.LabelSelector{}))
+func SelectedPods(ctx context.Context, r *kubeio.Reader, given *metav1.LabelSelector) ([]corev1.Pod, error) {
+	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(given, &metav1.LabelSelector{}))
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +58,6 @@ func SelectedPods(ctx context.Context, r *kubeio.Reader, set *appsv1.StatefulSet
 
 // Pods lists the pods that the StatefulSet controls.
 func Pods(ctx context.Context, r *kubeio.Reader, set *appsv1.StatefulSet) ([]corev1.Pod, error) {
-	pods, err := SelectedPods(ctx, r, set)
+	pods, err := SelectedPods(ctx, r, set.Spec.Selector)
 	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, set) }), err
 }

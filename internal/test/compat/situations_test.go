@@ -121,9 +121,9 @@ var situations = map[string]situation{
 		program:    ensures(web("a", ptr.To[int32](0))),
 		firstWrite: `^patch Deployment main .*"dnsConfig":null.*"securityContext":{"runAsUser":null}`,
 	},
-	"finalizer":        {program: clusterRole},
-	"finalizer-named":  {program: clusterRole, set: "access"},
-	"finalizer-hashed": {program: clusterRole, set: "no valid/name"},
+	"finalizer":        {program: clusterRole, firstWrite: addsOrphanEntry},
+	"finalizer-named":  {program: clusterRole, firstWrite: addsOrphanEntry, set: "access"},
+	"finalizer-hashed": {program: clusterRole, firstWrite: addsOrphanEntry, set: "no valid/name"},
 	"owner-deleted": {
 		leave:   func(s *stage, p program) { s.settle(p); s.deleteOwner(metav1.DeletePropagationBackground) },
 		program: clusterRole, firstWrite: "^delete ClusterRole",
@@ -133,6 +133,9 @@ var situations = map[string]situation{
 		program: clusterRole, firstWrite: `^patch ConfigMap owner .*"finalizers":(\[\]|null)`,
 	},
 }
+
+// addsOrphanEntry matches no patch that has finalizers, which would come first.
+const addsOrphanEntry = `^patch ConfigMap owner {"apiVersion":"v1","kind":"ConfigMap","metadata":{"managedFields":.*"workloadkit-finalizer"`
 
 type program func(context.Context, children) error
 

@@ -17,7 +17,7 @@ type Change struct {
 	Action Action // never Unchanged or Skipped
 	Kind   schema.GroupKind
 	Key    types.NamespacedName
-	// Changes and Restarts are those of the [Result]. Restarts is also set for a pod that [ReplaceStuckPods] deletes.
+	// Changes and Restarts are those of the [Result]. Restarts is also set for a pod that [ReplaceStuckPods] or [Roll] deletes.
 	Changes  []string
 	Restarts bool
 	// ChangedBy names the field managers whose edits a repair undid. Kubernetes

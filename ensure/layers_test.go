@@ -36,7 +36,7 @@ func TestPackagesImportOnlyThoseBelow(t *testing.T) {
 
 // Any other place that deletes would go round the gate.
 func TestPlacesThatDelete(t *testing.T) {
-	deletes := regexp.MustCompile(`(?i)(client|writer|To\(.*\))\.Delete\(ctx|client\.Delete\(`)
+	deletes := regexp.MustCompile(`(?i)(client|writer|To\(.*\))\.(Delete|Evict)\(ctx|client\.Delete\(`)
 	files, err := filepath.Glob("internal/*/*.go")
 	must(t, err)
 	own, err := filepath.Glob("*.go")
@@ -46,7 +46,7 @@ func TestPlacesThatDelete(t *testing.T) {
 		must(t, err)
 		return strings.HasSuffix(name, "_test.go") || !deletes.Match(source)
 	})
-	want := []string{"internal/kubeio/writer.go", "internal/remove/deletion.go", "internal/remove/orphaning.go", "internal/saved/holder.go"}
+	want := []string{"internal/kubeio/writer.go", "internal/remove/deletion.go", "internal/remove/orphaning.go", "internal/remove/pod.go", "internal/saved/holder.go"}
 	if diff := cmp.Diff(want, files); diff != "" {
 		t.Error(diff)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,6 +16,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/link"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/members"
+	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/internal/stamp"
@@ -171,6 +173,24 @@ func (s *Set) Absent(ctx context.Context, obj client.Object, opts ...Option) (Re
 		return r.fail(err)
 	}
 	return r.succeed(out, time.Time{}), nil
+}
+
+// Live fills obj, by its name, with the live child. It costs no request where the cache holds it.
+//
+// If there is no such object, the error matches apierrors.IsNotFound. If it is not the set's, obj is
+// filled, and the error is a [*NotOwnedError]. Live adds nothing to the set, and does not spare the child from [Prune].
+func (s *Set) Live(ctx context.Context, obj client.Object) error {
+	target, err := s.identify(obj)
+	if err != nil {
+		return describe(target, err)
+	}
+	call := s.calls.NewCall(target, owner.Child{Given: target.Blank()})
+	call.Reader.ConfirmAbsence()
+	found, err := call.Look(ctx)
+	if found != nil {
+		reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(found).Elem())
+	}
+	return exported(target.Identity, err)
 }
 
 // Keep leaves the object of obj's kind and name as it is, and spares it from

@@ -1,6 +1,7 @@
 package ensure
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -62,7 +63,8 @@ func Derive(key string, derive func(data map[string][]byte, stored []byte) ([]by
 // shows the key as done, the result is Ready and no Job is created. Only then does the Job get its
 // ttlSecondsAfterFinished. Once needs the rights to get and patch the owner, and to list pods.
 //
-// A new key waits for a running Job, and then replaces it; keep the Job's name the same.
+// A new key waits for a running Job, and then replaces it; keep the Job's name the same. One
+// that has yet to start a container is replaced at once, also if only its content has changed.
 // A failed Job stays until its key or its content changes, or someone deletes it.
 // A dry run leaves *done as it is.
 func Once(key string, done *string) Option {
@@ -82,13 +84,16 @@ const ReasonOutcomeUnknown = stateful.ReasonOutcomeUnknown
 
 // GrowClaims lets the claim templates of a StatefulSet ask for more storage. It grows the
 // existing claims, those of scaled-down pods too, and replaces the StatefulSet over its
-// running pods with a copy that has the new sizes. No pod restarts, no claim is deleted or
-// made smaller, and the process may die at any point. The result is not ready until the
+// running pods with a copy that has the new sizes. No pod restarts, no claim is deleted,
+// and the process may die at any point. The result is not ready until the
 // volumes have the capacity. During a rollout the claims grow at once, and the
 // StatefulSet is replaced when that is over.
 //
-// A shrink, or a storage class that cannot expand, is an [*ImmutableError], and nothing
-// changes. So is any other change of a template, unless [Recreate] is given too.
+// A template's volumeAttributesClassName, and its new labels and annotations, reach the claims in the same
+// way. A size that the volumes have not reached can be taken back.
+//
+// A shrink, a storage class that cannot expand or a quota that is too small is an [*ImmutableError],
+// and nothing changes. So is any other change of a template, unless [Recreate] is given too.
 //
 // It needs the rights to delete the StatefulSet, to list and patch claims, and to get, create
 // and delete ControllerRevisions, in one of which the StatefulSet is kept while it is replaced.
@@ -98,11 +103,11 @@ func GrowClaims() Option { return func(o *options) { o.stateful.GrowClaims = tru
 
 // Reasons of a status under [GrowClaims]. Its message names the claim.
 const (
-	// ReasonResizing means that a volume has yet to reach its size.
+	// ReasonResizing means that a volume has yet to reach its size, or its attributes.
 	ReasonResizing = stateful.ReasonResizing
 	// ReasonFileSystemResizePending means that a volume has grown and its file system has not. That can take a restart of its pod.
 	ReasonFileSystemResizePending = stateful.ReasonFileSystemResizePending
-	// ReasonResizeFailed means that a volume could not be grown.
+	// ReasonResizeFailed means that the driver has refused the change for good, or that the class cannot expand.
 	ReasonResizeFailed = stateful.ReasonResizeFailed
 )
 
@@ -115,3 +120,16 @@ const (
 // It never deletes a ready pod, one below the partition, one that is merely starting on
 // the revision that the others run, or any under the OnDelete strategy.
 func ReplaceStuckPods() Option { return func(o *options) { o.stateful.ReplaceStuckPods = true } }
+
+// Roll restarts the outdated pods of an OnDelete StatefulSet, one at a time. next gets them with the highest ordinal
+// first, and returns the one to restart, or a wait. A nil next takes the first.
+//
+// next is asked only while every member exists, is not terminating, and has been ready for minReadySeconds. It may
+// be asked again before the pod goes. It is not asked during a pause or a dry run, nor about an outdated
+// pod that is broken: that goes first, by the rules of [ReplaceStuckPods].
+//
+// A pod is evicted, so disruption budgets hold, and that is reported as a [Change]. The result is not ready until every
+// pod has the latest revision. Roll needs the rights to list pods and volume claims, and to create pods/eviction.
+func Roll(next func(ctx context.Context, outdated []corev1.Pod) (*corev1.Pod, error)) Option {
+	return func(o *options) { o.stateful.Roll = &stateful.Roll{Next: next} }
+}

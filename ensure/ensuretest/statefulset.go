@@ -83,6 +83,7 @@ func bindClaims(ctx context.Context, c client.Client, set *appsv1.StatefulSet) e
 				continue
 			}
 			claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, Capacity: claim.Spec.Resources.Requests}
+			claim.Status.CurrentVolumeAttributesClassName = claim.Spec.VolumeAttributesClassName
 			if err := c.Status().Update(ctx, &claim); err != nil {
 				return err
 			}

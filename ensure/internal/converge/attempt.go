@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -41,11 +42,25 @@ func (a *Attempt) HoldBack(what string) error {
 	return a.Wait(readiness.ReasonPaused, what+" during the pause")
 }
 
+// collectedWithin is far longer than the garbage collector takes, unless it has missed a deletion.
+const collectedWithin = time.Minute
+
+// WaitForCollector is Wait for an object that an earlier owner of the same name has left.
+func (a *Attempt) WaitForCollector() error {
+	const whose = "belongs to an earlier owner of the same name, "
+	created := a.Set.Owner.Object.GetCreationTimestamp()
+	if created.IsZero() || time.Since(created.Time) < collectedWithin {
+		return a.Wait(readiness.ReasonTerminating, whose+"and has yet to be garbage collected")
+	}
+	err := a.Wait(readiness.ReasonTerminating, whose+"and has not been garbage collected; remove its owner reference to go on with it, or delete it to start anew")
+	asWait(err).outcome.Status.State = readiness.Failed
+	return err
+}
+
 // What a call can wait for.
 const (
-	OwnerIsBeingDeleted   = "its owner is being deleted"
-	WillBeCreatedAgain    = "is being deleted, and will be created again once it is gone"
-	BelongsToEarlierOwner = "belongs to an earlier owner of the same name, and has yet to be garbage collected"
+	OwnerIsBeingDeleted = "its owner is being deleted"
+	WillBeCreatedAgain  = "is being deleted, and will be created again once it is gone"
 )
 
 // CheckWritable returns a wait or an error, unless the call may write the live object, or create it.
@@ -68,7 +83,7 @@ func (a *Attempt) CheckWritable(ctx context.Context) error {
 	case err != nil:
 		return err
 	case ownership == owner.EarlierOwner:
-		return a.Wait(readiness.ReasonTerminating, BelongsToEarlierOwner)
+		return a.WaitForCollector()
 	case a.Child.HasReference(live):
 		return nil
 	}

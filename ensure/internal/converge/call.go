@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
@@ -115,6 +117,25 @@ func (c *Call) Run(ctx context.Context, try func(context.Context, *Attempt) (Out
 		c.Set.Observer.Failed(c, err)
 	}
 	return Outcome{}, err
+}
+
+// Look returns the live object, and an error if there is none or it is not the set's. It tells no Observer.
+func (c *Call) Look(ctx context.Context) (client.Object, error) {
+	live, err := c.Reader.Read(ctx)
+	if err == nil && live.Object == nil {
+		err = apierrors.NewNotFound(schema.GroupResource{Group: c.Group, Resource: c.Kind}, c.Name)
+	}
+	if err == nil {
+		_, err = c.Child.Check(live)
+	}
+	if errors.Is(err, kubeio.ErrReadAgain) { // which a read past the cache does not lead to
+		c.Reader.PassCache()
+		return c.Look(ctx)
+	}
+	if err != nil {
+		err = c.describe(err)
+	}
+	return live.Object, err
 }
 
 // ErrNextStep ends an attempt whose write has gone through. The next one starts from what that has left, without a read.

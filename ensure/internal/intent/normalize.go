@@ -104,7 +104,8 @@ func (i *Intent) dropMarksFromTemplates() (paths []tree.Path) {
 // isCopiedMark reports whether a desired annotation can only have come from another object, such as the owner.
 func isCopiedMark(annotation *tree.Node) bool {
 	switch annotation.Name {
-	case marks.DigestAnnotation, marks.DeletionAnnotation, marks.HandoverAnnotation, marks.PolicyAnnotation, marks.GeneratedAnnotation, marks.KeptAnnotation:
+	case marks.DigestAnnotation, marks.DeletionAnnotation, marks.HandoverAnnotation, marks.PolicyAnnotation, marks.GeneratedAnnotation,
+		marks.KeptAnnotation, marks.RestartAnnotation:
 		return true
 	}
 	return marks.IsRunsAnnotation(annotation.Name)

@@ -8,8 +8,10 @@ import (
 	"math/rand/v2"
 	"strconv"
 
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -173,6 +175,21 @@ func (w Writer) Delete(ctx context.Context, version Fresh, propagation metav1.De
 	}
 	_, err := w.send(func() (client.Object, error) { return nil, w.client.Delete(w.target.quiet(ctx), target, opts...) })
 	return client.IgnoreNotFound(err)
+}
+
+// Evict asks for the eviction of the very pod. With a Version, that must be unchanged too.
+func (w Writer) Evict(ctx context.Context, pin Pin) error {
+	name, pinned := metav1.ObjectMeta{Namespace: w.target.Namespace, Name: w.target.Name}, &metav1.Preconditions{UID: &pin.UID}
+	if pin.Version != "" {
+		pinned.ResourceVersion = &pin.Version
+	}
+	eviction, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&policyv1.Eviction{
+		TypeMeta: metav1.TypeMeta{APIVersion: policyv1.SchemeGroupVersion.String(), Kind: "Eviction"}, ObjectMeta: name, DeleteOptions: &metav1.DeleteOptions{Preconditions: pinned},
+	})
+	if err == nil { // unstructured, as the scheme may lack both kinds
+		err = w.client.SubResource("eviction").Create(ctx, w.target.Unstructured(), &unstructured.Unstructured{Object: eviction})
+	}
+	return readAgainIfGone(err)
 }
 
 // TryDelete has the server check the right to a deletion, and its policies, in a dry run.

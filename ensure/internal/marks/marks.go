@@ -34,6 +34,8 @@ const (
 	PolicyAnnotation = "workloadkit/deletion-policy"
 	// GeneratedAnnotation holds the generated keys of a Secret, sorted and with commas between them.
 	GeneratedAnnotation = "workloadkit/generated-keys"
+	// RestartAnnotation is on a StatefulSet under Roll. It holds a [Restart].
+	RestartAnnotation = "workloadkit/restart"
 	// KeptAnnotation is on an object that was passed to Keep, if a finalizer would otherwise delete it. It is empty.
 	KeptAnnotation = "workloadkit/kept"
 )
@@ -70,6 +72,7 @@ var (
 		AnnotationPath(PolicyAnnotation).String(),
 		AnnotationPath(GeneratedAnnotation).String(),
 		AnnotationPath(KeptAnnotation).String(),
+		AnnotationPath(RestartAnnotation).String(),
 	}
 )
 

@@ -69,7 +69,7 @@ func absentAsNamed(ctx context.Context, call *converge.Call, copies *saved.Memor
 			err = a.Wait(readiness.ReasonTerminating, isBeingDeleted)
 		case err != nil:
 		case ownership == owner.EarlierOwner:
-			err = a.Wait(readiness.ReasonTerminating, converge.BelongsToEarlierOwner)
+			err = a.WaitForCollector()
 		case a.Set.IsPaused:
 			err = a.HoldBack("is not deleted")
 		case a.Live.IsFresh() && live.GetUID() != meant:

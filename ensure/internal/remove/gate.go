@@ -17,8 +17,9 @@ const (
 	isUnwanted     Why = "the set no longer has it"
 	outlivesOwner  Why = "its owner is being deleted, and the garbage collector cannot reach it"
 	MustBeReplaced Why = "an immutable field must change"
-	RunIsOver      Why = "it has ended, and is to run for another key or with other content"
+	RunIsOver      Why = "it is not at work, and is to run for another key or with other content"
 	isStuck        Why = "it is not ready, and keeps a later revision of its StatefulSet from rolling out"
+	isOutdated     Why = "it is of an earlier revision of its StatefulSet, and is next to be restarted"
 )
 
 // evidence is what has been established about a deletion. In each field, the zero value closes the gate.

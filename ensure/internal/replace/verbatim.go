@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
@@ -25,7 +26,7 @@ import (
 // only where it has to, with the old managedFields. Whatever else is desired is then an ordinary update.
 
 // UseCopy has the replacement be the server's StatefulSet as edit changes it. It tries what only that takes.
-func (r *Replacement) UseCopy(ctx context.Context, edit func(*unstructured.Unstructured) error) error {
+func (r *Replacement) UseCopy(ctx context.Context, edit func(client.Object) error) error {
 	a := r.attempt
 	if kubeio.IsFake(a.Live.Object) {
 		return nil

@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
@@ -46,48 +47,53 @@ func (s growClaims) ensure(ctx context.Context, a *replace.Attempt, desired conv
 		}
 	}
 	if err == nil && len(out.Waits) == 0 && before != nil && !isAhead && a.Writer.Stores() {
-		s.claimsChecked.Set(a.Identity, generationOf(before))
+		s.claimsChecked.Set(a.Identity, progressOf(before))
 	}
 	return out, err
 }
 
-func generationOf(live client.Object) tree.Hash {
-	return kubeio.HashUID(live).Number(uint64(live.GetGeneration()))
+// progressOf changes with the generation and, until the sizes are recorded, with each pod that brings a claim into use.
+func progressOf(live client.Object) tree.Hash {
+	progress := kubeio.HashUID(live).Number(uint64(live.GetGeneration()))
+	if set, err := statefulset.Of(live); err == nil && set.Annotations[marks.ClaimSizesAnnotation] != recordOf(set) {
+		return progress.Number(uint64(set.Status.Replicas))
+	}
+	return progress
+}
+
+func recordOf(set *appsv1.StatefulSet) string {
+	first, end := statefulset.Ordinals(set)
+	return marks.ClaimSizes(templatesOf(set).sizes(), first, end-first)
 }
 
 // complete returns the volumes to look after, if they have to be listed. isAhead says that they are to outgrow the templates for now.
 func (s growClaims) complete(ctx context.Context, a *replace.Attempt, desired *converge.Desired) (_ []volume, isAhead bool, _ error) {
 	live := a.Live.Object
 	wanted, err := converge.Edit[*appsv1.StatefulSet](desired)
-	set := wanted
-	if err == nil && live != nil {
-		set, err = statefulset.Of(live)
+	if err != nil || live == nil {
+		return nil, false, err
 	}
+	set, err := statefulset.Of(live)
 	if err != nil || len(set.Spec.VolumeClaimTemplates) == 0 {
 		return nil, false, err
 	}
-	sizes := sizesOf(set)
-	if isRollingOut(set) && sizesOf(wanted).exceed(sizes) {
-		// A new StatefulSet would forget the revision that the healthy pods run. Yet a full disk may be
-		// the very reason why the rollout is stuck. So the templates keep their sizes, and only the claims grow.
-		volumes, obstacle, err := volumesToGrow(ctx, a, set, sizesOf(wanted))
-		if err != nil || obstacle != "" {
-			return nil, false, err // the replacement is refused for the same reason, before anything changes
+	if isRollingOut(set) && templatesOf(wanted).modify(templatesOf(set)) {
+		if volumes, isAhead, err := runAhead(ctx, a, set, *desired); isAhead || err != nil {
+			return volumes, isAhead, err
 		}
-		return volumes, true, setSizes(desired.Object, sizes)
 	}
-
-	first, end := statefulset.Ordinals(set)
-	record := marks.ClaimSizes(sizes, first, end-first)
-	areGrown := live != nil && live.GetAnnotations()[marks.ClaimSizesAnnotation] == record
-	checked := s.claimsChecked.Get(a.Identity)
-	isFirstSight, wasChecked := checked == 0 && areGrown, live != nil && checked == generationOf(live)
+	record := recordOf(set)
+	areGrown, checked := set.Annotations[marks.ClaimSizesAnnotation] == record, s.claimsChecked.Get(a.Identity)
+	hasAllPods := set.Status.Replicas >= ptr.Deref(set.Spec.Replicas, 1)
 	var volumes []volume
-	if !isFirstSight && !wasChecked {
-		if volumes, err = listVolumes(ctx, a, set, sizes); err != nil {
+	if isFirstSight := checked == 0 && areGrown; !isFirstSight && checked != progressOf(live) {
+		if volumes, err = listVolumes(ctx, a, set, templatesOf(set)); err != nil {
 			return nil, false, err
 		}
-		areGrown = !slices.ContainsFunc(volumes, func(v volume) bool { return !v.isGrown() })
+		areGrown = (areGrown || hasAllPods) && !slices.ContainsFunc(volumes, func(v volume) bool {
+			_, isModified := v.waitForAttributes()
+			return !v.isGrown() || isModified
+		})
 	}
 	if areGrown {
 		kubeio.Annotate(desired.Object, marks.ClaimSizesAnnotation, record)
@@ -95,23 +101,45 @@ func (s growClaims) complete(ctx context.Context, a *replace.Attempt, desired *c
 	return volumes, false, nil
 }
 
+// runAhead is for a change during a rollout. A new StatefulSet would forget the revision that the healthy pods run. Yet a
+// full disk may be the very reason why the rollout is stuck. So the templates stay as they are, and only the claims change.
+func runAhead(ctx context.Context, a *replace.Attempt, set *appsv1.StatefulSet, desired converge.Desired) (_ []volume, isAhead bool, _ error) {
+	intent, err := a.Intent(desired, a.Live.Object)
+	if err != nil {
+		return nil, false, err
+	}
+	content, err := intent.Create(a.Live.Object) // which has the live values of ignored fields
+	if err != nil {
+		return nil, false, err
+	}
+	wanted, err := templatesIn(content)
+	if err != nil || !wanted.modify(templatesOf(set)) {
+		return nil, false, err
+	}
+	volumes, obstacle, err := volumesToChange(ctx, a, set, wanted)
+	if err != nil || obstacle != "" {
+		return nil, false, err // the replacement is refused for the same reason, before anything changes
+	}
+	return volumes, true, templatesOf(set).setIn(desired.Object)
+}
+
 // isRollingOut reports whether the controller may still create pods of an earlier revision.
 func isRollingOut(set *appsv1.StatefulSet) bool {
 	status := set.Status
-	if status.ObservedGeneration == 0 || set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+	if status.ObservedGeneration == 0 || isOnDelete(set) {
 		return false
 	}
 	hasUnseenChange := status.ObservedGeneration < set.Generation && !kubeio.HasAnnotation(set, marks.DeletionAnnotation)
 	return status.CurrentRevision != status.UpdateRevision || hasUnseenChange
 }
 
-// await grows a volume if it is too small, and returns what it waits for, or nil.
+// await makes a claim follow its template, and returns what it waits for, or nil.
 func await(ctx context.Context, a *replace.Attempt, v volume) (*readiness.Status, error) {
 	var obstacle string
 	var err error
 	if !a.Set.IsPaused {
-		if obstacle, err = obstacleToGrowth(ctx, a, v); err == nil && obstacle == "" {
-			err = grow(ctx, a, v)
+		if obstacle, err = obstacleToChange(ctx, a, v); err == nil && obstacle == "" {
+			err = change(ctx, a, v)
 		}
 	}
 	if err != nil && !kubeio.IsOvertaken(err) { // a claim that has just changed is left to the next call

@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
@@ -18,6 +20,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/ensure/internal/replace"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
 const ttlField = "ttlSecondsAfterFinished"
@@ -26,6 +29,42 @@ func hasCondition(job *batchv1.Job, kind batchv1.JobConditionType) bool {
 	return slices.ContainsFunc(job.Status.Conditions, func(condition batchv1.JobCondition) bool {
 		return condition.Type == kind && condition.Status == corev1.ConditionTrue
 	})
+}
+
+// podsOfJob lists the pods of every Job that has had the attempt's name.
+func podsOfJob(ctx context.Context, a *replace.Attempt) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	err := a.Reader.ListBeside(ctx, kubeio.Pod, &pods, client.MatchingLabels{batchv1.JobNameLabel: a.Name})
+	return pods.Items, err
+}
+
+func hasEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// isAtWork is false for a Job that has ended, or that has yet to begin its work: it is suspended, or its pods are refused or cannot start.
+func isAtWork(ctx context.Context, a *replace.Attempt, job *batchv1.Job) (bool, error) {
+	if _, hasEnded := remove.JobEnd(job); hasEnded {
+		return false, nil
+	}
+	wasInterrupted := ptr.Deref(job.Spec.Suspend, false) && job.Status.StartTime != nil
+	if wasInterrupted || job.Status.Succeeded+job.Status.Failed+ptr.Deref(job.Status.Ready, 0) > 0 || job.Spec.ManagedBy != nil && job.Status.Active > 0 {
+		return true, nil
+	}
+	pods, err := podsOfJob(ctx, a)
+	if err != nil {
+		return true, fmt.Errorf("listing its pods: %w", err)
+	}
+	return len(pods) < int(job.Status.Active) || slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return hasBegun(&pod) }), nil
+}
+
+// hasBegun reports whether a container of the pod has started. Init containers do not count if the pod has failed to get any further.
+func hasBegun(pod *corev1.Pod) bool {
+	hasStarted := func(c corev1.ContainerStatus) bool {
+		return c.State.Running != nil || c.State.Terminated != nil || c.LastTerminationState.Terminated != nil
+	}
+	isInitializing := slices.ContainsFunc(pod.Status.InitContainerStatuses, hasStarted) && readiness.Of(pod).State != readiness.Failed
+	return hasEnded(pod) || isInitializing || slices.ContainsFunc(pod.Status.ContainerStatuses, hasStarted)
 }
 
 // keepJob is the step that keeps a Job with a TTL for as long as it is asked for. If it vanished, it would run again.
@@ -76,7 +115,7 @@ func holdBackTTL(job *batchv1.Job, desired converge.Desired) (hasTTL bool) {
 	return true
 }
 
-// replaceJob deletes a Job that has ended, if the desired one can be created. It always ends the attempt.
+// replaceJob deletes a Job that is not at work, if the desired one can be created. It always ends the attempt.
 func replaceJob(ctx context.Context, a *replace.Attempt, desired converge.Desired) error {
 	intent, err := a.Intent(desired, nil)
 	if err != nil {

@@ -13,13 +13,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
-	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/ensure/internal/replace"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
@@ -160,10 +158,14 @@ func (s startRun) complete(desired converge.Desired) (converge.Desired, error) {
 	return desired, err
 }
 
-// replace deletes a Job that has ended, if it ran for another key or with other content. It waits for one that runs.
+// replace deletes a Job that is for another key, or has other content. It waits for one that is at work.
 func (s startRun) replace(ctx context.Context, a *replace.Attempt, live *batchv1.Job, desired converge.Desired) (converge.Outcome, error) {
 	out, hasKey := converge.Outcome{Object: a.Live.Object}, s.job(a) != nil
-	if _, hasEnded := remove.JobEnd(live); !hasEnded {
+	atWork, err := isAtWork(ctx, a, live)
+	if err != nil {
+		return out, err
+	}
+	if atWork {
 		what := "another key"
 		if hasKey {
 			what = "earlier content"
@@ -171,14 +173,16 @@ func (s startRun) replace(ctx context.Context, a *replace.Attempt, live *batchv1
 		}
 		return out, a.Wait(readiness.ReasonJobRunning, "has yet to finish its run for "+what+"; if it is stuck, delete it")
 	}
-	if err := s.record(ctx, a, s.abandoned); err != nil {
+	intent, err := a.Intent(desired, a.Live.Object)
+	if err != nil {
 		return out, err
 	}
-	if hasKey {
-		intent, err := a.Intent(desired, a.Live.Object)
-		if err != nil || !intent.DiffersFromDigest() {
-			return out, err
-		}
+	isSuperseded := !hasKey || intent.DiffersFromDigest()
+	if isSuperseded || hasCondition(live, batchv1.JobFailed) {
+		err = s.record(ctx, a, s.abandoned)
+	}
+	if err != nil || !isSuperseded {
+		return out, err
 	}
 	runs, err := s.readRuns(ctx, a)
 	if err != nil {
@@ -223,14 +227,14 @@ func (s startRun) checkStart(ctx context.Context, a *replace.Attempt) (*converge
 	if runs.Done == s.Key {
 		return ptr.To(s.done(a)), nil
 	}
-	var pods corev1.PodList
-	if err := a.Reader.ListBeside(ctx, kubeio.Pod, &pods, client.MatchingLabels{batchv1.JobNameLabel: a.Name}); err != nil {
+	pods, err := podsOfJob(ctx, a)
+	if err != nil {
 		return nil, fmt.Errorf("not started, as the pods of an earlier run could not be listed: %w", err)
 	}
 	var running string
 	wasCutShort, maySucceed := time.Since(s.known(a).advised) < adviceHolds, false
-	for _, pod := range pods.Items {
-		hasEnded := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	for _, pod := range pods {
+		hasEnded := hasEnded(&pod)
 		if !hasEnded {
 			running = pod.Name
 		}

@@ -45,6 +45,7 @@ type Options struct {
 	Once             *Once
 	GrowClaims       bool
 	ReplaceStuckPods bool
+	Roll             *Roll
 	Replacer         replace.Replacer
 }
 
@@ -58,6 +59,7 @@ func (o *Options) Check(id kubeio.Identity, desired converge.Desired) error {
 		{len(o.Keys.derived) > 0, id.Is(kubeio.Secret), "Derive", "a Secret"},
 		{o.Once != nil, id.Is(kubeio.Job), "Once", "a Job"},
 		{o.ReplaceStuckPods, id.Is(kubeio.StatefulSet), "ReplaceStuckPods", "a StatefulSet"},
+		{o.Roll != nil, id.Is(kubeio.StatefulSet), "Roll", "a StatefulSet"},
 		{o.GrowClaims, id.Is(kubeio.StatefulSet) || id.Is(kubeio.Claim), "GrowClaims", "a StatefulSet or a PersistentVolumeClaim"},
 	} {
 		if rule.isGiven && !rule.fits {
@@ -78,7 +80,9 @@ func (o *Options) Check(id kubeio.Identity, desired converge.Desired) error {
 func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired converge.Desired, pruner *remove.Pruner, memory *Memory) (converge.Outcome, error) {
 	o.Replacer.Slot = pruner.Memory.Copies.Slot(call)
 	steps := append(make(chain, 0, 4), admit{pruner})
-	if o.ReplaceStuckPods {
+	if o.Roll != nil {
+		steps = append(steps, o.Roll)
+	} else if o.ReplaceStuckPods {
 		steps = append(steps, replaceStuckPods{})
 	}
 	switch {

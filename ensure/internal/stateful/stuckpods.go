@@ -47,8 +47,7 @@ func (replaceStuckPods) ensure(ctx context.Context, a *replace.Attempt, desired 
 func mayBeBlocked(set *appsv1.StatefulSet) bool {
 	status := set.Status
 	isObserved := status.ObservedGeneration >= set.Generation && status.UpdateRevision != ""
-	rolls := set.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType
-	return isObserved && rolls && status.ReadyReplicas < status.Replicas && status.UpdatedReplicas < status.Replicas
+	return isObserved && !isOnDelete(set) && status.ReadyReplicas < status.Replicas && status.UpdatedReplicas < status.Replicas
 }
 
 // findStuckPod takes the pods that set controls. It returns nil if none is to be deleted now.
@@ -92,7 +91,7 @@ func findStuckPod(set *appsv1.StatefulSet, pods []corev1.Pod, now time.Time) *co
 // wouldBeUpdated reports whether the pod at this index may be updated, and would come back on another revision.
 func wouldBeUpdated(set *appsv1.StatefulSet, pod *corev1.Pod, index int) bool {
 	// Without rollingUpdate, the controller creates the first status.currentReplicas pods on the current revision.
-	if set.Spec.UpdateStrategy.RollingUpdate == nil && revisionOf(pod) == set.Status.CurrentRevision {
+	if !isOnDelete(set) && set.Spec.UpdateStrategy.RollingUpdate == nil && revisionOf(pod) == set.Status.CurrentRevision {
 		return index >= int(set.Status.CurrentReplicas)-1
 	}
 	return index >= partitionOf(set)
@@ -113,11 +112,11 @@ func isBeyondStarting(set *appsv1.StatefulSet, pod *corev1.Pod, pods []corev1.Po
 		return false
 	}
 	status := readiness.Of(pod)
-	if status.State == readiness.Failed || status.Reason == readiness.ReasonUnschedulable {
+	if status.State == readiness.Failed || status.Reason == readiness.ReasonUnschedulable || keepsFailingToStart(pod) {
 		return true
 	}
 	// A revision becomes current by rolling out, or by being the first.
-	isCurrent := revision == set.Status.CurrentRevision
+	isCurrent := revision == set.Status.CurrentRevision || isOnDelete(set) && mayHaveRolledOut(pod, pods)
 	isShared := false
 	for i := range pods {
 		other := &pods[i]
@@ -134,6 +133,23 @@ func isBeyondStarting(set *appsv1.StatefulSet, pod *corev1.Pod, pods []corev1.Po
 	isWhereRolloutStopped := !isCurrent && !isShared && !isAdopted
 	hasHadItsTime := now.Sub(unreadySince(pod)) > startupAllowance && !awaitsStartupProbe(pod)
 	return isWhereRolloutStopped || hasHadItsTime
+}
+
+// mayHaveRolledOut stands in for the current revision, which does not advance under OnDelete. It is false only for the newest pod, alone on its revision.
+func mayHaveRolledOut(pod *corev1.Pod, pods []corev1.Pod) bool {
+	return len(pods) == 1 || slices.ContainsFunc(pods, func(other corev1.Pod) bool {
+		return other.Name != pod.Name && (revisionOf(&other) == revisionOf(pod) || pod.CreationTimestamp.Before(&other.CreationTimestamp))
+	})
+}
+
+// keepsFailingToStart reports whether a container has been restarted more than once, the last time after a whole
+// run in which the pod was never ready. If a probe kills it after a long run, it is never seen in a back-off.
+func keepsFailingToStart(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
+		last := c.LastTerminationState.Terminated
+		isStarting := !ptr.Deref(c.Started, false) && c.State.Terminated == nil
+		return c.RestartCount > 1 && isStarting && last != nil && !unreadySince(pod).After(last.StartedAt.Time)
+	})
 }
 
 // awaitsStartupProbe reports whether the pod is within the time that its own spec allows. After that, the kubelet restarts the container.

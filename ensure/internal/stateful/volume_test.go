@@ -35,7 +35,7 @@ func TestVolumesOf(t *testing.T) {
 		{"idle, and being deleted", metav1.ObjectMeta{Name: "data-a-db-3", Labels: ours, DeletionTimestamp: &metav1.Time{}}, ""},
 	} {
 		got := ""
-		for _, v := range volumesOf(set, claimSizes{"data-a": {}}, []corev1.PersistentVolumeClaim{{ObjectMeta: tc.claim}}) {
+		for _, v := range volumesOf(set, templates{"data-a": {}}, []corev1.PersistentVolumeClaim{{ObjectMeta: tc.claim}}) {
 			got = map[bool]string{false: "in use", true: "idle"}[v.isIdle]
 		}
 		if got != tc.want {
@@ -63,7 +63,8 @@ func TestVolumeOf2Gi(t *testing.T) {
 		{name: "growing while idle", request: "2Gi", capacity: "1Gi", idle: true, want: verdict{Wait: ReasonResizing}},
 		{name: "up to its node", request: "2Gi", capacity: "1Gi", condition: "FileSystemResizePending", want: verdict{Wait: ReasonFileSystemResizePending}},
 		{name: "up to a node that it does not have", request: "2Gi", capacity: "1Gi", condition: "FileSystemResizePending", idle: true},
-		{name: "its node has failed", request: "2Gi", capacity: "1Gi", condition: "NodeResizeError", want: verdict{Wait: ReasonResizeFailed}},
+		{name: "its node tries again", request: "2Gi", capacity: "1Gi", condition: "NodeResizeError", want: verdict{Wait: ReasonResizing}},
+		{name: "its driver tries again", request: "2Gi", capacity: "1Gi", condition: "ControllerResizeError", want: verdict{Wait: ReasonResizing}},
 		{name: "infeasible", request: "2Gi", capacity: "1Gi", state: "ControllerResizeInfeasible", want: verdict{Wait: ReasonResizeFailed}},
 		{name: "failed on Kubernetes 1.29", request: "2Gi", capacity: "1Gi", state: "NodeResizeFailed", want: verdict{Wait: ReasonResizeFailed}},
 		{name: "not bound", request: "2Gi"},

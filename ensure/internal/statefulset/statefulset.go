@@ -36,11 +36,20 @@ func OrdinalIn(name, prefix string) (ordinal int, ok bool) {
 	return ordinal, hasPrefix && err == nil && ordinal >= 0 && digits == strconv.Itoa(ordinal)
 }
 
-// Claims lists all claims in the namespace of the reader's object.
-func Claims(ctx context.Context, r *kubeio.Reader) ([]corev1.PersistentVolumeClaim, error) {
+// Claims lists claims in the namespace of the reader's object.
+func Claims(ctx context.Context, r *kubeio.Reader, opts ...client.ListOption) ([]corev1.PersistentVolumeClaim, error) {
 	var list corev1.PersistentVolumeClaimList
-	err := r.ListBeside(ctx, kubeio.Claim, &list)
+	err := r.ListBeside(ctx, kubeio.Claim, &list, opts...)
 	return list.Items, err
+}
+
+// Claim returns one by its name, or nil. It takes the same right as Claims.
+func Claim(ctx context.Context, r *kubeio.Reader, name string) (*corev1.PersistentVolumeClaim, error) {
+	claims, err := Claims(ctx, r, client.MatchingFields{metav1.ObjectNameField: name})
+	if len(claims) == 0 {
+		return nil, err
+	}
+	return &claims[0], err
 }
 
 // SelectedPods lists the pods that match the selector, whoever controls them.

@@ -58,9 +58,10 @@ func Provision(ctx context.Context, c client.Client, namespace string) error {
 func Expand(ctx context.Context, c client.Client, namespace string) error {
 	return eachClaim(ctx, c, namespace, func(claim *corev1.PersistentVolumeClaim) error {
 		isLargeEnough := claim.Status.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0
-		if claim.Status.Phase != corev1.ClaimBound || isLargeEnough {
+		if claim.Status.Phase != corev1.ClaimBound || isLargeEnough && ptr.Equal(claim.Spec.VolumeAttributesClassName, claim.Status.CurrentVolumeAttributesClassName) {
 			return nil
 		}
+		claim.Status.CurrentVolumeAttributesClassName = claim.Spec.VolumeAttributesClassName
 		claim.Status.Capacity, claim.Status.Conditions, claim.Status.AllocatedResourceStatuses = claim.Spec.Resources.Requests, nil, nil
 		return c.Status().Update(ctx, claim)
 	})

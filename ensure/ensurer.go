@@ -37,6 +37,7 @@ type Ensurer struct {
 	removals remove.Memory
 	steps    stateful.Memory
 	loops    writeloop.Detector
+	waits    members.Waits
 }
 
 type linkedEnsurer = link.Ensurer //nolint:unused // As above.
@@ -109,13 +110,6 @@ func WithAPIReader(r client.Reader) EnsurerOption {
 	}
 }
 
-// WithFilteredCache says that the client's cache holds only some objects, such as
-// those with [SetLabel]. That an object does not exist is then confirmed past the
-// cache, once for each, before [Set.Absent] or a [Paused] set relies on it.
-func WithFilteredCache() EnsurerOption {
-	return func(e *ensurerOptions) { e.cluster.IsFiltered = true }
-}
-
 // WithExplain makes [Set.Finish] ask a [readiness.Explainer] why a workload is not
 // ready, once its rollout has stopped advancing. Pods and events are listed past the cache.
 func WithExplain(opts ...readiness.Option) EnsurerOption {
@@ -143,7 +137,8 @@ func WithHook(hook func(context.Context, Change)) EnsurerOption {
 }
 
 // WithRequeueAfter sets how soon [Set.Finish] asks to be called again while the
-// set is not ready. The default is five seconds. Zero leaves it to your watches,
+// set is not ready. The default is five seconds. While nothing changes, that grows to
+// half the time so far, up to a minute or, if the set has failed, five. Zero leaves it to your watches,
 // except where no event would come: for [IfInstalled], say, to explain a rollout that
 // has stopped, or while a workload that has crashed must show that it stays up.
 func WithRequeueAfter(delay time.Duration) EnsurerOption {

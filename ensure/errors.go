@@ -122,6 +122,16 @@ func exported(id kubeio.Identity, err error) error {
 	return err
 }
 
+// forUser returns a status without the advice for the operator's author, on one line. err is its cause, or nil.
+func forUser(status readiness.Status, err error) readiness.Status {
+	if err != nil {
+		status.Message = userMessage(err)
+	}
+	// errors.Join puts a line break between errors.
+	status.Message = wayout.OneLine(strings.ReplaceAll(strings.ReplaceAll(status.Message, wayout.OtherChecks, ""), "\n", "; "))
+	return status
+}
+
 // userMessage returns the text of an error for someone who can edit the owner, and not the operator's code.
 func userMessage(err error) string {
 	return wayout.UserMessage(err, func(err error) string {

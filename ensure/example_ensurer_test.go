@@ -39,22 +39,6 @@ func ExampleWithAPIReader() {
 	// Unchanged <nil>
 }
 
-func ExampleWithFilteredCache() {
-	server := ensuretest.NewClient(exampleT{}, nil, coloredSettings("red")) // it lacks the label that the cache selects on
-	filtered := withEmptyCache(server)
-
-	for _, ensurer := range []*ensure.Ensurer{
-		ensure.New(filtered, "shop-operator", ensure.WithAPIReader(server)),
-		ensure.New(filtered, "shop-operator", ensure.WithAPIReader(server), ensure.WithFilteredCache()),
-	} {
-		result, err := ensurer.For(nil).Absent(context.Background(), coloredSettings("red"), ensure.Adopt())
-		fmt.Println(result.Action, err)
-	}
-	// Output:
-	// Unchanged <nil>
-	// Deleted <nil>
-}
-
 func ExampleWithExplain() {
 	ctx, c := context.Background(), ensuretest.NewClient(exampleT{}, nil)
 	web := exampleDeployment()

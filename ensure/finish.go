@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,13 +40,15 @@ const (
 // returned with a zero Result. While the status is not ready, the Result asks
 // for a requeue; see [WithRequeueAfter].
 //
+// The status is for the owner's user. Advice on this library is in the error, or goes to the log.
+//
 // It prunes only if there was neither an error nor a wait, and the set is ready; see [Prune].
 // A set that was given no object prunes nothing and is not ready, unless it has [AllowEmpty].
 //
 // [Set.Report] also writes the status to the owner.
 func (s *Set) Finish(ctx context.Context, err error) (readiness.Status, reconcile.Result, error) {
 	end := s.finish(ctx, err)
-	return end.status, reconcile.Result{RequeueAfter: end.requeueAfter}, end.err
+	return end.status, reconcile.Result{RequeueAfter: end.delay()}, end.err
 }
 
 // An ending is what a reconcile has come to.
@@ -58,19 +61,47 @@ type ending struct {
 	isStuck bool
 	// lookAgain is how soon a kind that is not installed is looked up again, or a Job can be pruned, or zero.
 	lookAgain time.Duration
-	// heldBack names the objects whose changes wait for the pause to end.
-	heldBack []string
+	// waited is how long the set has had this status.
+	waited time.Duration
 	// isEmpty says that the set was given nothing but to keep, and that no error, wait or option explains that.
 	isEmpty bool
 	// isReleased says that the finalizer has come off, so the owner may be gone.
 	isReleased bool
 }
 
+// delay returns how soon the set is to be reconciled again, or zero.
+func (end ending) delay() time.Duration {
+	return sooner(members.BackOff(end.requeueAfter, end.waited, end.isStuck), end.lookAgain)
+}
+
 func failedWith(err error) ending { return ending{status: statusOf(err), err: err} }
 
 var errNoOwnerOrName = wayout.ForAuthor(errors.New("cannot prune a set with neither an owner nor a name"), "give it one with ensure.Named before it creates objects")
 
-func (s *Set) finish(ctx context.Context, err error) (end ending) {
+// finish returns an ending whose status is for the owner's user. It logs what that leaves out, once.
+func (s *Set) finish(ctx context.Context, err error) ending {
+	end, isNew := s.conclude(ctx, err), true
+	whole := end.status
+	end.status = forUser(whole, end.err)
+	switch waits := &s.ensurer.waits; {
+	case s.dryRun || s.err != nil:
+	case end.status.Ready() && end.requeueAfter == 0, end.isReleased:
+		waits.End(s.calls.Owner)
+	default:
+		end.waited, isNew = waits.Note(s.calls.Owner, end.status)
+	}
+	switch {
+	case !isNew || end.err != nil: // which the controller logs whole
+	case end.isEmpty:
+		log.FromContext(ctx).Info("The set was given no object, so nothing is pruned; use ensure.AllowEmpty if that is meant, or ensure.Paused for a pause")
+	case strings.Contains(whole.Message, wayout.OtherChecks):
+		log.FromContext(ctx).Info("The set is not ready", "reason", whole.Reason, "message", whole.Message)
+	}
+	return end
+}
+
+// conclude judges the set, and prunes or finalizes it.
+func (s *Set) conclude(ctx context.Context, err error) (end ending) {
 	given, errs := link.Ledger(s).Snapshot()
 	waits, failure := members.SplitWaits(err, append(errs, s.err)...)
 	o := s.calls.Owner
@@ -110,7 +141,6 @@ func (s *Set) finish(ctx context.Context, err error) (end ending) {
 		}
 		end.lookAgain = sooner(end.lookAgain, rest.Expiry)
 	}
-	end.requeueAfter = sooner(end.requeueAfter, end.lookAgain)
 	return end
 }
 
@@ -160,7 +190,11 @@ func (s *Set) finalize(ctx context.Context, given members.Members, failure error
 func (s *Set) judge(ctx context.Context, given members.Members, waits []readiness.Status) ending {
 	e := s.ensurer
 	judged := e.judge.All(ctx, e.cluster.Uncached(), given, waits)
-	end := ending{heldBack: judged.HeldBack}
+	var end ending
+	isPaused := func(status readiness.Status) bool { return status.Reason == readiness.ReasonPaused }
+	if len(judged.HeldBack) > 0 && !slices.ContainsFunc(judged.Statuses, isPaused) { // what runs may be healthy, but it is not what this generation asks for
+		judged.Statuses = append(judged.Statuses, readiness.Waiting(readiness.ReasonPaused, "changes wait for the pause to end: "+wayout.List(judged.HeldBack)))
+	}
 	if !judged.LookAgain.IsZero() {
 		end.lookAgain = max(time.Until(judged.LookAgain), time.Second)
 	}

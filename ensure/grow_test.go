@@ -14,6 +14,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/discovery"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -128,6 +130,13 @@ func (w *world) refuses(obj client.Object, opts []ensure.Option, says ...string)
 	equal(w.t, "sizes", sizes, w.requestedSizes())
 	equal(w.t, "handovers", nil, w.handovers())
 	return err
+}
+
+// isAtLeast compares the server's minor version.
+func (w *world) isAtLeast(minor uint) bool {
+	info, err := discovery.NewDiscoveryClientForConfigOrDie(w.Config).ServerVersion()
+	must(w.t, err)
+	return version.MustParseGeneric(info.GitVersion).Minor() >= minor
 }
 
 func TestGrowClaims(t *testing.T) {
@@ -262,9 +271,57 @@ func TestGrowClaims(t *testing.T) {
 			report(0, "FileSystemResizePending")
 			mentions(w.t, w.untilReason(ensure.ReasonFileSystemResizePending, larger, grow).Err(), "claim data-web-0", "restart pod web-0")
 			report(1, "ControllerResizeError")
-			status := w.untilReason(ensure.ReasonResizeFailed, larger, grow)
-			mentions(w.t, status.Err(), "claim data-web-1 has 1Gi of 2Gi, and has failed to grow: ControllerResizeError: no room")
+			status := w.untilReason(ensure.ReasonFileSystemResizePending, larger, grow)
+			mentions(w.t, status.Err(), "claim data-web-1 has 1Gi of 2Gi, and waits for its volume to grow; ControllerResizeError: no room")
+			infeasible := client.RawPatch(types.MergePatchType, []byte(`{"status":{"allocatedResourceStatuses":{"storage":"ControllerResizeInfeasible"}}}`))
+			if !w.isAtLeast(32) {
+				return
+			}
+			must(w.t, w.admin.Status().Patch(w.ctx, w.here(claimOf(larger, 1)), infeasible))
+			status = w.untilReason(ensure.ReasonResizeFailed, larger, grow)
+			mentions(w.t, status.Err(), "claim data-web-1 has 1Gi of 2Gi, and cannot grow: ControllerResizeError: no room")
 			equal(w.t, "state", readiness.Failed, status.State)
+		},
+		"a size that was never reached is corrected, or taken back": func(w *world) {
+			w.start(database(), grow)
+			check := w.keepsPodsAndClaims()
+			for _, size := range []string{"1Gi", "10Gi"} {
+				w.untilReason(ensure.ReasonResizing, database(claimSize("10Ti")), grow)
+				obj := database(claimSize(size), label("size", size))
+				cluster.Eventually(w.t, func() error {
+					_, err := w.try(obj, grow)
+					must(w.t, err)
+					if live := w.live(obj); live == nil || live.GetLabels()["size"] != size {
+						return errors.New("later changes are blocked")
+					}
+					return nil
+				})
+			}
+			if w.isAtLeast(32) {
+				equal(w.t, "sizes", "data-web-0=10Gi data-web-1=10Gi", w.requestedSizes())
+			}
+			w.growTo(database(claimSize("10Gi")))
+			check()
+		},
+		"what else may change on a claim reaches it": func(w *world) {
+			w.start(database(), grow)
+			check := w.keepsPodsAndClaims()
+			obj := database(on(func(s *appsv1.StatefulSet) {
+				template := &s.Spec.VolumeClaimTemplates[0]
+				template.Labels, template.Annotations = map[string]string{"backup": "daily", "app": "other"}, map[string]string{"note": "1"}
+			}))
+			if w.isAtLeast(34) {
+				obj = with(obj, claimSpec(func(s *corev1.PersistentVolumeClaimSpec) { s.VolumeAttributesClassName = ptr.To("fast") }))
+				mentions(w.t, w.untilReason(ensure.ReasonResizing, obj, grow).Err(), "waits for the attributes of class fast")
+				w.expandVolumes()
+			}
+			w.untilReady(obj, grow)
+			claim, template := w.live(claimOf(obj, 1)).(*corev1.PersistentVolumeClaim), obj.Spec.VolumeClaimTemplates[0]
+			equal(w.t, "labels and annotations", "daily web 1", claim.Labels["backup"]+" "+claim.Labels["app"]+" "+claim.Annotations["note"])
+			equal(w.t, "attributes", template.Spec.VolumeAttributesClassName, claim.Spec.VolumeAttributesClassName)
+			check()
+			w.converge(obj, grow)
+			w.settled(obj, grow)
 		},
 		"a claim that someone makes larger at the last moment stays so": func(w *world) {
 			w.start(database(), grow)
@@ -322,6 +379,15 @@ func TestGrowClaimsRefuses(t *testing.T) {
 			isImmutable(w, w.refuses(larger, options{grow}, "claim data-web-1 cannot grow", "class fixed does not allow"))
 			w.withRightsOn(larger, w.owner, volumeClaim())
 			isImmutable(w, w.refuses(larger, options{grow}, "claim data-web-1 cannot grow", "no storage class that allows"))
+		},
+		"a quota that fits each claim, and not all": func(w *world) {
+			w.start(database(), grow)
+			quota := w.createAs(editor, &corev1.ResourceQuota{
+				ObjectMeta: web, Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourceRequestsStorage: resource.MustParse("10Gi")}},
+			}, nil)
+			cluster.Eventually(w.t, func() error { return readiness.FieldSet("status.used")(w.live(quota)).Err() })
+			isImmutable(w, w.refuses(database(claimSize("7Gi")), options{grow}, "together would exceed the quota web", "raise the quota"))
+			w.growTo(database(claimSize("5Gi")))
 		},
 		"without the right to save the old object": func(w *world) {
 			w.start(database(), grow)

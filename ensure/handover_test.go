@@ -311,9 +311,10 @@ func TestHandoverOfGrowClaims(t *testing.T) {
 		},
 		"the size is taken back": func(w *world) {
 			check := interrupted(w)
+			w.expandVolumes()
 			_, err := w.try(obj, grow)
 			mentions(w.t, err, "asks for 1Gi after 2Gi", "ask for the larger size again")
-			w.growTo(larger)
+			w.untilReady(larger, grow)
 			check()
 		},
 		"the name is used again when the pods have gone": func(w *world) {
@@ -375,7 +376,7 @@ func TestHandoverThatTheCacheHidesGoesWithAnAbsentSecret(t *testing.T) {
 			opts := []ensure.Option{ensure.Recreate(), ensure.Ignore("data.password")}
 			w.ensure(secret(), ensure.Created, opts...)
 			w.dieBeforeTheCreate(secret(secretType("example.com/token")), opts...)
-			w.restart(ensure.WithFilteredCache())
+			w.restart()
 
 			first(w)
 			_, err := w.set().Absent(w.ctx, w.here(secret()))

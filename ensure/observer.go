@@ -12,6 +12,8 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+	"github.com/workloadkit/workloadkit/ensure/internal/leftover"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 )
 
 // An observer is a Set that is told of its calls. It logs each change, records it as an event and hands it to the hooks.
@@ -54,7 +56,7 @@ func (o *observer) Done(ctx context.Context, call *converge.Call, out converge.O
 		"adopted", change.Adopted)
 	if !s.dryRun {
 		change.WriteLoop = o.noteWrite(call, out)
-		o.recordEvents(call, out.Object, change)
+		o.recordEvents(call, out.Object, change, o.describeLeftovers(ctx, call, out))
 	}
 	if change.WriteLoop != "" {
 		logger.Info("An object keeps being written", "object", call.String(), "explanation", change.WriteLoop)
@@ -72,13 +74,33 @@ func (o *observer) noteWrite(call *converge.Call, out converge.Outcome) string {
 	return o.ensurer.loops.NoteWrite(call.Identity, o.calls.Owner.Object, out.Write)
 }
 
+// describeLeftovers returns, for the event of an adoption, what other managers have set and is not desired. It is "" if that is not known.
+func (o *observer) describeLeftovers(ctx context.Context, call *converge.Call, out converge.Outcome) (text string) {
+	if !out.IsAdopted || o.ensurer.recorder == nil || out.Object == nil {
+		return ""
+	}
+	out.Before = out.Object
+	search := leftover.NewSearch(call, out)
+	if search == nil {
+		return ""
+	}
+	found, _, err := search.Find(ctx)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Cannot tell what is left over on an adopted object")
+	}
+	for _, fields := range found {
+		text += "; left over by " + wayout.Quote(fields.Manager) + ": " + wayout.List(fields.Paths)
+	}
+	return text
+}
+
 const maxEventNote = 1024
 
-func (o *observer) recordEvents(call *converge.Call, object client.Object, change Change) {
+func (o *observer) recordEvents(call *converge.Call, object client.Object, change Change, more string) {
 	if change.Action == Repaired && !change.isAdoptionOnly() {
-		o.recordEvent(call, object, corev1.EventTypeWarning, change.verb(), change.String())
+		o.recordEvent(call, object, corev1.EventTypeWarning, change.verb(), change.String()+more)
 	} else {
-		o.recordEvent(call, object, corev1.EventTypeNormal, change.verb(), change.String())
+		o.recordEvent(call, object, corev1.EventTypeNormal, change.verb(), change.String()+more)
 	}
 	if change.WriteLoop != "" {
 		o.recordEvent(call, object, corev1.EventTypeWarning, "WriteLoop", change.WriteLoop)

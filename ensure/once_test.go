@@ -90,6 +90,20 @@ func (m *migration) awaitEnd(kind batchv1.JobConditionType) {
 	})
 }
 
+// awaitStart returns the Job's pod once its container runs.
+func (m *migration) awaitStart() *corev1.Pod {
+	m.t.Helper()
+	var pods corev1.PodList
+	cluster.Eventually(m.t, func() error {
+		must(m.t, m.admin.List(m.ctx, &pods, client.InNamespace(m.Namespace), client.MatchingLabels{batchv1.JobNameLabel: m.job.Name}))
+		if len(pods.Items) == 0 || pods.Items[0].Status.Phase != corev1.PodRunning {
+			return errors.New("its pod does not run yet")
+		}
+		return nil
+	})
+	return &pods.Items[0]
+}
+
 func (m *migration) hasRun(count int, done string) {
 	m.t.Helper()
 	equal(m.t, "runs", count, m.runs.Len())
@@ -133,11 +147,12 @@ func TestOnce(t *testing.T) {
 			equal(w.t, "the Job", nil, w.live(m.job))
 		},
 		"a new key waits for the running Job": func(w *world) {
-			m := newMigration(w, suspended(true))
-			m.expect("1", ensure.Created, readiness.ReasonPaused)
-			m.job = with(m.job, suspended(false), image("web:2"))
+			m := newMigration(w, image("web:unready"))
+			m.expect("1", ensure.Created, running)
+			pod := m.awaitStart()
+			m.job = with(m.job, image("web:2"))
 			m.expect("2", ensure.Skipped, running)
-			m.edit(editor, m.job, suspended(false))
+			m.edit(editor, pod, image("web:1"))
 			m.awaitEnd(batchv1.JobComplete)
 			m.expect("2", ensure.Deleted, readiness.ReasonTerminating, ensure.DryRun())
 			m.hasRun(1, "")
@@ -149,14 +164,28 @@ func TestOnce(t *testing.T) {
 			m.expect("1", ensure.Created, running)
 			m.job = with(m.job, label("a", "b"))
 			m.expect("1", ensure.Updated, running)
+			pod := m.awaitStart()
 			m.job = with(m.job, image("web:2"))
 			m.expect("1", ensure.Skipped, running)
-			m.awaitPods(2)
-			var pods corev1.PodList
-			must(w.t, w.admin.List(w.ctx, &pods, client.InNamespace(w.Namespace), client.HasLabels{batchv1.JobNameLabel}))
-			m.edit(editor, &pods.Items[0], image("web:1"))
+			m.edit(editor, pod, image("web:1"))
 			m.runUntil("1", ready)
 			m.hasRun(1, "1")
+		},
+		"a Job that cannot start is replaced when it is corrected": func(w *world) {
+			for _, typo := range []change{
+				image("web:typo"), suspended(true),
+				pod(func(p *corev1.PodSpec) { p.ServiceAccountName = "typo" }),
+				pod(func(p *corev1.PodSpec) { p.NodeSelector = map[string]string{"no": "where"} }),
+			} {
+				for _, key := range []string{"1", "2"} {
+					m := newMigration(w, image("web:0"), typo)
+					_, err := m.call("1")
+					must(w.t, err)
+					m.job = job(named(m.job.Name))
+					m.runUntil(key, ready)
+					m.hasRun(2, key)
+				}
+			}
 		},
 		"a failed Job stays until something changes": func(w *world) {
 			m := newMigration(w, failing, ttl(0))

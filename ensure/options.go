@@ -48,6 +48,13 @@ func TakeOverFrom(managers ...string) Option {
 	return func(o *options) { o.desired.TakeOver = append(o.desired.TakeOver, managers...) }
 }
 
+// DeferRollout leaves an adopted workload's pod template as it is, until the desired one next changes.
+// What differs, and what TakeOverFrom would remove, then comes with that one rollout.
+//
+// All else is applied at once. An edit of a field that the desired template sets is repaired, and that rollout
+// then takes place. The deferral is stored on the workload, so it holds if you drop the option. [PlanEntry] says what waits.
+func DeferRollout() Option { return func(o *options) { o.stateful.DeferRollout = true } }
+
 // Ignore sets these fields when the object is created, and leaves them alone
 // afterwards. Paths are written as in [Result.Changes]:
 //

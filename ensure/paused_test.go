@@ -67,7 +67,7 @@ func TestPausedCall(t *testing.T) {
 				must(t, err)
 				equal(t, "outcome", tc.want, fmt.Sprint(result.Action, " ", result.Status.Reason, " ", result.Changes, " ", result.Restarts))
 				sent := w.requests.Take()
-				if len(tc.opts) > 0 {
+				if len(tc.opts) > 0 || tc.before == nil { // a filter on the cache might hide it
 					sent = slices.DeleteFunc(sent, func(request string) bool { return strings.HasPrefix(request, "GET") })
 				}
 				equal(t, "requests and reported changes", 0, len(sent)+len(w.changes))
@@ -125,11 +125,13 @@ func TestPausedSet(t *testing.T) {
 			r := newReporter(w)
 			r.succeeds(r.ensuring(configMap()))
 			r.succeeds(r.ensuring(configMap()), inPause)
-			equal(w.t, "conditions", "Ready=True/Ready", r.conditions())
+			equal(w.t, "conditions", "Ready=True/Ready Paused=True/Paused", r.conditions())
 			r.succeeds(r.ensuring(configMap(data("a", "2"))), inPause)
-			equal(w.t, "conditions", "Ready=True/Ready Reconciling=True/Paused", r.conditions())
+			equal(w.t, "conditions", "Ready=False/Paused Paused=True/Paused Reconciling=True/Paused", r.conditions())
 			r.succeeds(returning(nil), inPause)
-			equal(w.t, "conditions", "Ready=False/Paused Reconciling=True/Paused", r.conditions())
+			equal(w.t, "conditions", "Ready=False/Paused Paused=True/Paused Reconciling=True/Paused", r.conditions())
+			r.succeeds(r.ensuring(configMap()))
+			equal(w.t, "conditions", "Ready=True/Ready", r.conditions())
 		},
 		"lets the owner's own finalizer delete": func(w *world) {
 			r := newReporter(w)
@@ -150,7 +152,7 @@ func TestFilteredCache(t *testing.T) {
 	hasSetLabel, err := labels.Parse(ensure.SetLabel)
 	must(t, err)
 	w := newWorldWith(t, cache.Options{DefaultLabelSelector: hasSetLabel})
-	w.restart(ensure.WithFilteredCache())
+	w.restart()
 	unlabelled := w.here(secret())
 	must(t, w.admin.Create(w.ctx, unlabelled))
 
@@ -158,12 +160,12 @@ func TestFilteredCache(t *testing.T) {
 	must(t, err)
 	equal(t, "what the pause sees", unlabelled.GetUID(), result.Object.GetUID())
 
-	w.restart(ensure.WithFilteredCache())
+	w.restart()
 	result, err = w.set().Absent(w.ctx, w.here(secret()), ensure.Adopt())
 	must(t, err)
 	equal(t, "action", ensure.Deleted, result.Action)
 
-	w.restart(ensure.WithFilteredCache())
+	w.restart()
 	w.requests.Take()
 	for range 3 {
 		_, err = w.set().Absent(w.ctx, w.here(secret()))

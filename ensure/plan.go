@@ -34,6 +34,8 @@ type PlanEntry struct {
 	Changes  []string
 	Restarts bool
 	Adopted  bool
+	// Deferred is the paths in the pod template that wait for the next rollout; see [DeferRollout].
+	Deferred []string
 	// Leftovers is what would stay on the object although it is not desired, sorted by manager.
 	Leftovers []Leftover
 	// Note says what the Action does not, such as why the object is skipped.

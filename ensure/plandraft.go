@@ -121,6 +121,9 @@ func (e draftEntry) withLeftovers(ctx context.Context) (entry PlanEntry, areKnow
 		return entry, true
 	}
 	found, isRefused, err := e.search.Find(ctx)
+	if err == nil {
+		entry.Deferred, err = e.search.Deferred(ctx)
+	}
 	switch {
 	case err != nil:
 		entry.Note = "what is left over is not known: " + withoutServersWords(identityOf(e.Kind, e.Key), err).Error()

@@ -51,6 +51,9 @@ func (e PlanEntry) String() string {
 			lines = append(lines, "  "+verb+" "+path)
 		}
 	}
+	for _, path := range e.Deferred {
+		lines = append(lines, "  defers "+path)
+	}
 	for _, leftover := range e.Leftovers {
 		effect := "removes"
 		if leftover.Restarts {

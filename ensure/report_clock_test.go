@@ -3,6 +3,7 @@ package ensure_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,7 +30,7 @@ func TestReportHoldsTheMessageOfAnErrorThatKeepsChanging(t *testing.T) {
 					_, err := ensurer.For(shop).Report(t.Context(), failure, &shop.Status.Conditions)
 					mentions(t, err, failure.Error())
 					for i, condition := range shop.Status.Conditions {
-						equal(t, "message", fmt.Sprintf("port %d is closed", second/10*10), condition.Message)
+						equal(t, "message", fmt.Sprintf("port %d is closed", second/10*10), strings.TrimSuffix(condition.Message, " (reported by "+manager+")"))
 						equal(t, "time of the transition", start.Unix(), condition.LastTransitionTime.Unix())
 						if prunes {
 							shop.Status.Conditions[i].ObservedGeneration = 0

@@ -69,7 +69,7 @@ func (r *request) fail(err error) (Result[client.Object], error) {
 	err = exported(r.target.Identity, err)
 	r.set.planFailure(r.target.Identity, err)
 	link.Ledger(r.set).Fail(r.target, err)
-	return Result[client.Object]{Status: statusOf(err)}, err
+	return Result[client.Object]{Status: forUser(statusOf(err), err)}, err
 }
 
 // refuse ends a call for a workload that could not be stamped. The cause may be a wait, which is then the set's too.

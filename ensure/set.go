@@ -194,7 +194,8 @@ func (s *Set) Live(ctx context.Context, obj client.Object) error {
 }
 
 // Keep leaves the object of obj's kind and name as it is, and spares it from
-// [Prune] and a [Finalizer]. It adds nothing to the set's status. If obj
+// [Prune] and a [Finalizer]. It adds nothing to the set's status, and clears
+// the error of an earlier call for the object, such as a [*NotOwnedError]. If obj
 // does not identify an object, [Set.Finish] returns an error and prunes nothing.
 func (s *Set) Keep(obj client.Object) {
 	target, err := s.identify(obj)

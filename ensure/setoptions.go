@@ -1,6 +1,10 @@
 package ensure
 
-import "sigs.k8s.io/controller-runtime/pkg/client"
+import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/readiness"
+)
 
 // A SetOption is a setting of [Ensurer.For].
 type SetOption func(*setOptions)
@@ -13,6 +17,7 @@ type setOptions struct {
 	paused     bool
 	allowEmpty bool
 	finalizer  *string
+	onReport   []func(readiness.Status)
 }
 
 // Named tells apart several sets of one owner, or of none. The name is part of
@@ -51,7 +56,7 @@ func AllowEmpty() SetOption { return func(s *setOptions) { s.allowEmpty = true }
 //
 // A call that has something to do returns [Skipped], with the paths that wait in
 // [Result.Changes]. Those are worked out without the server, so they can include a value
-// that a webhook would rewrite. An object that is yet to be created or deleted is not ready.
+// that a webhook would rewrite. While anything waits, the set is not ready, with the reason Paused.
 //
 // [Set.Report] still writes the owner's status. A pause ends when the owner is being deleted.
 func Paused(paused bool) SetOption { return func(s *setOptions) { s.paused = paused } }
@@ -72,3 +77,13 @@ func Paused(paused bool) SetOption { return func(s *setOptions) { s.paused = pau
 // for a pod that needs a child. It spares all children if the owner is deleted with
 // --cascade=orphan. It needs the rights to get and patch the owner.
 func Finalizer(name string) SetOption { return func(s *setOptions) { s.finalizer = &name } }
+
+// OnReport is called with the verdict, after Report has set the conditions and before it writes the status.
+// Use it to set fields or conditions of your own that follow from the verdict, such as a phase.
+func OnReport(f func(readiness.Status)) SetOption {
+	return func(s *setOptions) {
+		if f != nil {
+			s.onReport = append(s.onReport, f)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/ensure/internal/stateful"
 )
 
@@ -133,3 +134,6 @@ func ReplaceStuckPods() Option { return func(o *options) { o.stateful.ReplaceStu
 func Roll(next func(ctx context.Context, outdated []corev1.Pod) (*corev1.Pod, error)) Option {
 	return func(o *options) { o.stateful.Roll = &stateful.Roll{Next: next} }
 }
+
+// ReasonDisruptionBudget means that a disruption budget keeps [Roll] from evicting a pod. The message names both.
+const ReasonDisruptionBudget = remove.ReasonDisruptionBudget

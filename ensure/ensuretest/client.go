@@ -4,7 +4,7 @@
 // controller-runtime's own fake does not: it has UIDs, generations, cluster IPs,
 // field ownership, dry runs, immutable fields and garbage collection. No workload
 // controller runs, so a test moves a rollout on with [MarkRolledOut] or
-// [MarkFailed], and [MarkStuck] and [BindClaims] play a StatefulSet's other parts.
+// [MarkFailed], and [MarkStuck], [StartPods] and [BindClaims] play a StatefulSet's other parts.
 // [Client.AssertSettled] checks that a reconcile has nothing left
 // to write.
 //

@@ -4,8 +4,11 @@ import (
 	"encoding/json"
 	"slices"
 
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"github.com/workloadkit/workloadkit/internal/kube"
@@ -44,6 +47,30 @@ func (s *server) delete(r *request, live *object) error {
 	s.terminate(live, ptr.Deref(options.PropagationPolicy, defaultPropagation(r.gvk)))
 	s.collectGarbage()
 	return nil
+}
+
+// evict deletes a pod at once, unless it has a disruption budget whose status has been set, and allows none.
+func (s *server) evict(r *request, pod *object) error {
+	var eviction policyv1.Eviction
+	if err := json.Unmarshal(r.body, &eviction); err != nil {
+		return apierrors.NewBadRequest(err.Error())
+	}
+	for _, stored := range s.where(func(obj *object) bool {
+		return obj.GetKind() == "PodDisruptionBudget" && obj.GetNamespace() == r.namespace
+	}) {
+		var budget policyv1.PodDisruptionBudget
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &budget); err != nil {
+			return err
+		}
+		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+		if err == nil && selector.Matches(labels.Set(pod.GetLabels())) && budget.Status.ExpectedPods > 0 && budget.Status.DisruptionsAllowed == 0 {
+			refusal := apierrors.NewTooManyRequests("ensuretest: a disruption budget is in the way", 0)
+			refusal.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: policyv1.DisruptionBudgetCause, Message: "the disruption budget " + budget.Name + " allows no eviction"}}
+			return refusal
+		}
+	}
+	r.body, _ = json.Marshal(ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{})) // it has come as JSON
+	return s.delete(r, pod)
 }
 
 // terminate begins the deletion of an object.

@@ -3,6 +3,8 @@ package ensuretest
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -121,6 +123,10 @@ func setStatus(workload client.Object, healthy bool) bool {
 }
 
 func revision(workload client.Object) string {
+	if set, isStatefulSet := workload.(*appsv1.StatefulSet); isStatefulSet {
+		template, _ := json.Marshal(set.Spec.Template) // it has come as JSON
+		return fmt.Sprintf("revision-%.4x", sha256.Sum256(template))
+	}
 	return fmt.Sprint("generation-", workload.GetGeneration())
 }
 

@@ -187,6 +187,10 @@ func (s *server) dispatch(r *request) (*object, error) {
 	switch {
 	case r.subresource == "scale":
 		return s.scale(r, live)
+	case r.subresource == "eviction" && live != nil:
+		return nil, s.evict(r, live)
+	case r.subresource == "eviction":
+		return nil, apierrors.NewNotFound(r.resource(), r.name)
 	case r.subresource != "" && (r.subresource != "status" || r.method == http.MethodPost):
 		return nil, apierrors.NewMethodNotSupported(r.resource(), fmt.Sprintf("ensuretest: %s %s", r.method, r.subresource))
 	case r.subresource == "status" && !hasStatus(r.gvk):

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +39,17 @@ func MarkStuck(t testing.TB, c client.Client, statefulSet *appsv1.StatefulSet) {
 	t.Helper()
 	if err := withStatefulSet(c, statefulSet, markStuck); err != nil {
 		t.Fatalf("ensuretest.MarkStuck: %v", err)
+	}
+}
+
+// StartPods does the work of the controller of an OnDelete StatefulSet, and of the nodes. It creates the pods that are missing, ready and
+// on the latest revision, removes those that are scaled away, and sets the status. Other pods stay as they are, for ensure.Roll to evict.
+//
+// The StatefulSet needs only its namespace and name.
+func StartPods(t testing.TB, c client.Client, statefulSet *appsv1.StatefulSet) {
+	t.Helper()
+	if err := withStatefulSet(c, statefulSet, startPods); err != nil {
+		t.Fatalf("ensuretest.StartPods: %v", err)
 	}
 }
 
@@ -113,4 +125,51 @@ func markStuck(ctx context.Context, c client.Client, set *appsv1.StatefulSet) er
 		ObservedGeneration: max(1, set.Generation), Replicas: 1, CurrentReplicas: 1, CurrentRevision: earlier, UpdateRevision: revision(set),
 	}
 	return c.Status().Update(ctx, set, client.FieldOwner("kube-controller-manager"))
+}
+
+func startPods(ctx context.Context, c client.Client, set *appsv1.StatefulSet) error {
+	var existing corev1.PodList
+	if err := c.List(ctx, &existing, client.InNamespace(set.Namespace)); err != nil {
+		return err
+	}
+	surplus := map[string]corev1.Pod{}
+	for _, pod := range existing.Items {
+		if metav1.IsControlledBy(&pod, set) {
+			surplus[pod.Name] = pod
+		}
+	}
+	setStatus(set, true)
+	for index := range ptr.Deref(set.Spec.Replicas, 1) {
+		pod, exists := surplus[podName(set, index)]
+		delete(surplus, pod.Name)
+		if !exists {
+			if err := createReady(ctx, c, set, podName(set, index)); err != nil {
+				return err
+			}
+		} else if pod.Labels[appsv1.ControllerRevisionHashLabelKey] != revision(set) {
+			set.Status.UpdatedReplicas, set.Status.CurrentRevision = set.Status.UpdatedReplicas-1, pod.Labels[appsv1.ControllerRevisionHashLabelKey]
+		}
+	}
+	if outdated := set.Status.Replicas - set.Status.UpdatedReplicas; outdated > 0 {
+		set.Status.CurrentReplicas = outdated
+	}
+	for _, pod := range surplus {
+		if err := c.Delete(ctx, &pod); err != nil {
+			return err
+		}
+	}
+	return c.Status().Update(ctx, set, client.FieldOwner("kube-controller-manager"))
+}
+
+func createReady(ctx context.Context, c client.Client, set *appsv1.StatefulSet, name string) error {
+	pod := &corev1.Pod{ObjectMeta: *set.Spec.Template.ObjectMeta.DeepCopy(), Spec: *set.Spec.Template.Spec.DeepCopy()}
+	pod.Namespace, pod.Name = set.Namespace, name
+	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("StatefulSet"))}
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.ControllerRevisionHashLabelKey, revision(set))
+	if err := c.Create(ctx, pod); err != nil {
+		return err
+	}
+	since := metav1.NewTime(time.Now().Add(-time.Duration(set.Spec.MinReadySeconds) * time.Second))
+	pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: since}}}
+	return c.Status().Update(ctx, pod)
 }

@@ -94,7 +94,7 @@ func wire(ctx context.Context, mgr manager.Manager, config Config) (*Kit, *build
 	}
 	watches := &childWatches{kit: kit, cache: children, rights: rights}
 	kit.client = &kitClient{Client: mgr.GetClient(), kit: kit, children: children, owners: mgr.GetCache(), watches: watches}
-	kit.setEnsurer(ensure.WithFilteredCache(), ensure.WithEvents(mgr.GetEventRecorder(config.Name)), ensure.WithHook(counting(config.Name)))
+	kit.setEnsurer(ensure.WithEvents(mgr.GetEventRecorder(config.Name)), ensure.WithHook(counting(config.Name)))
 	// This also finds what is wrong with the name.
 	if err := kit.ensurer.Index(ctx, children); err != nil {
 		return nil, nil, err

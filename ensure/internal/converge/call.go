@@ -63,8 +63,8 @@ func (s *Set) NewCall(target kubeio.Target, child owner.Child) *Call {
 	child.Owner = s.Owner
 	c := &Call{Target: target, Set: s, Child: child, Reader: s.Cluster.Reader(target)}
 	c.Writer = s.Writer.Of(&c.Reader)
-	// A create fails if the object exists. Nothing would show that a deletion or a pause has overlooked it.
-	if s.Cluster.IsFiltered && (child.IsToGo || s.IsPaused) {
+	// A create fails if the object exists. Nothing would show that a filter on the cache has hidden it from a deletion or a pause.
+	if child.IsToGo || s.IsPaused {
 		c.Reader.ConfirmAbsence()
 	}
 	return c

@@ -65,6 +65,8 @@ type Outcome struct {
 	// IsHeldBack says that a change waits for a pause to end.
 	IsHeldBack bool
 
+	// IsDeferred says that the pod template was left as it is, although Desired does not ignore it.
+	IsDeferred bool
 	// Desired and Before are the two sides of an update, or of the finding that none is needed.
 	Desired Desired
 	Before  client.Object

@@ -25,8 +25,6 @@ type Cluster struct {
 	Manager string
 	// APIReader may be nil. Reads past the cache then go through Client as unstructured objects.
 	APIReader client.Reader
-	// IsFiltered says that the cache holds only some objects of a kind.
-	IsFiltered bool
 
 	discovery     discovery
 	versions      Memory[lastSeen]

@@ -17,32 +17,37 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
 
 // A Search is all that is needed to look for one object's leftovers, some time after its call. It does not change.
 type Search struct {
-	set     *converge.Set
-	target  kubeio.Target
-	child   owner.Child
-	desired converge.Desired
-	seen    kubeio.Pin
-	changed []string // the paths that the call changes anyway
+	set        *converge.Set
+	target     kubeio.Target
+	child      owner.Child
+	desired    converge.Desired
+	seen       kubeio.Pin
+	changed    []string // the paths that the call changes anyway
+	isDeferred bool
 }
 
-// NewSearch takes how a call of a dry run has ended. It returns nil if nothing can be left over.
+// NewSearch takes how a call has ended. It returns nil if nothing can be left over.
 func NewSearch(call *converge.Call, out converge.Outcome) *Search {
 	if out.Before == nil || out.Desired.CreateOnly || out.Action == converge.Created || out.Action == converge.Recreated {
 		return nil
 	}
 	entries := out.Before.GetManagedFields()
-	if len(entries) > 0 && len(plan.OtherManagers(entries, call.Set.Cluster.Manager)) == 0 {
+	if !out.IsDeferred && len(entries) > 0 && len(plan.OtherManagers(entries, call.Set.Cluster.Manager)) == 0 {
 		return nil
 	}
 	unobserved := *call.Set
 	unobserved.Observer = nil
-	s := &Search{set: &unobserved, target: call.Target, child: call.Child, desired: out.Desired, changed: slices.Clone(out.Changes.Paths)}
+	if unobserved.Writer.Stores() {
+		unobserved.Writer = unobserved.Writer.DryRun()
+	}
+	s := &Search{set: &unobserved, target: call.Target, child: call.Child, desired: out.Desired, changed: slices.Clone(out.Changes.Paths), isDeferred: out.IsDeferred}
 	s.seen = kubeio.Pin{UID: out.Before.GetUID(), Version: out.Before.GetResourceVersion()}
 	s.desired.Object = kubeio.Copy(out.Desired.Object) // the caller may change theirs
 	s.child.Given = s.desired.Object
@@ -51,6 +56,15 @@ func NewSearch(call *converge.Call, out converge.Outcome) *Search {
 
 // nobody is a field manager that has written nothing.
 const nobody = "workloadkit-nobody"
+
+// Deferred returns the paths that the next rollout would change, if the pod template is left as it is until then.
+func (s *Search) Deferred(ctx context.Context) ([]string, error) {
+	if !s.isDeferred {
+		return nil, nil
+	}
+	plain, err := s.try(log.IntoContext(ctx, logr.Discard()), s.changed, nobody)
+	return slices.DeleteFunc(plain.paths, marks.IsMark), err
+}
 
 // Find returns the leftovers by manager. isRefused says that the server refuses to remove them all, so that they are a prediction.
 func (s *Search) Find(ctx context.Context) (leftovers []plan.ManagerFields, isRefused bool, _ error) {
@@ -61,7 +75,7 @@ func (s *Search) Find(ctx context.Context) (leftovers []plan.ManagerFields, isRe
 	}
 	// Someone has edited a desired field since the call, say. That would be repaired with or without a take-over.
 	changed := s.changed
-	if all.live.GetResourceVersion() != s.seen.Version {
+	if all.live.GetResourceVersion() != s.seen.Version || s.isDeferred {
 		plain, err := s.try(ctx, changed, nobody)
 		if err != nil {
 			return nil, false, err

@@ -103,6 +103,9 @@ func ContentDigest(content *tree.Node, owner *metav1.OwnerReference, policy Poli
 	return "1-" + hex.EncodeToString(sum[:16])
 }
 
+// TemplateDigest hashes a pod template.
+func TemplateDigest(template *tree.Node) string { return nameHash(string(template.AppendJSON(nil))) }
+
 // LocationDigest hashes the kind, namespace and name that an object is written under.
 func LocationDigest(kind schema.GroupKind, namespace, name string) string {
 	return shortDigest(kind.Group + "/" + kind.Kind + "/" + namespace + "/" + name)

@@ -36,6 +36,9 @@ const (
 	GeneratedAnnotation = "workloadkit/generated-keys"
 	// RestartAnnotation is on a StatefulSet under Roll. It holds a [Restart].
 	RestartAnnotation = "workloadkit/restart"
+	// DeferredAnnotation is on an adopted workload whose pod template is left as it is. It has two
+	// of [TemplateDigest]: of the desired template, and of the live values at its fields.
+	DeferredAnnotation = "workloadkit/deferred-rollout"
 	// KeptAnnotation is on an object that was passed to Keep, if a finalizer would otherwise delete it. It is empty.
 	KeptAnnotation = "workloadkit/kept"
 )
@@ -72,6 +75,7 @@ var (
 		AnnotationPath(PolicyAnnotation).String(),
 		AnnotationPath(GeneratedAnnotation).String(),
 		AnnotationPath(KeptAnnotation).String(),
+		AnnotationPath(DeferredAnnotation).String(),
 		AnnotationPath(RestartAnnotation).String(),
 	}
 )

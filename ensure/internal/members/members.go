@@ -91,7 +91,7 @@ type failedCall struct {
 	err error
 }
 
-// Add records a call that has succeeded. Unless that only keeps the object, it clears the errors of earlier calls for it.
+// Add records a call that has succeeded. It clears the errors of earlier calls for it.
 func (r *Ledger) Add(t kubeio.Target, m *Member) {
 	id := keyOf(t)
 	r.mu.Lock()
@@ -103,13 +103,11 @@ func (r *Ledger) Add(t kubeio.Target, m *Member) {
 		kept := cmp.Or(m.Kept, earlier.Kept)
 		if !m.isJudged {
 			*m = *earlier
-			m.Kept, r.members[id] = kept, m
-			return
 		}
 		m.Kept = kept
 	}
 	r.members[id] = m
-	if m.isJudged && len(r.errs) > 0 {
+	if len(r.errs) > 0 {
 		if r.cleared == nil {
 			r.cleared = map[kubeio.Identity]int{}
 		}

@@ -1,86 +1,116 @@
 package owner
 
 import (
-	"strings"
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/workloadkit/workloadkit/internal/wayout"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
-// The types of the conditions that Report sets. kstatus knows the last two by these names.
+// The types of the conditions that Report sets. kstatus knows Reconciling and Stalled by these names.
 const (
 	conditionReady       = "Ready"
 	conditionReconciling = "Reconciling"
 	conditionStalled     = "Stalled"
+	conditionPaused      = "Paused"
 )
 
-// HoldMessageFor is how long the message of an error stands before that of another replaces it.
+// HoldMessageFor is how long a message stands at least before one of its own sort replaces it.
 const HoldMessageFor = 10 * time.Second
 
 // A Verdict is what a reconcile has come to, in words for the owner's user.
 type Verdict struct {
 	readiness.Status
-	IsError bool
-	// HeldBack names the objects whose changes wait for a pause to end.
-	HeldBack []string
+	IsError, IsPaused bool
 }
 
-// Set sets the conditions. It reports whether Ready has changed, and whether that keeps the message of an earlier error.
-func (s Status) Set(verdict Verdict) (hasChanged, isMessageHeld bool) {
-	status, generation := verdict.Status, s.owner.Object.GetGeneration()
-	status.Message = wayout.OneLine(strings.ReplaceAll(status.Message, "\n", "; ")) // which errors.Join puts between errors
+// Set puts the conditions and the observed generation into the owner. It returns what Ready now says,
+// and whether that is an earlier message, which a later call is to replace.
+func (s *Status) Set(verdict Verdict) (shown readiness.Status, isHeld bool, _ error) {
+	generation := s.owner.Object.GetGeneration()
+	shown, isHeld = s.hold(verdict)
+	shown, reporters := s.share(shown)
+	ready := shown.Condition(conditionReady, generation)
+	meta.SetStatusCondition(s.conditions, ready)
 
-	// An error's text can differ each time, as with a port number. Each write of it
-	// would wake the controller at once, which would never back off.
-	last := meta.FindStatusCondition(*s.conditions, conditionReady)
-	if verdict.IsError && last != nil && last.Reason == status.Reason {
-		written := s.lastWrite() // has the generation, which a CRD may prune from a condition
-		if time.Since(written.at) < HoldMessageFor && written.generation == generation {
-			isMessageHeld = status.Message != last.Message
-			status.Message = last.Message
-		}
+	// kstatus asks that these be absent unless they are true.
+	if shown.State != readiness.Failed {
+		meta.RemoveStatusCondition(s.conditions, conditionStalled)
 	}
+	if shown.Ready() || shown.State == readiness.Failed {
+		meta.RemoveStatusCondition(s.conditions, conditionReconciling)
+	}
+	if !shown.Ready() {
+		s.setAbnormal(ready, shown.State, reporters)
+	}
+	s.setPaused(verdict.IsPaused)
+	return shown, isHeld, s.complete()
+}
 
-	var reconciling, stalled *readiness.Status
+// hold keeps the stored message for a while, if the new one is only the next step of a rollout, or the same error in
+// other words. Each write wakes the controller, so an error with a port number in it would never let that back off.
+func (s *Status) hold(verdict Verdict) (_ readiness.Status, isHeld bool) {
+	last, written := meta.FindStatusCondition(*s.conditions, conditionReady), s.lastWrite()
+	if last == nil || verdict.Ready() || last.Status == metav1.ConditionTrue || written.generation != s.owner.Object.GetGeneration() {
+		return verdict.Status, false
+	}
+	limit := HoldMessageFor
 	switch {
-	case status.State == readiness.Failed:
-		stalled = &status
-	case !status.Ready():
-		reconciling = &status
-	case len(verdict.HeldBack) > 0:
-		// What runs is healthy, but it is not what this generation asks for.
-		reconciling = &readiness.Status{Reason: readiness.ReasonPaused, Message: "changes wait for the pause to end: " + wayout.List(verdict.HeldBack)}
+	case verdict.State != readiness.Failed && isStep(verdict.Reason) && isStep(last.Reason):
+		limit = max(limit, min(written.at.Sub(last.LastTransitionTime.Time), time.Minute))
+	case !verdict.IsError || last.Reason != verdict.Reason:
+		limit = 0
 	}
-	hasChanged = meta.SetStatusCondition(s.conditions, status.Condition(conditionReady, generation))
-	setWhileTrue(s.conditions, conditionReconciling, reconciling, generation)
-	setWhileTrue(s.conditions, conditionStalled, stalled, generation)
-	return hasChanged, isMessageHeld
+	if time.Since(written.at) >= limit || len(s.reporters()) > 1 {
+		return verdict.Status, false
+	}
+	return readiness.Status{State: verdict.State, Reason: last.Reason, Message: last.Message}, last.Message != verdict.Message
+}
+
+func isStep(reason string) bool {
+	return reason == readiness.ReasonNotObserved || reason == readiness.ReasonRollingOut || reason == readiness.ReasonUnavailable
+}
+
+// abnormal returns Stalled or Reconciling, or nil if the owner has neither.
+func (s *Status) abnormal() *metav1.Condition {
+	return cmp.Or(meta.FindStatusCondition(*s.conditions, conditionStalled), meta.FindStatusCondition(*s.conditions, conditionReconciling))
+}
+
+func (s *Status) setAbnormal(condition metav1.Condition, state readiness.State, reporters reporters) {
+	condition.Type, condition.Status, condition.Message = conditionReconciling, metav1.ConditionTrue, reporters.sign(condition.Message)
+	if state == readiness.Failed {
+		condition.Type = conditionStalled
+	}
+	// A new generation is a new attempt, for which the back-off starts again. Zero is one that the CRD has pruned.
+	if last := meta.FindStatusCondition(*s.conditions, condition.Type); last != nil && (!s.isCurrent(last) || s.reporters().first() != reporters.first()) {
+		last.LastTransitionTime = condition.LastTransitionTime
+	}
+	meta.SetStatusCondition(s.conditions, condition)
+}
+
+func (s *Status) isCurrent(condition *metav1.Condition) bool {
+	return condition.ObservedGeneration == 0 || condition.ObservedGeneration == s.owner.Object.GetGeneration()
+}
+
+// setPaused leaves a condition of that type alone if someone else has set it.
+func (s *Status) setPaused(isPaused bool) {
+	paused := readiness.Status{State: readiness.Ready, Reason: readiness.ReasonPaused, Message: reporters{s.reporter}.sign("nothing is written")}
+	switch last := meta.FindStatusCondition(*s.conditions, conditionPaused); {
+	case last != nil && last.Message != paused.Message:
+	case isPaused:
+		meta.SetStatusCondition(s.conditions, paused.Condition(conditionPaused, s.owner.Object.GetGeneration()))
+	default:
+		meta.RemoveStatusCondition(s.conditions, conditionPaused)
+	}
 }
 
 // StalledFor returns how long this generation has been stalled, which the owner remembers across restarts.
-func (s Status) StalledFor() time.Duration {
+func (s *Status) StalledFor() time.Duration {
 	if stalled := meta.FindStatusCondition(*s.conditions, conditionStalled); stalled != nil {
 		return time.Since(stalled.LastTransitionTime.Time)
 	}
 	return 0
-}
-
-// setWhileTrue removes the condition if cause is nil, as kstatus asks.
-func setWhileTrue(conditions *[]metav1.Condition, conditionType string, cause *readiness.Status, generation int64) {
-	if cause == nil {
-		meta.RemoveStatusCondition(conditions, conditionType)
-		return
-	}
-	condition := cause.Condition(conditionType, generation)
-	condition.Status = metav1.ConditionTrue
-	// A new generation is a new attempt, for which the back-off starts again. Zero is one that the CRD has pruned.
-	last := meta.FindStatusCondition(*conditions, conditionType)
-	if last != nil && last.ObservedGeneration != 0 && last.ObservedGeneration != generation {
-		last.LastTransitionTime = condition.LastTransitionTime
-	}
-	meta.SetStatusCondition(conditions, condition)
 }

@@ -25,7 +25,8 @@ import (
 
 // Memory is what an Ensurer remembers of owners. The zero value is empty.
 type Memory struct {
-	statuses kubeio.Memory[statusWrite]
+	statuses      kubeio.Memory[statusWrite]
+	readyMessages kubeio.Memory[tree.Hash] // by set
 }
 
 // An Owner is the object that a set is made for, if any, and the label by which the set knows its objects.
@@ -35,6 +36,7 @@ type Owner struct {
 	Object client.Object
 	Label  string
 
+	set     string
 	cluster *kubeio.Cluster
 	memory  *Memory
 	patched patched
@@ -55,7 +57,7 @@ func (o *Owner) Init(cluster *kubeio.Cluster, memory *Memory, obj client.Object,
 		}
 		o.Target = kubeio.TargetOf(kind, obj)
 	}
-	o.Object, o.cluster, o.memory = obj, cluster, memory
+	o.Object, o.set, o.cluster, o.memory = obj, set, cluster, memory
 	o.Label = marks.SetValue(cluster.Manager, set, o.GroupKind, o.Key())
 	return nil
 }

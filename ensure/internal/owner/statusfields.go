@@ -6,19 +6,24 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
 
 // A Status gives one shape to the status of a typed and of an unstructured owner.
 type Status struct {
 	owner *Owner
 	// conditions points into a typed owner, and is a copy from an unstructured one.
-	conditions *[]metav1.Condition
+	conditions   *[]metav1.Condition
+	reporter     string
+	readyMessage tree.Hash // the set's own, if it is ready
 }
 
 // Status takes a pointer into a typed owner's status, or nil for an unstructured owner.
@@ -30,12 +35,12 @@ func (o *Owner) Status(conditions *[]metav1.Condition) (Status, error) {
 	case isUnstructured && conditions != nil:
 		return Status{}, fmt.Errorf("%s: is unstructured, so no pointer leads into its status; pass nil to Set.Report", o.Identity)
 	case isUnstructured:
-		return Status{o, readConditions(content)}, nil
+		conditions = readConditions(content)
 	case conditions == nil || !holds(statusField(o.Object), conditions):
 		return Status{}, fmt.Errorf("%s: the conditions are not a part of its field Status, so they would never be stored; "+
 			"pass such as &app.Status.Conditions to Set.Report, of the very object that was given to For", o.Identity)
 	}
-	return Status{o, conditions}, nil
+	return Status{owner: o, conditions: conditions, reporter: reporterName(o.cluster.Manager, o.set)}, nil
 }
 
 // statusField returns the struct, or the zero Value if a typed object has none.
@@ -77,7 +82,8 @@ func holds(value reflect.Value, conditions *[]metav1.Condition) bool {
 // isReported reports whether an item of an unstructured list of conditions is one that Report sets.
 func isReported(item any) bool {
 	fields, _ := item.(map[string]any)
-	return fields["type"] == conditionReady || fields["type"] == conditionReconciling || fields["type"] == conditionStalled
+	return fields["type"] == conditionReady || fields["type"] == conditionReconciling || fields["type"] == conditionStalled ||
+		fields["type"] == conditionPaused && strings.Contains(fmt.Sprint(fields["message"]), signature)
 }
 
 func conditionsOf(owner *unstructured.Unstructured) []any {
@@ -99,7 +105,7 @@ func readConditions(owner *unstructured.Unstructured) *[]metav1.Condition {
 }
 
 // complete puts the conditions and the observed generation into the owner.
-func (s Status) complete() error {
+func (s *Status) complete() error {
 	content, isUnstructured := s.owner.Object.(*unstructured.Unstructured)
 	if !isUnstructured {
 		observed := fieldOf(statusField(s.owner.Object), "ObservedGeneration")

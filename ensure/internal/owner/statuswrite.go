@@ -29,7 +29,7 @@ type statusWrite struct {
 	at         time.Time
 }
 
-func (s Status) lastWrite() statusWrite {
+func (s *Status) lastWrite() statusWrite {
 	uid := kubeio.HashUID(s.owner.Object)
 	if last := s.owner.memory.statuses.Get(s.owner.Identity); last.uid == uid {
 		return last
@@ -38,17 +38,20 @@ func (s Status) lastWrite() statusWrite {
 }
 
 // Write sends the owner's status if it has changed. isOutOfDate says that the server has a newer owner.
-func (s Status) Write(ctx context.Context, writer kubeio.Writer) (isOutOfDate bool, err error) {
-	if err = s.complete(); err == nil && writer.Stores() {
-		isOutOfDate, err = s.send(ctx, writer.To(s.owner.Target))
+func (s *Status) Write(ctx context.Context, writer kubeio.Writer) (isOutOfDate bool, err error) {
+	if !writer.Stores() {
+		return false, nil
 	}
-	if err != nil {
+	if isOutOfDate, err = s.send(ctx, writer.To(s.owner.Target)); err != nil {
 		return false, fmt.Errorf("%s: writing its status: %w", s.owner.Identity, kubeio.WithWayOut(err))
+	}
+	if !isOutOfDate {
+		s.owner.memory.readyMessages.Set(s.key(), s.readyMessage)
 	}
 	return isOutOfDate, nil
 }
 
-func (s Status) send(ctx context.Context, writer kubeio.Writer) (isOutOfDate bool, _ error) {
+func (s *Status) send(ctx context.Context, writer kubeio.Writer) (isOutOfDate bool, _ error) {
 	o := s.owner
 	data, err := statusJSON(o.Object)
 	if err != nil {
@@ -83,7 +86,7 @@ func (s Status) send(ctx context.Context, writer kubeio.Writer) (isOutOfDate boo
 }
 
 // isStored compares with the cache, which has the owner as it was before the caller changed anything.
-func (s Status) isStored(ctx context.Context, status []byte) bool {
+func (s *Status) isStored(ctx context.Context, status []byte) bool {
 	stored, err := s.owner.cluster.Cached(ctx, s.owner.Target, client.UnsafeDisableDeepCopy)
 	if err != nil || stored.GetResourceVersion() != s.owner.Object.GetResourceVersion() {
 		return false
@@ -93,7 +96,7 @@ func (s Status) isStored(ctx context.Context, status []byte) bool {
 }
 
 // checkOwnerIsGone returns an error if a 404 was for a kind without the subresource, and not for the owner.
-func (s Status) checkOwnerIsGone(ctx context.Context) error {
+func (s *Status) checkOwnerIsGone(ctx context.Context) error {
 	current, err := s.owner.Read(ctx)
 	if err != nil || current == nil || current.GetUID() != s.owner.UID() {
 		return err

@@ -52,9 +52,6 @@ func Absent(ctx context.Context, call *converge.Call, copies *saved.Memory, isFo
 }
 
 func absentAsNamed(ctx context.Context, call *converge.Call, copies *saved.Memory, isForeground bool) (converge.Outcome, error) {
-	if isForeground {
-		call.Reader.ConfirmAbsence()
-	}
 	// A later attempt must not delete an object that has taken the place of the one that was meant.
 	meant := call.Child.Given.GetUID()
 	return call.Run(ctx, func(ctx context.Context, a *converge.Attempt) (converge.Outcome, error) {

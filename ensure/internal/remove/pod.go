@@ -51,6 +51,9 @@ func callForPod(a *converge.Attempt, pod *corev1.Pod) *converge.Call {
 	return a.Set.NewCall(a.Beside(kubeio.Pod, pod.Name), owner.Child{Given: pod, IsToGo: true})
 }
 
+// ReasonDisruptionBudget is documented in package ensure.
+const ReasonDisruptionBudget = "DisruptionBudget"
+
 // An Eviction is that of a pod which has passed the gate, and which its disruption budget has let go in a dry run.
 type Eviction struct {
 	call *converge.Call
@@ -90,7 +93,7 @@ func (e *Eviction) CarryOut(ctx context.Context) error {
 func (e *Eviction) send(ctx context.Context, writer kubeio.Writer) error {
 	err := writer.Evict(ctx, e.pin)
 	if cause, isBudgets := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); isBudgets {
-		return readiness.Waiting(readiness.ReasonRollingOut, "pod "+e.pod.Name+" cannot be evicted yet: "+cause.Message).Err()
+		return readiness.Waiting(ReasonDisruptionBudget, "pod "+e.pod.Name+" cannot be evicted yet: "+cause.Message).Err()
 	}
 	if err != nil {
 		return fmt.Errorf("evicting pod %s: %w", e.pod.Name, err)

@@ -168,7 +168,7 @@ func (s Slot) Discard(ctx context.Context, live client.Object) error {
 		return nil
 	}
 	marked := cmp.Or(live, s.memory.get(s.call.Identity).object)
-	if marked != nil && kubeio.HasAnnotation(marked, marks.HandoverAnnotation) || live == nil && s.mayHoldSecret(ctx) {
+	if marked != nil && kubeio.HasAnnotation(marked, marks.HandoverAnnotation) || live == nil && s.mayHoldSecret() {
 		found, err := s.Read(ctx)
 		if err != nil && !kubeio.CannotRead(err) {
 			return err
@@ -181,25 +181,14 @@ func (s Slot) Discard(ctx context.Context, live client.Object) error {
 	return nil
 }
 
-// mayHoldSecret reports whether an earlier process may have left a copy of a Secret. That is a
-// Secret too, so a cache of all Secrets can tell. Behind a filtered one, each process must look once.
-func (s Slot) mayHoldSecret(ctx context.Context) bool {
-	c := s.call
-	if !c.Is(kubeio.Secret) {
-		return false
-	}
-	if c.Set.Cluster.IsFiltered {
-		return !s.memory.isEmpty.Get(s.beside(kubeio.Secret).Identity)
-	}
-	inCallersType := c.Target
-	inCallersType.Name = s.beside(kubeio.Secret).Name
-	_, err := c.Set.Cluster.Cached(ctx, inCallersType)
-	return err == nil
+// mayHoldSecret reports whether an earlier process may have left a copy of a Secret. Each process looks once.
+func (s Slot) mayHoldSecret() bool {
+	return s.call.Is(kubeio.Secret) && !s.memory.isEmpty.Get(s.beside(kubeio.Secret).Identity)
 }
 
 // noteExistence records whether a Secret's copy exists, so that Discard need not ask the server in every reconcile.
 func (s Slot) noteExistence(exists bool) {
-	if s.call.Set.Cluster.IsFiltered && s.call.Is(kubeio.Secret) {
+	if s.call.Is(kubeio.Secret) {
 		s.memory.isEmpty.Set(s.beside(kubeio.Secret).Identity, !exists)
 	}
 }

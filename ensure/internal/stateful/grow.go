@@ -46,7 +46,10 @@ func (s growClaims) ensure(ctx context.Context, a *replace.Attempt, desired conv
 			out.Waits = append(out.Waits, *wait)
 		}
 	}
-	if err == nil && len(out.Waits) == 0 && before != nil && !isAhead && a.Writer.Stores() {
+	if err == nil && len(out.Waits) == 0 && before != nil && a.Live.Object != nil && !isAhead && a.Writer.Stores() {
+		if a.Live.Object.GetGeneration() == before.GetGeneration() { // which may now have the record
+			before = a.Live.Object
+		}
 		s.claimsChecked.Set(a.Identity, progressOf(before))
 	}
 	return out, err

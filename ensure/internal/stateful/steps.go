@@ -1,4 +1,4 @@
-// Package stateful has the steps of an attempt to ensure an object. Two are common to all.
+// Package stateful has the steps of an attempt to ensure an object. Three are common to all.
 // The others are the options for databases, each of which is for one kind.
 package stateful
 
@@ -45,6 +45,7 @@ type Options struct {
 	Once             *Once
 	GrowClaims       bool
 	ReplaceStuckPods bool
+	DeferRollout     bool
 	Roll             *Roll
 	Replacer         replace.Replacer
 }
@@ -79,7 +80,7 @@ func (o *Options) Check(id kubeio.Identity, desired converge.Desired) error {
 // Ensure runs a call through the steps that the options ask for.
 func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired converge.Desired, pruner *remove.Pruner, memory *Memory) (converge.Outcome, error) {
 	o.Replacer.Slot = pruner.Memory.Copies.Slot(call)
-	steps := append(make(chain, 0, 4), admit{pruner})
+	steps := append(make(chain, 0, 5), admit{pruner}, deferRollout{o.DeferRollout})
 	if o.Roll != nil {
 		steps = append(steps, o.Roll)
 	} else if o.ReplaceStuckPods {
@@ -88,7 +89,7 @@ func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired conve
 	switch {
 	case o.Once != nil:
 		run := &run{Once: *o.Once, memory: memory}
-		steps = chain{finishRun{run}, admit{pruner}, startRun{run}, recreate{}}
+		steps = chain{finishRun{run}, admit{pruner}, deferRollout{o.DeferRollout}, startRun{run}, recreate{}}
 	case call.Is(kubeio.Job):
 		steps = append(steps, keepJob{}, recreate{})
 	case call.Is(kubeio.Secret):

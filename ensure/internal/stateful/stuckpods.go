@@ -112,7 +112,8 @@ func isBeyondStarting(set *appsv1.StatefulSet, pod *corev1.Pod, pods []corev1.Po
 		return false
 	}
 	status := readiness.Of(pod)
-	if status.State == readiness.Failed || status.Reason == readiness.ReasonUnschedulable || keepsFailingToStart(pod) {
+	cannotRun := status.Reason == readiness.ReasonUnschedulable || status.Reason == readiness.ReasonImagePullFailed
+	if status.State == readiness.Failed || cannotRun || keepsFailingToStart(pod) {
 		return true
 	}
 	// A revision becomes current by rolling out, or by being the first.

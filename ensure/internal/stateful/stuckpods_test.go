@@ -26,6 +26,10 @@ func podIn(description string, ordinal int, now time.Time) corev1.Pod {
 		container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1}
 	case "recovering":
 		container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1}
+	case "killed":
+		container.RestartCount = 2
+		container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{StartedAt: metav1.NewTime(now.Add(-15 * time.Minute))}
+		fallthrough
 	case "probing":
 		pod.Spec.Containers = []corev1.Container{{Name: "app", StartupProbe: &corev1.Probe{}}}
 		fallthrough
@@ -35,6 +39,9 @@ func podIn(description string, ordinal int, now time.Time) corev1.Pod {
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse}}
 	case "terminating":
 		pod.DeletionTimestamp = ptr.To(metav1.NewTime(now))
+	}
+	if revision == "new" {
+		pod.CreationTimestamp = metav1.NewTime(now)
 	}
 	pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodRunning, []corev1.ContainerStatus{container}
 	pod.Status.Conditions = append(pod.Status.Conditions, ready)
@@ -49,6 +56,7 @@ func TestFindStuckPod(t *testing.T) {
 		start, partition int32
 		parallel         bool
 		bareStrategy     bool
+		onDelete         bool
 		replaced         bool // the StatefulSet is younger than its pods
 		want             string
 	}{
@@ -84,6 +92,12 @@ func TestFindStuckPod(t *testing.T) {
 		{name: "ordinals start later", pods: "old:ready bad:crashing", start: 5, partition: 1, want: "db-6"},
 		{name: "without rollingUpdate, it would come back as it is", pods: "old:crashing old:ready", bareStrategy: true},
 		{name: "but not if it is the last of its revision", pods: "old:ready old:crashing", bareStrategy: true, want: "db-1"},
+		{name: "its startup probe keeps killing it", pods: "old:ready old:killed", want: "db-1"},
+		{name: "OnDelete: it comes back updated", pods: "old:crashing old:ready", onDelete: true, want: "db-0"},
+		{name: "OnDelete: the rollout has stopped at it", pods: "next:ready next:ready bad:starting", onDelete: true, want: "db-2"},
+		{name: "OnDelete: the last to be restarted is recovering", pods: "next:starting new:ready new:ready", onDelete: true},
+		{name: "OnDelete: so is the only pod", pods: "next:starting", onDelete: true},
+		{name: "OnDelete: so are all, for hours", pods: "next:hanging next:hanging", onDelete: true},
 		{name: "it has no revision", pods: ":crashing"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -96,6 +110,9 @@ func TestFindStuckPod(t *testing.T) {
 			set.Status.CurrentReplicas = int32(strings.Count(tc.pods, "old:"))
 			if !tc.bareStrategy {
 				set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: &tc.partition}
+			}
+			if tc.onDelete {
+				set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
 			}
 			if tc.replaced {
 				set.CreationTimestamp = metav1.NewTime(now)

@@ -22,9 +22,9 @@ import (
 
 // The reasons of package ensure that have the same names.
 const (
-	ReasonResizing                = "Resizing"
+	ReasonResizing                = readiness.ReasonResizing
 	ReasonFileSystemResizePending = "FileSystemResizePending"
-	ReasonResizeFailed            = "ResizeFailed"
+	ReasonResizeFailed            = readiness.ReasonResizeFailed
 )
 
 // A volume is a claim, and the size that it is to have at least.

@@ -117,7 +117,7 @@ func (b *builder) typedField(parent reflect.Value, field *kube.Field, at place) 
 	}
 	// A nil []byte is null, although an empty one is "".
 	isCollection := v.Kind() == reflect.Slice || v.Kind() == reflect.Map
-	if isCollection && v.IsNil() {
+	if isCollection && (v.IsNil() || v.Len() == 0 && field.Optional && !field.OmitZero && field.Class == kube.Marshaler) {
 		return nil
 	}
 	// A zero struct of a custom resource can hold required fields, which are sent although they are zero.

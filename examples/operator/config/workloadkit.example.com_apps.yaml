@@ -189,6 +189,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedGeneration:
+                description: ObservedGeneration is the generation that the conditions
+                  are about.
+                format: int64
+                type: integer
             type: object
         required:
         - spec

@@ -95,6 +95,9 @@ type Port struct {
 
 // AppStatus is what the operator has observed.
 type AppStatus struct {
+	// ObservedGeneration is the generation that the conditions are about.
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
 	// Conditions holds Ready, whose message says what the App is waiting for.
 	//
 	// +listType=map

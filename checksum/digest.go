@@ -2,6 +2,7 @@ package checksum
 
 import (
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -157,6 +158,17 @@ func (c checksums) keyedBy(secrets uids) string {
 	h := hmac.New(sha256.New, key)
 	h.Write([]byte(c.unkeyed))
 	return hex.EncodeToString(h.Sum(nil))
+}
+
+// standInUID is for a Secret that is yet to be created. The next call of this process ties the stamp to the real one.
+var standInUID = types.UID(rand.Text())
+
+func (c checksums) provisional() string {
+	secrets := uids{}
+	for _, r := range c.records {
+		secrets[r.name] = standInUID
+	}
+	return c.keyedBy(secrets)
 }
 
 // uids are those of Secrets, by name.

@@ -229,6 +229,18 @@ func TestAPlanLeavesNoUnkeyedChecksumBehind(t *testing.T) {
 	}
 }
 
+func TestASecretThatIsYetToBeCreatedGivesNoUnkeyedChecksum(t *testing.T) {
+	h := &history{versioned: newVersioned(t), image: "web:1"}
+	first := h.desired()
+	must(t, checksum.StampWorkload(t.Context(), h.server, first, checksum.Using(secret("db", "password=1"))))
+	must(t, h.server.Create(t.Context(), first))
+	h.put(secret("db", "password=1"))
+	h.reconcile()
+	if got := h.live().Spec.Template.Annotations[checksum.Annotation]; got == h.unkeyed("password=1") || got != first.Spec.Template.Annotations[checksum.Annotation] {
+		t.Errorf("the checksum %s is not keyed, or has changed", got)
+	}
+}
+
 func TestForgetLeavesNothing(t *testing.T) {
 	h := begin(t, nil)
 	h.put(labelled(&corev1.Secret{ObjectMeta: owner("selected").ObjectMeta}, "for=web"))

@@ -39,7 +39,8 @@ func (d decision) supersedes(live liveWorkload) bool {
 func nextMarks(live liveWorkload, last decision, sums checksums, isOutdated bool) stamp.Marks {
 	isKeyed, former := sums.current != sums.unkeyed, sums.keyedBy(last.secrets)
 	holds := func(m stamp.Marks) bool {
-		return m.IsFor(sums.current) || m.IsFor(sums.unkeyed) || m.IsFor(former) || m.Alias == "" && m.IsFor(sums.withoutExcluded)
+		return m.IsFor(sums.current) || m.IsFor(sums.unkeyed) || m.IsFor(former) ||
+			m.Alias == "" && m.IsFor(sums.withoutExcluded) || m.IsFor(sums.provisional())
 	}
 	m := live.Marks
 	switch {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,7 +29,7 @@ import (
 // template until then. With [Track], so does one whose Secret is deleted and comes back the same.
 // What the template stands for is noted in annotations of the workload itself, which restart nothing.
 //
-// The desired workload is a Deployment, DaemonSet or StatefulSet, or an unstructured object with a
+// The desired workload is a Deployment, DaemonSet, StatefulSet or Job, or an unstructured object with a
 // pod template at spec.template. StampWorkload reads the live one through r. Call it before every
 // write, after all other changes to desired; with CreateOrUpdate, that is last in the mutate function.
 func StampWorkload(ctx context.Context, r client.Reader, desired client.Object, opts ...Option) error {
@@ -63,7 +64,7 @@ func (w workload) marks(ctx context.Context, r client.Reader, opts []Option) (st
 	if s.metadata != nil {
 		m = s.withVersions(m, &w.template.Spec)
 	}
-	// A Secret without a UID is yet to be created, as in a plan. Its unkeyed checksum must not last.
+	// A Secret without a UID is yet to be created, as in a plan.
 	if secrets := s.secretUIDs(); !slices.Contains(slices.Collect(maps.Values(secrets)), "") {
 		live, _ := readLive()
 		s.tracker.decide(s.owner, name, decision{m, live.uid, secrets})
@@ -85,6 +86,9 @@ func (s *snapshot) choose(ctx context.Context, readLive func() (liveWorkload, er
 	sums, err := s.checksums(ctx)
 	if err != nil {
 		return stamp.Marks{}, err
+	}
+	if slices.ContainsFunc(s.sorted(), func(obj object) bool { return obj.kind == kindSecret && obj.version == version{} }) {
+		sums.current = sums.provisional()
 	}
 	live, err := readLive()
 	return nextMarks(live, last, sums, s.isOutdated(live)), err
@@ -110,10 +114,12 @@ func workloadOf(obj client.Object) (workload, error) {
 		return workload{o, "DaemonSet", &o.ObjectMeta, &o.Spec.Template}, nil
 	case *appsv1.StatefulSet:
 		return workload{o, "StatefulSet", &o.ObjectMeta, &o.Spec.Template}, nil
+	case *batchv1.Job:
+		return workload{o, "Job", &o.ObjectMeta, &o.Spec.Template}, nil
 	case *unstructured.Unstructured:
 		return unstructuredWorkload(o)
 	}
-	return workload{}, fmt.Errorf("%s is a %T; pass a Deployment, DaemonSet or StatefulSet, or an unstructured object",
+	return workload{}, fmt.Errorf("%s is a %T; pass a Deployment, DaemonSet, StatefulSet or Job, or an unstructured object",
 		describe("", obj.GetNamespace(), obj.GetName()), obj)
 }
 

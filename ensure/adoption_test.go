@@ -110,7 +110,7 @@ func TestAdoptionIsToldFromAChange(t *testing.T) {
 				controlled(lastApplied)(w)
 				w.afterEachPatch(func() { w.edit(editor, configMap(), label("seen", "yes")) })
 			},
-			opts: takeOver, want: alone, event: dropsLastApplied,
+			opts: takeOver, want: alone, event: dropsLastApplied + "; left over by kubectl-edit: metadata.labels.seen",
 		},
 		"a take-over that an earlier call has begun": {
 			before: func(w *world) {

@@ -144,6 +144,7 @@ func TestValuesOfAMalformedSecretAppearNowhere(t *testing.T) {
 	for name, fields := range map[string]map[string]any{
 		"an unknown field":             {"strinData": map[string]any{"password": "hunter2-secret"}},
 		"an unknown field beside text": {"stringData": map[string]any{"password": "hunter2-secret"}, "colour": "red"},
+		"a value is no base64":         {"data": map[string]any{"password": "hunter2-secret!"}},
 		"data is a string":             {"data": "hunter2-secret"},
 		"data is a list":               {"data": []any{"hunter2-secret"}},
 		"stringData is a string":       {"stringData": "hunter2-secret"},
@@ -159,6 +160,9 @@ func TestValuesOfAMalformedSecretAppearNowhere(t *testing.T) {
 			for _, opts := range [][]ensure.Option{nil, {ensure.TakeOverFrom(oldOperator)}} {
 				result, err := w.try(desired, opts...)
 				mentions(w.t, err, "Secret "+w.Namespace+"/web")
+				if strings.Contains(name, "base64") {
+					mentions(w.t, err, "illegal base64 data", "correct the desired object")
+				}
 				if said := fmt.Sprintf("%v\n%s\n%#v", err, result.Status.Message, errors.Unwrap(err)); leaks(said) {
 					w.t.Errorf("a value is in:\n%s", said)
 				}

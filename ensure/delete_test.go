@@ -33,15 +33,11 @@ func (w *world) absent(obj client.Object, want ensure.Action, opts ...ensure.Opt
 func TestAbsent(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	t.Run("what is gone costs no request", func(t *testing.T) {
+	t.Run("what is gone costs one request per process", func(t *testing.T) {
 		w := w.sub(t)
-		equal(t, "ready", true, w.absent(secret(), ensure.Unchanged).Ready())
-		equal(t, "requests", nil, w.requests.Take())
-	})
-	t.Run("with Foreground that takes one request per process", func(t *testing.T) {
-		w := w.sub(t)
-		w.absent(secret(), ensure.Unchanged, ensure.Foreground())
-		w.absent(secret(), ensure.Unchanged, ensure.Foreground())
+		equal(t, "ready", true, w.absent(configMap(), ensure.Unchanged).Ready())
+		w.absent(configMap(), ensure.Unchanged)
+		w.absent(configMap(), ensure.Unchanged, ensure.Foreground())
 		equal(t, "requests", 1, len(w.requests.Take()))
 	})
 	t.Run("the kind is not installed", func(t *testing.T) {

@@ -103,7 +103,7 @@ func TestLaterSuccessClearsAnObjectsError(t *testing.T) {
 			_, _ = s.Object(t.Context(), taken, ensure.Ignore("."))
 		}, true},
 		"another object succeeds": {func(s *ensure.Set) { _, _ = s.Object(t.Context(), other) }, true},
-		"it is only kept":         {func(s *ensure.Set) { s.Keep(taken) }, true},
+		"it is only kept":         {func(s *ensure.Set) { s.Keep(taken) }, false},
 	} {
 		set := ensure.New(fake.NewClientBuilder().WithObjects(with(taken)).Build(), manager).For(shopOwner())
 		_, err := set.Object(t.Context(), taken)

@@ -242,6 +242,22 @@ func TestHandover(t *testing.T) {
 				equal(w.t, "handovers", nil, w.handovers())
 			}
 		},
+		"without it, the count is that of the pods": func(w *world) {
+			obj := statefulSet(claimTemplate, scaled(3), deletesWhenScaled)
+			w.untilReady(obj)
+			check := w.keepsPodsAndClaims()
+			obj = with(obj, replicas(nil), parallel)
+			w.dieBeforeTheCreate(obj, recreate)
+			w.withRights(revisionsWithout("get"), obj)
+			_, err := w.try(obj, recreate)
+			mentions(w.t, err, `cannot get resource "controllerrevisions"`)
+			_, err = w.try(obj)
+			mentions(w.t, err, `cannot list resource "pods"`)
+			w.withRights(revisionsWithout("get"), obj, barePod())
+			w.untilReady(obj)
+			equal(w.t, "replicas", 3, *w.live(obj).(*appsv1.StatefulSet).Spec.Replicas)
+			check()
+		},
 		"claims that hang on an inherited count need it": func(w *world) {
 			obj := statefulSet(claimTemplate, scaled(2), deletesWhenScaled)
 			w.untilReady(obj)

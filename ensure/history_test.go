@@ -320,9 +320,9 @@ func TestRepeatedEnvNames(t *testing.T) {
 	w.settled(deployment(env("A", "1", "B", "$(A)", "A", "2")))
 
 	w.createAs("old-operator", deployment(named("old"), env("A", "1", "A", "2")), w.owner)
-	w.ensure(deployment(named("old"), env("A", "1", "A", "2")), ensure.Updated)
-	w.equalsFreshCreate(deployment(named("old"), env("A", "2")))
-	w.settled(deployment(named("old"), env("A", "1", "A", "2")))
+	w.ensure(deployment(named("old"), env("A", "1", "A", "2"), image("web:2")), ensure.Updated)
+	w.equalsFreshCreate(deployment(named("old"), env("A", "2"), image("web:2")))
+	w.settled(deployment(named("old"), env("A", "1", "A", "2"), image("web:2")))
 }
 
 func TestDesiredObjectIsACopyOfTheLiveOne(t *testing.T) {

@@ -65,18 +65,22 @@ func TestForgedCopyGainsNothing(t *testing.T) {
 			must(w.t, w.as("configmaps", "create").Create(w.ctx, with(w.oldHolder(configMap(), db, true), data("handover.json", "{"))))
 			w.ensure(db, ensure.Created)
 		},
+		"one with words of its own": forges(configMap(), deployment(on(func(d *appsv1.Deployment) {
+			d.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: "a", Operator: "Call us"}}
+		})), web, recreate),
 		"a StatefulSet that someone has deleted over its pods": func(w *world) {
-			obj := database(scaled(2))
-			w.start(obj)
-			check, old := w.keepsPodsAndClaims(), w.live(obj)
+			obj := database(replicas(nil), deletesWhenScaled)
+			w.start(with(obj, scaled(2), privileged))
+			claims, old := w.claimUIDs(), w.live(obj)
 			must(w.t, w.admin.Delete(w.ctx, old, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
 			w.awaitGone(obj)
 			w.sync(obj)
-			forged := with(old, privileged, scaled(0), whenDeleted("Delete"), deletesWhenScaled)
+			forged := with(old, scaled(0), whenDeleted("Delete"))
+			forged.GetManagedFields()[0].Manager = "another"
 			must(w.t, w.as("configmaps", "create").Create(w.ctx, w.oldHolder(configMap(), forged, true)))
 			w.untilReady(obj)
-			w.equalsFreshCreate(obj)
-			check()
+			w.equalsFreshCreate(with(obj, scaled(2)))
+			equal(w.t, "claims", claims, w.claimUIDs())
 		},
 		"a custom resource's copy that is changed halfway": func(w *world) {
 			opts := []ensure.Option{recreate, ensure.Ignore("spec.color")}

@@ -52,7 +52,7 @@ func TestMigrationOfFieldsThatAreSetOnCreate(t *testing.T) {
 		"an ignored count":        {old: deployment(scaled(1)), desired: deployment(), opts: opts{ensure.Ignore("spec.replicas"), takeOver}},
 		"a Job's template":        {old: job(), desired: job(image("web:2")), immutable: "spec.template"},
 		"a whole object":          {old: job(), desired: job(image("web:2")), opts: opts{ensure.CreateOnly()}},
-		"a repeated env var":      {old: deployment(env("A", "1", "A", "2")), desired: deployment(env("A", "1", "A", "2")), changes: true, restarts: true},
+		"a repeated env var":      {old: deployment(env("A", "1", "A", "2")), desired: deployment(env("A", "1", "A", "2"))},
 
 		"an old checksum":             {old: deployment(ownChecksum), desired: deployment()},
 		"an old checksum, taken over": {old: deployment(ownChecksum), desired: deployment(), opts: opts{takeOver}, changes: true, restarts: true},

@@ -249,7 +249,7 @@ Objects: 8. Changing content: 6. Restarting pods: 2. Failing: 0. With leftovers:
 			calls: calls{ensures(statefulSet(claimTemplate, claimSize("2Gi"))), ensures(service()), ensures(configMap(label("a", "hunter2!")))},
 			want: `Failed ConfigMap shop/web: the server answers Invalid for metadata.labels; see the call's error for its words
 Failed Service shop/web: exists and was not made by this set; use ensure.Adopt to take it, or choose another name
-Failed StatefulSet shop/web: spec.volumeClaimTemplates is immutable; use ensure.GrowClaims to grow its volumes, as ensure.Recreate gives the size only to new claims
+Failed StatefulSet shop/web: spec.volumeClaimTemplates is immutable; use ensure.GrowClaims to change its claims, as ensure.Recreate gives the change only to new ones
   cannot update spec.volumeClaimTemplates[name=data].spec.resources.requests.storage
 The reconcile ends in an error, so a later one may write or prune more.
 Objects: 3. Changing content: 0. Restarting pods: 0. Failing: 3. With leftovers: 0.`,

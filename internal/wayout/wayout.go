@@ -50,7 +50,8 @@ func UserMessage(err error, reword func(error) string) string {
 			continue
 		}
 		if before, after, found := strings.Cut(rest, branch.Error()); found {
-			message.WriteString(before + UserMessage(branch, reword))
+			message.WriteString(before)
+			message.WriteString(UserMessage(branch, reword))
 			rest = after
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
 // computeDigest returns the content part of the digest.
@@ -65,6 +66,9 @@ func (i *Intent) hasBareDigest() bool {
 	return i.Stored.Content == i.Digest && i.Stored.Location == ""
 }
 
+// serversOwnGroups are built in, although k8s.io/api lacks them.
+var serversOwnGroups = []string{kube.CRDKind.Group, "apiregistration.k8s.io"}
+
 // readDigest sets Stored and LeavesAnnotation. The operator of a custom resource may copy its annotations
 // to its pods. So there the annotation is never changed: it leaves our entry, and proves nothing from then on.
 func (i *Intent) readDigest() {
@@ -74,7 +78,7 @@ func (i *Intent) readDigest() {
 	}
 	entries := live.GetManagedFields()
 	ours := marks.OurEntry(entries, manager)
-	isCustom := !i.IsBuiltIn() && !strings.HasSuffix(i.request.GVK.Group, ".k8s.io") && live.GetUID() != "" // a fake client has no entries
+	isCustom := !i.IsBuiltIn() && !slices.Contains(serversOwnGroups, i.request.GVK.Group) && live.GetUID() != "" // a fake client has no entries
 	if (isCustom || i.LeavesAnnotation) && ours >= 0 && !marks.OwnsDigest(&entries[ours]) {
 		// A patch of the content leaves the field in our entry as it was.
 		if !slices.ContainsFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return marks.IsInterimOf(manager, e) }) {

@@ -47,10 +47,12 @@ func WayOut(err error) (user, author string) {
 // An apply and a strict patch each have their words for it.
 var unknownField = regexp.MustCompile(`(\S+): field not declared in schema|unknown field \\?"([^"\\]*)\\?"`)
 
+var malformed = regexp.MustCompile("failed to create typed patch object|illegal base64 data")
+
 // IsMalformed reports whether the desired object has an unknown field, a value of the
 // wrong type or a repeated list key. The server answers 500, although no retry can help.
 func IsMalformed(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "failed to create typed patch object") || unknownField.MatchString(err.Error()))
+	return err != nil && (malformed.MatchString(err.Error()) || unknownField.MatchString(err.Error()))
 }
 
 // StatusOf returns the server's answer in err, or the zero value.

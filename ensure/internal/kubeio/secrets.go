@@ -18,7 +18,7 @@ import (
 
 // harmless matches what a message can say about who has refused a request, and over which field.
 var harmless = regexp.MustCompile(`^admission webhook "[\w.-]+" denied the request|failed calling webhook "[\w.-]+"|` +
-	`[pP]olicy '[\w.-]+'( with binding '[\w.-]+')? denied request|^etcdserver: [a-z ]+|message larger than max|` +
+	`[pP]olicy '[\w.-]+'( with binding '[\w.-]+')? denied request|^etcdserver: [a-z ]+|message larger than max|illegal base64 data|` +
 	`failed to create typed patch object|\.[\w.]+: field not declared in schema|unknown field \\?"[\w.]+\\?"`)
 
 // withoutValues returns the error of a write to the target. For a Secret, that is one with the same code and reason.

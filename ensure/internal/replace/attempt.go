@@ -23,10 +23,16 @@ import (
 	"cmp"
 	"context"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/saved"
+	"github.com/workloadkit/workloadkit/ensure/internal/statefulset"
 )
 
 // A Replacer is what one call may do about immutable fields.
@@ -89,9 +95,40 @@ func (a *Attempt) Write(ctx context.Context, desired converge.Desired) (converge
 		}
 		inherited.IsMarked, inherited.Settle = a.found.IsMarked, a.settle
 	}
+	if inherited.From == nil {
+		var err error
+		if inherited.From, err = a.countOrphans(ctx, desired); err != nil {
+			return converge.Outcome{}, err
+		}
+	}
 	out, err := a.Create(ctx, desired, inherited)
 	if err == nil {
 		a.forgetObject()
 	}
 	return out, err
+}
+
+// countOrphans returns what a new StatefulSet without a replica count inherits if it will adopt running pods, or nil.
+// With the default of one it would delete them and, under whenScaled: Delete, their claims. No saved copy need be there, or be readable.
+func (a *Attempt) countOrphans(ctx context.Context, desired converge.Desired) (client.Object, error) {
+	if !a.hasClaimTemplates() {
+		return nil, nil
+	}
+	set, err := statefulset.Of(desired.Object)
+	if err != nil || set.Spec.Replicas != nil && !desired.Ignores("spec", "replicas") {
+		return nil, err
+	}
+	last, replicas, err := statefulset.LastPod(ctx, &a.Reader, set, func(pod *corev1.Pod) bool {
+		return metav1.GetControllerOfNoCopy(pod) == nil && pod.DeletionTimestamp == nil
+	})
+	policy := ptr.Deref(set.Spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
+	if kubeio.CannotRead(err) && policy.WhenScaled != appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+		return nil, nil
+	}
+	if last == nil {
+		return nil, err
+	}
+	set = set.DeepCopy()
+	set.Spec.Replicas = &replicas
+	return set, nil
 }

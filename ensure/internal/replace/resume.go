@@ -85,7 +85,7 @@ func (a *Attempt) findCopy(ctx context.Context) (*saved.Copy, error) {
 	found, err := a.Slot.Read(ctx)
 	// An API server that has just started can refuse any request. Only where
 	// the right is optional is a refusal taken to show that nothing was saved.
-	needsRight := a.mayReplace() && a.HasGeneratedKeys || a.MakesCopies
+	needsRight := a.mayReplace() && (a.HasGeneratedKeys || a.hasClaimTemplates()) || a.MakesCopies
 	if errors.Is(err, kubeio.ErrOnlyCached) || kubeio.CannotRead(err) && !needsRight {
 		return nil, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -62,9 +63,9 @@ func (s Slot) readOld(ctx context.Context) (*Copy, error) {
 func (s Slot) bearOut(ctx context.Context, claimed client.Object) (*unstructured.Unstructured, error) {
 	var spec map[string]any
 	var err error
-	switch old := kubeio.Typed(claimed).(type) {
+	switch kubeio.Typed(claimed).(type) {
 	case *appsv1.Deployment:
-		spec, err = s.specOfDeployment(ctx, old)
+		spec, err = s.specOfDeployment(ctx)
 	case *appsv1.StatefulSet:
 		spec, err = s.specOfStatefulSet(ctx)
 	}
@@ -98,8 +99,8 @@ func (s Slot) bearOut(ctx context.Context, claimed client.Object) (*unstructured
 }
 
 // specOfDeployment returns the replica count that the pods show, or nil.
-func (s Slot) specOfDeployment(ctx context.Context, claimed *appsv1.Deployment) (map[string]any, error) {
-	pods, err := statefulset.SelectedPods(ctx, &s.call.Reader, claimed.Spec.Selector)
+func (s Slot) specOfDeployment(ctx context.Context) (map[string]any, error) {
+	pods, err := statefulset.SelectedPods(ctx, &s.call.Reader, nil)
 	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
 		controller := metav1.GetControllerOfNoCopy(&pod)
 		return controller == nil || controller.Name != s.call.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
@@ -110,24 +111,22 @@ func (s Slot) specOfDeployment(ctx context.Context, claimed *appsv1.Deployment) 
 	return map[string]any{"replicas": int64(len(pods))}, nil
 }
 
-// specOfStatefulSet returns the replica count that the pods show and, if its revision is there, the last one's template. It returns nil without pods.
+// specOfStatefulSet returns the replica count and, if its revision is there, the last pod's template. It
+// returns nil unless pods show a replacement, for which they are given a reference to the owner.
 func (s Slot) specOfStatefulSet(ctx context.Context) (map[string]any, error) {
 	desired, err := statefulset.Of(s.call.Child.Given)
 	if err != nil {
 		return nil, err
 	}
-	pods, err := statefulset.SelectedPods(ctx, &s.call.Reader, desired.Spec.Selector)
-	first, _ := statefulset.Ordinals(desired)
-	end, revision := first, ""
-	for _, pod := range pods {
-		if ordinal, isMember := statefulset.OrdinalIn(pod.Name, s.call.Name); isMember && ordinal >= end {
-			end, revision = ordinal+1, pod.Labels[appsv1.StatefulSetRevisionLabel]
-		}
-	}
-	if revision == "" {
+	last, replicas, err := statefulset.LastPod(ctx, &s.call.Reader, desired, func(pod *corev1.Pod) bool { return kubeio.HasOwner(pod, s.call.Set.Owner.UID()) })
+	if last == nil {
 		return nil, err
 	}
-	spec := map[string]any{"replicas": int64(end - first)}
+	spec := map[string]any{"replicas": int64(replicas)}
+	revision := last.Labels[appsv1.StatefulSetRevisionLabel]
+	if !strings.HasPrefix(revision, s.call.Name+"-") {
+		return spec, nil
+	}
 	live, err := s.call.Reader.Beside(ctx, s.call.Beside(kubeio.ControllerRevision, revision))
 	if whole, _ := live.Whole(); whole != nil {
 		if template, found, _ := unstructured.NestedMap(whole.Object, "data", "spec", "template"); found {

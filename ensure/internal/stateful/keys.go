@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -237,7 +238,9 @@ func (f *filling) withoutValues(err error) error {
 	slices.SortFunc(values, func(a, b []byte) int { return len(b) - len(a) }) // a URL before the password in it
 	for _, value := range values {
 		text := strings.TrimSpace(string(value))
-		for _, form := range []string{text, strings.Trim(strconv.Quote(text), `"`), url.QueryEscape(text), base64.StdEncoding.EncodeToString(value)} {
+		for _, form := range []string{
+			text, strings.Trim(strconv.Quote(text), `"`), url.QueryEscape(text), base64.StdEncoding.EncodeToString(value), hex.EncodeToString(value), fmt.Sprint(value),
+		} {
 			if len(text) >= minStruck {
 				message = strings.ReplaceAll(message, form, "<redacted>")
 			}

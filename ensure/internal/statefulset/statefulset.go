@@ -70,3 +70,15 @@ func Pods(ctx context.Context, r *kubeio.Reader, set *appsv1.StatefulSet) ([]cor
 	pods, err := SelectedPods(ctx, r, set.Spec.Selector)
 	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, set) }), err
 }
+
+// LastPod returns the chosen pod with the highest ordinal among those that set would have, and the replica count that includes it. It returns nil if there is none.
+func LastPod(ctx context.Context, r *kubeio.Reader, set *appsv1.StatefulSet, isChosen func(*corev1.Pod) bool) (last *corev1.Pod, replicas int32, _ error) {
+	pods, err := SelectedPods(ctx, r, set.Spec.Selector)
+	first, _ := Ordinals(set)
+	for i := range pods {
+		if ordinal, isMember := OrdinalIn(pods[i].Name, set.Name); isMember && ordinal-first >= int(replicas) && isChosen(&pods[i]) {
+			last, replicas = &pods[i], int32(ordinal-first+1)
+		}
+	}
+	return last, replicas, err
+}

@@ -45,6 +45,7 @@ type customSpec struct {
 	Raw     runtime.RawExtension `json:"raw,omitempty"`
 	Next    *customSpec          `json:"next,omitempty"`
 	Bytes   []byte               `json:"bytes"`
+	Message json.RawMessage      `json:"message,omitempty"`
 	Skipped string               `json:"-"`
 }
 
@@ -73,6 +74,7 @@ func TestOf(t *testing.T) {
 			`{"spec":{"overhead":{"cpu":"1","memory":"0"}}}`},
 		{"a zero targetPort goes", &corev1.Service{Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}}}, `{"spec":{"ports":[{"port":80}]}}`},
 		{"a custom resource keeps its spec", &custom{}, `{"spec":{}}`},
+		{"an empty raw message goes", &custom{Spec: customSpec{Message: json.RawMessage{}}}, `{"spec":{}}`},
 		{"and its required zeros", &custom{Spec: required}, `{"spec":{"required":{"on":false}}}`},
 		{"JSON tags and marshalers hold", &custom{Spec: customSpec{
 			Common: &Common{Zone: "a"}, Ratio: 0.5, Big: 7, Raw: runtime.RawExtension{Raw: []byte(`{"a": [1]}`)}, Skipped: "x",

@@ -73,7 +73,7 @@ func (c Child) Ownership(live client.Object) Ownership {
 		return Foreign
 	case !isLabelled && !c.hasOurEntry(live):
 		return Adoptable
-	case !namesOwner && !c.hasOurEntry(live) && !kubeio.HasAnnotation(live, marks.DigestAnnotation):
+	case !namesOwner && !c.hasOurEntry(live) && !kubeio.HasAnnotation(live, marks.DigestAnnotation) && !kubeio.HasAnnotation(live, marks.HandoverAnnotation):
 		return Adoptable // anyone can put a label on, and some objects inherit theirs
 	case c.HasReference(live):
 		return Ours

@@ -82,6 +82,9 @@ func (a *Attempt) findCopy(ctx context.Context) (*saved.Copy, error) {
 	if a.Namespace == "" || !a.mayReplace() && !a.HasGeneratedKeys && !a.hasClaimTemplates() {
 		return nil, nil
 	}
+	if _, err := a.Live.Fresh(); err != nil && a.HasGeneratedKeys { // which would start over for that anyway
+		return nil, err
+	}
 	found, err := a.Slot.Read(ctx)
 	// An API server that has just started can refuse any request. Only where
 	// the right is optional is a refusal taken to show that nothing was saved.

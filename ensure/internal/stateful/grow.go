@@ -55,13 +55,17 @@ func (s growClaims) ensure(ctx context.Context, a *replace.Attempt, desired conv
 	return out, err
 }
 
-// progressOf changes with the generation and, until the sizes are recorded, with each pod that brings a claim into use.
+// progressOf changes with the generation and, until the sizes are recorded, when all pods have brought their claims into use.
 func progressOf(live client.Object) tree.Hash {
 	progress := kubeio.HashUID(live).Number(uint64(live.GetGeneration()))
 	if set, err := statefulset.Of(live); err == nil && set.Annotations[marks.ClaimSizesAnnotation] != recordOf(set) {
-		return progress.Number(uint64(set.Status.Replicas))
+		return progress.Flag(hasAllPods(set))
 	}
 	return progress
+}
+
+func hasAllPods(set *appsv1.StatefulSet) bool {
+	return set.Status.ReadyReplicas >= ptr.Deref(set.Spec.Replicas, 1)
 }
 
 func recordOf(set *appsv1.StatefulSet) string {
@@ -87,13 +91,12 @@ func (s growClaims) complete(ctx context.Context, a *replace.Attempt, desired *c
 	}
 	record := recordOf(set)
 	areGrown, checked := set.Annotations[marks.ClaimSizesAnnotation] == record, s.claimsChecked.Get(a.Identity)
-	hasAllPods := set.Status.Replicas >= ptr.Deref(set.Spec.Replicas, 1)
 	var volumes []volume
 	if isFirstSight := checked == 0 && areGrown; !isFirstSight && checked != progressOf(live) {
 		if volumes, err = listVolumes(ctx, a, set, templatesOf(set)); err != nil {
 			return nil, false, err
 		}
-		areGrown = (areGrown || hasAllPods) && !slices.ContainsFunc(volumes, func(v volume) bool {
+		areGrown = (areGrown || hasAllPods(set)) && !slices.ContainsFunc(volumes, func(v volume) bool {
 			_, isModified := v.waitForAttributes()
 			return !v.isGrown() || isModified
 		})

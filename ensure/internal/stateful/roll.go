@@ -10,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
@@ -31,19 +32,25 @@ const (
 // staysUpFor is how long a container that has been restarted must run before its pod counts as ready. One that crashes is ready in between.
 const staysUpFor = time.Minute
 
-// Roll is the step that restarts the outdated pods of an OnDelete StatefulSet, one at a time.
-//
-// Two processes may each see that all pods are ready, and choose different ones. So each announces its
-// choice on the StatefulSet, pinned to the version that it had read before the pods.
+// Roll is the option of that name.
 type Roll struct {
 	// Next may be nil.
 	Next func(ctx context.Context, outdated []corev1.Pod) (*corev1.Pod, error)
 }
 
+// roll is the step that restarts the outdated pods of an OnDelete StatefulSet, one at a time.
+//
+// Two processes may each see that all pods are ready, and choose different ones. So each announces its
+// choice on the StatefulSet, pinned to the version that it had read before the pods.
+type roll struct {
+	Roll
+	*Memory
+}
+
 var errNotOnDelete = wayout.ForAuthor(errors.New("its controller restarts its pods itself, as its strategy is not OnDelete"),
 	"set spec.updateStrategy.type to OnDelete, or drop ensure.Roll")
 
-func (s *Roll) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
+func (s roll) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
 	if wanted, err := statefulset.Of(desired.Object); err != nil || !isOnDelete(wanted) {
 		return converge.Outcome{}, cmp.Or(err, errNotOnDelete)
 	}
@@ -78,9 +85,13 @@ func isOnDelete(set *appsv1.StatefulSet) bool {
 }
 
 // restartOne evicts a pod if one is due. Its error may be a [*readiness.NotReadyError].
-func (s *Roll) restartOne(ctx context.Context, a *replace.Attempt, set *appsv1.StatefulSet) error {
-	if _, err := a.Live.Fresh(); err != nil && set.Status.AvailableReplicas == set.Status.Replicas {
+func (s roll) restartOne(ctx context.Context, a *replace.Attempt, set *appsv1.StatefulSet) error {
+	switch _, err := a.Live.Fresh(); {
+	case err == nil:
+	case set.Status.AvailableReplicas >= ptr.Deref(set.Spec.Replicas, 1):
 		return err // at once, as a pod is likely to be due
+	case s.isAdvancing(a, set):
+		return nil
 	}
 	pods, err := statefulset.Pods(ctx, &a.Reader, set)
 	if err != nil {
@@ -116,7 +127,7 @@ func (s *Roll) restartOne(ctx context.Context, a *replace.Attempt, set *appsv1.S
 }
 
 // choose returns nil if no pod is to go now. A dry run does not ask Next, which may hand the leadership over.
-func (s *Roll) choose(ctx context.Context, a *replace.Attempt, outdated []corev1.Pod) (*corev1.Pod, error) {
+func (s roll) choose(ctx context.Context, a *replace.Attempt, outdated []corev1.Pod) (*corev1.Pod, error) {
 	if s.Next == nil {
 		return &outdated[0], nil
 	}

@@ -36,6 +36,7 @@ func (c chain) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 type Memory struct {
 	// claimsChecked has the generation of each StatefulSet whose claims need no more listing.
 	claimsChecked kubeio.Memory[tree.Hash]
+	rollouts      kubeio.Memory[rollout]
 	runs          kubeio.Memory[knownRuns]
 }
 
@@ -82,9 +83,9 @@ func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired conve
 	o.Replacer.Slot = pruner.Memory.Copies.Slot(call)
 	steps := append(make(chain, 0, 5), admit{pruner}, deferRollout{o.DeferRollout})
 	if o.Roll != nil {
-		steps = append(steps, o.Roll)
+		steps = append(steps, roll{*o.Roll, memory})
 	} else if o.ReplaceStuckPods {
-		steps = append(steps, replaceStuckPods{})
+		steps = append(steps, replaceStuckPods{memory})
 	}
 	switch {
 	case o.Once != nil:

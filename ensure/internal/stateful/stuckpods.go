@@ -11,9 +11,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/remove"
 	"github.com/workloadkit/workloadkit/ensure/internal/replace"
 	"github.com/workloadkit/workloadkit/ensure/internal/statefulset"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -21,15 +23,15 @@ import (
 const startupAllowance = 10 * time.Minute
 
 // replaceStuckPods is the step that deletes the pod which blocks the rollout of a StatefulSet that is as desired.
-type replaceStuckPods struct{}
+type replaceStuckPods struct{ *Memory }
 
-func (replaceStuckPods) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
+func (s replaceStuckPods) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
 	out, err := rest.ensure(ctx, a, desired)
 	if err != nil || a.HasWritten() || a.Set.IsPaused {
 		return out, err
 	}
 	set, err := statefulset.Of(a.Live.Object)
-	if err != nil || !mayBeBlocked(set) {
+	if err != nil || !mayBeBlocked(set) || s.isAdvancing(a, set) {
 		return out, err
 	}
 	pods, err := statefulset.Pods(ctx, &a.Reader, set)
@@ -37,10 +39,37 @@ func (replaceStuckPods) ensure(ctx context.Context, a *replace.Attempt, desired 
 	if err != nil || stuck == nil {
 		return out, err
 	}
+	s.rollouts.Set(a.Identity, rollout{})
 	if err := remove.StuckPod(ctx, a.Attempt, stuck); err != nil {
 		return out, fmt.Errorf("deleting its stuck pod %s: %w", stuck.Name, err)
 	}
 	return out, nil
+}
+
+// standsStillAfter is less than the first requeue of a set that is not ready.
+const standsStillAfter = 3 * time.Second
+
+// A rollout is the last version of a StatefulSet that was seen with an unready pod, and since when.
+type rollout struct {
+	generation tree.Hash
+	version    string
+	since      time.Time
+}
+
+// isAdvancing reports whether the status has just changed, so that the pods need no look. A generation's first always gets one.
+func (m *Memory) isAdvancing(a *replace.Attempt, set *appsv1.StatefulSet) (isAdvancing bool) {
+	if !a.Writer.Stores() || kubeio.IsFake(set) {
+		return false
+	}
+	now := rollout{kubeio.HashUID(set).Number(uint64(set.Generation)), set.ResourceVersion, time.Now()}
+	m.rollouts.Update(a.Identity, func(last rollout) rollout {
+		if last.generation == now.generation && last.version == now.version {
+			now = last
+		}
+		isAdvancing = last.generation == now.generation && time.Since(now.since) < standsStillAfter
+		return now
+	})
+	return isAdvancing
 }
 
 // mayBeBlocked goes by the status, so that a healthy StatefulSet costs no request.

@@ -25,7 +25,7 @@ func TestASmallRun(t *testing.T) {
 		t.Skip(err)
 	}
 	const owners = 3
-	results, err := compare(t.Context(), settings{owners: owners, rounds: 1, unrelated: 1}, operators.All)
+	results, err := compare(t.Context(), settings{owners: owners, rounds: 1, unrelated: 1, rolling: 2}, operators.All)
 	cluster.Must(t, err)
 
 	// On a busy machine a reconcile may straddle two readings, so only silence is asked for exactly.

@@ -22,10 +22,10 @@ import (
 
 // settings are the size of a run.
 type settings struct {
-	owners, rounds, unrelated int
-	restFor                   time.Duration
-	profiles                  string
-	pauses                    bool
+	owners, rounds, unrelated, rolling int
+	restFor                            time.Duration
+	profiles                           string
+	pauses                             bool
 }
 
 func main() {
@@ -34,8 +34,9 @@ func main() {
 	flag.IntVar(&s.owners, "owners", 1000, "Apps for each operator")
 	flag.IntVar(&s.rounds, "rounds", 5, "how often each operator is measured; the median is reported")
 	flag.IntVar(&s.unrelated, "unrelated", 500, "Secrets of 100 kB that no App uses, for the last restart")
+	flag.IntVar(&s.rolling, "rolling", 200, "Apps that get a pod and then a new image, at 20 requests a second")
 	flag.DurationVar(&s.restFor, "rest", 6*time.Second, "how long to repeat the resync in each round")
-	flag.StringVar(&s.profiles, "profiles", "", "write CPU profiles of the resyncs to this directory, which slows them")
+	flag.StringVar(&s.profiles, "profiles", "", "write CPU and heap profiles of the resyncs to this directory, which slows them")
 	flag.BoolVar(&s.pauses, "pause", false, "wait for Enter between creating the children and measuring, which needs an idle machine")
 	only := flag.String("only", "", "leave out the peers that lack this in their names")
 	chart := flag.String("chart", "", "write the chart, as SVG, to this file")
@@ -52,7 +53,7 @@ func main() {
 }
 
 func run(ctx context.Context, s settings, only, chart string) error {
-	if s.rounds < 1 || s.owners <= s.rounds || s.unrelated < 0 {
+	if s.rounds < 1 || s.owners <= s.rounds || s.unrelated < 0 || s.rolling < 0 {
 		return fmt.Errorf("-rounds is %d, -owners %d and -unrelated %d; want at least one round, more owners than rounds, and nothing negative",
 			s.rounds, s.owners, s.unrelated)
 	}

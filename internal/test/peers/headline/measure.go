@@ -1,12 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
 	"github.com/workloadkit/workloadkit/internal/test/peers/operators"
 )
 
@@ -16,15 +21,17 @@ const (
 	afterRestart = "After a restart"
 	afterSecret  = "One Secret changes"
 	amongOthers  = "A restart among unrelated Secrets"
+	newImage     = "A new image for many Apps"
 )
 
-var situations = []string{atRest, afterRestart, afterSecret, amongOthers}
+var situations = []string{atRest, afterRestart, afterSecret, amongOthers, newImage}
 
 // A cost is what an operator has used in one situation.
 type cost struct {
 	requests       [purposes]float64
 	cpu            float64 // milliseconds
 	received, heap float64 // bytes
+	seconds        float64 // until all Apps are ready
 }
 
 // costBetween is the mean, if the situation was repeated between the readings.
@@ -81,6 +88,10 @@ func compare(ctx context.Context, s settings, all []operators.Operator) ([]resul
 			results[i].repairsDrift, err = site.checkBehaviour(ctx, p)
 			return err
 		})
+		if err == nil {
+			progress("Rolling a new image out with %s", site.operator.Name)
+			err = site.measureNewImage(ctx, results[i].costs)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -115,4 +126,37 @@ func (s *site) measureSecret(ctx context.Context, p *process, app string, costs 
 	after, err := p.ask(command{Heap: true})
 	costs[afterSecret] = append(costs[afterSecret], costBetween(before, after, 1))
 	return errors.Join(settleErr, err)
+}
+
+// limitedQPS is client-go's traditional limit for a controller. Here all of an operator's requests share it.
+const limitedQPS = 20
+
+// measureNewImage gives Apps a pod each. It counts from their new image until all are ready again.
+func (s *site) measureNewImage(ctx context.Context, costs map[string][]cost) error {
+	change := func(spec string) error {
+		patch := client.RawPatch(types.MergePatchType, []byte(`{"spec": `+spec+`}`))
+		err := inParallel(min(s.rolling, s.owners), func(i int) error { return s.client.Patch(ctx, &v1.App{ObjectMeta: named(appName(i))}, patch) })
+		if err == nil {
+			err = await(ctx, time.Second, func() error { return s.checkAllReady(ctx) })
+		}
+		return err
+	}
+	if err := s.withOperator(func(*process) error { return change(`{"replicas": 1}`) }); err != nil {
+		return err
+	}
+	return s.withOperator(func(p *process) error {
+		settleErr := p.settle(ctx, s.owners)
+		before, err := p.ask(command{QPS: limitedQPS})
+		began := time.Now()
+		if err := cmp.Or(settleErr, err, change(`{"image": "web:next"}`)); err != nil {
+			return err
+		}
+		took := time.Since(began)
+		settleErr = p.settle(ctx, before.Reconciles)
+		after, err := p.ask(command{Heap: true})
+		used := costBetween(before, after, 1)
+		used.seconds = took.Seconds()
+		costs[newImage] = append(costs[newImage], used)
+		return errors.Join(settleErr, err)
+	})
 }

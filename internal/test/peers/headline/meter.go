@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
@@ -65,6 +66,7 @@ type reading struct {
 type meter struct {
 	requests [purposes]atomic.Int64
 	received atomic.Int64
+	limiter  atomic.Pointer[flowcontrol.RateLimiter]
 }
 
 // newMeter makes config count.
@@ -127,6 +129,11 @@ type countedTransport struct {
 }
 
 func (t countedTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if limiter := t.meter.limiter.Load(); limiter != nil {
+		if err := (*limiter).Wait(r.Context()); err != nil {
+			return nil, err
+		}
+	}
 	t.meter.requests[purposeOf(r)].Add(1)
 	return t.next.RoundTrip(r)
 }

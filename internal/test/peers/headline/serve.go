@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -38,6 +40,7 @@ type command struct {
 	Heap        bool   // collect garbage, after the CPU time has been read
 	ProfileTo   string // a file
 	StopProfile bool
+	QPS         int // limits all requests from now on
 }
 
 // serveIfAsked does not return in a process that was started to be an operator.
@@ -94,6 +97,8 @@ func answer(meter *meter, apps *appInformer) error {
 		switch {
 		case c.Resync:
 			apps.resync()
+		case c.QPS > 0:
+			meter.limiter.Store(new(flowcontrol.NewTokenBucketRateLimiter(float32(c.QPS), c.QPS)))
 		case c.StopProfile:
 			pprof.StopCPUProfile()
 		case c.ProfileTo != "":
@@ -101,7 +106,7 @@ func answer(meter *meter, apps *appInformer) error {
 			if err != nil {
 				return err
 			}
-			if err := pprof.StartCPUProfile(file); err != nil {
+			if err := errors.Join(writeHeapProfile(c.ProfileTo+".heap"), pprof.StartCPUProfile(file)); err != nil {
 				return err
 			}
 		}
@@ -150,4 +155,9 @@ func (a *appInformer) resync() {
 			handler.OnUpdate(app, app)
 		}
 	}
+}
+
+func writeHeapProfile(name string) error {
+	var profile bytes.Buffer
+	return errors.Join(pprof.WriteHeapProfile(&profile), os.WriteFile(name, profile.Bytes(), 0o644))
 }

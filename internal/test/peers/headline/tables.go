@@ -65,6 +65,9 @@ func printTables(out io.Writer, results []result) {
 		t.medians(situation, "requests", "%.0f", requests)
 		t.medians(situation, "CPU, ms", "%.0f", cpu)
 		t.medians(situation, "heap, MB", "%.1f", heap)
+		if situation == newImage {
+			t.medians(situation, "until ready, s", "%.0f", func(c cost) float64 { return c.seconds })
+		}
 		if situation != afterSecret {
 			t.medians(situation, "received, MB", "%.1f", received)
 		}

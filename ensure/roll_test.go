@@ -238,6 +238,20 @@ func TestRollNeverTakesASecondMemberDown(t *testing.T) {
 	})
 }
 
+// From the second change on, the status cannot tell an outdated pod from one that is terminating.
+func TestRestartingByHandWhenReady(t *testing.T) {
+	t.Parallel()
+	q := newQuorum(newWorld(t))
+	q.change(image("web:2"))
+	q.rolls(ensure.Roll(nil), "2 2 2")
+	q.change(image("web:3"))
+	for ordinal := range 3 {
+		q.untilReady(q.obj)
+		must(t, q.admin.Delete(q.ctx, q.here(podOf(q.obj, ordinal))))
+	}
+	q.rolls(nil, "3 3 3")
+}
+
 func TestLive(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -39,7 +40,7 @@ type sameSpec struct {
 }
 
 // Member judges the outcome of a call, which has an Object. readyWhen may be nil.
-func (j *Judge) Member(call *converge.Call, out converge.Outcome, readyWhen func(client.Object) readiness.Status) *Member {
+func (j *Judge) Member(ctx context.Context, call *converge.Call, out converge.Outcome, readyWhen func(client.Object) readiness.Status) *Member {
 	m := &Member{isJudged: true, isHeldBack: out.IsHeldBack}
 	if out.Status != nil {
 		m.status, m.isUnfinished = withWaits(*out.Status, out.Waits), !out.Status.Ready()
@@ -50,6 +51,13 @@ func (j *Judge) Member(call *converge.Call, out converge.Outcome, readyWhen func
 	if isResize(own) && hasSizeOf(obj, call.Child.Given) {
 		own = *converge.Ready("is bound") // someone else has asked for more
 	}
+	isLookedAt := len(out.Waits) == 0 && mayHideTerminatingPod(obj, own)
+	if isLookedAt {
+		var err error
+		if own, err = readiness.Explain(ctx, j.pastCache(j.Cluster.Uncached(), obj), obj); err != nil {
+			log.FromContext(ctx).Error(err, "Cannot tell whether a pod is terminating", "object", call.String())
+		}
+	}
 	m.status = own
 	if readyWhen != nil {
 		m.status = readyWhen(obj)
@@ -57,11 +65,21 @@ func (j *Judge) Member(call *converge.Call, out converge.Outcome, readyWhen func
 			m.status.Message = strings.TrimSuffix(call.String()+": "+m.status.Message, ": ")
 		}
 	}
-	if j.Explains && call.Writer.Stores() && j.mayExplain(obj, own, m.status) {
+	if j.Explains && !isLookedAt && call.Writer.Stores() && j.mayExplain(obj, own, m.status) {
 		m.explain = obj.DeepCopyObject().(client.Object)
 	}
 	m.status = withWaits(m.status, out.Waits)
 	return m
+}
+
+// mayHideTerminatingPod reports whether only its pods can show that an OnDelete StatefulSet is ready. They are listed
+// in each call, as a caller that restarts them by hand goes by the result, and the status stays the same when one is deleted.
+func mayHideTerminatingPod(obj client.Object, own readiness.Status) bool {
+	if own.Reason != readiness.ReasonRollingOut || obj.GetObjectKind().GroupVersionKind() != kubeio.StatefulSet {
+		return false
+	}
+	set, err := kubeio.As[*appsv1.StatefulSet](obj)
+	return err == nil && set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType && set.Status.AvailableReplicas == ptr.Deref(set.Spec.Replicas, 1)
 }
 
 // withGenerationOfSpec returns the object to judge. A change of a Deployment's annotations raises its generation,

@@ -1,5 +1,5 @@
 // Command bench measures workloadkit and its peers in one run, on the local
-// control plane, and prints the tables of single calls in docs/performance.md.
+// control plane, and prints the tables of single calls in docs/internals/performance.md.
 package main
 
 import (

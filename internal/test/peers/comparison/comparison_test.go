@@ -13,11 +13,11 @@ import (
 	"github.com/workloadkit/workloadkit/internal/test/peers/ways"
 )
 
-var update = flag.Bool("update", false, "rewrite the tables in docs/comparison.md")
+var update = flag.Bool("update", false, "rewrite the tables in docs/internals/comparison.md")
 
 func TestMain(m *testing.M) { cluster.Main(m) }
 
-const page = "../../../../docs/comparison.md"
+const page = "../../../../docs/internals/comparison.md"
 
 var compared = []ways.Way{ways.Ours, ways.AssignSpec, ways.Hash, ways.TwoHashes, ways.Apply, ways.Flux, ways.OursTakingOver, ways.FluxTakingOver}
 

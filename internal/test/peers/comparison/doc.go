@@ -1,2 +1,2 @@
-// Package comparison runs the same situations through workloadkit and its peers. Its test keeps docs/comparison.md true.
+// Package comparison runs the same situations through workloadkit and its peers. Its test keeps docs/internals/comparison.md true.
 package comparison

@@ -17,7 +17,7 @@ import (
 	"github.com/workloadkit/workloadkit/internal/test/peers/ways"
 )
 
-// This file is the rule that docs/comparison.md states. It knows no way and no situation by name.
+// This file is the rule that docs/internals/comparison.md states. It knows no way and no situation by name.
 
 type verdict string
 

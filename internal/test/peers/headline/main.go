@@ -1,6 +1,6 @@
 // Command headline measures whole reconciles of the example operator and of its peers in
 // package operators. Each runs as a process of its own, on a control plane of its own. It
-// checks that they all work, and prints the first tables of docs/performance.md.
+// checks that they all work, and prints the first tables of docs/internals/performance.md.
 package main
 
 import (

@@ -74,7 +74,7 @@ func byKubectl(u *unstructured.Unstructured) verdict {
 }
 
 // TestDifferences pins every way in which a peer's answer differs from ours on the
-// recorded states. docs/readiness.md gives the reasons. With -v it prints the totals.
+// recorded states. docs/internals/readiness.md gives the reasons. With -v it prints the totals.
 func TestDifferences(t *testing.T) {
 	for _, tc := range []struct {
 		name  string

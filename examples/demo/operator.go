@@ -33,15 +33,19 @@ func startOperator(ctx context.Context, config *rest.Config) (*operator, error) 
 	if err != nil {
 		return nil, err
 	}
+	o.cache, o.stop = mgr.GetCache(), runManager(ctx, mgr)
+	return o, nil
+}
+
+// runManager runs a manager until stop is called.
+func runManager(ctx context.Context, mgr manager.Manager) (stop func() error) {
 	running, cancel := context.WithCancel(ctx)
 	stopped := make(chan error, 1)
 	go func() { stopped <- mgr.Start(running) }()
-	o.cache = mgr.GetCache()
-	o.stop = func() error {
+	return func() error {
 		cancel()
 		return <-stopped
 	}
-	return o, nil
 }
 
 type counter struct {

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,11 +21,14 @@ import (
 	v1 "github.com/workloadkit/workloadkit/examples/operator/api/v1"
 	"github.com/workloadkit/workloadkit/examples/operator/config"
 	"github.com/workloadkit/workloadkit/examples/operator/controller"
+	"github.com/workloadkit/workloadkit/examples/patterns/quorum"
+	"github.com/workloadkit/workloadkit/internal/test/fixture"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
 // stage is what the steps of the story act on, and observe through.
 type stage struct {
+	config   *rest.Config
 	client   client.Client     // an administrator's, without a cache
 	web      metav1.ObjectMeta // names the App, and its Secret, workload and Service
 	operator *operator
@@ -36,8 +40,16 @@ type stage struct {
 
 func newStage(ctx context.Context, cluster *rest.Config, namespace string, out *screen) (*stage, error) {
 	out.progress("installing the App resource and starting the operator")
-	c, err := client.New(cluster, client.Options{Scheme: controller.NewScheme()})
+	scheme := controller.NewScheme()
+	if err := errors.Join(apiextensionsv1.AddToScheme(scheme), quorum.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	c, err := client.New(cluster, client.Options{Scheme: scheme})
 	if err != nil {
+		return nil, err
+	}
+	// Long before its step, as the server delays the creation of an object whose kind is new.
+	if err := c.Create(ctx, fixture.CRD(quorum.GroupVersion.WithKind("Store"))); client.IgnoreAlreadyExists(err) != nil {
 		return nil, err
 	}
 	if err := config.Install(ctx, c, config.CRD); err != nil {
@@ -51,7 +63,7 @@ func newStage(ctx context.Context, cluster *rest.Config, namespace string, out *
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{client: c, out: out, version: version.Major + "." + version.Minor, patience: 90 * time.Second}
+	s := &stage{config: cluster, client: c, out: out, version: version.Major + "." + version.Minor, patience: 90 * time.Second}
 	s.web = metav1.ObjectMeta{Namespace: namespace, Name: "web"}
 	s.operator, err = startOperator(ctx, cluster)
 	return s, err

@@ -37,6 +37,7 @@ var story = []step{
 	{"Mistype the image, then fix it.", (*stage).mistype},
 	{"Switch to a DaemonSet.", (*stage).switchMode},
 	{"Grow the volumes of a StatefulSet from 1Gi to 2Gi, forgetting everything between reconciles.", (*stage).grow},
+	{"Upgrade a quorum database of three members, the leader last.", (*stage).roll},
 }
 
 func (s *stage) create(ctx context.Context) error {

@@ -31,6 +31,7 @@ func TestStory(t *testing.T) {
 		"claim data-db-0 has 1Gi of 2Gi",
 		"2 volumes have 2Gi",
 		"0 of 2 pods restarted",
+		"the restarts: store-2, store-0, store-1.",
 	} {
 		if !strings.Contains(output.String(), want) {
 			t.Errorf("the output lacks %q", want)

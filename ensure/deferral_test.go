@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/readiness"
 )
 
 func TestDeferRollout(t *testing.T) {
@@ -58,6 +59,35 @@ func TestDeferRollout(t *testing.T) {
 			w.restart()
 			w.converge(desired, opts...)
 			w.equalsFreshCreate(desired)
+		},
+		"a replacement that restarts the pods brings the rest along": func(w *world) {
+			for _, tc := range []struct {
+				obj  client.Object
+				next change
+			}{{desired, otherSelector}, {statefulSet(variables("A", "B")), claimTemplate}} {
+				adopt(w, tc.obj)
+				w.converge(with(tc.obj, tc.next), append(opts, ensure.Recreate())...)
+				w.equalsFreshCreate(with(tc.obj, tc.next))
+			}
+		},
+		"a Service that the old pods would leave without endpoints is told of": func(w *world) {
+			labelled := with(desired, func(o client.Object) { templateOf(o).Labels["tier"] = "front" })
+			w.createAs(oldOperator, desired, w.owner)
+			reconcile := func() readiness.Status {
+				set := w.set()
+				_, _ = set.Object(w.ctx, w.here(labelled), opts...)
+				_, _ = set.Object(w.ctx, w.here(service(on(func(s *corev1.Service) { s.Spec.Selector = templateOf(labelled).Labels }))))
+				status, _, err := set.Finish(w.ctx, nil)
+				must(w.t, err)
+				return status
+			}
+			mentions(w.t, reconcile().Err(), "Service "+w.Namespace+"/web: selects a label", "remove its annotation workloadkit/deferred-rollout")
+			w.edit(editor, desired, func(o client.Object) { delete(o.GetAnnotations(), "workloadkit/deferred-rollout") })
+			equal(w.t, "it has failed", false, reconcile().State == readiness.Failed)
+		},
+		"it cannot make an old Job pass for a new run": func(w *world) {
+			_, err := w.try(job(), ensure.DeferRollout(), ensure.Once("2", new(string)))
+			mentions(w.t, err, "drop ensure.DeferRollout")
 		},
 		"an object of its own is never deferred": func(w *world) {
 			w.ensure(desired, ensure.Created, opts...)

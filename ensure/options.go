@@ -52,7 +52,7 @@ func TakeOverFrom(managers ...string) Option {
 // What differs, and what TakeOverFrom would remove, then comes with that one rollout.
 //
 // All else is applied at once. An edit of a field that the desired template sets is repaired, and that rollout
-// then takes place. The deferral is stored on the workload, so it holds if you drop the option. [PlanEntry] says what waits.
+// then takes place, as it does for another selector or a new claim template. The deferral is stored on the workload, so it holds if you drop the option. [PlanEntry] says what waits.
 func DeferRollout() Option { return func(o *options) { o.stateful.DeferRollout = true } }
 
 // Ignore sets these fields when the object is created, and leaves them alone

@@ -54,7 +54,7 @@ type Leftover struct {
 	Manager string
 	// Paths are in the syntax of [Ignore].
 	Paths []string
-	// Restarts reports that one of them is in a pod template, so that its removal restarts pods.
+	// Restarts reports that one of them is in a pod template, and that its removal would not wait for a deferred rollout.
 	Restarts bool
 }
 

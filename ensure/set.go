@@ -126,7 +126,8 @@ func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option)
 	if r.err != nil {
 		return r.fail(r.err)
 	}
-	if err := link.Ledger(s).Refusal(r.target.Identity); err != nil {
+	var err error
+	if r.stateful.IsStampedByKit, err = link.Ledger(s).Stamp(r.target.Identity); err != nil {
 		return r.refuse(ctx, err)
 	}
 	s.pruner.NoteUse(ctx)

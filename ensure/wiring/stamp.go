@@ -37,7 +37,7 @@ func (k *Kit) Stamp(ctx context.Context, set *ensure.Set, workload client.Object
 	err := k.stamp(ctx, set, workload, opts)
 	if set != nil && !kube.IsNil(workload) {
 		kind, _ := kube.KindOf(workload, k.scheme) // the set refuses an unknown one too
-		link.Ledger(set).Refuse(kubeio.TargetOf(kind, workload).Identity, err)
+		link.Ledger(set).NoteStamp(kubeio.TargetOf(kind, workload).Identity, err)
 	}
 	return err
 }

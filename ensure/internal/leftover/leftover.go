@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,7 +18,6 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
-	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 )
@@ -63,7 +63,7 @@ func (s *Search) Deferred(ctx context.Context) ([]string, error) {
 		return nil, nil
 	}
 	plain, err := s.try(log.IntoContext(ctx, logr.Discard()), s.changed, nobody)
-	return slices.DeleteFunc(plain.paths, marks.IsMark), err
+	return slices.DeleteFunc(plain.paths, func(path string) bool { return !strings.HasPrefix(path, "spec.template") }), err
 }
 
 // Find returns the leftovers by manager. isRefused says that the server refuses to remove them all, so that they are a prediction.
@@ -105,6 +105,9 @@ func (s *Search) Find(ctx context.Context) (leftovers []plan.ManagerFields, isRe
 			return nil, false, fmt.Errorf("%s: %w", s.target.Identity, err)
 		}
 		leftovers = append(leftovers, slices.DeleteFunc(groups, func(group plan.ManagerFields) bool { return group.Manager != manager })...)
+	}
+	for i := range leftovers {
+		leftovers[i].Restarts = leftovers[i].Restarts && !s.isDeferred
 	}
 	return leftovers, isRefused, nil
 }

@@ -42,6 +42,9 @@ type sameSpec struct {
 // Member judges the outcome of a call, which has an Object. readyWhen may be nil.
 func (j *Judge) Member(ctx context.Context, call *converge.Call, out converge.Outcome, readyWhen func(client.Object) readiness.Status) *Member {
 	m := &Member{isJudged: true, isHeldBack: out.IsHeldBack}
+	if out.IsDeferred {
+		m.deferred = out.Desired.Object
+	}
 	if out.Status != nil {
 		m.status, m.isUnfinished = withWaits(*out.Status, out.Waits), !out.Status.Ready()
 		return m
@@ -198,6 +201,9 @@ func (j *Judge) All(ctx context.Context, reader client.Reader, all Members, wait
 		result.Statuses = append(result.Statuses, status)
 		if m.status.Ready() && !status.Ready() && status.Reason != readiness.ReasonNoEndpoints {
 			result.IsRecovering = true
+		}
+		if cutOff := all.serviceCutOffFrom(id, m); cutOff != "" {
+			result.Statuses = append(result.Statuses, readiness.Status{State: readiness.Failed, Reason: readiness.ReasonNoEndpoints, Message: cutOff})
 		}
 		if m.isHeldBack {
 			result.HeldBack = append(result.HeldBack, id.String())

@@ -30,6 +30,7 @@ type Member struct {
 	isJudged     bool
 	isUnfinished bool // it is not yet as desired, so what it replaces must stay
 	isHeldBack   bool
+	deferred     client.Object // what is desired, if its pod template is not written yet
 }
 
 // IsOnlyKept reports whether the object was passed to Keep, and to no other call.
@@ -82,7 +83,7 @@ type Ledger struct {
 	mu      sync.Mutex
 	members Members
 	errs    []failedCall
-	refused map[kubeio.Identity]error
+	stamped map[kubeio.Identity]error
 	cleared map[kubeio.Identity]int // how many of errs there were at the last success for an object
 }
 
@@ -122,25 +123,22 @@ func (r *Ledger) Fail(t kubeio.Target, err error) {
 	r.errs = append(r.errs, failedCall{keyOf(t), err})
 }
 
-// Refuse makes later calls for an object fail with err, as what is desired of it is incomplete. A nil err lifts that.
-func (r *Ledger) Refuse(id kubeio.Identity, err error) {
+// NoteStamp records how a Kit's Stamp of a workload has ended. After an error, what is desired of it is incomplete.
+func (r *Ledger) NoteStamp(id kubeio.Identity, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err == nil {
-		delete(r.refused, id)
-		return
+	if r.stamped == nil {
+		r.stamped = map[kubeio.Identity]error{}
 	}
-	if r.refused == nil {
-		r.refused = map[kubeio.Identity]error{}
-	}
-	r.refused[id] = err
+	r.stamped[id] = err
 }
 
-// Refusal returns what Refuse was last given for an object.
-func (r *Ledger) Refusal(id kubeio.Identity) error {
+// Stamp returns what NoteStamp was last given for an object.
+func (r *Ledger) Stamp(id kubeio.Identity) (wasTried bool, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.refused[id]
+	err, wasTried = r.stamped[id]
+	return wasTried, err
 }
 
 // Snapshot returns the members so far, and the errors that no later call has cleared.

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/replace"
@@ -19,7 +21,11 @@ var templatePath = tree.MustParsePath("spec.template")
 
 // deferRollout is the step that ignores an adopted workload's pod template, for as long as neither
 // the desired one changes, nor a live value that it sets. Undoing such an edit takes a rollout anyway.
-type deferRollout struct{ isAsked bool }
+type deferRollout struct {
+	isAsked bool
+	// isStampedByKit says that the template has a new checksum only if one of its inputs has changed.
+	isStampedByKit bool
+}
 
 func (s deferRollout) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
 	mark, err := s.mark(a, desired)
@@ -58,16 +64,18 @@ func (s deferRollout) mark(a *replace.Attempt, desired converge.Desired) (string
 	if err != nil || want == nil || has == nil {
 		return "", err
 	}
+	if whole, err := intent.Create(previous); err != nil || !canKeepPods(intent.Rules, whole, live) {
+		return "", err
+	}
 	mark := marks.TemplateDigest(want) + "." + marks.TemplateDigest(valuesAt(want, has))
 	// An apply cannot repeat a variable, so even the very same template would change.
 	cannotBeSent := has.Contains(templatePath.First(given)) && !has.Contains(want)
-	// A Kit stamps an adopted workload only if the same reconcile has changed one of its inputs.
 	stamp := []string{"metadata", "annotations", kube.ChecksumAnnotation}
-	hasNewInput := kubeio.HasAnnotation(desired.Object, kube.VersionsAnnotation) && want.Get(stamp...).Value() != has.Get(stamp...).Value()
+	hasNewInput := s.isStampedByKit && want.Get(stamp...).Value() != has.Get(stamp...).Value()
 	switch _, stale := a.Live.Fresh(); {
 	case mark == stored:
 		return mark, nil
-	case stored == "" && (!s.isAsked && !cannotBeSent || hasNewInput):
+	case stored == "" && (!s.isAsked && !cannotBeSent || hasNewInput), stored != "" && !strings.HasPrefix(stored, marks.TemplateDigest(want)):
 		return "", nil
 	case stale != nil: // a cache's transform may have changed the template
 		return "", stale
@@ -79,6 +87,14 @@ func (s deferRollout) mark(a *replace.Attempt, desired converge.Desired) (string
 		return "", wayout.ForAuthor(errors.New("ensure.DeferRollout is recorded in an annotation, which is ignored"), "narrow ensure.Ignore")
 	}
 	return "", nil
+}
+
+// canKeepPods is false if the desired workload has another selector, or a claim template that the pods lack.
+func canKeepPods(rules kinds.Kind, want, live *tree.Node) bool {
+	if rules.KeepsPods != nil {
+		return rules.KeepsPods(want, live)
+	}
+	return live.Get("spec", "selector").Contains(want.Get("spec", "selector"))
 }
 
 // valuesAt returns the part of live that is at the fields of want, and null for what it lacks. So it has neither defaults nor what others add.

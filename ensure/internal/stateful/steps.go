@@ -47,6 +47,7 @@ type Options struct {
 	GrowClaims       bool
 	ReplaceStuckPods bool
 	DeferRollout     bool
+	IsStampedByKit   bool
 	Roll             *Roll
 	Replacer         replace.Replacer
 }
@@ -70,6 +71,8 @@ func (o *Options) Check(id kubeio.Identity, desired converge.Desired) error {
 	}
 	switch {
 	case o.Once == nil:
+	case o.DeferRollout:
+		return wayout.ForAuthor(errors.New("a Job with another template would pass for this key's run"), "drop ensure.DeferRollout beside ensure.Once")
 	case o.Replacer.Allow != nil:
 		return wayout.ForAuthor(errors.New("ensure.Once replaces a Job by itself, and never a running one"), "drop ensure.Recreate")
 	case desired.Ignores("metadata", "annotations", marks.OnceAnnotation):
@@ -81,7 +84,7 @@ func (o *Options) Check(id kubeio.Identity, desired converge.Desired) error {
 // Ensure runs a call through the steps that the options ask for.
 func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired converge.Desired, pruner *remove.Pruner, memory *Memory) (converge.Outcome, error) {
 	o.Replacer.Slot = pruner.Memory.Copies.Slot(call)
-	steps := append(make(chain, 0, 5), admit{pruner}, deferRollout{o.DeferRollout})
+	steps := append(make(chain, 0, 5), admit{pruner}, deferRollout{o.DeferRollout, o.IsStampedByKit})
 	if o.Roll != nil {
 		steps = append(steps, roll{*o.Roll, memory})
 	} else if o.ReplaceStuckPods {
@@ -90,7 +93,7 @@ func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired conve
 	switch {
 	case o.Once != nil:
 		run := &run{Once: *o.Once, memory: memory}
-		steps = chain{finishRun{run}, admit{pruner}, deferRollout{o.DeferRollout}, startRun{run}, recreate{}}
+		steps = chain{finishRun{run}, admit{pruner}, deferRollout{}, startRun{run}, recreate{}}
 	case call.Is(kubeio.Job):
 		steps = append(steps, keepJob{}, recreate{})
 	case call.Is(kubeio.Secret):

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/internal/wayout"
 )
@@ -51,8 +52,10 @@ type childKind struct {
 	optional *optionalWatch // nil if the kind must be installed
 }
 
+// childKindsOf returns each kind once.
 func childKindsOf(config Config, scheme *runtime.Scheme) (children []*childKind, _ error) {
-	for i, obj := range slices.Concat(config.Children, config.OptionalChildren) {
+	objs := slices.Concat(config.Children, config.OptionalChildren)
+	for i, obj := range objs {
 		place, isOptional := fmt.Sprintf("Config.Children[%d]", i), i >= len(config.Children)
 		if isOptional {
 			place = fmt.Sprintf("Config.OptionalChildren[%d]", i-len(config.Children))
@@ -62,14 +65,22 @@ func childKindsOf(config Config, scheme *runtime.Scheme) (children []*childKind,
 			return nil, fmt.Errorf("%s: %w", place, err)
 		}
 		if slices.ContainsFunc(children, func(other *childKind) bool { return other.kind == child.kind }) {
-			return nil, fmt.Errorf("%s: %s is given twice; drop one", place, child.kind)
+			continue
 		}
-		if isOptional {
+		if isOptional || isDefinedBy(objs, child.gvk, scheme) {
 			child.optional = &optionalWatch{}
 		}
 		children = append(children, child)
 	}
 	return children, nil
+}
+
+// isDefinedBy reports whether the CustomResourceDefinition or the APIService of a kind is among objs.
+func isDefinedBy(objs []client.Object, defined schema.GroupVersionKind, scheme *runtime.Scheme) bool {
+	return slices.ContainsFunc(objs, func(obj client.Object) bool {
+		k, err := kindOf(obj, scheme)
+		return err == nil && kinds.DefinitionIn(k.gvk.GroupKind(), obj, defined) != nil
+	})
 }
 
 func newChildKind(obj client.Object, scheme *runtime.Scheme) (*childKind, error) {

@@ -128,7 +128,6 @@ func TestBadConfig(t *testing.T) {
 		"Config.For: it is nil":              func(c *wiring.Config) { c.For = (*fixture.Shop)(nil) },
 		"Config.Children[1]: it is nil":      func(c *wiring.Config) { c.Children = kinds{&appsv1.Deployment{}, nil} },
 		"Config.Children[0]":                 func(c *wiring.Config) { c.Children = kinds{&unregistered{}} },
-		"is given twice":                     func(c *wiring.Config) { c.Children, c.OptionalChildren = kinds{o.secret("")}, kinds{o.secret("")} },
 		"use the kind's own type":            func(c *wiring.Config) { c.Children = kinds{partial} },
 		"move it to Config.OptionalChildren": func(c *wiring.Config) { c.Children = kinds{o.custom("Absent")} },
 		"install its CustomResourceDefini":   func(c *wiring.Config) { c.For = o.custom("Absent") },

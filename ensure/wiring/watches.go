@@ -33,6 +33,7 @@ type childWatches struct {
 	kit    *Kit
 	cache  cache.Cache
 	rights rightsChecker
+	places *places
 }
 
 // An optionalWatch starts when its kind is first read and found to be installed. The
@@ -56,7 +57,7 @@ type watchError struct {
 func (e *watchError) Error() string { return "cannot watch its kind: " + e.cause.Error() }
 
 func (w *childWatches) addTo(ctx context.Context, controller *builder.Builder) error {
-	wake := w.kit.owners.wakeOwner()
+	wake := w.places.counting(w.kit.owners.wakeOwner())
 	for _, child := range w.kit.children {
 		if child.optional == nil {
 			if err := w.kit.ensurer.Index(ctx, w.cache, child.list); err != nil {

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/workloadkit/workloadkit/ensure"
+	"github.com/workloadkit/workloadkit/ensure/internal/link"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
@@ -33,6 +34,9 @@ type Config struct {
 	For client.Object
 	// Children are the kinds that the controller ensures, in the Go types that it uses for
 	// them. They are watched, cached and pruned. A set refuses an object of any other kind.
+	//
+	// They can be the very objects that you give to [ensure.Set.All]. A kind may be named twice,
+	// and one whose CustomResourceDefinition is among them is watched from when it exists.
 	Children []client.Object
 	// OptionalChildren are kinds whose CustomResourceDefinition may be absent. Ensure
 	// them with [ensure.IfInstalled]. Each is watched from when it is found to be installed.
@@ -92,9 +96,10 @@ func wire(ctx context.Context, mgr manager.Manager, config Config) (*Kit, *build
 	if err != nil {
 		return nil, nil, err
 	}
-	watches := &childWatches{kit: kit, cache: children, rights: rights}
+	watches := &childWatches{kit: kit, cache: children, rights: rights, places: newPlaces(kit.namespaces)}
 	kit.client = &kitClient{Client: mgr.GetClient(), kit: kit, children: children, owners: mgr.GetCache(), watches: watches}
 	kit.setEnsurer(ensure.WithEvents(mgr.GetEventRecorder(config.Name)), ensure.WithHook(counting(config.Name)))
+	link.NarrowBy(kit.ensurer, watches.places.narrow)
 	// This also finds what is wrong with the name.
 	if err := kit.ensurer.Index(ctx, children); err != nil {
 		return nil, nil, err

@@ -108,7 +108,7 @@ func isCopiedMark(annotation *tree.Node) bool {
 		marks.KeptAnnotation, marks.RestartAnnotation:
 		return true
 	}
-	return marks.IsRunsAnnotation(annotation.Name)
+	return marks.IsOwnersRecord(annotation.Name)
 }
 
 // deleteAnnotation leaves nothing empty behind, as if the author had never set it.

@@ -54,6 +54,17 @@ type Kind struct {
 	IsRetained bool
 	// GovernsWorkloads says that such an object can keep a workload from ever getting ready.
 	GovernsWorkloads bool
+
+	// Stage is read by [StageOf].
+	Stage Stage
+	// LeadsItsStage says that others of its stage can be refused without it, as a RoleBinding is without its Role.
+	LeadsItsStage bool
+	// RunsToCompletion says that such a workload serves nothing, and may need what comes after it.
+	RunsToCompletion bool
+	// FeedsPods says that pods may not start without such a custom resource, so that it comes up with the Configuration.
+	FeedsPods bool
+	// MayHaveController says that its finalizers may be a workload's, so that with any it goes down before those.
+	MayHaveController bool
 }
 
 // Exclusive is a field whose value a replacement can have only once the old object is gone.
@@ -108,13 +119,18 @@ var (
 	selector = exact(nil, "spec.selector")
 	snapshot = Kind{Data: always("the data in the snapshot")}
 	kubectl  = []string{"kubectl", "kubectl.exe", "oc"}
+
+	leader    = Kind{LeadsItsStage: true}
+	extension = Kind{Stage: Extensions}
+	podInput  = Kind{FeedsPods: true}
 )
 
 var table = map[schema.GroupKind]Kind{
-	{Group: "apps", Kind: "Deployment"}: {Kept: replicas, Immutable: selector},
-	{Group: "apps", Kind: "ReplicaSet"}: {Kept: replicas, Immutable: selector},
-	{Group: "apps", Kind: "DaemonSet"}:  {Immutable: selector, RollbackManagers: kubectl},
+	{Group: "apps", Kind: "Deployment"}: {Stage: Workloads, Kept: replicas, Immutable: selector},
+	{Group: "apps", Kind: "ReplicaSet"}: {Stage: Workloads, Kept: replicas, Immutable: selector},
+	{Group: "apps", Kind: "DaemonSet"}:  {Stage: Workloads, Immutable: selector, RollbackManagers: kubectl},
 	{Group: "apps", Kind: "StatefulSet"}: {
+		Stage:            Workloads,
 		Kept:             paths("spec.replicas", restartedAt), // without the latter, the pods that it keeps would roll
 		Immutable:        append(fixed("spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"), selector...),
 		RollbackManagers: kubectl,
@@ -123,18 +139,26 @@ var table = map[schema.GroupKind]Kind{
 		KeepsPods: canAdoptPods,
 		Data:      deletedClaims,
 	},
-	{Group: "batch", Kind: "Job"}: {Normalize: copyTemplateLabels, Immutable: fixed("spec.selector", "spec.template", "spec.completions", "spec.completionMode",
-		"spec.podFailurePolicy", "spec.successPolicy", "spec.backoffLimitPerIndex", "spec.managedBy")},
+	{Group: "batch", Kind: "CronJob"}: {Stage: Workloads, RunsToCompletion: true},
+	{Group: "batch", Kind: "Job"}: {
+		Stage:            Workloads,
+		RunsToCompletion: true,
+		Normalize:        copyTemplateLabels,
+		Immutable: fixed("spec.selector", "spec.template", "spec.completions", "spec.completionMode",
+			"spec.podFailurePolicy", "spec.successPolicy", "spec.backoffLimitPerIndex", "spec.managedBy"),
+	},
 	{Kind: "Pod"}: {
+		Stage:         Workloads,
 		FixedDefaults: true,
 		Immutable:     fixed("spec"),
 		Mutable: paths("spec.containers[*].image", "spec.initContainers[*].image", "spec.activeDeadlineSeconds",
 			"spec.tolerations", "spec.schedulingGates"),
 	},
 	{Kind: "ResourceQuota"}:         {Immutable: exact(nil, "spec.scopes")},
-	{Kind: "ReplicationController"}: {Normalize: copyTemplateLabels, Kept: replicas},
+	{Kind: "ReplicationController"}: {Stage: Workloads, Normalize: copyTemplateLabels, Kept: replicas},
 	{Kind: "Service"}: {
-		Assigned: paths("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy"),
+		MayHaveController: true,
+		Assigned:          paths("spec.clusterIP", "spec.clusterIPs", "spec.ipFamilies", "spec.ipFamilyPolicy"),
 		Exclusive: []Exclusive{
 			{tree.MustParsePath("spec.ports[*].nodePort"), hasNodePorts},
 			{tree.MustParsePath("spec.healthCheckNodePort"), hasHealthCheckPort},
@@ -167,7 +191,7 @@ var table = map[schema.GroupKind]Kind{
 		Data: always("the data on its volume"),
 	},
 	{Kind: "PersistentVolume"}: {Assigned: paths("spec.claimRef"), Data: always("the data on the volume")},
-	{Kind: "Namespace"}:        {Data: always("everything in the namespace"), IsRetained: true},
+	{Kind: "Namespace"}:        {Stage: Definitions, Data: always("everything in the namespace"), IsRetained: true},
 
 	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"}:                  snapshot,
 	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshotContent"}:           snapshot,
@@ -179,11 +203,11 @@ var table = map[schema.GroupKind]Kind{
 	{Group: "keda.sh", Kind: "ScaledObject"}:                     {GovernsWorkloads: true},
 	{Group: "policy", Kind: "PodDisruptionBudget"}:               {GovernsWorkloads: true},
 
-	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: {Data: always("every resource of its kind"), IsRetained: true},
+	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: {Stage: Definitions, Data: always("every resource of its kind"), IsRetained: true},
 	{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"}:         {Immutable: fixed("roleRef")},
 	{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}:  {Immutable: fixed("roleRef")},
 	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}:               {Immutable: fixed("value", "preemptionPolicy")},
-	{Group: "networking.k8s.io", Kind: "Ingress"}:                     {SetOnCreate: paths("spec.ingressClassName")},
+	{Group: "networking.k8s.io", Kind: "Ingress"}:                     {MayHaveController: true, SetOnCreate: paths("spec.ingressClassName")},
 	{Group: "networking.k8s.io", Kind: "IngressClass"}:                {Immutable: fixed("spec.controller")},
 	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}:                {Immutable: fixed("addressType")},
 	{Group: "node.k8s.io", Kind: "RuntimeClass"}:                      {Immutable: fixed("handler")},
@@ -191,6 +215,27 @@ var table = map[schema.GroupKind]Kind{
 	{Group: "storage.k8s.io", Kind: "StorageClass"}: {
 		Immutable: append(fixed("provisioner", "reclaimPolicy", "volumeBindingMode"), exact(nil, "parameters")...),
 	},
+
+	{Kind: "ServiceAccount"}:                                  leader,
+	{Group: "rbac.authorization.k8s.io", Kind: "Role"}:        leader,
+	{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}: leader,
+
+	{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}:     extension,
+	{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}:   extension,
+	{Group: "admissionregistration.k8s.io", Kind: "MutatingAdmissionPolicyBinding"}:   extension,
+	{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicyBinding"}: extension,
+	{Group: "apiregistration.k8s.io", Kind: "APIService"}:                             extension,
+
+	{Group: "cert-manager.io", Kind: "Certificate"}:                      podInput,
+	{Group: "cert-manager.io", Kind: "Issuer"}:                           podInput,
+	{Group: "cert-manager.io", Kind: "ClusterIssuer"}:                    podInput,
+	{Group: "external-secrets.io", Kind: "ExternalSecret"}:               podInput,
+	{Group: "external-secrets.io", Kind: "SecretStore"}:                  podInput,
+	{Group: "external-secrets.io", Kind: "ClusterSecretStore"}:           podInput,
+	{Group: "bitnami.com", Kind: "SealedSecret"}:                         podInput,
+	{Group: "secrets-store.csi.x-k8s.io", Kind: "SecretProviderClass"}:   podInput,
+	{Group: "k8s.cni.cncf.io", Kind: "NetworkAttachmentDefinition"}:      podInput,
+	{Group: "security.openshift.io", Kind: "SecurityContextConstraints"}: podInput,
 }
 
 func paths(texts ...string) []tree.Path {

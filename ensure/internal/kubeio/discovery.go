@@ -25,6 +25,7 @@ type discovery struct {
 
 	mu       sync.Mutex
 	unserved map[schema.GroupVersionKind]unservedKind
+	defined  map[string]time.Time // when a definition in an API group was last written
 }
 
 type unservedKind struct {
@@ -69,12 +70,34 @@ func (c *Cluster) ForgetUnserved(kind schema.GroupKind) bool {
 	return len(d.unserved) < before
 }
 
+// NoteDefined records that a definition of kinds in a group has been written. Discovery shows those only
+// after a moment, so for a while no kind of the group is remembered as not served.
+func (c *Cluster) NoteDefined(group string) {
+	d := &c.discovery
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	maps.DeleteFunc(d.unserved, func(known schema.GroupVersionKind, _ unservedKind) bool { return known.Group == group })
+	maps.DeleteFunc(d.defined, func(other string, _ time.Time) bool { return !d.isJustDefined(other) })
+	if d.defined == nil {
+		d.defined = map[string]time.Time{}
+	}
+	d.defined[group] = time.Now()
+}
+
+// isJustDefined needs the mutex held.
+func (d *discovery) isJustDefined(group string) bool {
+	return time.Since(d.defined[group]) < LookUpEvery
+}
+
 // NextLookUp returns when a kind that is not served is looked up again.
 func (c *Cluster) NextLookUp(kind schema.GroupVersionKind) time.Time {
 	c.discovery.mu.Lock()
 	defer c.discovery.mu.Unlock()
 	if known, isUnserved := c.discovery.unserved[kind]; isUnserved {
 		return known.lookedUp.Add(LookUpEvery)
+	}
+	if c.discovery.isJustDefined(kind.Group) {
+		return time.Now()
 	}
 	return time.Now().Add(LookUpEvery)
 }
@@ -125,6 +148,9 @@ func (c *Cluster) NoteNotServed(kind schema.GroupVersionKind, cause error) ([]st
 	d := &c.discovery
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.isJustDefined(kind.Group) {
+		return versions, nil
+	}
 	if d.unserved == nil {
 		d.unserved = map[schema.GroupVersionKind]unservedKind{}
 	}

@@ -180,7 +180,7 @@ func hasChanged(ours, current client.Object) bool {
 
 func usersAnnotations(obj client.Object) map[string]string {
 	annotations := maps.Clone(obj.GetAnnotations())
-	maps.DeleteFunc(annotations, func(name, _ string) bool { return marks.IsRunsAnnotation(name) })
+	maps.DeleteFunc(annotations, func(name, _ string) bool { return marks.IsOwnersRecord(name) })
 	return annotations
 }
 

@@ -45,7 +45,7 @@ func (o *Owner) UpdateCallersCopy() {
 		return
 	}
 	for name, value := range p.object.GetAnnotations() {
-		if marks.IsRunsAnnotation(name) {
+		if marks.IsOwnersRecord(name) {
 			kubeio.Annotate(o.Object, name, value)
 		}
 	}

@@ -64,7 +64,9 @@ func Ask(ctx context.Context, a *converge.Attempt, d Deletion) (*Permit, error) 
 		}
 		e.loss.data = claims.data()
 	}
-	if d.wanted != nil && e.loss.data == "" {
+	// Beside a deleted owner the finalizer stands in for the garbage collector, and a pod there may go only after the owner.
+	standsIn := d.Why == outlivesOwner && !a.Set.Owner.CannotOwn(a.Namespace)
+	if d.wanted != nil && e.loss.data == "" && !standsIn {
 		if e.loss.usedBy, err = d.wanted.findUser(ctx, a); err != nil {
 			return nil, err
 		}
@@ -101,7 +103,10 @@ func (d Deletion) KnownData(kind schema.GroupKind, obj client.Object) (string, e
 	if rule == nil || d.keepsDependents() || d.mayTakeData(obj) {
 		return "", nil
 	}
-	content, err := tree.Of(UndoRetain(obj), nil)
+	if kubeio.HasAnnotation(obj, marks.DeletionAnnotation) {
+		obj = UndoRetain(obj)
+	}
+	content, err := tree.Of(obj, nil)
 	if err != nil {
 		return "", err
 	}

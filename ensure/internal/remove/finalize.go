@@ -3,16 +3,18 @@ package remove
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/members"
@@ -20,12 +22,14 @@ import (
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
-// All reads in this file go past the cache, since a child that they miss would stay for ever.
-
-// Finalize deletes the children that would outlive a deleted owner, apart from data and those that are kept.
+// Finalize deletes the children that would outlive a deleted owner or their controller, apart from data and those that are kept.
 // It has taken the finalizer off if it returns neither a wait nor an error.
 func (p *Pruner) Finalize(ctx context.Context, given members.Members) (waits []readiness.Status, _ error) {
 	o := p.Set.Owner
+	set := kubeio.Identity{Name: o.Label}
+	if p.Memory.released.Get(set) == o.Hash().Text(p.Finalizer) { // a child's deletion has woken the owner, and the cache has yet to show it gone
+		return nil, nil
+	}
 	current, err := o.Read(ctx)
 	// Whoever has removed the finalizer by hand means the children to stay.
 	if err != nil || current == nil || current.GetUID() != o.UID() || !p.HasFinalizer(current) {
@@ -39,7 +43,7 @@ func (p *Pruner) Finalize(ctx context.Context, given members.Members) (waits []r
 		return nil, err
 	}
 	if whyTheyStay == "" {
-		waits, err = p.deleteUnowned(ctx, given)
+		waits, err = p.takeDown(ctx, given)
 	}
 	if err != nil || len(waits) > 0 || !p.Set.Writer.Stores() {
 		return waits, err
@@ -48,6 +52,7 @@ func (p *Pruner) Finalize(ctx context.Context, given members.Members) (waits []r
 	if err := p.removeFinalizer(ctx, current); err != nil {
 		return nil, kubeio.WithWayOut(err)
 	}
+	p.Memory.released.Set(set, o.Hash().Text(p.Finalizer))
 	log.FromContext(ctx).Info("Removed the finalizer", "finalizer", p.Finalizer)
 	if whyTheyStay != "" {
 		log.FromContext(ctx).Info("The children of a deleted owner stay, as "+whyTheyStay, "label", marks.SetLabel+"="+o.Label)
@@ -63,7 +68,7 @@ func (p *Pruner) RetireFinalizer(ctx context.Context) (isPending bool, _ error) 
 	if !p.Set.Writer.Stores() || !p.HasFinalizer(o.Object) {
 		return false, nil
 	}
-	calls, err := p.listUnowned(ctx)
+	calls, _, err := p.listRemaining(ctx, nil)
 	if err != nil || slices.ContainsFunc(calls, func(c *converge.Call) bool { return !p.isLeft(c) && c.Child.IsProvenMember(c.GroupKind, c.Child.Given) }) {
 		return true, err
 	}
@@ -80,11 +85,15 @@ func (p *Pruner) RetireFinalizer(ctx context.Context) (isPending bool, _ error) 
 	return false, kubeio.WithWayOut(err)
 }
 
-// deleteUnowned returns a wait for each child that is still there. One that cannot be deleted does not stop the others.
-func (p *Pruner) deleteUnowned(ctx context.Context, given members.Members) (waits []readiness.Status, _ error) {
-	calls, err := p.listUnowned(ctx)
+// takeDown deletes stage by stage, and returns a wait for each child of the stage that is
+// still there. One that cannot be deleted does not stop the others of its stage.
+func (p *Pruner) takeDown(ctx context.Context, given members.Members) (waits []readiness.Status, _ error) {
+	calls, unfinished, err := p.listRemaining(ctx, given)
 	errs, wanted := []error{err}, &wanted{owner: p.Set.Owner}
-	for _, call := range workloadsFirst(calls) {
+	for _, call := range inReverse(calls) {
+		if stageOf(call) < unfinished && p.Set.Writer.Stores() {
+			break
+		}
 		member := given.Find(call.Identity)
 		if member != nil && member.Kept != nil || kubeio.HasAnnotation(call.Child.Given, marks.KeptAnnotation) || p.isLeft(call) || wanted.staysWithAnother(call.Identity) {
 			wanted.noteLeft(call.Identity, call.Child.Given)
@@ -102,7 +111,11 @@ func (p *Pruner) deleteUnowned(ctx context.Context, given members.Members) (wait
 			}
 			return out, err
 		})
+		err = p.excuseDropped(ctx, call.GroupKind, err)
 		errs = append(errs, err)
+		if remains(out, err) {
+			unfinished = max(unfinished, stageOf(call))
+		}
 		if p.isLeft(call) {
 			wanted.noteLeft(call.Identity, call.Child.Given)
 		}
@@ -120,44 +133,70 @@ func describeDeletion(live client.Object) string {
 	return isBeingDeleted + ", and waits for the finalizer " + strings.Join(live.GetFinalizers(), ", ")
 }
 
-// listUnowned returns a call for each object with the set's label that cannot refer to the owner. An error leaves out one kind.
-func (p *Pruner) listUnowned(ctx context.Context) (calls []*converge.Call, _ error) {
-	var errs []error
+// listRemaining returns a call for each object that is left to the finalizer, as the server
+// has them now. unlisted is the last stage of a kind that an error leaves out.
+func (p *Pruner) listRemaining(ctx context.Context, given members.Members) (calls []*converge.Call, unlisted kinds.Stage, errs error) {
+	add := func(kind schema.GroupKind, children []client.Object, err error) {
+		if err != nil {
+			unlisted, errs = max(unlisted, kinds.StageOf(kind)), errors.Join(errs, err)
+		}
+		for _, child := range children {
+			if p.isLeftToFinalizer(kind, child) {
+				calls = append(calls, p.callFor(child.GetObjectKind().GroupVersionKind(), child))
+			}
+		}
+	}
 	for _, list := range p.Kinds {
 		kind, err := kindOf(p.Set.Cluster, list)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
-		children, err := p.listAll(ctx, kind)
-		if kubeio.IsNotServed(err) { // any other version will do
-			var versions []string
-			if versions, err = p.Set.Cluster.NoteNotServed(kind.item, err); len(versions) > 0 {
-				kind.item.Version = versions[0]
-				children, err = p.listAll(ctx, kind)
-			}
-		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("listing %s objects: %w", kind.item.Kind, kubeio.WithWayOut(err)))
-		}
-		for i := range children {
-			if p.Set.Owner.CannotOwn(children[i].GetNamespace()) {
-				calls = append(calls, p.callFor(kind.item, &children[i]))
-			}
-		}
+		// The kind may have been installed within the minute for which it is taken for absent.
+		p.Set.Cluster.ForgetUnserved(kind.item.GroupKind())
+		children, err := p.listLive(ctx, kind, p.whereAnyMayRemain(ctx, kind, given))
+		add(kind.item.GroupKind(), children, err)
 	}
-	return calls, errors.Join(errs...)
+	for _, kind := range p.droppedKinds() {
+		children, err := p.listDropped(ctx, kind)
+		add(kind, children, err)
+	}
+	return calls, unlisted, errs
 }
 
-func (p *Pruner) listAll(ctx context.Context, kind listKind) (children []unstructured.Unstructured, _ error) {
-	// The kind may have been installed within the minute for which it is taken for absent.
-	p.Set.Cluster.ForgetUnserved(kind.item.GroupKind())
-	namespaces, err := p.namespacesOf(kind)
-	for _, namespace := range namespaces {
-		list, err := p.Set.Cluster.ListUnstructured(ctx, kind.item, client.MatchingLabels{marks.SetLabel: p.Set.Owner.Label}, client.InNamespace(namespace))
-		if err != nil {
-			return nil, err
-		}
-		children = append(children, list.Items...)
+// isLeftToFinalizer reports whether the garbage collector would not take an object, or might take its controller first.
+func (p *Pruner) isLeftToFinalizer(kind schema.GroupKind, obj client.Object) bool {
+	o, stage := p.Set.Owner, kinds.StageOf(kind)
+	if o.CannotOwn(obj.GetNamespace()) || marks.PolicyOf(obj) == marks.Finalized {
+		return true
 	}
-	return children, err
+	needsWorkload := stage == kinds.Extensions || stage == kinds.Resources && len(obj.GetFinalizers()) > 0
+	return needsWorkload && len(obj.GetOwnerReferences()) == 1 && kubeio.HasOwner(obj, o.UID())
+}
+
+// whereAnyMayRemain returns the namespaces in which to list a kind past the cache. A child that is missed would stay for ever.
+// So one is left out only if a cache of all children, the recent writes and the reconcile's own calls all show nothing there.
+func (p *Pruner) whereAnyMayRemain(ctx context.Context, kind listKind, given members.Members) []string {
+	namespaces, groupKind := p.namespacesOf(kind), kind.item.GroupKind()
+	if isNamespaced, _, _ := p.Set.Cluster.Scope(kind.item); !isNamespaced || p.Narrow == nil || !p.isIndexed(kind) {
+		return namespaces
+	}
+	occupied := sets.New[string]()
+	err := p.eachCached(ctx, kind, namespaces, func(id kubeio.Identity, obj client.Object) {
+		// The cache may have yet to show a custom resource's finalizer.
+		if p.isLeftToFinalizer(groupKind, obj) || kinds.StageOf(groupKind) == kinds.Resources {
+			occupied.Insert(id.Namespace)
+		}
+	})
+	for _, id := range p.recentWrites().of(groupKind, namespaces) {
+		occupied.Insert(id.Namespace)
+	}
+	for id := range given {
+		if id.GroupKind == groupKind && p.Finalizes(id) {
+			occupied.Insert(id.Namespace)
+		}
+	}
+	if err != nil || len(occupied) > 0 && namespaces[0] == metav1.NamespaceAll {
+		return namespaces
+	}
+	return sets.List(occupied)
 }

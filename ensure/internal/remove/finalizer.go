@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/members"
@@ -29,26 +29,43 @@ func (p *Pruner) HasFinalizer(obj client.Object) bool {
 	return p.Finalizer != "" && slices.Contains(obj.GetFinalizers(), p.Finalizer)
 }
 
-// Finalizes reports whether an object is one that the finalizer will find and delete, in place of the garbage collector.
+// Finalizes reports whether an object cannot refer to the owner, and the finalizer will find and delete it.
 func (p *Pruner) Finalizes(id kubeio.Identity) bool {
-	if p.Finalizer == "" || !p.Set.Owner.CannotOwn(id.Namespace) {
+	return p.Set.Owner.CannotOwn(id.Namespace) && p.finalizerFinds(id)
+}
+
+func (p *Pruner) finalizerFinds(id kubeio.Identity) bool {
+	return p.Finalizer != "" && (id.Namespace == "" || len(p.Namespaces) == 0 || isIn(p.Namespaces, id.Namespace)) && p.prunes(id.GroupKind)
+}
+
+// TakeCharge returns the terms on which an object of a manifest is written. It is marked for the finalizer if it cannot
+// refer to the owner, or if its order matters: the garbage collector takes all at once, in the foreground even before the finalizer runs.
+func (p *Pruner) TakeCharge(id kubeio.Identity, obj client.Object, child owner.Child, orderMatters bool) owner.Child {
+	isAsUsual := child.Reference == owner.ControllerReference && len(obj.GetOwnerReferences()) == 0
+	isCalledFor := p.Set.Owner.CannotOwn(id.Namespace) || orderMatters && isAsUsual
+	if !isCalledFor || child.Policy != "" || kinds.Of(id.GroupKind).IsRetained || !p.finalizerFinds(id) {
+		return child
+	}
+	if data, err := (Deletion{}).KnownData(id.GroupKind, obj); data == "" && err == nil {
+		child.Policy, child.Reference = marks.Finalized, owner.NoReference
+	}
+	return child
+}
+
+// dependsOnFinalizer reports whether the attempt's object would stay without it, or might go after its controller.
+func (p *Pruner) dependsOnFinalizer(a *converge.Attempt) bool {
+	if a.Child.Policy == marks.Retain {
 		return false
 	}
-	looksEverywhere := len(p.Namespaces) == 0 || slices.Contains(p.Namespaces, metav1.NamespaceAll)
-	if id.Namespace != "" && !looksEverywhere && !slices.Contains(p.Namespaces, id.Namespace) {
-		return false
-	}
-	return slices.ContainsFunc(p.Kinds, func(list client.ObjectList) bool {
-		kind, err := kindOf(p.Set.Cluster, list)
-		return err == nil && id.Is(kind.item)
-	})
+	goesFirst := a.Child.WantsReference() && kinds.StageOf(a.GroupKind) > kinds.Workloads
+	return (goesFirst || a.Child.Policy == marks.Finalized || p.Set.Owner.CannotOwn(a.Namespace)) && p.finalizerFinds(a.Identity)
 }
 
 // RequireFinalizer puts the finalizer on the owner if the attempt's object depends on it. It returns a wait if the owner is leaving.
 func (p *Pruner) RequireFinalizer(ctx context.Context, a *converge.Attempt) error {
 	o := p.Set.Owner
 	// For a new child the cache is not believed. It may show an owner that has gone, and the child would stay for ever.
-	if !p.Finalizes(a.Identity) || a.Child.Policy == marks.Retain || !a.Writer.Stores() || a.Live.Object != nil && p.HasFinalizer(o.Object) {
+	if p.Finalizer == "" || !a.Writer.Stores() || a.Live.Object != nil && p.HasFinalizer(o.Object) || !p.dependsOnFinalizer(a) {
 		return nil
 	}
 	p.finalizing.mu.Lock()

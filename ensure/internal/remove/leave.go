@@ -30,6 +30,9 @@ func (p *Pruner) leave(ctx context.Context, call *converge.Call, obj client.Obje
 	if p.Set.Writer.Stores() {
 		p.Memory.left.Set(call.Identity, p.leftAs(obj))
 	}
+	if o := p.Set.Owner; o.IsTerminating() && kubeio.HasOwner(obj, o.UID()) {
+		return // the garbage collector takes it
+	}
 	p.Set.Observer.Left(ctx, call, obj, "is no longer wanted, and stays, as deleting it would delete "+data)
 }
 

@@ -5,57 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
-	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/members"
-	"github.com/workloadkit/workloadkit/ensure/internal/owner"
-	"github.com/workloadkit/workloadkit/ensure/internal/saved"
-	"github.com/workloadkit/workloadkit/ensure/internal/tree"
-	"github.com/workloadkit/workloadkit/internal/kube"
 )
-
-// Memory is what an Ensurer remembers for its Pruners. The zero value is empty.
-type Memory struct {
-	Copies saved.Memory
-
-	indexed        sync.Map // listKind to struct{}
-	postponed      kubeio.Memory[postponement]
-	recent         kubeio.Memory[*recentWrites] // by set
-	left           kubeio.Memory[tree.Hash]
-	uses           kubeio.Memory[lastUse]   // by set
-	hasOrphanEntry kubeio.Memory[tree.Hash] // by owner
-}
-
-// A Pruner deletes the children of one set that nobody has named.
-type Pruner struct {
-	Set    *converge.Set
-	Memory *Memory
-	// Kinds only name the kinds to look at, and are not modified.
-	Kinds []client.ObjectList
-	// Namespaces is where to look, if not beside the owner.
-	Namespaces []string
-	// Finalizer is the set's finalizer, or "".
-	Finalizer string
-	// MayBeInstalledTwice says that neither an owner nor PruneIn bounds the set.
-	MayBeInstalledTwice bool
-
-	finalizing finalizerState
-	noteUse    sync.Once
-}
 
 // A Rest is what pruning has left for a later reconcile.
 type Rest struct {
@@ -73,188 +36,155 @@ type round struct {
 	wanted  *wanted
 	isReady bool
 	rest    Rest
+
+	calls   []*converge.Call
+	errs    []error
+	dropped []schema.GroupKind // those that have been listed
+	// lingering is the last stage that has an unwanted object which has yet to go.
+	lingering kinds.Stage
 }
 
 // Prune deletes the set's objects that are not among its members. Unless it isReady, that is only
-// those that could keep it from getting so. One that cannot be deleted does not stop the others.
+// those that could keep it from getting so. One that cannot be deleted does not stop the others of its stage.
 func (p *Pruner) Prune(ctx context.Context, given members.Members, isReady bool) (Rest, error) {
 	p.NoteUse(ctx)
 	r := round{Pruner: p, wanted: &wanted{members: given, owner: p.Set.Owner}, isReady: isReady}
-	var calls []*converge.Call
-	var errs []error
-	for _, list := range p.Kinds {
-		kind, err := kindOf(p.Set.Cluster, list)
-		if err != nil {
-			return Rest{}, fmt.Errorf("cannot prune: %w", err)
-		}
-		found, err := p.listUnwanted(ctx, kind, r.wanted)
-		if kubeio.IsNotServed(err) { // an optional CRD that is not installed, or no longer
-			_, err = p.Set.Cluster.NoteNotServed(kind.item, err)
-		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("listing %s objects to prune: %w", kind.item.Kind, kubeio.WithWayOut(err)))
-		}
-		for _, obj := range found {
-			// Most objects that only inherit the label can be told from the list, at no cost.
-			if call := p.callFor(kind.item, obj); !isListed(obj) || isPrunable(call, obj) {
-				calls = append(calls, call)
-			}
-		}
+	if err := r.find(ctx); err != nil {
+		return Rest{}, err
 	}
-	if len(calls) == 0 {
-		return Rest{}, errors.Join(errs...)
+	r.findDropped(ctx)
+	if len(r.calls) > 0 {
+		if p.sharesItsLabel() {
+			return Rest{}, errSharedLabel
+		}
+		if p.MayBeInstalledTwice {
+			r.calls = withoutOtherInstallations(ctx, r.calls, given)
+		}
+		r.pruneInReverse(ctx)
 	}
-	if p.sharesItsLabel() {
-		return Rest{}, errSharedLabel
+	if err := errors.Join(r.errs...); err != nil {
+		return r.rest, err
 	}
-	if p.MayBeInstalledTwice {
-		calls = withoutOtherInstallations(ctx, calls, given)
-	}
+	err := r.forgetDropped(ctx)
+	return r.rest, err
+}
 
+// find adds the unwanted objects of the Pruner's kinds.
+func (r *round) find(ctx context.Context) error {
+	for _, list := range r.Kinds {
+		kind, err := kindOf(r.Set.Cluster, list)
+		if err != nil {
+			return fmt.Errorf("cannot prune: %w", err)
+		}
+		found, err := r.listUnwanted(ctx, kind, r.wanted)
+		if kubeio.IsNotServed(err) { // an optional CRD that is not installed, or no longer
+			_, err = r.Set.Cluster.NoteNotServed(kind.item, err)
+		}
+		if err != nil {
+			r.errs = append(r.errs, fmt.Errorf("listing %s objects to prune: %w", kind.item.Kind, kubeio.WithWayOut(err)))
+		}
+		r.add(found)
+	}
+	return nil
+}
+
+// findDropped adds the objects of dropped kinds. Each takes a request, so it waits until they could go.
+func (r *round) findDropped(ctx context.Context) {
+	for _, kind := range r.droppedKinds() {
+		if !r.isReady && !kinds.Of(kind).GovernsWorkloads || r.isDenied(kind) || r.isDenied(theRecord) || r.wanted.hasKind(kind) {
+			continue
+		}
+		found, err := r.listDropped(ctx, kind)
+		r.dropped, r.errs = append(r.dropped, kind), append(r.errs, err)
+		r.add(slices.DeleteFunc(found, func(obj client.Object) bool { return r.wanted.summary().uids.Has(obj.GetUID()) }))
+	}
+}
+
+// forgetDropped takes the kinds of which nothing is left to delete off the record.
+func (r *round) forgetDropped(ctx context.Context) error {
+	if len(r.dropped) == 0 || r.rest.IsPending || r.rest.Expiry > 0 {
+		return nil
+	}
+	err := r.editRecord(ctx, nil, sets.New(slices.DeleteFunc(r.dropped, r.isDenied)...))
+	if r.rest.IsPending = apierrors.IsConflict(err); r.rest.IsPending {
+		return nil
+	}
+	return err
+}
+
+func (r *round) add(found []client.Object) {
+	for _, obj := range found {
+		switch call := r.callFor(obj.GetObjectKind().GroupVersionKind(), obj); {
+		case isListed(obj) && !call.Child.IsProvenMember(call.GroupKind, obj):
+			// Most objects that only inherit the label can be told from the list, at no cost.
+		case obj.GetDeletionTimestamp() != nil:
+			r.lingering = max(r.lingering, stageOf(call))
+		default:
+			r.calls = append(r.calls, call)
+		}
+	}
+}
+
+// pruneInReverse waits between stages only if a workload is to go, which may be the controller of the rest.
+func (r *round) pruneInReverse(ctx context.Context) {
 	for id, obj := range r.wanted.kept {
 		r.wanted.summary().addWorkload(id, obj)
 	}
-	for _, call := range workloadsFirst(calls) {
-		isGone, err := r.prune(ctx, call)
-		if p.isLeft(call) {
+	waits := r.isReady && r.Set.Writer.Stores() && slices.ContainsFunc(r.calls, func(call *converge.Call) bool {
+		return stageOf(call) == kinds.Workloads && !kinds.Of(call.GroupKind).RunsToCompletion && !r.isLeft(call)
+	})
+	for _, call := range inReverse(r.calls) {
+		if waits && r.lingering > max(stageOf(call), kinds.Workloads) {
+			r.rest.IsPending = true
+			return
+		}
+		out, err := r.prune(ctx, call)
+		err = r.excuseDropped(ctx, call.GroupKind, err)
+		if r.isLeft(call) {
 			r.wanted.noteLeft(call.Identity, call.Child.Given)
-		} else if !isGone {
+		} else if out.Action != converge.Deleted {
 			r.wanted.summary().addWorkload(call.Identity, call.Child.Given)
 		}
-		errs = append(errs, err)
-	}
-	return r.rest, errors.Join(errs...)
-}
-
-// workloadsFirst puts last what pods need.
-func workloadsFirst(calls []*converge.Call) []*converge.Call {
-	var first, last []*converge.Call
-	for _, call := range calls {
-		if IsNeededByPods(call.GroupKind) {
-			last = append(last, call)
-		} else {
-			first = append(first, call)
+		if remains(out, err) {
+			r.lingering = max(r.lingering, stageOf(call))
 		}
+		r.errs = append(r.errs, err)
 	}
-	return append(first, last...)
 }
-
-// isListed is false for an object that is only a name, as the cache has yet to show it.
-func isListed(obj client.Object) bool { return obj.GetResourceVersion() != "" }
 
 func isPrunable(call *converge.Call, obj client.Object) bool {
 	return obj != nil && obj.GetDeletionTimestamp() == nil && call.Child.IsProvenMember(call.GroupKind, obj)
 }
 
-// callFor returns a call that reads a listed object past the cache.
-func (p *Pruner) callFor(kind schema.GroupVersionKind, obj client.Object) *converge.Call {
-	target, child := kubeio.TargetOf(kind, obj), owner.Child{Given: obj, IsToGo: true}
-	if p.Finalizes(target.Identity) {
-		child.Reference = owner.NoReference
-	}
-	call := p.Set.NewCall(target, child)
-	call.IsPruning = true
-	call.Reader.PassCache()
-	return call
-}
-
-func (p *Pruner) listUnwanted(ctx context.Context, kind listKind, wanted *wanted) (unwanted []client.Object, _ error) {
-	cluster, recent := p.Set.Cluster, p.recentWrites()
-	if cluster.IsKnownUnserved(kind.item) {
-		return nil, nil
-	}
-	namespaces, err := p.namespacesOf(kind)
-	if err != nil {
-		return nil, err
-	}
-	for _, namespace := range namespaces {
-		list := kind.newList()
-		// Nearly all that is listed is wanted, and only its name is looked at. So only the rest is copied.
-		err := cluster.Client.List(kube.WithoutSecretLogging(ctx, kind.item.GroupKind()), list, p.filterFor(kind), client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
-		if err == nil {
-			err = meta.EachListItem(list, func(item runtime.Object) error {
-				obj := item.(client.Object)
-				id := kubeio.TargetOf(kind.item, obj).Identity
-				recent.forget(id)
-				if !wanted.has(id, obj.GetUID()) || p.wouldGoWithOwner(id, obj) && wanted.onlyKeeps(id) {
-					unwanted = append(unwanted, kubeio.WithKind(obj.DeepCopyObject().(client.Object), kind.item))
-				} else if wanted.onlyKeeps(id) {
-					wanted.noteKept(id, obj)
-				}
-				return nil
-			})
-		}
-		if err != nil {
-			return unwanted, err
-		}
-
-		for _, id := range recent.of(kind.item.GroupKind(), namespace) {
-			if wanted.has(id, "") {
-				continue
-			}
-			obj, err := kind.newItem()
-			if err != nil {
-				return unwanted, err
-			}
-			obj.SetNamespace(id.Namespace)
-			obj.SetName(id.Name)
-			unwanted = append(unwanted, obj)
-		}
-	}
-	return unwanted, nil
-}
-
-// filterFor selects the objects that have the set's label.
-func (p *Pruner) filterFor(kind listKind) client.ListOption {
-	if _, isIndexed := p.Memory.indexed.Load(kind); isIndexed {
-		return client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector(indexName(p.Set.Cluster), p.Set.Owner.Label)}
-	}
-	return client.MatchingLabels{marks.SetLabel: p.Set.Owner.Label}
-}
-
-func (p *Pruner) namespacesOf(kind listKind) ([]string, error) {
-	isNamespaced, isKnown, err := p.Set.Cluster.Scope(kind.item)
-	switch {
-	case err != nil:
-		return nil, err
-	case isKnown && !isNamespaced, slices.Contains(p.Namespaces, metav1.NamespaceAll):
-	case len(p.Namespaces) > 0:
-		return p.Namespaces, nil
-	case p.Finalizer == "":
-		return []string{p.Set.Owner.Namespace}, nil
-	}
-	return []string{metav1.NamespaceAll}, nil
-}
-
 // prune deletes one object, unless the list shows that it must stay.
-func (r *round) prune(ctx context.Context, call *converge.Call) (isGone bool, _ error) {
+func (r *round) prune(ctx context.Context, call *converge.Call) (out converge.Outcome, _ error) {
 	listed, deletion := call.Child.Given, Deletion{Why: isUnwanted, wanted: r.wanted}
 	if r.wouldGoWithOwner(call.Identity, listed) {
-		if err := r.disown(ctx, call); err != nil {
-			return false, err
+		// A call reports all that it has written each time it ends, so this takes its own.
+		if err := r.disown(ctx, r.callFor(call.GVK(), listed)); err != nil {
+			return out, err
 		}
 	}
 	if r.wanted.onlyKeeps(call.Identity) || r.isLeft(call) || r.wanted.staysWithAnother(call.Identity) {
-		return false, nil
+		return out, nil
 	}
 	data, err := deletion.KnownData(call.GroupKind, listed)
 	switch {
 	case err != nil:
-		return false, err
+		return out, err
 	case data != "" && isListed(listed):
 		if r.isReady {
 			r.leave(ctx, call, listed, data)
 		}
-		return false, nil
+		return out, nil
 	case !r.isReady && !kinds.Of(call.GroupKind).GovernsWorkloads:
 		r.rest.Waiting = append(r.rest.Waiting, call.String())
-		return false, nil
+		return out, nil
 	case r.waitsForJob(listed), r.isPostponed(call):
-		call.Finish(ctx, converge.Outcome{Write: converge.Write{Action: converge.Skipped}})
-		return false, nil
+		return call.Finish(ctx, converge.Outcome{Write: converge.Write{Action: converge.Skipped}}), nil
 	}
 
-	out, err := r.delete(ctx, call, deletion)
+	out, err = r.delete(ctx, call, deletion)
 	r.Memory.postponed.Update(call.Identity, func(last postponement) postponement {
 		if !r.Set.Writer.Stores() {
 			return last
@@ -268,7 +198,7 @@ func (r *round) prune(ctx context.Context, call *converge.Call) (isGone bool, _ 
 		log.FromContext(ctx).V(1).Info("Not pruning an object yet", "reason", out.Status.Message)
 	}
 	r.rest.IsPending = r.rest.IsPending || out.Action == converge.Skipped || out.Action == converge.Updated
-	return out.Action == converge.Deleted, err
+	return out, err
 }
 
 func (r *round) isPostponed(call *converge.Call) bool {

@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 )
 
@@ -22,6 +22,12 @@ type recentWrites struct {
 
 // NoteWrite records that an object of the set has been written.
 func (p *Pruner) NoteWrite(id kubeio.Identity) {
+	if group := kinds.DefinedGroup(id.GroupKind, id.Name); group != "" {
+		p.Set.Cluster.NoteDefined(group)
+	}
+	if !p.prunes(id.GroupKind) { // no list would ever show it
+		return
+	}
 	r := p.Memory.recent.Update(kubeio.Identity{Name: p.Set.Owner.Label}, func(r *recentWrites) *recentWrites { return cmp.Or(r, &recentWrites{}) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -46,8 +52,8 @@ func (r *recentWrites) forget(id kubeio.Identity) {
 	}
 }
 
-// of returns those of a kind, in a namespace or in all.
-func (r *recentWrites) of(kind schema.GroupKind, namespace string) (ids []kubeio.Identity) {
+// of returns those of a kind, in some namespaces.
+func (r *recentWrites) of(kind schema.GroupKind, namespaces []string) (ids []kubeio.Identity) {
 	if r == nil {
 		return nil
 	}
@@ -57,7 +63,7 @@ func (r *recentWrites) of(kind schema.GroupKind, namespace string) (ids []kubeio
 		switch {
 		case time.Since(at) > kubeio.MaxCacheLag:
 			delete(r.written, id)
-		case id.GroupKind == kind && (namespace == metav1.NamespaceAll || id.Namespace == namespace):
+		case id.GroupKind == kind && isIn(namespaces, id.Namespace):
 			ids = append(ids, id)
 		}
 	}

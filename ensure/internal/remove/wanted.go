@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -75,13 +76,23 @@ func (sum *summary) addWorkload(id kubeio.Identity, obj client.Object) {
 
 // has reports whether the set was given an object. It errs towards yes.
 func (w *wanted) has(id kubeio.Identity, uid types.UID) bool {
-	if w.members.Find(id) != nil {
-		return true
-	}
+	return w.members.Find(id) != nil || w.hasByAnotherName(id, uid)
+}
+
+func (w *wanted) hasByAnotherName(id kubeio.Identity, uid types.UID) bool {
 	// Where discovery did not know the kind, the caller's namespace may have been a stray one.
 	hadStrayNamespace := id.Namespace == "" && w.summary().names.Has(id)
 	// One object can be served in two API groups, as an Event is.
 	return hadStrayNamespace || uid != "" && w.summary().uids.Has(uid)
+}
+
+func (w *wanted) hasKind(kind schema.GroupKind) bool {
+	for id := range w.members {
+		if id.GroupKind == kind {
+			return true
+		}
+	}
+	return false
 }
 
 func (w *wanted) onlyKeeps(id kubeio.Identity) bool {

@@ -91,7 +91,10 @@ func generatedIn(secret client.Object) []string {
 // retain makes Retain the default for a Secret that has generated keys.
 func (k *Keys) retain(a *replace.Attempt) {
 	if len(k.generated) > 0 || len(generatedIn(a.Previous())) > 0 {
-		a.Child.Policy, a.HasGeneratedKeys = cmp.Or(a.Child.Policy, marks.Retain), true
+		a.HasGeneratedKeys = true
+		if a.Child.Policy != marks.Disposable {
+			a.Child.Policy = marks.Retain
+		}
 	}
 }
 

@@ -4,56 +4,75 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
+// With no owner, nothing records the kinds of earlier releases. So never take one off this list.
+var prune = ensure.Prune(&appsv1.DeploymentList{}, &corev1.ServiceAccountList{}, &rbacv1.ClusterRoleList{}, &rbacv1.ClusterRoleBindingList{})
+
 func install(ctx context.Context, c client.Client, s settings, out io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	ensurer := ensure.New(c, "shop-installer", ensure.WithHook(func(_ context.Context, change ensure.Change) { fmt.Fprintln(out, change) }))
-	options := []ensure.SetOption{ensure.Named(s.namespace)}
-	if s.dryRun {
-		options = append(options, ensure.DryRun())
-	}
-	set := ensurer.For(nil, options...)
-
-	// An administrator may have made the namespace. Nothing else is adopted.
-	written, err := ensureAll(ctx, set, []client.Object{namespace(s)}, ensure.Adopt())
+	objs, err := objects(s)
 	if err != nil {
 		return err
 	}
-	rest, err := ensureAll(ctx, set, []client.Object{serviceAccount(s), clusterRole(s), clusterRoleBinding(s), deployment(s)})
-	if err != nil || s.dryRun {
-		return err
+	ensurer := ensure.New(c, "shop-installer", ensure.WithExplain(), ensure.WithRequeueAfter(time.Second),
+		ensure.WithHook(func(_ context.Context, change ensure.Change) { fmt.Fprintln(out, change) }))
+	options := []ensure.SetOption{ensure.Named(s.namespace), prune}
+	if s.dryRun {
+		options = append(options, ensure.DryRun())
 	}
 
-	waiter := readiness.Waiter{Grace: s.grace, Progress: func(_ client.Object, status readiness.Status) {
-		if !status.Ready() {
+	var last readiness.Status
+	for notFailed := time.Now(); ; {
+		set := ensurer.For(nil, options...)
+		// An administrator may have made the namespace. Nothing else is adopted.
+		err := set.All(ctx, []client.Object{namespace(s)}, ensure.Adopt())
+		if err == nil {
+			err = set.All(ctx, objs)
+		}
+		status, result, err := set.Finish(ctx, err)
+		switch {
+		case err != nil, s.dryRun:
+			return err
+		case status.Ready() && result.IsZero():
+			return staysUp(ctx, c, s, objs, out)
+		case status.State != readiness.Failed:
+			notFailed = time.Now()
+		case time.Since(notFailed) > s.grace:
+			return status.Err()
+		}
+		if status != last && !status.Ready() {
 			fmt.Fprintln(out, "Waiting for", status.Message)
 		}
-	}}
-	if err := waiter.Wait(ctx, c, append(written, rest...)...); err != nil {
+		last = status
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w while waiting: %s", ctx.Err(), status.Message)
+		case <-time.After(result.RequeueAfter):
+		}
+	}
+}
+
+// staysUp catches a container that is ready only until it has read its configuration.
+func staysUp(ctx context.Context, c client.Client, s settings, objs []client.Object, out io.Writer) error {
+	if err := (readiness.Waiter{Grace: s.grace}).Wait(ctx, c, objs...); err != nil {
 		return err
 	}
 	fmt.Fprintln(out, "The operator is ready.")
 	return nil
 }
 
-// ensureAll returns the server's replies, which tell a wait what generation to wait for.
-func ensureAll(ctx context.Context, set *ensure.Set, objects []client.Object, opts ...ensure.Option) (replies []client.Object, _ error) {
-	for _, desired := range objects {
-		result, err := set.Object(ctx, desired, opts...)
-		if err != nil {
-			return nil, err
-		}
-		if result.Action == ensure.Skipped { // it is being deleted, and no reconcile follows that would create it
-			return nil, fmt.Errorf("%w; run the installer again then", result.Status.Err())
-		}
-		replies = append(replies, result.Object)
-	}
-	return replies, nil
+func namespace(s settings) *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/ensuretest"
@@ -15,6 +17,14 @@ import (
 )
 
 var must = cluster.Must
+
+func deployment(s settings) *appsv1.Deployment {
+	return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "shop-operator"}}
+}
+
+func serviceAccount(s settings) *corev1.ServiceAccount {
+	return &corev1.ServiceAccount{ObjectMeta: deployment(s).ObjectMeta}
+}
 
 // terminal calls onWait when the installer first says that it waits.
 type terminal struct {
@@ -106,8 +116,8 @@ func TestInstall(t *testing.T) {
 			output: []string{"installer: ServiceAccount shop-system/shop-operator"},
 		},
 		"a namespace that is being deleted": {
-			existing: []client.Object{dying}, deleted: true, args: "-image op:1", code: 1, operator: "none", writesNothing: true,
-			output: []string{"installer: Namespace shop-system", "run the installer again"},
+			existing: []client.Object{dying}, deleted: true, args: "-image op:1 -timeout 2s", code: 1, operator: "none", writesNothing: true,
+			output: []string{"Waiting for Namespace shop-system", "installer: ", "deadline exceeded"},
 		},
 		"no image":        {code: 2, operator: "none", output: []string{"give -image"}, writesNothing: true},
 		"an unknown flag": {args: "-image op:1 -force", code: 2, operator: "none", output: []string{"-force"}, writesNothing: true},

@@ -2,8 +2,8 @@
 //
 //	installer -image shop/operator:1.2 [-namespace NAME] [-debug] [-dry-run] [-timeout 5m]
 //
-// A named set takes the place of an owner. The Waiter is given the server's
-// replies, so an upgrade waits for the new pods, and a rollout that cannot
+// A named set takes the place of an owner. It is filled from a manifest and
+// finished, as in a controller, until it is ready. A rollout that cannot
 // succeed ends early with its cause. The exit code is 1 on failure, and 2 on misuse.
 package main
 

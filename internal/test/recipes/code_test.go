@@ -3,15 +3,20 @@ package recipes
 import (
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/ensure/wiring"
@@ -29,6 +34,38 @@ func autoscale(ctx context.Context, children *ensure.Set, app *App) error {
 		_, err = children.Object(ctx, autoscaler(app))
 	}
 	return err
+}
+
+func readManifest(manifest io.Reader) ([]client.Object, error) {
+	var objs []client.Object
+	for decoder := yaml.NewYAMLToJSONDecoder(manifest); ; {
+		obj := &unstructured.Unstructured{}
+		if err := decoder.Decode(obj); errors.Is(err, io.EOF) {
+			return objs, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if obj.Object != nil { // a document may have only comments
+			objs = append(objs, obj)
+		}
+	}
+}
+
+func installAddOn(ctx context.Context, mgr manager.Manager, objs []client.Object) error {
+	kit, builder, err := wiring.New(ctx, mgr, wiring.Config{
+		Name: "add-on", For: &App{}, Children: objs, Finalizer: "shop.example.com/add-on", NoInputs: true,
+	})
+	if err != nil {
+		return err
+	}
+	return builder.Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+		app := &App{}
+		if err := mgr.GetClient().Get(ctx, request.NamespacedName, app); err != nil {
+			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}
+		children := kit.For(app)
+		return children.Report(ctx, children.All(ctx, objs, ensure.Adopt()), &app.Status.Conditions)
+	}))
 }
 
 func shareSelector(ctx context.Context, children *ensure.Set, app *App) error {

@@ -1,8 +1,11 @@
 package wiring
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,12 +26,14 @@ func addChildrenCache(mgr manager.Manager, namespaces []string) (cache.Cache, er
 	if err != nil {
 		return nil, err
 	}
-	return addCache(mgr, namespaces, cache.Options{DefaultLabelSelector: hasSetLabel})
+	return addCache(mgr, namespaces, cache.Options{HTTPClient: mgr.GetHTTPClient(), DefaultLabelSelector: hasSetLabel})
 }
 
 // watchInputs returns a cache of the metadata of all Secrets and ConfigMaps, whose changes go to tracker.
 func watchInputs(ctx context.Context, mgr manager.Manager, controller *builder.Builder, namespaces []string, tracker *checksum.Tracker) (cache.Cache, error) {
-	inputs, err := addCache(mgr, namespaces, cache.Options{DefaultTransform: keepIdentity})
+	slim := *mgr.GetHTTPClient()
+	slim.Transport = slimLists{cmp.Or(slim.Transport, http.DefaultTransport)}
+	inputs, err := addCache(mgr, namespaces, cache.Options{HTTPClient: &slim, DefaultTransform: keepIdentity})
 	if err != nil {
 		return nil, err
 	}
@@ -55,9 +60,9 @@ func keepIdentity(obj any) (any, error) {
 	return obj, nil
 }
 
-// addCache returns a cache that runs with the manager, and shares its connection.
+// addCache returns a cache that runs with the manager.
 func addCache(mgr manager.Manager, namespaces []string, options cache.Options) (cache.Cache, error) {
-	options.HTTPClient, options.Scheme, options.Mapper = mgr.GetHTTPClient(), mgr.GetScheme(), mgr.GetRESTMapper()
+	options.Scheme, options.Mapper = mgr.GetScheme(), mgr.GetRESTMapper()
 	if len(namespaces) > 0 {
 		options.DefaultNamespaces = map[string]cache.Config{}
 	}
@@ -71,7 +76,16 @@ func addCache(mgr manager.Manager, namespaces []string, options cache.Options) (
 	return informers, mgr.Add(runnableCache{informers})
 }
 
-// runnableCache has the method by which a manager knows a cache, which it fills before it starts any controller.
+// runnableCache has the method by which a manager knows a cache, which it starts before any controller, and also if it is not the leader.
 type runnableCache struct{ cache.Cache }
 
-func (c runnableCache) GetCache() cache.Cache { return c.Cache }
+func (c runnableCache) GetCache() cache.Cache { return c }
+
+// WaitForCacheSync gives the cache a moment to start. The manager would wait for ever, and ignore
+// signals meanwhile, if a kind cannot be listed. The controller does the waiting, as it has a time-out.
+func (c runnableCache) WaitForCacheSync(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	c.Cache.WaitForCacheSync(ctx)
+	return true
+}

@@ -1,6 +1,7 @@
 package wiring
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,9 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/workloadkit/workloadkit/ensure"
 	"github.com/workloadkit/workloadkit/ensure/internal/link"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/internal/wayout"
 )
@@ -76,7 +80,7 @@ func (k *Kit) setEnsurer(opts ...ensure.EnsurerOption) {
 }
 
 // For returns the set of owner's children, for one reconcile. It prunes every kind of
-// child, in all of Config.Namespaces unless you give [ensure.PruneIn]. From now on a change
+// child, in all of Config.Namespaces unless you give [ensure.PruneIn]. A change
 // of a child wakes the owner, also if the child has no owner reference.
 func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
 	set := k.ensurer.For(owner, slices.Concat(k.setOptions, opts)...)
@@ -84,6 +88,18 @@ func (k *Kit) For(owner client.Object, opts ...ensure.SetOption) *ensure.Set {
 		k.owners.add(owner, known.Label)
 	}
 	return set
+}
+
+// noteOwners returns a handler for the owners that pass the builder's event filter. Their
+// children then wake them, also if a reconcile has returned before For.
+func (k *Kit) noteOwners() handler.EventHandler {
+	note := func(owner client.Object) {
+		k.owners.add(owner, marks.SetValue(k.config.Name, "", k.owners.kind, client.ObjectKeyFromObject(owner)))
+	}
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, _ requestQueue) { note(e.Object) },
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, _ requestQueue) { note(e.ObjectNew) },
+	}
 }
 
 func (k *Kit) checkNamespace(namespace string) error {

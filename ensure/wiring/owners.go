@@ -112,8 +112,8 @@ func (o *owners) wakeOwner() handler.EventHandler {
 // referredToBy is for a child that several owners share. The caller holds the mutex.
 // A watch of the caller's own would not do: it could wake the owner before the Kit's cache has the change.
 //
-// The cache holds the children of other operators too. So an owner that was never given to Kit.For
-// is not woken: the caller's event filter may be leaving it to one of those.
+// The cache holds the children of other operators too. So an owner that has never passed
+// the caller's event filter is not woken: that may be leaving it to one of those.
 func (o *owners) referredToBy(child client.Object) (requests []reconcile.Request) {
 	var key types.NamespacedName
 	if o.isNamespaced {

@@ -90,11 +90,7 @@ func (r rightsChecker) missingRules(ctx context.Context, now review, needs []nee
 	var rights []right
 	purposes := map[right]string{}
 	for _, n := range needs {
-		scopes, err := r.scopesOf(n)
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range scopes {
+		for _, s := range r.scopesOf(n) {
 			for _, verb := range n.verbs {
 				asked := right{s, verb}
 				if purposes[asked] == "" {
@@ -116,15 +112,13 @@ func (r rightsChecker) missingRules(ctx context.Context, now review, needs []nee
 	return rulesFor(denied, purposes), nil
 }
 
-func (r rightsChecker) scopesOf(n need) (scopes []scope, _ error) {
-	// For a kind that is not installed, the usual plural is the best that can be named.
+func (r rightsChecker) scopesOf(n need) (scopes []scope) {
+	// For an optional kind that is not installed, or whose server is down, the usual plural is the best that can be named.
 	resource, _ := meta.UnsafeGuessKindToResource(n.kind)
 	namespaces := orAll(r.namespaces)
 	mapping, err := r.mapper.RESTMapping(n.kind.GroupKind(), n.kind.Version)
 	switch {
-	case meta.IsNoMatchError(err):
 	case err != nil:
-		return nil, fmt.Errorf("looking up the kind %s: %w", n.kind.Kind, err)
 	case mapping.Scope.Name() == meta.RESTScopeNameRoot:
 		resource, namespaces = mapping.Resource, orAll(nil)
 	default:
@@ -133,7 +127,7 @@ func (r rightsChecker) scopesOf(n need) (scopes []scope, _ error) {
 	for _, namespace := range namespaces {
 		scopes = append(scopes, scope{resource.GroupResource(), n.subresource, namespace})
 	}
-	return scopes, nil
+	return scopes
 }
 
 // rulesFor makes one rule of the rights that have one scope and one purpose.

@@ -2,12 +2,14 @@ package wiring
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -22,7 +24,7 @@ import (
 const (
 	// syncTimeout bounds how long a reconcile waits for the first list of an optional kind.
 	syncTimeout = 30 * time.Second
-	// retryWatchAfter spaces out the attempts to watch an optional kind that is installed.
+	// retryWatchAfter is the longest pause between two attempts to watch an optional kind that is installed.
 	retryWatchAfter = time.Minute
 )
 
@@ -50,8 +52,22 @@ type optionalWatch struct {
 
 // A watchError says that an optional kind is installed, and cannot be watched.
 type watchError struct {
-	cause error
-	at    time.Time
+	cause          error
+	since, retryAt time.Time
+}
+
+// next returns the error after another attempt. The pause is half the time that it has been failing. A missing right takes an administrator.
+func (e *watchError) next(cause error) *watchError {
+	now := time.Now()
+	next := &watchError{cause: cause, since: now}
+	if e != nil {
+		next.since = e.since
+	}
+	next.retryAt = now.Add(min(now.Sub(next.since)/2, retryWatchAfter))
+	if errors.Is(cause, errMissingRights) || apierrors.IsForbidden(cause) {
+		next.retryAt = now.Add(retryWatchAfter)
+	}
+	return next
 }
 
 func (e *watchError) Error() string { return "cannot watch its kind: " + e.cause.Error() }
@@ -93,18 +109,19 @@ func (w *childWatches) require(ctx context.Context, child *childKind) error {
 	switch {
 	case watch.isRunning.Load():
 		return nil
-	case watch.failure != nil && time.Since(watch.failure.at) < retryWatchAfter:
+	case watch.failure != nil && time.Now().Before(watch.failure.retryAt):
 		return watch.failure
 	}
-	if _, err := w.kit.client.RESTMapper().RESTMapping(child.gvk.GroupKind(), child.gvk.Version); err != nil {
-		return err
+	_, err := w.kit.client.RESTMapper().RESTMapping(child.gvk.GroupKind(), child.gvk.Version)
+	if err == nil {
+		err = w.start(ctx, child)
 	}
-	err := w.start(ctx, child)
-	if apierrors.IsNotFound(err) {
+	if meta.IsNoMatchError(err) || apierrors.IsNotFound(err) {
+		watch.failure = nil
 		return err
 	}
 	if err != nil {
-		watch.failure = &watchError{cause: err, at: time.Now()}
+		watch.failure = watch.failure.next(err)
 		log.FromContext(ctx).Error(err, "Cannot watch an optional kind, so its objects are neither ensured nor pruned", "kind", child.String())
 		return watch.failure
 	}

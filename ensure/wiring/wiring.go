@@ -10,10 +10,14 @@
 package wiring
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -98,14 +102,14 @@ func wire(ctx context.Context, mgr manager.Manager, config Config) (*Kit, *build
 	}
 	watches := &childWatches{kit: kit, cache: children, rights: rights, places: newPlaces(kit.namespaces)}
 	kit.client = &kitClient{Client: mgr.GetClient(), kit: kit, children: children, owners: mgr.GetCache(), watches: watches}
-	kit.setEnsurer(ensure.WithEvents(mgr.GetEventRecorder(config.Name)), ensure.WithHook(counting(config.Name)))
+	kit.setEnsurer(ensure.WithEvents(mgr.GetEventRecorder(reporterName(config.Name))), ensure.WithHook(counting(config.Name)))
 	link.NarrowBy(kit.ensurer, watches.places.narrow)
 	// This also finds what is wrong with the name.
 	if err := kit.ensurer.Index(ctx, children); err != nil {
 		return nil, nil, err
 	}
 
-	controller := builder.ControllerManagedBy(mgr).For(config.For).
+	controller := builder.ControllerManagedBy(mgr).For(config.For).Watches(config.For, kit.noteOwners()).
 		WatchesRawSource(source.Kind(mgr.GetCache(), config.For, kit.owners.forgetDeleted()))
 	if err := watches.addTo(ctx, controller); err != nil {
 		return nil, nil, err
@@ -114,6 +118,18 @@ func wire(ctx context.Context, mgr manager.Manager, config Config) (*Kit, *build
 		kit.inputs, err = watchInputs(ctx, mgr, controller, kit.config.Namespaces, kit.owners.tracker)
 	}
 	return kit, controller, err
+}
+
+var notInReporter = regexp.MustCompile(`[^A-Za-z0-9_.-]+`)
+
+// reporterName returns a name that the server accepts in an event: a qualified one, with room for the host's.
+func reporterName(name string) string {
+	const limit = 63
+	if len(name) <= limit && len(validation.IsQualifiedName(name)) == 0 {
+		return name
+	}
+	name = notInReporter.ReplaceAllString(name, "-")
+	return cmp.Or(strings.Trim(name[:min(len(name), limit)], "_.-"), "workloadkit")
 }
 
 // NewWithoutManager returns a Kit that reads through c, and has no watches, events or metrics.

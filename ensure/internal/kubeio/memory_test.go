@@ -3,6 +3,8 @@ package kubeio
 import (
 	"strconv"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestMemoryIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
@@ -26,4 +28,26 @@ func TestConcurrentCallsCannotRememberAnOlderVersion(t *testing.T) {
 	if !seen.isInDoubt {
 		t.Error("the next call would trust a cache at version 1")
 	}
+}
+
+func TestMemoryDropsWhatIsNotAskedAbout(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var memory Memory[int]
+		resynced, gone := Identity{Name: "resynced"}, Identity{Name: "gone"}
+		memory.Set(resynced, 1)
+		memory.Set(gone, 1)
+		for range 5 {
+			time.Sleep(11 * time.Hour)
+			if memory.Get(resynced) != 1 {
+				t.Fatal("it forgot an object between two resyncs")
+			}
+		}
+		if size := len(memory.recent) + len(memory.older); size != 1 {
+			t.Errorf("it remembers %d objects", size)
+		}
+		time.Sleep(1000 * time.Hour)
+		if memory.Get(resynced) != 1 {
+			t.Error("it forgot an object while the controller was idle")
+		}
+	})
 }

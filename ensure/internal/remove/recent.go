@@ -2,6 +2,7 @@ package remove
 
 import (
 	"cmp"
+	"maps"
 	"sync"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 type recentWrites struct {
 	mu      sync.Mutex
 	written map[kubeio.Identity]time.Time
+	expiry  *time.Timer // for those of a kind that is never listed
 }
 
 // NoteWrite records that an object of the set has been written.
@@ -25,16 +27,24 @@ func (p *Pruner) NoteWrite(id kubeio.Identity) {
 	if group := kinds.DefinedGroup(id.GroupKind, id.Name); group != "" {
 		p.Set.Cluster.NoteDefined(group)
 	}
-	if !p.prunes(id.GroupKind) { // no list would ever show it
-		return
-	}
 	r := p.Memory.recent.Update(kubeio.Identity{Name: p.Set.Owner.Label}, func(r *recentWrites) *recentWrites { return cmp.Or(r, &recentWrites{}) })
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.written == nil {
-		r.written = map[kubeio.Identity]time.Time{}
+		r.written, r.expiry = map[kubeio.Identity]time.Time{}, time.AfterFunc(kubeio.MaxCacheLag, r.expire)
 	}
 	r.written[id] = time.Now()
+}
+
+func (r *recentWrites) expire() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.written, func(_ kubeio.Identity, at time.Time) bool { return time.Since(at) >= kubeio.MaxCacheLag })
+	if len(r.written) == 0 {
+		r.written, r.expiry = nil, nil
+	} else {
+		r.expiry.Reset(kubeio.MaxCacheLag)
+	}
 }
 
 func (p *Pruner) recentWrites() *recentWrites {
@@ -47,8 +57,9 @@ func (r *recentWrites) forget(id kubeio.Identity) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if delete(r.written, id); len(r.written) == 0 {
-		r.written = nil
+	if delete(r.written, id); r.written != nil && len(r.written) == 0 {
+		r.expiry.Stop()
+		r.written, r.expiry = nil, nil
 	}
 }
 
@@ -59,11 +70,8 @@ func (r *recentWrites) of(kind schema.GroupKind, namespaces []string) (ids []kub
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for id, at := range r.written {
-		switch {
-		case time.Since(at) > kubeio.MaxCacheLag:
-			delete(r.written, id)
-		case id.GroupKind == kind && isIn(namespaces, id.Namespace):
+	for id := range r.written {
+		if id.GroupKind == kind && isIn(namespaces, id.Namespace) {
 			ids = append(ids, id)
 		}
 	}

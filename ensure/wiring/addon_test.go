@@ -342,6 +342,19 @@ func TestPruningTakesAControllerAfterItsResources(t *testing.T) {
 	a.awaitRemaining("CustomResourceDefinition Namespace")
 }
 
+func TestAKeptObjectOfAManifestOutlivesAClusterScopedOwner(t *testing.T) {
+	a := newAddOn(t)
+	a.newOwner("owner", true)
+	a.converge(a.all)
+	a.converge(func(ctx context.Context, set *ensure.Set) error {
+		set.Keep(a.the("ConfigMap"))
+		return a.all(ctx, set)
+	})
+	must(t, a.admin.Delete(t.Context(), a.owner))
+	a.converge(a.all)
+	a.awaitRemaining("ConfigMap CustomResourceDefinition Namespace")
+}
+
 func TestAnAddOnThroughAManager(t *testing.T) {
 	a := newAddOn(t)
 	a.config.Children = slices.Concat(a.objs, a.objs)

@@ -96,8 +96,10 @@ func (p *Pruner) MarkKept(ctx context.Context, given members.Members) (err error
 	if p.Finalizer == "" || !p.Set.Writer.Stores() || p.Set.IsPaused {
 		return nil
 	}
+	o := p.Set.Owner
+	hasManifest := kubeio.HasAnnotation(o.Object, marks.KindsAnnotation(o.Label)) // so a child beside the owner may be Finalized
 	for id, m := range given {
-		if m.Kept != nil && p.Finalizes(id) && !p.Set.Cluster.IsKnownUninstalled(m.Kept.GVK()) {
+		if m.Kept != nil && (hasManifest || o.CannotOwn(id.Namespace)) && p.finalizerFinds(id) && !p.Set.Cluster.IsKnownUninstalled(m.Kept.GVK()) {
 			err = errors.Join(err, p.markKept(ctx, *m.Kept, true))
 		}
 	}

@@ -176,7 +176,7 @@ func selectBy(k kind, sel labels.Selector) Option {
 const minKeyLength = 16
 
 // HMAC keys the checksum with key, in the place of its Secrets' UIDs. It then stays the same when
-// a Secret is created again, as after a restore from backup. The key is at least 16 random
+// a Secret is created again, as after a restore into the same namespace. The key is at least 16 random
 // bytes. Keep it in a Secret of the operator's own: setting, changing or losing the key
 // changes every checksum, and so restarts the pods.
 func HMAC(key []byte) Option {

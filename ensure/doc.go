@@ -1,6 +1,6 @@
 // Package ensure makes live Kubernetes objects match desired ones.
 //
-// Make one [Ensurer] per controller, and one [Set] per reconcile. Hand the set
+// Get one [Set] per reconcile, from a Kit of package wiring or from an [Ensurer]. Hand it
 // plain API structs, then call [Set.Report] or [Set.Finish]. Each object ends as a
 // fresh create of the desired one would, plus what the cluster allocated and what
 // others added: dropped fields go, and hand edits are repaired. Nothing that is
@@ -11,7 +11,7 @@
 // client reads it from a cache. By default a manager's client does not for unstructured
 // objects, so each call for one costs a read. Package wiring caches those too.
 //
-// For stateful workloads there are [Generate], [Derive], [Once], [GrowClaims] and [ReplaceStuckPods].
+// For stateful workloads there are [Generate], [Derive], [Once], [GrowClaims], [ReplaceStuckPods] and [Roll].
 //
 // Writes are applies and patches, so the verbs create and patch are needed,
 // and update is not. Only [Set.Report] needs that, on the owner's status.

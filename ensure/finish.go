@@ -33,7 +33,7 @@ const (
 // Finish ends a reconcile. It returns the status of the whole set, and what
 // Reconcile should return. Pass it the error, if any, of the code that filled
 // the set. It also counts the errors that the set's own calls returned, unless a
-// later call for the same object has succeeded.
+// later call for the same object has succeeded, or it was then passed to [Set.Keep].
 //
 // A [*readiness.NotReadyError] is a wait: it gives a status that is not ready,
 // and no error. Any other error, however it is wrapped or joined with waits, is

@@ -52,7 +52,10 @@ func TakeOverFrom(managers ...string) Option {
 // What differs, and what TakeOverFrom would remove, then comes with that one rollout.
 //
 // All else is applied at once. An edit of a field that the desired template sets is repaired, and that rollout
-// then takes place, as it does for another selector or a new claim template. The deferral is stored on the workload, so it holds if you drop the option. [PlanEntry] says what waits.
+// then takes place, as it does for another selector or a new claim template. The deferral is stored on the
+// workload, so it holds if you drop the option. [PlanEntry] says what waits.
+//
+// It has no effect on an object that a set has written before, or that lacks spec.template, as a CronJob does. Beside [Once] it is an error.
 func DeferRollout() Option { return func(o *options) { o.stateful.DeferRollout = true } }
 
 // Ignore sets these fields when the object is created, and leaves them alone
@@ -128,7 +131,8 @@ func CreateOnly() Option { return func(o *options) { o.desired.CreateOnly = true
 //
 // A field counts as immutable if the API server's own validation says so, or a
 // custom resource's webhook names it and uses that word. A refusal by an admission
-// policy is returned as it is; see [ImmutableFields]. Recreate refuses to delete data.
+// policy is returned as it is; see [ImmutableFields]. Recreate refuses to delete a claim, a volume, a
+// snapshot, a Namespace, a CustomResourceDefinition, or an object that takes claims along. [Retain] does not stop it.
 func Recreate() Option {
 	return RecreateIf(func(client.Object, []string) bool { return true })
 }

@@ -24,7 +24,7 @@ const retryConflictAfter = time.Second
 // which Flux, Helm and other users of kstatus judge the owner:
 //
 //	Ready        always; True if the whole set is ready
-//	Reconciling  only while the set is progressing, or a change waits for a pause to end
+//	Reconciling  only while the set is not ready, and has not failed
 //	Stalled      only while the set has failed
 //	Paused       only while the set is [Paused]
 //

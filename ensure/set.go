@@ -117,7 +117,8 @@ func Typed[T client.Object](ctx context.Context, set *Set, desired T, opts ...Op
 // or unstructured. It does not modify desired.
 //
 // What desired leaves unset is left to the cluster and to others. A zero value
-// counts as unset, unless it is behind a pointer.
+// counts as unset, unless it is behind a pointer, in a map or in a list. In a custom
+// resource it is set wherever its JSON has it.
 //
 // It returns a [*NotOwnedError] if the name is taken, and an [*ImmutableError]
 // if the change needs a new object. Errors of the API server still match

@@ -70,6 +70,8 @@ func Paused(paused bool) SetOption { return func(s *setOptions) { s.paused = pau
 // The finalizer goes on the owner before the first such child is written. When the owner
 // is deleted, [Set.Finish] deletes those children, whatever error it is given, and takes
 // the finalizer off once they are gone. Until then the status says what is in the way.
+// It first deletes the custom resources that have finalizers, and webhook configurations,
+// also beside the owner, so that their controller outlives them.
 //
 // To stop using a set, finish it empty and with [AllowEmpty]. The finalizer then comes off too.
 //

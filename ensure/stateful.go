@@ -123,7 +123,7 @@ const (
 func ReplaceStuckPods() Option { return func(o *options) { o.stateful.ReplaceStuckPods = true } }
 
 // Roll restarts the outdated pods of an OnDelete StatefulSet, one at a time. next gets them with the highest ordinal
-// first, and returns the one to restart, or a wait. A nil next takes the first.
+// first, and returns the one to restart, or else nil or a wait. A nil next takes the first.
 //
 // next is asked only while every member exists, is not terminating, and has been ready for minReadySeconds. It may
 // be asked again before the pod goes. It is not asked during a pause or a dry run, nor about an outdated

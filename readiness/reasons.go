@@ -34,7 +34,8 @@ const (
 	ReasonRollingOut = "RollingOut"
 	// ReasonUnavailable means that the right pods exist, but not all are available.
 	ReasonUnavailable = "Unavailable"
-	// ReasonPaused means that a Deployment is paused with a rollout pending, or that a Job or custom resource is suspended.
+	// ReasonPaused means that a Deployment is paused with a rollout pending, that a Job or custom resource is suspended,
+	// or that a change waits for the end of ensure.Paused.
 	ReasonPaused = "Paused"
 	// ReasonProgressDeadlineExceeded means that a Deployment has passed its progress deadline.
 	ReasonProgressDeadlineExceeded = "ProgressDeadlineExceeded"

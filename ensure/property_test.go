@@ -23,7 +23,7 @@ var (
 const stepsPerHistory = 20
 
 // TestAnyHistoryConverges takes objects through random specs, hand edits, wiped
-// managedFields, busy statuses and restarts. What it does not vary is under "Limits" in docs/ensure.md.
+// managedFields, busy statuses and restarts. What it does not vary is under "Limits" in docs/internals/ensure.md.
 func TestAnyHistoryConverges(t *testing.T) {
 	t.Parallel()
 	subjects := subjects()

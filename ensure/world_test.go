@@ -271,7 +271,7 @@ func (w *world) diffFromFreshCreate(obj client.Object) string {
 }
 
 // holdsOnToNodePorts reports whether the server gives a load balancer its node
-// ports back even when a plain update removes them. docs/ensure.md lists that limit.
+// ports back even when a plain update removes them. docs/internals/ensure.md lists that limit.
 func (w *world) holdsOnToNodePorts() bool {
 	w.t.Helper()
 	s := w.here(service(freshName(), serviceType("LoadBalancer"))).(*corev1.Service)

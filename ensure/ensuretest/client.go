@@ -8,7 +8,7 @@
 // [Client.AssertSettled] checks that a reconcile has nothing left
 // to write.
 //
-// docs/testing.md lists where the fake differs from a cluster.
+// docs/internals/ensuretest.md lists where the fake differs from a cluster.
 package ensuretest
 
 import (

@@ -64,14 +64,14 @@ func TestConformance(t *testing.T) {
 }
 
 func TestDocsListEveryDifference(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/testing.md")
+	docs, err := os.ReadFile("../../docs/internals/ensuretest.md")
 	must(t, err)
 	for _, r := range table() {
 		line := fmt.Sprintf("| %s | %s | %s | %s |\n", r.name, cmp.Or(r.plain, "same"), cmp.Or(r.kit, "same"), r.server)
 		if differs := r.plain != "" || r.kit != ""; differs && !strings.Contains(string(docs), line) {
-			t.Errorf("docs/testing.md lacks the row\n%s", line)
+			t.Errorf("docs/internals/ensuretest.md lacks the row\n%s", line)
 		} else if !differs && strings.Contains(string(docs), "| "+r.name+" |") {
-			t.Errorf("docs/testing.md lists %q, where all three agree", r.name)
+			t.Errorf("docs/internals/ensuretest.md lists %q, where all three agree", r.name)
 		}
 	}
 }

@@ -1,2 +1,2 @@
-// Package readme tests the README and the tutorial by following them as a new user would.
+// Package readme tests the README, the tutorial and the page on backups by following them as a new user would.
 package readme

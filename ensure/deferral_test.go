@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -88,6 +89,17 @@ func TestDeferRollout(t *testing.T) {
 		"it cannot make an old Job pass for a new run": func(w *world) {
 			_, err := w.try(job(), ensure.DeferRollout(), ensure.Once("2", new(string)))
 			mentions(w.t, err, "drop ensure.DeferRollout")
+		},
+		"what the old template may mount is not pruned": func(w *world) {
+			optional := volume(corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "web"}, Optional: ptr.To(true)}})
+			w.createAs(oldOperator, deployment(scaled(1), optional), w.owner)
+			w.ensure(configMap(), ensure.Created)
+			w.untilReady(deployment(scaled(1)), opts...)
+			set := w.set(ensure.Prune(&corev1.ConfigMapList{}))
+			_, _ = set.Object(w.ctx, w.here(deployment(scaled(1))), opts...)
+			status, _, err := set.Finish(w.ctx, nil)
+			must(w.t, errors.Join(err, status.Err()))
+			equal(w.t, "it stays", true, w.live(configMap()) != nil)
 		},
 		"an object of its own is never deferred": func(w *world) {
 			w.ensure(desired, ensure.Created, opts...)

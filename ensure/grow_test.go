@@ -303,6 +303,24 @@ func TestGrowClaims(t *testing.T) {
 			w.growTo(database(claimSize("10Gi")))
 			check()
 		},
+		"a mistake in a template's first values is corrected, and the status names the claim that has it": func(w *world) {
+			must(w.t, storage.Install(w.ctx, w.admin))
+			readMany := claimSpec(func(s *corev1.PersistentVolumeClaimSpec) { s.AccessModes[0] = corev1.ReadWriteMany })
+			for _, typo := range []change{claimSize("10Ti"), inClass("typo"), readMany} {
+				obj := database(scaled(1), freshName(), on(func(s *appsv1.StatefulSet) {
+					s.Spec.Selector.MatchLabels["app"], s.Spec.Template.Labels["app"] = s.Name, s.Name
+				}))
+				w.untilReady(with(obj, typo), grow)
+				cluster.Eventually(w.t, func() error {
+					result, err := w.try(obj, grow)
+					must(w.t, err)
+					if !strings.Contains(result.Status.Message, "claim "+claimOf(obj, 0).Name+" is not bound, and asks for something else") {
+						return errors.New(result.Status.Message)
+					}
+					return nil
+				})
+			}
+		},
 		"what else may change on a claim reaches it": func(w *world) {
 			w.start(database(), grow)
 			check := w.keepsPodsAndClaims()
@@ -452,6 +470,21 @@ func TestGrowClaimsOnAClaim(t *testing.T) {
 	eachInItsWorld(t, map[string]func(*world){
 		"typed":        atLeast(func(_ *world, obj client.Object) client.Object { return obj }),
 		"unstructured": atLeast(func(w *world, obj client.Object) client.Object { return asUnstructured(w.t, obj) }),
+		"a size that has failed is corrected": func(w *world) {
+			if !w.isAtLeast(32) {
+				return
+			}
+			sized := func(size string) client.Object { return with(claimIn(storage.Expandable), requesting(size)) }
+			w.ensure(sized("1Gi"), ensure.Created, grow)
+			w.bindClaims()
+			w.untilReason(ensure.ReasonResizing, sized("10Ti"), grow)
+			w.converge(sized("10Ti"), grow)
+			infeasible := client.RawPatch(types.MergePatchType, []byte(`{"status":{"allocatedResourceStatuses":{"storage":"ControllerResizeInfeasible"}}}`))
+			must(w.t, w.admin.Status().Patch(w.ctx, w.here(volumeClaim()), infeasible))
+			w.sync(volumeClaim())
+			w.ensure(sized("10Gi"), ensure.Updated, grow)
+			equal(w.t, "size", "data=10Gi", w.requestedSizes())
+		},
 		"its class cannot expand": func(w *world) {
 			w.ensure(claimIn(storage.Fixed), ensure.Created, grow)
 			w.bindClaims()

@@ -264,8 +264,8 @@ func (s *siege) step() {
 	var immutable *ensure.ImmutableError
 	switch {
 	case err == nil && effects&isRefused == 0:
-	case s.frozen && strings.Contains(fmt.Sprint(err), freezeMessage),
-		s.protected.Load() && effects&replaces != 0 && strings.Contains(fmt.Sprint(err), protectedMessage),
+	case s.frozen && strings.Contains(fmt.Sprint(err), "denied request"), // by a policy
+		s.protected.Load() && effects&replaces != 0 && strings.Contains(fmt.Sprint(err), "denied the request"), // by a webhook
 		effects&(isRefused|mayBeRefused) != 0 && errors.As(err, &immutable):
 		// Nothing may have happened. The caller takes the change back.
 		s.isStill(before)

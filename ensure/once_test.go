@@ -39,7 +39,7 @@ func ttl(seconds int32) change {
 	return on(func(j *batchv1.Job) { j.Spec.TTLSecondsAfterFinished = &seconds })
 }
 
-func suspended(is bool) change { return on(func(j *batchv1.Job) { j.Spec.Suspend = &is }) }
+var suspended = on(func(j *batchv1.Job) { j.Spec.Suspend = ptr.To(true) })
 
 var failing = all(image("web:crash"), on(func(j *batchv1.Job) { j.Spec.BackoffLimit = ptr.To[int32](0) }))
 
@@ -173,7 +173,7 @@ func TestOnce(t *testing.T) {
 		},
 		"a Job that cannot start is replaced when it is corrected": func(w *world) {
 			for _, typo := range []change{
-				image("web:typo"), suspended(true),
+				image("web:typo"), suspended,
 				pod(func(p *corev1.PodSpec) { p.ServiceAccountName = "typo" }),
 				pod(func(p *corev1.PodSpec) { p.NodeSelector = map[string]string{"no": "where"} }),
 			} {

@@ -83,7 +83,7 @@ func TestPruningWaitsUntilTheSetIsReady(t *testing.T) {
 		},
 		"a return while a Job runs": func(w *world) {
 			w.untilReadyWith(deployment())
-			w.reconcileWith(job(suspended(true)))
+			w.reconcileWith(job(suspended))
 			w.stays(deployment())
 		},
 		"a set that was given nothing": func(w *world) {

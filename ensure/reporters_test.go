@@ -27,7 +27,7 @@ func TestSeveralSetsReportOnOneOwner(t *testing.T) {
 			return e, ensure.Named("b, (c)")
 		},
 		"controllers": func(c client.Client, _ *ensure.Ensurer) (*ensure.Ensurer, ensure.SetOption) {
-			return ensure.New(c, "other"), nil
+			return ensure.New(c, "other"), ensure.Named("")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

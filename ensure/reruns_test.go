@@ -108,7 +108,7 @@ func TestJobWithTTLRunsOnce(t *testing.T) {
 func TestAdoptedJobLosesItsTTL(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.createAs(oldOperator, job(ttl(3600), suspended(true)), w.owner)
-	live := w.converge(job(ttl(3600), suspended(true))).(*batchv1.Job)
+	w.createAs(oldOperator, job(ttl(3600), suspended), w.owner)
+	live := w.converge(job(ttl(3600), suspended)).(*batchv1.Job)
 	equal(t, "TTL", nil, live.Spec.TTLSecondsAfterFinished)
 }

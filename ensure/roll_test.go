@@ -34,7 +34,7 @@ type quorum struct {
 }
 
 func newQuorum(w *world, changes ...change) *quorum {
-	q := &quorum{world: w, obj: statefulSet(scaled(3), strategy("OnDelete"), all(changes...))}
+	q := &quorum{world: w, obj: statefulSet(scaled(3), strategy("OnDelete"), readinessProbe(&corev1.Probe{ProbeHandler: byHTTP}), all(changes...))}
 	w.untilReady(q.obj, ensure.Roll(nil))
 	events, err := w.Direct(w.t, w.Config, testScheme).Watch(w.ctx, &corev1.PodList{}, client.InNamespace(w.Namespace))
 	must(w.t, err)
@@ -52,6 +52,10 @@ func newQuorum(w *world, changes ...change) *quorum {
 	}()
 	w.changes = nil
 	return q
+}
+
+func readinessProbe(probe *corev1.Probe) change {
+	return app(func(c *corev1.Container) { c.ReadinessProbe = probe })
 }
 
 // change returns once the controller has seen it.
@@ -144,11 +148,34 @@ func TestRoll(t *testing.T) {
 				})
 				equal(w.t, "ready", false, w.ensure(q.obj, ensure.Unchanged, roll).Status.Ready())
 				q.change(image("web:" + round.good))
-				q.rolls(ensure.Roll(func(ctx context.Context, outdated []corev1.Pod) (*corev1.Pod, error) {
+				q.rolls(ensure.Roll(func(_ context.Context, outdated []corev1.Pod) (*corev1.Pod, error) {
 					equal(w.t, "the broken one is offered", false, outdated[0].Name == "web-2")
 					return &outdated[0], nil
 				}), strings.TrimSpace(strings.Repeat(round.good+" ", 3)))
 			}
+		},
+		"so does one that runs for a moment, without a probe": func(w *world) {
+			q := newQuorum(w)
+			q.change(image("web:brief"), readinessProbe(nil))
+			cluster.Eventually(w.t, func() error {
+				_, err := w.try(q.obj, roll)
+				must(w.t, err)
+				if pod, _ := w.live(podOf(q.obj, 2)).(*corev1.Pod); pod == nil || len(pod.Status.ContainerStatuses) == 0 || pod.Status.ContainerStatuses[0].RestartCount == 0 {
+					return errors.New("it has not crashed yet")
+				}
+				return nil
+			})
+			equal(w.t, "images", "1 1 brief", q.images())
+		},
+		"a budget does not keep a first image from being corrected": func(w *world) {
+			q := &quorum{world: w, obj: statefulSet(scaled(3), strategy("OnDelete"), readinessProbe(&corev1.Probe{ProbeHandler: byHTTP}), image("web:crash"))}
+			w.createAs(editor, &policyv1.PodDisruptionBudget{
+				ObjectMeta: web, Spec: policyv1.PodDisruptionBudgetSpec{Selector: q.obj.Spec.Selector, MinAvailable: ptr.To(intstr.FromInt32(2))},
+			}, nil)
+			w.ensure(q.obj, ensure.Created, roll)
+			w.awaitPod(podOf(q.obj, 0), "web:crash", false)
+			q.change(image("web:2"))
+			q.rolls(roll, "2 2 2", "web-0")
 		},
 		"a pause and a dry run ask nothing and evict nothing": func(w *world) {
 			q := newQuorum(w)
@@ -171,6 +198,8 @@ func TestRoll(t *testing.T) {
 			_, err = w.try(deployment(), roll)
 			mentions(w.t, err, "ensure.Roll is only for a StatefulSet")
 			q := newQuorum(w)
+			_, err = w.try(with(q.obj, otherSelector), roll, ensure.Recreate())
+			mentions(w.t, err, "all its pods down at once")
 			q.change(image("web:2"))
 			_, err = w.try(q.obj, ensure.Roll(func(context.Context, []corev1.Pod) (*corev1.Pod, error) { return barePod(named("other")), nil }))
 			mentions(w.t, err, `pod "other" is not outdated`)

@@ -94,7 +94,7 @@ const ReasonOutcomeUnknown = stateful.ReasonOutcomeUnknown
 // way. A size that the volumes have not reached can be taken back.
 //
 // A shrink, a storage class that cannot expand or a quota that is too small is an [*ImmutableError],
-// and nothing changes. So is any other change of a template, unless [Recreate] is given too.
+// and nothing changes. So is any other change of a template once a claim is bound, unless [Recreate] is given too.
 //
 // It needs the rights to delete the StatefulSet, to list and patch claims, and to get, create
 // and delete ControllerRevisions, in one of which the StatefulSet is kept while it is replaced.
@@ -131,6 +131,7 @@ func ReplaceStuckPods() Option { return func(o *options) { o.stateful.ReplaceStu
 //
 // A pod is evicted, so disruption budgets hold, and that is reported as a [Change]. The result is not ready until every
 // pod has the latest revision. Roll needs the rights to list pods and volume claims, and to create pods/eviction.
+// A broken pod that its budget will not let go is deleted, which takes the rights of ReplaceStuckPods.
 func Roll(next func(ctx context.Context, outdated []corev1.Pod) (*corev1.Pod, error)) Option {
 	return func(o *options) { o.stateful.Roll = &stateful.Roll{Next: next} }
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/members"
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/statefulset"
@@ -65,7 +66,8 @@ func (w *wanted) summary() *summary {
 
 // addWorkload takes any object that is to stay for now.
 func (sum *summary) addWorkload(id kubeio.Identity, obj client.Object) {
-	if r := rolloutOf(id, obj); r.hasOldPods {
+	if r := rolloutOf(id, obj); r.hasOldPods || kubeio.HasAnnotation(obj, marks.DeferredAnnotation) {
+		r.hasOldPods = true
 		sum.rollouts[id] = r
 	}
 	if spec := podSpecOf(obj); spec != nil {

@@ -41,6 +41,8 @@ type Replacer struct {
 	// Allow is the function of RecreateIf, or nil.
 	Allow        func(live client.Object, fields []string) bool
 	IsForeground bool
+	// MustKeepPods says that the pods may go only one at a time.
+	MustKeepPods bool
 	// MakesCopies says that an option replaces the object with a verbatim copy, also without Allow.
 	MakesCopies bool
 	// HasGeneratedKeys says that the new object gets values from the old one, whatever is ignored.

@@ -58,6 +58,9 @@ func (a *Attempt) NewReplacement(cause *converge.ImmutableError, isVerbatim bool
 	if isVerbatim || r.plan.KeepsPods && !a.IsForeground {
 		r.deletion.Propagation = metav1.DeletePropagationOrphan
 	}
+	if a.MustKeepPods && !r.keepsPods() {
+		return nil, cause.Refuse("it is not replaced, as that would take all its pods down at once; undo the change", "")
+	}
 	data, err := r.deletion.KnownData(a.GroupKind, a.Live.Content())
 	if data != "" {
 		return nil, r.refuseToLose(data)

@@ -85,7 +85,7 @@ func (c *Copy) CheckIntact() error {
 	if !c.isSpoiled {
 		return nil
 	}
-	return fmt.Errorf("Secret %s no longer has its saved copy; restore that, or delete the ControllerRevision of that name to go on without", c.holders[0].Name)
+	return fmt.Errorf("the Secret %s no longer has its saved copy; restore that, or delete the ControllerRevision of that name to go on without", c.holders[0].Name)
 }
 
 func hashOf(data []byte) []byte { return fmt.Appendf(nil, "%x", sha256.Sum256(data)) }

@@ -97,8 +97,8 @@ func (s growClaims) complete(ctx context.Context, a *replace.Attempt, desired *c
 			return nil, false, err
 		}
 		areGrown = (areGrown || hasAllPods(set)) && !slices.ContainsFunc(volumes, func(v volume) bool {
-			_, isModified := v.waitForAttributes()
-			return !v.isGrown() || isModified
+			_, mustWait := v.wait()
+			return !v.isGrown() || mustWait
 		})
 	}
 	if areGrown {
@@ -182,7 +182,7 @@ func (atLeast) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 	if desired.Ignores(sizeField...) {
 		v.size = requested
 	}
-	if !v.isTooSmall() || !v.isBound() {
+	if !v.isTooSmall() && !v.asksTooMuch() || !v.isBound() {
 		wanted.Spec.Resources.Requests[corev1.ResourceStorage] = requested
 		if content, isUnstructured := desired.Object.(*unstructured.Unstructured); isUnstructured {
 			_ = unstructured.SetNestedField(content.Object, requested.String(), sizeField...) // it has a size

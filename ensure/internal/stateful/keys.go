@@ -242,7 +242,7 @@ func (f *filling) withoutValues(err error) error {
 	for _, value := range values {
 		text := strings.TrimSpace(string(value))
 		for _, form := range []string{
-			text, strings.Trim(strconv.Quote(text), `"`), url.QueryEscape(text), base64.StdEncoding.EncodeToString(value), hex.EncodeToString(value), fmt.Sprint(value),
+			text, strings.Trim(strconv.Quote(text), `"`), url.QueryEscape(text), base64.StdEncoding.EncodeToString(value), hex.EncodeToString(value), fmt.Sprintf("%d", value),
 		} {
 			if len(text) >= minStruck {
 				message = strings.ReplaceAll(message, form, "<redacted>")

@@ -3,6 +3,7 @@ package stateful
 import (
 	"context"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -62,6 +63,15 @@ func replaceToGrow(ctx context.Context, a *replace.Attempt, desired converge.Des
 	if err != nil {
 		return converge.Outcome{}, err
 	}
+	if !r.isOnlyChange && a.Allow == nil {
+		isUnused, err := hasNoVolume(ctx, a, cause)
+		if err != nil {
+			return converge.Outcome{}, err
+		}
+		if isUnused {
+			a.Allow = func(client.Object, []string) bool { return true }
+		}
+	}
 	if r.templates == nil {
 		return a.Recreate(ctx, desired, cause)
 	}
@@ -74,6 +84,19 @@ func replaceToGrow(ctx context.Context, a *replace.Attempt, desired converge.Des
 		return converge.Outcome{}, err
 	}
 	return replacement.CarryOut(ctx, desired, func(ctx context.Context) error { return change(ctx, a, volumes...) })
+}
+
+// hasNoVolume reports whether only fields of claim templates change, and no claim has been bound. That corrects a mistake, such as in the class.
+func hasNoVolume(ctx context.Context, a *replace.Attempt, cause *converge.ImmutableError) (bool, error) {
+	isElsewhere := func(path string) bool {
+		return !strings.HasPrefix(path, "spec.volumeClaimTemplates[") || !strings.Contains(path, "].")
+	}
+	set, err := statefulset.Of(a.Live.Object)
+	if err != nil || len(cause.Paths) == 0 || slices.ContainsFunc(cause.Paths, isElsewhere) {
+		return false, err
+	}
+	volumes, err := listVolumes(ctx, a, set, templatesOf(set))
+	return !slices.ContainsFunc(volumes, func(v volume) bool { return v.claim.Spec.VolumeName != "" }), err
 }
 
 // check tries every step of the change, and returns the volumes.

@@ -29,8 +29,12 @@ const (
 	announcedFor = time.Minute
 )
 
-// staysUpFor is how long a container that has been restarted must run before its pod counts as ready. One that crashes is ready in between.
-const staysUpFor = time.Minute
+// A container without a readiness probe is ready as soon as it runs, also on its way to a crash. One
+// that keeps crashing is ready in between. So each must have run for this long before its pod counts.
+const (
+	uptimeWithoutProbe = 5 * time.Second
+	uptimeAfterRestart = time.Minute
+)
 
 // Roll is the option of that name.
 type Roll struct {
@@ -72,11 +76,15 @@ func (s roll) ensure(ctx context.Context, a *replace.Attempt, desired converge.D
 		err = s.restartOne(ctx, a, set)
 	}
 	waits, err := members.SplitWaits(err)
+	out.Object = a.Live.Object
+	if len(waits) == 0 && !a.Set.IsPaused && set.Status.AvailableReplicas < ptr.Deref(set.Spec.Replicas, 1) {
+		return out, err // its own status says more
+	}
 	if len(waits) > 0 {
 		wait.State, wait.Reason, wait.Message = waits[0].State, waits[0].Reason, wait.Message+"; "+waits[0].Message
 	}
 	wait.Message = a.String() + ": " + wait.Message
-	out.Object, out.Waits = a.Live.Object, append(out.Waits, wait)
+	out.Waits = append(out.Waits, wait)
 	return out, err
 }
 
@@ -117,6 +125,9 @@ func (s roll) restartOne(ctx context.Context, a *replace.Attempt, set *appsv1.St
 		return readiness.Waiting(readiness.ReasonRollingOut, "pod "+pod.Name+" waits, as another may be about to be evicted").Err()
 	}
 	eviction, err := remove.AskToEvict(ctx, a.Attempt, pod, broken != nil)
+	if broken != nil && errors.As(err, new(*readiness.NotReadyError)) { // it is down already, so its budget protects nothing
+		return remove.StuckPod(ctx, a.Attempt, broken)
+	}
 	if err != nil {
 		return err
 	}
@@ -178,8 +189,15 @@ func dueForRestart(set *appsv1.StatefulSet, pods []corev1.Pod, now time.Time) []
 }
 
 func isAvailable(pod *corev1.Pod, minReady time.Duration, now time.Time) bool {
-	hasJustRestarted := slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
-		return c.RestartCount > 0 && (c.State.Running == nil || now.Sub(c.State.Running.StartedAt.Time) < staysUpFor)
+	hasJustStarted := slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
+		var required time.Duration
+		switch {
+		case status.RestartCount > 0:
+			required = uptimeAfterRestart
+		case minReady == 0 && slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == status.Name && c.ReadinessProbe == nil }):
+			required = uptimeWithoutProbe
+		}
+		return required > 0 && (status.State.Running == nil || now.Sub(status.State.Running.StartedAt.Time) < required)
 	})
-	return pod.DeletionTimestamp == nil && isReady(pod) && !hasJustRestarted && (minReady == 0 || now.Sub(readyCondition(pod).LastTransitionTime.Time) >= minReady)
+	return pod.DeletionTimestamp == nil && isReady(pod) && !hasJustStarted && (minReady == 0 || now.Sub(readyCondition(pod).LastTransitionTime.Time) >= minReady)
 }

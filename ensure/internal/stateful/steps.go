@@ -86,6 +86,7 @@ func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired conve
 	o.Replacer.Slot = pruner.Memory.Copies.Slot(call)
 	steps := append(make(chain, 0, 5), admit{pruner}, deferRollout{o.DeferRollout, o.IsStampedByKit})
 	if o.Roll != nil {
+		o.Replacer.MustKeepPods = true
 		steps = append(steps, roll{*o.Roll, memory})
 	} else if o.ReplaceStuckPods {
 		steps = append(steps, replaceStuckPods{memory})

@@ -145,6 +145,9 @@ func isBeyondStarting(set *appsv1.StatefulSet, pod *corev1.Pod, pods []corev1.Po
 	if status.State == readiness.Failed || cannotRun || keepsFailingToStart(pod) {
 		return true
 	}
+	if isOnDelete(set) && pod.Status.Phase == corev1.PodPending && !hasBegun(pod) {
+		return true // nothing is lost, and no controller would ever replace it
+	}
 	// A revision becomes current by rolling out, or by being the first.
 	isCurrent := revision == set.Status.CurrentRevision || isOnDelete(set) && mayHaveRolledOut(pod, pods)
 	isShared := false
@@ -159,16 +162,16 @@ func isBeyondStarting(set *appsv1.StatefulSet, pod *corev1.Pod, pods []corev1.Po
 		isShared = true
 	}
 	// A StatefulSet knows nothing of the revisions of one that it has replaced.
-	isAdopted := set.Generation == 1 || pod.CreationTimestamp.Before(&set.CreationTimestamp)
+	isAdopted := !isOnDelete(set) && (set.Generation == 1 || pod.CreationTimestamp.Before(&set.CreationTimestamp))
 	isWhereRolloutStopped := !isCurrent && !isShared && !isAdopted
 	hasHadItsTime := now.Sub(unreadySince(pod)) > startupAllowance && !awaitsStartupProbe(pod)
 	return isWhereRolloutStopped || hasHadItsTime
 }
 
-// mayHaveRolledOut stands in for the current revision, which does not advance under OnDelete. It is false only for the newest pod, alone on its revision.
+// mayHaveRolledOut stands in for the current revision, which does not advance under OnDelete. It is false if an older pod has another.
 func mayHaveRolledOut(pod *corev1.Pod, pods []corev1.Pod) bool {
-	return len(pods) == 1 || slices.ContainsFunc(pods, func(other corev1.Pod) bool {
-		return other.Name != pod.Name && (revisionOf(&other) == revisionOf(pod) || pod.CreationTimestamp.Before(&other.CreationTimestamp))
+	return !slices.ContainsFunc(pods, func(other corev1.Pod) bool {
+		return revisionOf(&other) != revisionOf(pod) && !pod.CreationTimestamp.Before(&other.CreationTimestamp)
 	})
 }
 

@@ -45,6 +45,9 @@ func podIn(description string, ordinal int, now time.Time) corev1.Pod {
 	}
 	pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodRunning, []corev1.ContainerStatus{container}
 	pod.Status.Conditions = append(pod.Status.Conditions, ready)
+	if state == "pending" {
+		pod.Status.Phase, pod.Status.ContainerStatuses = corev1.PodPending, nil
+	}
 	return pod
 }
 
@@ -98,6 +101,8 @@ func TestFindStuckPod(t *testing.T) {
 		{name: "OnDelete: the last to be restarted is recovering", pods: "next:starting new:ready new:ready", onDelete: true},
 		{name: "OnDelete: so is the only pod", pods: "next:starting", onDelete: true},
 		{name: "OnDelete: so are all, for hours", pods: "next:hanging next:hanging", onDelete: true},
+		{name: "OnDelete: a scale-up has given two a bad revision", pods: "next:ready bad:hanging bad:hanging", onDelete: true, parallel: true, want: "db-2"},
+		{name: "OnDelete: none has started", pods: "old:pending old:pending", onDelete: true, parallel: true, want: "db-1"},
 		{name: "it has no revision", pods: ":crashing"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

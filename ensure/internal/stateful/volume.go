@@ -95,6 +95,16 @@ func (v volume) asksTooMuch() bool {
 	return !v.hasCapacity() && request.Cmp(v.size) > 0 && (request.Equal(sizeOf(&v.before)) || cause != "")
 }
 
+// hasEarlierMistake reports whether a pod's claim, which cannot change before it is bound, may wait for what a corrected template no longer asks for.
+func (v volume) hasEarlierMistake() bool {
+	has, wants := v.claim.Spec, v.template.Spec
+	if v.template.Name == "" || v.isIdle || v.claim.Status.Phase != corev1.ClaimPending || has.VolumeName != "" || v.claim.DeletionTimestamp != nil {
+		return false
+	}
+	return has.Resources.Requests.Storage().Cmp(v.size) > 0 || !slices.Equal(has.AccessModes, wants.AccessModes) || attributesOf(v.claim) != attributesOf(&v.template) ||
+		wants.StorageClassName != nil && !ptr.Equal(has.StorageClassName, wants.StorageClassName)
+}
+
 // isGrown is also true of a claim that asks for enough and has no volume yet.
 func (v volume) isGrown() bool {
 	if v.claim.DeletionTimestamp != nil {
@@ -110,6 +120,8 @@ func (v volume) isGrown() bool {
 // is nothing, or nothing that can happen before a pod mounts the claim again.
 func (v volume) wait() (readiness.Status, bool) {
 	switch {
+	case v.hasEarlierMistake():
+		return readiness.Waiting(readiness.ReasonPending, "is not bound, and asks for something else than its template; delete it to have it made anew, as it holds no data"), true
 	case v.isGrown():
 		return v.waitForAttributes()
 	case v.claim.DeletionTimestamp != nil:

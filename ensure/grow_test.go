@@ -393,6 +393,7 @@ func TestGrowClaimsRefuses(t *testing.T) {
 			w.createAs(editor, with(claimOf(larger, 1), on(func(c *corev1.PersistentVolumeClaim) {
 				c.Spec.StorageClassName = database(inClass(storage.Fixed)).Spec.VolumeClaimTemplates[0].Spec.StorageClassName
 			})), nil)
+			w.bindClaims()
 			w.start(database(), grow)
 			isImmutable(w, w.refuses(larger, options{grow}, "claim data-web-1 cannot grow", "class fixed does not allow"))
 			w.withRightsOn(larger, w.owner, volumeClaim())

@@ -98,7 +98,8 @@ func (v volume) asksTooMuch() bool {
 // hasEarlierMistake reports whether a pod's claim, which cannot change before it is bound, may wait for what a corrected template no longer asks for.
 func (v volume) hasEarlierMistake() bool {
 	has, wants := v.claim.Spec, v.template.Spec
-	if v.template.Name == "" || v.isIdle || v.claim.Status.Phase != corev1.ClaimPending || has.VolumeName != "" || v.claim.DeletionTimestamp != nil {
+	isGivenData := has.VolumeName != "" || has.Selector != nil || has.DataSourceRef != nil
+	if v.template.Name == "" || v.isIdle || v.claim.Status.Phase != corev1.ClaimPending || isGivenData || v.claim.DeletionTimestamp != nil {
 		return false
 	}
 	return has.Resources.Requests.Storage().Cmp(v.size) > 0 || !slices.Equal(has.AccessModes, wants.AccessModes) || attributesOf(v.claim) != attributesOf(&v.template) ||

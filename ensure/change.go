@@ -39,8 +39,8 @@ func (c Change) ContentChanged() bool { return changesContent(c.Action, c.Change
 // For an adoption that changes no content, it is "Adopted Deployment shop/web".
 func (c Change) String() string {
 	text, paths := c.subject(), c.Changes
-	if c.Adopted {
-		// Its label and reference would take the place of the paths that matter.
+	if c.Adopted || c.ContentChanged() {
+		// Our marks would take the place of the paths that matter.
 		paths = slices.DeleteFunc(slices.Clone(paths), marks.IsMark)
 	}
 	if len(paths) > 0 {

@@ -48,8 +48,7 @@ func (m *migration) call(key string, opts ...ensure.SetOption) (ensure.Result[cl
 	set := m.ensurer.For(m.owner, opts...)
 	result, err := set.Object(m.ctx, m.here(m.job), ensure.Once(key, &m.owner.Status.Message))
 	_, _, _ = set.Finish(m.ctx, err) // the error is the call's
-	live := m.live(m.job)
-	if live != nil {
+	if live, exists := m.live(m.job).(*batchv1.Job); exists && !*live.Spec.Suspend {
 		m.runs.Insert(live.GetUID())
 	}
 	return result, err
@@ -179,8 +178,9 @@ func TestOnce(t *testing.T) {
 			} {
 				for _, key := range []string{"1", "2"} {
 					m := newMigration(w, image("web:0"), typo)
-					_, err := m.call("1")
+					first, err := m.call("1")
 					must(w.t, err)
+					m.runs.Insert(first.Object.GetUID()) // also if it is suspended
 					m.job = job(named(m.job.Name))
 					m.runUntil(key, ready)
 					m.hasRun(2, key)

@@ -103,10 +103,9 @@ type process struct {
 
 // A beginning is how things stood when a reconcile began.
 type beginning struct {
-	spec        dbSpec
-	owner       types.UID
-	pods        sets.Set[types.UID]
-	jobsCreated int
+	spec  dbSpec
+	owner types.UID
+	pods  sets.Set[types.UID]
 }
 
 func (o *ordeal) newProcess(name string) *process {
@@ -202,7 +201,7 @@ func (p *process) reconcile() {
 	if p.err = p.client.Get(p.ctx, client.ObjectKeyFromObject(p.db), db); p.err != nil {
 		return
 	}
-	p.began = beginning{spec: p.specOf(db), owner: db.UID, pods: sets.New[types.UID](), jobsCreated: p.jobsCreated}
+	p.began = beginning{spec: p.specOf(db), owner: db.UID, pods: sets.New[types.UID]()}
 	for _, pod := range p.pods(p.cache) {
 		p.began.pods.Insert(pod.UID)
 	}
@@ -261,9 +260,6 @@ func (p *process) fill(children *ensure.Set, db *fixture.Shop) error {
 			p.checkPassword(secret)
 		}
 		if _, isJob := call.obj.(*batchv1.Job); isJob {
-			if result.Action == ensure.Created || result.Action == ensure.Recreated {
-				p.returned.Insert(result.Object.GetUID())
-			}
 			if p.waitsForJob && !result.Status.Ready() {
 				return nil
 			}

@@ -39,10 +39,8 @@ type ledger struct {
 	firstSpec int
 	ownerWent bool // and took its children along
 
-	jobsCreated, membersCreated int
-	returned                    sets.Set[types.UID] // Jobs that a call has returned as created
-	removed, declared           sets.Set[string]    // keys whose Job someone has removed, and that the user has declared done
-	unfenced                    sets.Set[types.UID] // Jobs for which Once cannot answer
+	membersCreated    int
+	removed, declared sets.Set[string] // keys whose Job someone has removed, and that the user has declared done
 
 	watched sync.Mutex // for the rest, which informers write
 	jobRuns map[types.UID]*jobRun
@@ -62,7 +60,6 @@ const never = math.MaxInt
 func (o *ordeal) openLedger() {
 	o.claims, o.jobRuns, o.jobEnds = map[types.UID]string{}, map[types.UID]*jobRun{}, map[types.UID]int{}
 	o.removed, o.declared = sets.New[string](), sets.New[string]()
-	o.returned, o.unfenced = sets.New[types.UID](), sets.New[types.UID]()
 	o.follow(job(), func(j client.Object, revision int, isGone bool) {
 		if !isGone && j.GetDeletionTimestamp() == nil {
 			o.jobEnds[j.GetUID()] = never
@@ -188,8 +185,6 @@ func (p *process) beforeWrite(request string) func(code int) {
 			p.checkUnused(name)
 		case kind == "DELETE deployments" && !p.began.spec.hibernates:
 			p.checkSuccessor(name)
-		case strings.HasSuffix(kind, " jobs") && code == http.StatusCreated:
-			p.noteCreationOfJob()
 		case strings.HasSuffix(kind, " statefulsets") && code == http.StatusCreated:
 			p.membersCreated++
 		}
@@ -215,27 +210,11 @@ func (p *process) checkSuccessor(proxy string) {
 	}
 }
 
-// noteCreationOfJob excuses a Job whose creation was overtaken by another, or by the owner's deletion: a create has no precondition.
-func (p *process) noteCreationOfJob() {
-	owner, created := p.live(p.db), p.liveJob()
-	isOvertaken := p.began.jobsCreated != p.jobsCreated || owner == nil || owner.GetUID() != p.began.owner || owner.GetDeletionTimestamp() != nil
-	if p.jobsCreated++; isOvertaken && created != nil {
-		p.note("  that Job comes late")
-		p.unfenced.Insert(created.UID)
-	}
-}
-
-// noteRemovalOfJob excuses a Job that goes in the middle of the call that has created it, before that has recorded it on the owner.
+// noteRemovalOfJob allows the outcome of the live Job's key to be unknown.
 func (o *ordeal) noteRemovalOfJob() {
-	live, owner := o.liveJob(), o.live(o.db)
-	if live == nil {
-		return
-	}
-	key, _, _ := strings.Cut(live.Spec.Template.Labels[runLabel], ".")
-	o.removed.Insert(key)
-	if !o.returned.Has(live.UID) && (owner == nil || !strings.Contains(fmt.Sprint(owner.GetAnnotations()), strconv.Quote(key))) {
-		o.note("  the Job for %s is not on record", key)
-		o.unfenced.Insert(live.UID)
+	if live := o.liveJob(); live != nil {
+		key, _, _ := strings.Cut(live.Spec.Template.Labels[runLabel], ".")
+		o.removed.Insert(key)
 	}
 }
 
@@ -244,7 +223,7 @@ func (o *ordeal) checkRuns() {
 	o.watched.Lock()
 	defer o.watched.Unlock()
 	runs := slices.DeleteFunc(slices.Collect(maps.Values(o.jobRuns)), func(run *jobRun) bool {
-		return o.unfenced.Has(run.job) || run.from > o.jobEnds[run.job] // a slow controller creates a pod for a Job that has gone
+		return run.from > o.jobEnds[run.job] // a slow controller creates a pod for a Job that has gone
 	})
 	for i, a := range runs {
 		for _, b := range runs[:i] {

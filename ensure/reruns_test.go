@@ -2,11 +2,15 @@ package ensure_test
 
 import (
 	"errors"
+	"net/http"
+	"strings"
 	"testing"
 
+	admissionreviewv1 "k8s.io/api/admission/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure"
@@ -64,6 +68,51 @@ func TestOnceDoesNotRunAgain(t *testing.T) {
 			m.owner = m.live(m.owner).(*corev1.Pod)
 			m.runUntil("1", ready)
 			m.hasRun(2, "1")
+		},
+		"after a clean-up, if the operator has died right after creating it": func(w *world) {
+			m := newMigration(w)
+			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if w.live(m.job) != nil {
+					return nil, errors.New("the process has died")
+				}
+				return next.RoundTrip(r)
+			}
+			_, _ = m.call("1")
+			m.deleteJob()
+			w.intercept, m.owner = nil, m.live(m.owner).(*corev1.Pod)
+			m.restart()
+			m.runUntil("1", ready)
+			m.hasRun(1, "1")
+		},
+		"if a stalled process creates it after the new leader's has gone": func(w *world) {
+			m := newMigration(w, ttl(0))
+			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") && strings.Contains(r.URL.Path, "/jobs") {
+					w.intercept = nil
+					w.restart()
+					leader := *m
+					leader.owner = with(m.owner)
+					leader.runUntil("1", ready)
+					leader.store()
+					w.awaitGone(m.job)
+				}
+				return next.RoundTrip(r)
+			}
+			_, _ = m.call("1")
+			m.runUntil("1", ready)
+			m.hasRun(1, "1")
+		},
+		"before a queue admits it": func(w *world) {
+			m := newMigration(w)
+			w.webhookOn(admissionreviewv1.Create, m.job, func(j client.Object) error {
+				j.(*batchv1.Job).Spec.Suspend = ptr.To(true)
+				return nil
+			})
+			for range 2 {
+				result, err := m.call("1")
+				must(w.t, err)
+				equal(w.t, "it is suspended", true, *result.Object.(*batchv1.Job).Spec.Suspend)
+			}
 		},
 		"when a release adds Once to a Job that has succeeded": func(w *world) {
 			m := newMigration(w)

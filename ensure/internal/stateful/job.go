@@ -115,13 +115,18 @@ func holdBackTTL(job *batchv1.Job, desired converge.Desired) (hasTTL bool) {
 	return true
 }
 
-// replaceJob deletes a Job that is not at work, if the desired one can be created. It always ends the attempt.
-func replaceJob(ctx context.Context, a *replace.Attempt, desired converge.Desired) error {
+// contentOf returns what a create would send.
+func contentOf(a *replace.Attempt, desired converge.Desired) (*tree.Node, error) {
 	intent, err := a.Intent(desired, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	content, err := intent.Create(nil)
+	return intent.Create(nil)
+}
+
+// replaceJob deletes a Job that is not at work, if the desired one can be created. It always ends the attempt.
+func replaceJob(ctx context.Context, a *replace.Attempt, desired converge.Desired) error {
+	content, err := contentOf(a, desired)
 	if err == nil {
 		err = a.TryCreateUnderItsName(ctx, content)
 	}

@@ -116,11 +116,28 @@ func (s startRun) ensure(ctx context.Context, a *replace.Attempt, given converge
 		if ending, err := s.checkStart(ctx, a); ending != nil || err != nil {
 			return ptr.Deref(ending, out), err
 		}
+		if suspended, err := suspendForNow(ctx, a, desired); suspended != nil || err != nil {
+			if err == nil {
+				_, err = rest.ensure(ctx, a, *suspended)
+			}
+			return out, cmp.Or(err, converge.ErrNextStep)
+		}
 	case hasOtherKey, hasCondition(live, batchv1.JobFailed):
 		return s.replace(ctx, a, live, desired)
 	case hasCondition(live, batchv1.JobFailureTarget):
 		// An update now would make the new content look like that which has failed.
 		return converge.Outcome{Object: a.Live.Object}, s.record(ctx, a, s.abandoned)
+	case hasKey && ptr.Deref(live.Spec.Suspend, false) && s.known(a).recorded.Started != s.Key:
+		runs, err := s.readRuns(ctx, a)
+		if err == nil && runs.Done == s.Key {
+			return s.done(a), nil
+		}
+		if err == nil {
+			err = s.record(ctx, a, s.started)
+		}
+		if err != nil {
+			return out, err
+		}
 	}
 
 	// A Job without a key gets this one, if it has the desired content.
@@ -135,6 +152,28 @@ func (s startRun) ensure(ctx context.Context, a *replace.Attempt, given converge
 		return s.finish(ctx, a, given, false)
 	}
 	return out, s.record(ctx, a, s.started)
+}
+
+// suspendForNow returns the Job as it is to be created, so that it cannot start before its run is on record. A create
+// has no precondition, and may come from a process that has stalled. It returns nil if the caller or a webhook decides when the Job starts.
+func suspendForNow(ctx context.Context, a *replace.Attempt, desired converge.Desired) (*converge.Desired, error) {
+	job, err := converge.Edit[*batchv1.Job](&desired)
+	if err != nil || ptr.Deref(job.Spec.Suspend, false) || desired.Ignores("spec", "suspend") || !a.Set.Owner.IsStored() || !a.Writer.Stores() {
+		return nil, err
+	}
+	content, err := contentOf(a, desired)
+	if err != nil {
+		return nil, err
+	}
+	tried, err := a.Writer.TryCreate(ctx, content, a.FreeName())
+	if admitted, isJob := kubeio.Typed(tried).(*batchv1.Job); err == nil && isJob && ptr.Deref(admitted.Spec.Suspend, false) {
+		return nil, nil
+	}
+	job.Spec.Suspend = ptr.To(true)
+	if content, isUnstructured := desired.Object.(*unstructured.Unstructured); isUnstructured {
+		return &desired, unstructured.SetNestedField(content.Object, true, "spec", "suspend")
+	}
+	return &desired, nil
 }
 
 var replacementPolicy = tree.MustParsePath("spec.podReplacementPolicy")

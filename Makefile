@@ -29,7 +29,7 @@ test-single-stack:
 	@$(CLUSTER) WORKLOADKIT_SINGLE_STACK=1 $(TEST) ./...
 
 test-long:
-	@$(CLUSTER) $(TEST) ./ensure -run 'TestAnyHistoryConverges|TestNothingIsLost' -parallel 6 -transitions 10000 $(ARGS)
+	@$(CLUSTER) $(TEST) ./ensure -run 'TestAnyHistoryConverges|TestNothingIsLost' -timeout 0 -parallel 6 -transitions 10000 $(ARGS)
 
 test-helm:
 	@$(CLUSTER) $(TEST) -tags helm ./ensure -run TestMigrationOutOfAHelmRelease

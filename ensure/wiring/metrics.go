@@ -18,7 +18,7 @@ var (
 	}, []string{"name", "kind", "action"})
 	restartsTotal = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "workloadkit_restarts_total",
-		Help: "Changes that restart pods. A rollout counts once, however many pods it replaces.",
+		Help: "Changes that restart pods. A rollout counts once, except that Roll counts each pod.",
 	}, []string{"name", "kind"})
 	writeLoopsTotal = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "workloadkit_write_loops_total",

@@ -16,8 +16,7 @@ import (
 func TestTablesNameRealFields(t *testing.T) {
 	for kind, rules := range table {
 		goType := kube.BuiltInType(kind.WithVersion("v1"))
-		isAddOn := strings.HasSuffix(kind.Group, "snapshot.storage.k8s.io") || kind.Group == "autoscaling.k8s.io" || kind.Group == "keda.sh"
-		if goType == nil && kind != kube.CRDKind && !isAddOn {
+		if builtIn := kube.BuiltIn(); builtIn.IsGroupRegistered(kind.Group) && len(builtIn.VersionsForGroupKind(kind)) == 0 {
 			t.Errorf("%s is no built-in kind", kind)
 		}
 		paths := slices.Concat(rules.Confidential, rules.Kept, rules.Assigned, rules.Mutable, rules.SetOnCreate)

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
+	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
 )
@@ -23,15 +27,19 @@ import (
 //  5. Custom resources
 //
 // Another project's resource that pods need, such as a cert-manager Certificate, is in stage 2. An
-// error stops the later stages, and not the rest of its own. A [DryRun] goes through them all.
+// error stops the later stages, and not the rest of its own. Once the objects are installed, a missing
+// workload is still created, as the error may be for want of it. A [DryRun] goes through every stage.
+// An object may be given twice only with the same content.
 // A custom resource whose definition gives it no way to say that it is ready is so once it exists.
-// The options hold for each object, so ensure one that needs its own with [Set.Object].
+// The options hold for each object, and the paths of [Ignore] and [ImmutableFields] for those whose
+// kind has them. Ensure an object that needs options of its own with [Set.Object].
 //
 // The kinds are first recorded on the owner, if [Prune] has them, so that one
 // which a later release no longer gives to Prune is still pruned.
 //
 // With a [Finalizer] and custom resources, the finalizer deletes the objects in place of the
 // garbage collector, which would not let a controller outlive them. They get no owner reference.
+// From the next reconcile on, this and the record hold for the set's other objects too.
 func (s *Set) All(ctx context.Context, objs []client.Object, opts ...Option) error {
 	if s.err != nil {
 		return s.err
@@ -41,16 +49,28 @@ func (s *Set) All(ctx context.Context, objs []client.Object, opts ...Option) err
 		return err
 	}
 	var ends, jobs []error
+	failedUpdates := 0 // among ends
 	for stage := kinds.Definitions; stage <= kinds.Resources; stage++ {
-		for _, e := range m.stages[stage] {
+		onlyRestores := len(ends) > 0 && !s.dryRun
+		for _, e := range s.distinct(m.stages[stage]) {
+			if onlyRestores && (kinds.Of(e.kind.GroupKind()).RunsToCompletion || !apierrors.IsNotFound(s.look(ctx, e))) {
+				continue
+			}
 			if stage == kinds.Resources && s.awaitsDefinition(m, e) {
 				ends = append(ends, readiness.Waiting(readiness.ReasonPending, "the kind "+e.kind.Kind+" is not served yet").Err())
 				continue
 			}
 			result, err := s.Object(ctx, e.object, append(slices.Clip(opts), s.defaultsFor(m, e))...)
 			switch {
+			case s.dryRun && kubeio.IsNotServed(err) && m.definitionOf(e.kind) != nil:
+				if r := s.newRequest(e.object, nil, false); r.err == nil {
+					r.skip(ctx, "cannot be compared until its definition serves this API version", time.Time{})
+				}
 			case err != nil:
 				ends = append(ends, err)
+				if stage < kinds.Workloads && s.isInstalled(ctx, m, e) {
+					failedUpdates++
+				}
 			case s.dryRun, result.Status.Ready():
 			case result.Action == Skipped:
 				ends = append(ends, result.Status.Err())
@@ -64,11 +84,45 @@ func (s *Set) All(ctx context.Context, objs []client.Object, opts ...Option) err
 		if stage == kinds.Extensions && len(m.stages[stage]) > 0 && m.goesOnAfter(stage) {
 			ends = append(ends, jobs...)
 		}
-		if len(ends) > 0 && !s.dryRun {
+		mayRestore := stage < kinds.Workloads && len(ends) == failedUpdates
+		if len(ends) > 0 && !s.dryRun && !mayRestore {
 			break
 		}
 	}
 	return errors.Join(ends...)
+}
+
+// look returns the error of [Set.Live].
+func (s *Set) look(ctx context.Context, e manifestEntry) error {
+	target, err := s.identify(e.object)
+	if err != nil {
+		return err
+	}
+	return s.Live(ctx, target.Blank())
+}
+
+// isInstalled reports whether the set has the object, or one of the manifest's extensions, which may refuse to have it created.
+func (s *Set) isInstalled(ctx context.Context, m *manifest, e manifestEntry) bool {
+	exists := func(e manifestEntry) bool { return s.look(ctx, e) == nil }
+	return exists(e) || slices.ContainsFunc(m.stages[kinds.Extensions], exists)
+}
+
+// distinct returns one entry for each object.
+func (s *Set) distinct(entries []manifestEntry) (distinct []manifestEntry) {
+	indexOf := make(map[kubeio.Identity]int, len(entries))
+	for _, e := range entries {
+		target, err := s.identify(e.object)
+		i, isRepeat := indexOf[target.Identity]
+		switch {
+		case err != nil:
+			distinct = append(distinct, e) // Object has the error
+		case !isRepeat:
+			indexOf[target.Identity], distinct = len(distinct), append(distinct, e)
+		case e.kind != distinct[i].kind || !tree.Equal(e.content(), distinct[i].content()):
+			distinct[i].err = errors.New("it is given twice, with different content; drop one")
+		}
+	}
+	return distinct
 }
 
 // A manifest is the objects of one call of All.
@@ -82,6 +136,18 @@ type manifest struct {
 type manifestEntry struct {
 	object client.Object
 	kind   schema.GroupVersionKind
+	err    error // why it must not be written
+}
+
+// content is nil for an object without a JSON form.
+func (e manifestEntry) content() *tree.Node {
+	content, _ := tree.Of(e.object, kube.BuiltInType(e.kind))
+	return content
+}
+
+// mayHave reports whether an object of the entry's kind can have a path.
+func (e manifestEntry) mayHave(path tree.Path) bool {
+	return !kube.IsNil(e.object) && path.Check(tree.DeclOf(e.object, kube.BuiltInType(e.kind))) == nil
 }
 
 func (s *Set) newManifest(objs []client.Object) *manifest {
@@ -117,6 +183,15 @@ func (m *manifest) goesOnAfter(stage kinds.Stage) bool {
 	return slices.ContainsFunc(m.stages[stage+1:], func(entries []manifestEntry) bool { return len(entries) > 0 })
 }
 
+// pathsFor leaves out the paths that are meant for other kinds. One that fits no kind stays, to be reported.
+func (m *manifest) pathsFor(e manifestEntry, paths []tree.Path) []tree.Path {
+	return slices.DeleteFunc(paths, func(path tree.Path) bool {
+		return !e.mayHave(path) && slices.ContainsFunc(m.stages[:], func(entries []manifestEntry) bool {
+			return slices.ContainsFunc(entries, func(other manifestEntry) bool { return other.mayHave(path) })
+		})
+	})
+}
+
 // definitionOf returns nil for a kind that the manifest does not define.
 func (m *manifest) definitionOf(kind schema.GroupVersionKind) *kinds.Definition {
 	found, isKnown := m.definitions[kind]
@@ -148,8 +223,14 @@ func (s *Set) awaitsDefinition(m *manifest, resource manifestEntry) bool {
 // defaultsFor returns an option that fills in what the caller's leave open.
 func (s *Set) defaultsFor(m *manifest, e manifestEntry) Option {
 	return func(o *options) {
-		if definition := m.definitionOf(e.kind); o.readyWhen == nil && definition != nil && definition.IsMute {
+		o.err = errors.Join(o.err, e.err)
+		o.desired.Ignore, o.desired.Immutable = m.pathsFor(e, o.desired.Ignore), m.pathsFor(e, o.desired.Immutable)
+		switch definition := m.definitionOf(e.kind); {
+		case o.readyWhen != nil, definition == nil:
+		case definition.IsMute:
 			o.readyWhen = readiness.Exists
+		case definition.HasOnlySigns:
+			o.readyWhen = readiness.ByConvention
 		}
 		if s.finalizer == nil {
 			return
@@ -158,4 +239,23 @@ func (s *Set) defaultsFor(m *manifest, e manifestEntry) Option {
 			o.child = s.pruner.TakeCharge(target.Identity, e.object, o.child, len(m.stages[kinds.Resources]) > 0)
 		}
 	}
+}
+
+// joinManifest treats an object as one of the manifest, if the owner's record shows that the set has one.
+func (r *request) joinManifest(ctx context.Context) error {
+	s, kind := r.set, r.target.GroupKind
+	if len(s.recorded) == 0 {
+		return nil
+	}
+	for recorded := range s.recorded {
+		if kinds.StageOf(recorded) == kinds.Resources && !kinds.Of(recorded).FeedsPods && !kinds.Of(kind).RunsToCompletion {
+			r.child = s.pruner.TakeCharge(r.target.Identity, r.child.Given, r.child, true)
+			r.call = s.calls.NewCall(r.target, r.child)
+			break
+		}
+	}
+	if s.recorded.Has(kind) {
+		return nil
+	}
+	return s.pruner.RecordKinds(ctx, sets.New(kind))
 }

@@ -72,7 +72,7 @@ func (r *request) fail(err error) (Result[client.Object], error) {
 	return Result[client.Object]{Status: forUser(statusOf(err), err)}, err
 }
 
-// refuse ends a call for a workload that could not be stamped. The cause may be a wait, which is then the set's too.
+// refuse ends a call before its first request for the object. The cause may be a wait, which is then the set's too.
 func (r *request) refuse(ctx context.Context, cause error) (Result[client.Object], error) {
 	waits, err := members.SplitWaits(cause)
 	if err != nil {
@@ -106,6 +106,11 @@ func (r *request) succeed(ctx context.Context, out converge.Outcome, lookAgain t
 
 // passOver ends a call whose optional kind is not installed.
 func (r *request) passOver(ctx context.Context) Result[client.Object] {
-	out := converge.Outcome{Write: converge.Write{Action: converge.Skipped}, Status: converge.Ready(r.call.String() + ": its kind is not installed")}
-	return r.succeed(ctx, r.call.Finish(ctx, out), r.set.calls.Cluster.NextLookUp(r.call.GVK()))
+	return r.skip(ctx, "its kind is not installed", r.set.calls.Cluster.NextLookUp(r.call.GVK()))
+}
+
+// skip ends a call as Skipped, and ready.
+func (r *request) skip(ctx context.Context, why string, lookAgain time.Time) Result[client.Object] {
+	out := converge.Outcome{Write: converge.Write{Action: converge.Skipped}, Status: converge.Ready(r.call.String() + ": " + why)}
+	return r.succeed(ctx, r.call.Finish(ctx, out), lookAgain)
 }

@@ -59,6 +59,19 @@ func TestManagedContent(t *testing.T) {
 		desired, want string
 	}{
 		"stringData is folded": {intent.Request{GVK: secret}, `stringData: {a: x}`, `data: {a: eA==}`},
+		"only a CA bundle with a certificate stays": {
+			intent.Request{GVK: schema.GroupVersionKind{Group: "admissionregistration.k8s.io", Version: "v1", Kind: "MutatingWebhookConfiguration"}},
+			`webhooks: [{name: a, clientConfig: {url: a, caBundle: "${CA}"}}, {name: b, clientConfig: {caBundle: LS0tLS1CRUdJTiBD}}]`,
+			`webhooks: [{name: a, clientConfig: {url: a}}, {name: b, clientConfig: {caBundle: LS0tLS1CRUdJTiBD}}]`,
+		},
+		"a conversion webhook's placeholder goes": {
+			intent.Request{GVK: schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"}},
+			`spec: {conversion: {webhook: {clientConfig: {url: a, caBundle: Cg==}}}}`, `spec: {conversion: {webhook: {clientConfig: {url: a}}}}`,
+		},
+		"an APIService's placeholder goes": {
+			intent.Request{GVK: schema.GroupVersionKind{Group: "apiregistration.k8s.io", Version: "v1", Kind: "APIService"}},
+			`spec: {group: a, caBundle: Cg==}`, `spec: {group: a}`,
+		},
 		"what was copied from the live object goes": {
 			intent.Request{GVK: secret}, `{metadata: {uid: a, annotations: {workloadkit/deleting: "", deployment.kubernetes.io/revision: "1"}}, status: {a: b}}`, `{}`,
 		},

@@ -22,6 +22,8 @@ func DefinedGroup(kind schema.GroupKind, name string) string {
 type Definition struct {
 	// IsMute says that the kind's schema has no place in which an object could say whether it is ready.
 	IsMute bool
+	// HasOnlySigns says that it has such a place, as a phase or a count of ready replicas is, and no conditions.
+	HasOnlySigns bool
 }
 
 // DefinitionIn returns nil unless obj, which is of a kind, makes the server serve the other kind.
@@ -36,19 +38,29 @@ func DefinitionIn(kind schema.GroupKind, obj client.Object, other schema.GroupVe
 	}
 	for _, version := range spec.Get("versions").Items() {
 		if spec.Get("names", "kind").Value() == other.Kind && version.Get("name").Value() == other.Version && version.Get("served").Value() == "true" {
-			return &Definition{IsMute: isMute(version)}
+			return definitionOf(version)
 		}
 	}
 	return nil
 }
 
-func isMute(version *tree.Node) bool {
+// signs are fields of a status that readiness.ByConvention reads.
+var signs = []string{
+	"phase", "state", "health", "ready", "readyToUse", "healthy",
+	"readyReplicas", "availableReplicas", "numberReady", "numberAvailable",
+}
+
+func definitionOf(version *tree.Node) *Definition {
 	isFreeForm := func(n *tree.Node) bool { return n.Get("x-kubernetes-preserve-unknown-fields").Value() == "true" }
 	root := version.Get("schema", "openAPIV3Schema")
 	status := root.Get("properties", "status")
-	if status == nil {
-		return !isFreeForm(root) || version.Get("subresources", "status") == nil
+	has := func(field string) bool { return status.Get("properties", field) != nil }
+	switch {
+	case status == nil:
+		return &Definition{IsMute: !isFreeForm(root) || version.Get("subresources", "status") == nil}
+	case isFreeForm(status), has("conditions"):
+		return &Definition{}
 	}
-	return !isFreeForm(status) &&
-		!slices.ContainsFunc([]string{"conditions", "phase", "state", "ready"}, func(field string) bool { return status.Get("properties", field) != nil })
+	hasSigns := slices.ContainsFunc(signs, has)
+	return &Definition{IsMute: !hasSigns, HasOnlySigns: hasSigns}
 }

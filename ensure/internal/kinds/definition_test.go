@@ -16,10 +16,11 @@ func TestDefinitionIn(t *testing.T) {
 		return served + "schema: {openAPIV3Schema: {properties: {status: {" + content + "}}}}"
 	}
 	for version, want := range map[string]*Definition{
-		"name: v2, served: true":                 nil,
-		"name: v1, served: false":                nil,
-		status("properties: {conditions: {}}"):   {},
-		status("properties: {phase: {}}"):        {},
+		"name: v2, served: true":                  nil,
+		"name: v1, served: false":                 nil,
+		status("properties: {conditions: {}}"):    {},
+		status("properties: {phase: {}}"):         {HasOnlySigns: true},
+		status("properties: {readyReplicas: {}}"): {HasOnlySigns: true},
 		status(free):                             {},
 		status("properties: {assignedIPv4: {}}"): {IsMute: true},
 

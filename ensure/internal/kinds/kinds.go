@@ -122,6 +122,7 @@ var (
 
 	leader    = Kind{LeadsItsStage: true}
 	extension = Kind{Stage: Extensions}
+	webhooks  = Kind{Stage: Extensions, Normalize: dropPlaceholderBundle("webhooks[*].clientConfig")}
 	podInput  = Kind{FeedsPods: true}
 )
 
@@ -203,15 +204,20 @@ var table = map[schema.GroupKind]Kind{
 	{Group: "keda.sh", Kind: "ScaledObject"}:                     {GovernsWorkloads: true},
 	{Group: "policy", Kind: "PodDisruptionBudget"}:               {GovernsWorkloads: true},
 
-	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: {Stage: Definitions, Data: always("every resource of its kind"), IsRetained: true},
-	{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"}:         {Immutable: fixed("roleRef")},
-	{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}:  {Immutable: fixed("roleRef")},
-	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}:               {Immutable: fixed("value", "preemptionPolicy")},
-	{Group: "networking.k8s.io", Kind: "Ingress"}:                     {MayHaveController: true, SetOnCreate: paths("spec.ingressClassName")},
-	{Group: "networking.k8s.io", Kind: "IngressClass"}:                {Immutable: fixed("spec.controller")},
-	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}:                {Immutable: fixed("addressType")},
-	{Group: "node.k8s.io", Kind: "RuntimeClass"}:                      {Immutable: fixed("handler")},
-	{Group: "storage.k8s.io", Kind: "CSIDriver"}:                      {Immutable: fixed("spec.attachRequired", "spec.volumeLifecycleModes")},
+	{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}: {
+		Stage:      Definitions,
+		Normalize:  dropPlaceholderBundle("spec.conversion.webhook.clientConfig"),
+		Data:       always("every resource of its kind"),
+		IsRetained: true,
+	},
+	{Group: "rbac.authorization.k8s.io", Kind: "RoleBinding"}:        {Immutable: fixed("roleRef")},
+	{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}: {Immutable: fixed("roleRef")},
+	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}:              {Immutable: fixed("value", "preemptionPolicy")},
+	{Group: "networking.k8s.io", Kind: "Ingress"}:                    {MayHaveController: true, SetOnCreate: paths("spec.ingressClassName")},
+	{Group: "networking.k8s.io", Kind: "IngressClass"}:               {Immutable: fixed("spec.controller")},
+	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}:               {Immutable: fixed("addressType")},
+	{Group: "node.k8s.io", Kind: "RuntimeClass"}:                     {Immutable: fixed("handler")},
+	{Group: "storage.k8s.io", Kind: "CSIDriver"}:                     {Immutable: fixed("spec.attachRequired", "spec.volumeLifecycleModes")},
 	{Group: "storage.k8s.io", Kind: "StorageClass"}: {
 		Immutable: append(fixed("provisioner", "reclaimPolicy", "volumeBindingMode"), exact(nil, "parameters")...),
 	},
@@ -220,11 +226,11 @@ var table = map[schema.GroupKind]Kind{
 	{Group: "rbac.authorization.k8s.io", Kind: "Role"}:        leader,
 	{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole"}: leader,
 
-	{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}:     extension,
-	{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}:   extension,
+	{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}:     webhooks,
+	{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}:   webhooks,
 	{Group: "admissionregistration.k8s.io", Kind: "MutatingAdmissionPolicyBinding"}:   extension,
 	{Group: "admissionregistration.k8s.io", Kind: "ValidatingAdmissionPolicyBinding"}: extension,
-	{Group: "apiregistration.k8s.io", Kind: "APIService"}:                             extension,
+	{Group: "apiregistration.k8s.io", Kind: "APIService"}:                             {Stage: Extensions, Normalize: dropPlaceholderBundle("spec")},
 
 	{Group: "cert-manager.io", Kind: "Certificate"}:                      podInput,
 	{Group: "cert-manager.io", Kind: "Issuer"}:                           podInput,

@@ -3,6 +3,7 @@ package kinds
 import (
 	"encoding/base64"
 	"slices"
+	"strings"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 )
@@ -26,6 +27,20 @@ func copyTemplateLabels(job *tree.Node) {
 	labels := job.Get("spec", "template", "metadata", "labels")
 	if labels != nil && job.Get("metadata", "labels") == nil {
 		job.Put(labels.Clone(), "metadata")
+	}
+}
+
+// dropPlaceholderBundle returns a rule that leaves a caBundle without a certificate, such as "Cg==", to whoever injects the real one.
+func dropPlaceholderBundle(holders string) func(*tree.Node) {
+	path := tree.MustParsePath(holders)
+	return func(root *tree.Node) {
+		for _, holder := range path.Select(root) {
+			text := holder.Get("caBundle").Value()
+			decoded, _ := base64.StdEncoding.DecodeString(text) // the server refuses a certificate that is encoded wrongly
+			if !strings.Contains(text+string(decoded), "-----BEGIN") {
+				holder.Delete("caBundle")
+			}
+		}
 	}
 }
 

@@ -28,10 +28,9 @@ func Of(obj runtime.Object, builtIn reflect.Type) (*Node, error) {
 	var root *Node
 	switch obj := obj.(type) {
 	case runtime.Unstructured:
-		goType := cmp.Or(builtIn, serverTypes[obj.GetObjectKind().GroupVersionKind()])
-		root = b.unstructured(obj.UnstructuredContent(), kube.DeclOf(goType), atRoot)
+		root = b.unstructured(obj.UnstructuredContent(), DeclOf(obj, builtIn), atRoot)
 	default:
-		root = b.typed(reflect.ValueOf(obj), kube.DeclOf(reflect.TypeOf(obj)), atRoot)
+		root = b.typed(reflect.ValueOf(obj), DeclOf(obj, builtIn), atRoot)
 	}
 	if b.err != nil {
 		return nil, b.err
@@ -40,6 +39,14 @@ func Of(obj runtime.Object, builtIn reflect.Type) (*Node, error) {
 		return nil, errors.New("it is not a JSON object")
 	}
 	return root, nil
+}
+
+// DeclOf returns the Decl of the root that [Of] returns.
+func DeclOf(obj runtime.Object, builtIn reflect.Type) *kube.Decl {
+	if _, isUnstructured := obj.(runtime.Unstructured); isUnstructured {
+		return kube.DeclOf(cmp.Or(builtIn, serverTypes[obj.GetObjectKind().GroupVersionKind()]))
+	}
+	return kube.DeclOf(reflect.TypeOf(obj))
 }
 
 // FromJSON parses a JSON value.

@@ -39,7 +39,7 @@ spec:
   names: {kind: Pool, plural: pools}
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
 ---
-{apiVersion: v1, kind: Namespace, metadata: {name: lb-system}}
+{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Namespace, metadata: {name: lb-system}}]}
 `
 
 func TestAddOn(t *testing.T) {

@@ -45,7 +45,15 @@ func readManifest(manifest io.Reader) ([]client.Object, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if obj.Object != nil { // a document may have only comments
+		if obj.IsList() {
+			list, err := obj.ToList()
+			if err != nil {
+				return nil, err
+			}
+			for _, item := range list.Items {
+				objs = append(objs, &item)
+			}
+		} else if obj.Object != nil { // a document may have only comments
 			objs = append(objs, obj)
 		}
 	}

@@ -1,9 +1,11 @@
 package owner
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
@@ -36,6 +38,14 @@ type Child struct {
 	Adopt  bool
 	// IsToGo says that the call deletes the object.
 	IsToGo bool
+}
+
+// FinalizedDisposable is the policy of an object that is both [marks.Finalized] and [marks.Disposable].
+const FinalizedDisposable = marks.Finalized + marks.Disposable
+
+// IsFinalized reports whether a policy leaves an object to its set's finalizer.
+func IsFinalized(policy marks.Policy) bool {
+	return policy == marks.Finalized || policy == FinalizedDisposable
 }
 
 // Ownership is whose a live object is.
@@ -100,7 +110,8 @@ func isLeft(live client.Object) bool {
 	rules := kinds.Of(live.GetObjectKind().GroupVersionKind().GroupKind())
 	isAlwaysData := rules.Data != nil && rules.Data(nil) != ""
 	policy := marks.PolicyOf(live)
-	return len(live.GetOwnerReferences()) == 0 && (policy == marks.Retain || policy == "" && isAlwaysData)
+	isKept := IsFinalized(policy) && kubeio.HasAnnotation(live, marks.KeptAnnotation)
+	return len(live.GetOwnerReferences()) == 0 && (policy == marks.Retain || isKept || policy == "" && isAlwaysData)
 }
 
 func (c Child) hasOurEntry(live client.Object) bool {
@@ -158,6 +169,36 @@ func (c Child) Check(live kubeio.Live) (Ownership, error) {
 		return ownership, &NotOwnedError{Controller: metav1.GetControllerOf(live.Object), Set: label, IsAdoptable: ownership == Adoptable}
 	}
 	return ownership, nil
+}
+
+// CheckIsUnclaimed returns an error if live, which may be nil, has the label of another owner that exists and has its
+// kind on record. An object that is to outlive its owner does not show by itself whether that has gone.
+func (c Child) CheckIsUnclaimed(ctx context.Context, kind schema.GroupKind, live client.Object) error {
+	o := c.Owner
+	if live == nil || !c.Adopt || !o.IsStored() || len(live.GetOwnerReferences()) > 0 {
+		return nil
+	}
+	label := live.GetLabels()[marks.SetLabel]
+	if label == "" || label == o.Label {
+		return nil
+	}
+	owners, err := o.cluster.ListUnstructured(ctx, o.GVK())
+	if apierrors.IsForbidden(err) {
+		owners, err = o.cluster.ListUnstructured(ctx, o.GVK(), client.InNamespace(o.Namespace))
+	}
+	switch {
+	case apierrors.IsForbidden(err):
+		o.cluster.LogMissingRight(ctx, o.Identity, "list", o.GroupKind.String(), "see that no other owner wants what is adopted")
+	case err != nil:
+		return fmt.Errorf("not adopted, as the other owners could not be listed: %w", err)
+	}
+	for i := range owners.Items {
+		other := &owners.Items[i]
+		if marks.KindsOf(other, label).Has(kind) && marks.SetValue(o.cluster.Manager, o.set, o.GroupKind, client.ObjectKeyFromObject(other)) == label {
+			return &NotOwnedError{Set: label}
+		}
+	}
+	return nil
 }
 
 // IsAdoptedByWrite reports whether a write makes live the set's.

@@ -14,6 +14,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
+	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/saved"
 	"github.com/workloadkit/workloadkit/ensure/internal/statefulset"
@@ -115,7 +116,8 @@ func (d Deletion) KnownData(kind schema.GroupKind, obj client.Object) (string, e
 
 // mayTakeData reports whether someone has named the object as one that may go, whatever it holds.
 func (d Deletion) mayTakeData(obj client.Object) bool {
-	return d.Why == isAbsent || d.wanted != nil && marks.PolicyOf(obj) == marks.Disposable
+	policy := marks.PolicyOf(obj)
+	return d.Why == isAbsent || d.wanted != nil && (policy == marks.Disposable || policy == owner.FinalizedDisposable)
 }
 
 func (d Deletion) keepsDependents() bool { return d.Propagation == metav1.DeletePropagationOrphan }

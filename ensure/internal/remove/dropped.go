@@ -16,6 +16,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
+	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
@@ -27,7 +28,7 @@ import (
 type kindSet = sets.Set[schema.GroupKind]
 
 // maxDropped bounds the look-ups that a forged record can cause in one reconcile.
-const maxDropped = 32
+const maxDropped = 64
 
 // theRecord stands for the record itself, where a kind is asked for.
 var theRecord schema.GroupKind
@@ -71,7 +72,7 @@ func (p *Pruner) editRecord(ctx context.Context, added, removed kindSet) error {
 }
 
 // droppedKinds returns them in order.
-func (p *Pruner) droppedKinds() (dropped []schema.GroupKind) {
+func (p *Pruner) droppedKinds() []schema.GroupKind {
 	o := p.Set.Owner
 	if o.Object == nil {
 		return nil
@@ -84,12 +85,11 @@ func (p *Pruner) droppedKinds() (dropped []schema.GroupKind) {
 		kind, _ := kindOf(p.Set.Cluster, list) // its own listing has the error
 		recorded.Delete(kind.item.GroupKind())
 	}
-	dropped = slices.SortedFunc(maps.Keys(recorded), func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) })
-	return dropped[:min(len(dropped), maxDropped)]
+	return slices.SortedFunc(maps.Keys(recorded), func(a, b schema.GroupKind) int { return strings.Compare(a.String(), b.String()) })
 }
 
-// listDropped returns the objects of a dropped kind that would go with the owner.
-func (p *Pruner) listDropped(ctx context.Context, dropped schema.GroupKind) ([]client.Object, error) {
+// listRecorded returns the objects of a kind on the record that would go with the owner.
+func (p *Pruner) listRecorded(ctx context.Context, dropped schema.GroupKind) ([]client.Object, error) {
 	mapper, kind := p.Set.Cluster.Client.RESTMapper(), listKind{item: dropped.WithVersion("")}
 	if kube.IsNil(mapper) {
 		return nil, nil
@@ -107,8 +107,7 @@ func (p *Pruner) listDropped(ctx context.Context, dropped schema.GroupKind) ([]c
 		return nil, nil
 	}
 	return slices.DeleteFunc(found, func(obj client.Object) bool {
-		policy := marks.PolicyOf(obj)
-		return policy != marks.Finalized && policy != marks.Disposable && !kubeio.HasOwner(obj, p.Set.Owner.UID())
+		return !owner.IsFinalized(marks.PolicyOf(obj)) && !p.isCollected(obj)
 	}), p.excuseDropped(ctx, dropped, err)
 }
 

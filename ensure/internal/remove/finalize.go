@@ -3,8 +3,10 @@ package remove
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,6 +46,8 @@ func (p *Pruner) Finalize(ctx context.Context, given members.Members) (waits []r
 	}
 	if whyTheyStay == "" {
 		waits, err = p.takeDown(ctx, given)
+	} else if p.Set.Writer.Stores() {
+		p.markOrphans(ctx)
 	}
 	if err != nil || len(waits) > 0 || !p.Set.Writer.Stores() {
 		return waits, err
@@ -111,6 +115,10 @@ func (p *Pruner) takeDown(ctx context.Context, given members.Members) (waits []r
 			}
 			return out, err
 		})
+		if kubeio.IsRefusal(err) && p.isCollected(call.Child.Given) {
+			log.FromContext(ctx).Info("Leaving a child to the garbage collector", "reason", err.Error())
+			continue
+		}
 		err = p.excuseDropped(ctx, call.GroupKind, err)
 		errs = append(errs, err)
 		if remains(out, err) {
@@ -136,15 +144,21 @@ func describeDeletion(live client.Object) string {
 // listRemaining returns a call for each object that is left to the finalizer, as the server
 // has them now. unlisted is the last stage of a kind that an error leaves out.
 func (p *Pruner) listRemaining(ctx context.Context, given members.Members) (calls []*converge.Call, unlisted kinds.Stage, errs error) {
+	hasController := sync.OnceValue(func() bool { return p.hasController(ctx, given) })
 	add := func(kind schema.GroupKind, children []client.Object, err error) {
 		if err != nil {
 			unlisted, errs = max(unlisted, kinds.StageOf(kind)), errors.Join(errs, err)
 		}
 		for _, child := range children {
-			if p.isLeftToFinalizer(kind, child) {
+			if p.isLeftToFinalizer(kind, child) && (p.needsFinalizer(child) || !p.isCollected(child) || hasController()) {
 				calls = append(calls, p.callFor(child.GetObjectKind().GroupVersionKind(), child))
 			}
 		}
+	}
+	dropped := p.droppedKinds()
+	if len(dropped) > maxDropped {
+		return nil, 0, fmt.Errorf("the owner's annotation %s has more than %d kinds that are not pruned; remove those that it has no children of",
+			marks.KindsAnnotation(p.Set.Owner.Label), maxDropped)
 	}
 	for _, list := range p.Kinds {
 		kind, err := kindOf(p.Set.Cluster, list)
@@ -156,21 +170,47 @@ func (p *Pruner) listRemaining(ctx context.Context, given members.Members) (call
 		children, err := p.listLive(ctx, kind, p.whereAnyMayRemain(ctx, kind, given))
 		add(kind.item.GroupKind(), children, err)
 	}
-	for _, kind := range p.droppedKinds() {
-		children, err := p.listDropped(ctx, kind)
+	for _, kind := range dropped {
+		children, err := p.listRecorded(ctx, kind)
 		add(kind, children, err)
 	}
 	return calls, unlisted, errs
 }
 
-// isLeftToFinalizer reports whether the garbage collector would not take an object, or might take its controller first.
+// needsFinalizer reports whether an object is to go with the owner, and nothing else would delete it.
+func (p *Pruner) needsFinalizer(obj client.Object) bool {
+	return p.Set.Owner.CannotOwn(obj.GetNamespace()) || owner.IsFinalized(marks.PolicyOf(obj))
+}
+
+// isCollected reports whether the garbage collector takes an object once the owner has gone.
+func (p *Pruner) isCollected(obj client.Object) bool {
+	o := p.Set.Owner
+	return !o.CannotOwn(obj.GetNamespace()) && len(obj.GetOwnerReferences()) == 1 && kubeio.HasOwner(obj, o.UID())
+}
+
+// isLeftToFinalizer reports whether the garbage collector would not take an object, or might take
+// its controller first. A retained workload counts too, as what its pods need is to stay with it.
 func (p *Pruner) isLeftToFinalizer(kind schema.GroupKind, obj client.Object) bool {
-	o, stage := p.Set.Owner, kinds.StageOf(kind)
-	if o.CannotOwn(obj.GetNamespace()) || marks.PolicyOf(obj) == marks.Finalized {
-		return true
-	}
+	stage := kinds.StageOf(kind)
 	needsWorkload := stage == kinds.Extensions || stage == kinds.Resources && len(obj.GetFinalizers()) > 0
-	return needsWorkload && len(obj.GetOwnerReferences()) == 1 && kubeio.HasOwner(obj, o.UID())
+	return p.needsFinalizer(obj) || needsWorkload && p.isCollected(obj) || stage == kinds.Workloads && marks.PolicyOf(obj) == marks.Retain
+}
+
+// hasController reports whether the set has a workload that other children may need in order to go. It errs towards yes.
+func (p *Pruner) hasController(ctx context.Context, given members.Members) bool {
+	for id, m := range given {
+		if mayBeController(id.GroupKind) && m.Object != nil {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.Kinds, func(list client.ObjectList) bool {
+		kind, err := kindOf(p.Set.Cluster, list)
+		if err != nil || !mayBeController(kind.item.GroupKind()) {
+			return false
+		}
+		workloads, err := p.listLive(ctx, kind, p.namespacesOf(kind))
+		return err != nil || len(workloads) > 0
+	})
 }
 
 // whereAnyMayRemain returns the namespaces in which to list a kind past the cache. A child that is missed would stay for ever.

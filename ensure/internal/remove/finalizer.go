@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
@@ -38,16 +39,23 @@ func (p *Pruner) finalizerFinds(id kubeio.Identity) bool {
 	return p.Finalizer != "" && (id.Namespace == "" || len(p.Namespaces) == 0 || isIn(p.Namespaces, id.Namespace)) && p.prunes(id.GroupKind)
 }
 
-// TakeCharge returns the terms on which an object of a manifest is written. It is marked for the finalizer if it cannot
-// refer to the owner, or if its order matters: the garbage collector takes all at once, in the foreground even before the finalizer runs.
+// TakeCharge returns the terms on which an object of a manifest is written. Data is retained, unless it is Disposable.
+// The rest is marked for the finalizer if it cannot refer to the owner, or if its order matters: the garbage
+// collector takes all at once, in the foreground even before the finalizer runs.
 func (p *Pruner) TakeCharge(id kubeio.Identity, obj client.Object, child owner.Child, orderMatters bool) owner.Child {
+	if child.Policy == "" {
+		if data, _ := (Deletion{}).KnownData(id.GroupKind, obj); data != "" { // the write has the error
+			child.Policy = marks.Retain
+		}
+	}
 	isAsUsual := child.Reference == owner.ControllerReference && len(obj.GetOwnerReferences()) == 0
 	isCalledFor := p.Set.Owner.CannotOwn(id.Namespace) || orderMatters && isAsUsual
-	if !isCalledFor || child.Policy != "" || kinds.Of(id.GroupKind).IsRetained || !p.finalizerFinds(id) {
-		return child
-	}
-	if data, err := (Deletion{}).KnownData(id.GroupKind, obj); data == "" && err == nil {
+	switch {
+	case !isCalledFor || !p.finalizerFinds(id):
+	case child.Policy == "":
 		child.Policy, child.Reference = marks.Finalized, owner.NoReference
+	case child.Policy == marks.Disposable:
+		child.Policy, child.Reference = owner.FinalizedDisposable, owner.NoReference
 	}
 	return child
 }
@@ -58,12 +66,16 @@ func (p *Pruner) dependsOnFinalizer(a *converge.Attempt) bool {
 		return false
 	}
 	goesFirst := a.Child.WantsReference() && kinds.StageOf(a.GroupKind) > kinds.Workloads
-	return (goesFirst || a.Child.Policy == marks.Finalized || p.Set.Owner.CannotOwn(a.Namespace)) && p.finalizerFinds(a.Identity)
+	return (goesFirst || owner.IsFinalized(a.Child.Policy) || p.Set.Owner.CannotOwn(a.Namespace)) && p.finalizerFinds(a.Identity)
 }
 
-// RequireFinalizer puts the finalizer on the owner if the attempt's object depends on it. It returns a wait if the owner is leaving.
+// RequireFinalizer puts the finalizer on the owner if the attempt's object depends on it. It returns
+// a wait if the owner is leaving, and an error if another owner has the object in its manifest.
 func (p *Pruner) RequireFinalizer(ctx context.Context, a *converge.Attempt) error {
 	o := p.Set.Owner
+	if err := a.Child.CheckIsUnclaimed(ctx, a.GroupKind, a.Live.Object); err != nil {
+		return err
+	}
 	// For a new child the cache is not believed. It may show an owner that has gone, and the child would stay for ever.
 	if p.Finalizer == "" || !a.Writer.Stores() || a.Live.Object != nil && p.HasFinalizer(o.Object) || !p.dependsOnFinalizer(a) {
 		return nil
@@ -96,14 +108,30 @@ func (p *Pruner) MarkKept(ctx context.Context, given members.Members) (err error
 	if p.Finalizer == "" || !p.Set.Writer.Stores() || p.Set.IsPaused {
 		return nil
 	}
-	o := p.Set.Owner
-	hasManifest := kubeio.HasAnnotation(o.Object, marks.KindsAnnotation(o.Label)) // so a child beside the owner may be Finalized
 	for id, m := range given {
-		if m.Kept != nil && (hasManifest || o.CannotOwn(id.Namespace)) && p.finalizerFinds(id) && !p.Set.Cluster.IsKnownUninstalled(m.Kept.GVK()) {
+		if m.Kept != nil && p.finalizerFinds(id) && !p.Set.Cluster.IsKnownUninstalled(m.Kept.GVK()) {
 			err = errors.Join(err, p.markKept(ctx, *m.Kept, true))
 		}
 	}
 	return err
+}
+
+// markOrphans marks as kept what All has left to the finalizer, so that another owner can adopt it.
+// It only logs an error, as a deletion that orphans must not depend on the children.
+func (p *Pruner) markOrphans(ctx context.Context) {
+	o := p.Set.Owner
+	for kind := range marks.KindsOf(o.Object, o.Label) {
+		if !p.prunes(kind) {
+			continue
+		}
+		children, err := p.listRecorded(ctx, kind)
+		for _, child := range children {
+			err = errors.Join(err, p.markKept(ctx, kubeio.TargetOf(child.GetObjectKind().GroupVersionKind(), child), true))
+		}
+		if err != nil {
+			log.FromContext(ctx).Error(err, "Cannot mark orphaned children; for another owner to adopt them, remove their label "+marks.SetLabel)
+		}
+	}
 }
 
 // UnmarkKept takes the members of a reconcile that has run to its end.
@@ -123,7 +151,7 @@ func (p *Pruner) markKept(ctx context.Context, target kubeio.Target, isKept bool
 	call := p.Set.NewCall(target, owner.Child{Given: target.Blank(), Reference: owner.NoReference})
 	_, err := call.Run(ctx, func(ctx context.Context, a *converge.Attempt) (converge.Outcome, error) {
 		live := a.Live.Object
-		if live == nil || !a.Child.IsOurs(live) || kubeio.HasAnnotation(live, marks.KeptAnnotation) == isKept {
+		if live == nil || !a.Child.IsOurs(live) || kubeio.HasAnnotation(live, marks.KeptAnnotation) == isKept || isKept && !p.needsFinalizer(live) {
 			return converge.Outcome{}, nil
 		}
 		patch := converge.Annotations(map[string]string{marks.KeptAnnotation: ""})

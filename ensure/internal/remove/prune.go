@@ -39,7 +39,7 @@ type round struct {
 
 	calls   []*converge.Call
 	errs    []error
-	dropped []schema.GroupKind // those that have been listed
+	dropped []schema.GroupKind // those that have been listed, and of which nothing lingers
 	// lingering is the last stage that has an unwanted object which has yet to go.
 	lingering kinds.Stage
 }
@@ -90,11 +90,12 @@ func (r *round) find(ctx context.Context) error {
 
 // findDropped adds the objects of dropped kinds. Each takes a request, so it waits until they could go.
 func (r *round) findDropped(ctx context.Context) {
-	for _, kind := range r.droppedKinds() {
+	dropped := r.droppedKinds()
+	for _, kind := range dropped[:min(len(dropped), maxDropped)] {
 		if !r.isReady && !kinds.Of(kind).GovernsWorkloads || r.isDenied(kind) || r.isDenied(theRecord) || r.wanted.hasKind(kind) {
 			continue
 		}
-		found, err := r.listDropped(ctx, kind)
+		found, err := r.listRecorded(ctx, kind)
 		r.dropped, r.errs = append(r.dropped, kind), append(r.errs, err)
 		r.add(slices.DeleteFunc(found, func(obj client.Object) bool { return r.wanted.summary().uids.Has(obj.GetUID()) }))
 	}
@@ -118,11 +119,17 @@ func (r *round) add(found []client.Object) {
 		case isListed(obj) && !call.Child.IsProvenMember(call.GroupKind, obj):
 			// Most objects that only inherit the label can be told from the list, at no cost.
 		case obj.GetDeletionTimestamp() != nil:
-			r.lingering = max(r.lingering, stageOf(call))
+			r.noteLingering(call)
 		default:
 			r.calls = append(r.calls, call)
 		}
 	}
+}
+
+// noteLingering takes an unwanted object that has yet to go. Its kind stays on the record.
+func (r *round) noteLingering(call *converge.Call) {
+	r.lingering = max(r.lingering, stageOf(call))
+	r.dropped = slices.DeleteFunc(r.dropped, func(kind schema.GroupKind) bool { return kind == call.GroupKind })
 }
 
 // pruneInReverse waits between stages only if a workload is to go, which may be the controller of the rest.
@@ -131,7 +138,7 @@ func (r *round) pruneInReverse(ctx context.Context) {
 		r.wanted.summary().addWorkload(id, obj)
 	}
 	waits := r.isReady && r.Set.Writer.Stores() && slices.ContainsFunc(r.calls, func(call *converge.Call) bool {
-		return stageOf(call) == kinds.Workloads && !kinds.Of(call.GroupKind).RunsToCompletion && !r.isLeft(call)
+		return mayBeController(call.GroupKind) && !r.isLeft(call)
 	})
 	for _, call := range inReverse(r.calls) {
 		if waits && r.lingering > max(stageOf(call), kinds.Workloads) {
@@ -146,7 +153,7 @@ func (r *round) pruneInReverse(ctx context.Context) {
 			r.wanted.summary().addWorkload(call.Identity, call.Child.Given)
 		}
 		if remains(out, err) {
-			r.lingering = max(r.lingering, stageOf(call))
+			r.noteLingering(call)
 		}
 		r.errs = append(r.errs, err)
 	}
@@ -178,7 +185,9 @@ func (r *round) prune(ctx context.Context, call *converge.Call) (out converge.Ou
 		}
 		return out, nil
 	case !r.isReady && !kinds.Of(call.GroupKind).GovernsWorkloads:
-		r.rest.Waiting = append(r.rest.Waiting, call.String())
+		if isListed(listed) { // or it may have gone
+			r.rest.Waiting = append(r.rest.Waiting, call.String())
+		}
 		return out, nil
 	case r.waitsForJob(listed), r.isPostponed(call):
 		return call.Finish(ctx, converge.Outcome{Write: converge.Write{Action: converge.Skipped}}), nil

@@ -90,6 +90,11 @@ func stageOf(call *converge.Call) kinds.Stage {
 	return kinds.StageOf(call.GroupKind)
 }
 
+// mayBeController reports whether an object of a kind may be what serves a webhook, or removes a finalizer.
+func mayBeController(kind schema.GroupKind) bool {
+	return kinds.StageOf(kind) == kinds.Workloads && !kinds.Of(kind).RunsToCompletion
+}
+
 // inReverse sorts calls so that the last stage comes first.
 func inReverse(calls []*converge.Call) []*converge.Call {
 	slices.SortStableFunc(calls, func(a, b *converge.Call) int { return int(stageOf(b)) - int(stageOf(a)) })

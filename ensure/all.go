@@ -232,9 +232,6 @@ func (s *Set) defaultsFor(m *manifest, e manifestEntry) Option {
 		case definition.HasOnlySigns:
 			o.readyWhen = readiness.ByConvention
 		}
-		if s.finalizer == nil {
-			return
-		}
 		if target, err := s.identify(e.object); err == nil {
 			o.child = s.pruner.TakeCharge(target.Identity, e.object, o.child, len(m.stages[kinds.Resources]) > 0)
 		}

@@ -508,7 +508,7 @@ func TestADeletionListsOnlyTheKindsThatNeedIt(t *testing.T) {
 			sent := o.requests.Take()
 			t.Log(len(sent), sent)
 			lists := slices.DeleteFunc(sent, func(request string) bool {
-				return !strings.HasSuffix(request, "s") || !strings.HasPrefix(request, "GET")
+				return !strings.HasSuffix(request, "s") || strings.HasSuffix(request, o.Namespace) || !strings.HasPrefix(request, "GET")
 			})
 			equal(t, "lists", []string{"GET /apis/rbac.authorization.k8s.io/v1/clusterroles"}, slices.Compact(lists))
 			equal(t, "the ClusterRole", nil, o.live(role))

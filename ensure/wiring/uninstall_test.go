@@ -229,3 +229,21 @@ func TestOnlyAListedObjectIsSaidToAwaitPruning(t *testing.T) {
 	must(t, err)
 	equal(t, status.Message, false, strings.Contains(status.Message, "not pruned"))
 }
+
+func TestADisposableGeneratedSecretBesideAManifestGoesWithTheOwner(t *testing.T) {
+	a := newSmallAddOn(t, "Namespace", "CustomResourceDefinition", "Pool")
+	secret := a.secret("token")
+	a.config.Children = append(kinds{secret}, a.objs...)
+	fill := func(ctx context.Context, set *ensure.Set) error {
+		_, err := set.Object(ctx, secret, ensure.Generate("token", ensure.Random(8)), ensure.Disposable())
+		return errors.Join(err, a.all(ctx, set))
+	}
+	a.finish(fill)
+	a.finish(fill)
+	if a.live(secret).GetAnnotations()["workloadkit/deletion-policy"] == "Retain" {
+		t.Fatal("it is retained")
+	}
+	must(t, a.admin.Delete(t.Context(), a.owner))
+	a.finish(fill)
+	a.until("the Secret has gone", func() bool { return a.live(secret) == nil })
+}

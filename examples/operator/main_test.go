@@ -29,7 +29,7 @@ func TestBinary(t *testing.T) {
 	}{
 		{"runs as the manifests say, under the restricted pod policy", testManifests},
 		{"reconciles Apps", testApps},
-		{"reads only its inputs after a restart", testRestart},
+		{"sends nothing after a restart", testRestart},
 		{"causes no extra rollout when killed", testKill},
 	} {
 		t.Run(tc.name, func(t *testing.T) { tc.run(t, binary) })

@@ -3,7 +3,6 @@ package main
 import (
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -134,8 +133,7 @@ func testRestart(t *testing.T, binary string) {
 	second := c.start(t, binary, after.endpoint)
 	cluster.Eventually(t, func() error { return second.scrape(t).idleAfter(len(all.Items)) })
 	second.stop(t)
-	oneForEachSecret := slices.Repeat([]string{"GET /api/v1/namespaces/" + c.Namespace + "/secrets"}, 2)
-	if diff := cmp.Diff(oneForEachSecret, after.requests(c.Namespace)); diff != "" {
-		t.Errorf("requests (-want +got):\n%s", diff)
+	if sent := after.requests(c.Namespace); len(sent) > 0 {
+		t.Errorf("got the requests %q, want none", sent)
 	}
 }

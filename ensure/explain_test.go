@@ -71,12 +71,14 @@ func TestAHealthyRolloutListsNothing(t *testing.T) {
 			for _, name := range []string{"web:1", "web:2"} {
 				var last readiness.Status
 				var changed time.Time
+				hasStoodStill := false
 				cluster.Eventually(t, func() error {
 					w.requests.Take()
 					status, next := finishWith(t, w.set(), with(w.here(workload), image(name)))
-					// On a machine that is busy enough, it does stand still.
-					if time.Since(changed) > 5*time.Second && !changed.IsZero() {
-						t.Skip("the rollout has stood still")
+					// On a machine that is busy enough, it does stand still, and a look is then right.
+					hasStoodStill = hasStoodStill || time.Since(changed) > 5*time.Second && !changed.IsZero()
+					if hasStoodStill {
+						return status.Err()
 					}
 					if status != last {
 						last, changed = status, time.Now()

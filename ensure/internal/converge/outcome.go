@@ -39,11 +39,11 @@ func (w Write) then(next Write) Write {
 	case w.Action == "":
 		return next
 	case next.Action == Deleted:
-	case w.Action == Created:
+	case w.Action == Created && len(w.Changes.Paths) == 0: // unlike a copy, it has no earlier state to differ from
 		return w
 	case w.Action == Deleted:
 		next.Action = Recreated
-	case w.Action == Recreated, next.Action == Repaired: // of what we had left half done
+	case w.Action == Created, w.Action == Recreated, next.Action == Repaired: // of what we had left half done
 		next.Action = w.Action
 	}
 	next.IsAdopted = next.IsAdopted || w.IsAdopted

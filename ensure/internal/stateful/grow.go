@@ -28,6 +28,7 @@ type growClaims struct{ *Memory }
 
 func (s growClaims) ensure(ctx context.Context, a *replace.Attempt, desired converge.Desired, rest chain) (converge.Outcome, error) {
 	before := a.Live.Object
+	isReplacement := before == nil && a.Previous() != nil
 	desired.MayBeCopied = true
 	volumes, isAhead, err := s.complete(ctx, a, &desired)
 	if err != nil {
@@ -36,6 +37,9 @@ func (s growClaims) ensure(ctx context.Context, a *replace.Attempt, desired conv
 	out, err := rest.ensure(ctx, a, desired)
 	if immutable := asImmutable(err); immutable != nil {
 		out, err = replaceToGrow(ctx, a, desired, immutable)
+	}
+	if err == nil && isReplacement && a.Live.Object != nil && a.Writer.Stores() {
+		return out, converge.ErrNextStep // which finds its claims
 	}
 	for _, v := range volumes {
 		var wait *readiness.Status

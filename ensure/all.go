@@ -13,7 +13,6 @@ import (
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
-	"github.com/workloadkit/workloadkit/ensure/internal/marks"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
@@ -245,10 +244,8 @@ func (r *request) joinManifest(ctx context.Context) error {
 	if len(s.recorded) == 0 {
 		return nil
 	}
-	// A Secret with generated keys is retained under any other policy.
-	staysDisposable := r.call.Is(kubeio.Secret) && r.child.Policy == marks.Disposable
 	for recorded := range s.recorded {
-		if !staysDisposable && kinds.StageOf(recorded) == kinds.Resources && !kinds.Of(recorded).FeedsPods && !kinds.Of(kind).RunsToCompletion {
+		if kinds.StageOf(recorded) == kinds.Resources && !kinds.Of(recorded).FeedsPods && !kinds.Of(kind).RunsToCompletion {
 			r.child = s.pruner.TakeCharge(r.target.Identity, r.child.Given, r.child, true)
 			r.call = s.calls.NewCall(r.target, r.child)
 			break

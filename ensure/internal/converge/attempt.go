@@ -75,6 +75,9 @@ func (a *Attempt) CheckWritable(ctx context.Context) error {
 		return a.checkVanished(ctx)
 	}
 	ownership, err := a.Child.Check(a.Live)
+	if err == nil {
+		err = a.Child.CheckIsUnclaimed(ctx, a.GroupKind, live)
+	}
 	switch {
 	case live.GetDeletionTimestamp() != nil && (err != nil || ownership == owner.EarlierOwner):
 		return a.Wait(readiness.ReasonTerminating, "another object of this name is being deleted")

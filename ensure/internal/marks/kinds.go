@@ -12,6 +12,15 @@ import (
 // Finalized is the policy of an object that has no owner reference, and that its set's finalizer deletes in its turn.
 const Finalized Policy = "Finalized"
 
+// FinalizedDisposable is the policy of an object that is both [Finalized] and [Disposable].
+const FinalizedDisposable = Finalized + Disposable
+
+// IsFinalized reports whether the policy leaves an object to its set's finalizer.
+func (p Policy) IsFinalized() bool { return p == Finalized || p == FinalizedDisposable }
+
+// IsDisposable reports whether the policy lets data go.
+func (p Policy) IsDisposable() bool { return p == Disposable || p == FinalizedDisposable }
+
 const kindsPrefix = "workloadkit/kinds-"
 
 // KindsAnnotation returns the annotation in which an owner has the kinds that a set has written, and is to prune.

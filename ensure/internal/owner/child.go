@@ -40,14 +40,6 @@ type Child struct {
 	IsToGo bool
 }
 
-// FinalizedDisposable is the policy of an object that is both [marks.Finalized] and [marks.Disposable].
-const FinalizedDisposable = marks.Finalized + marks.Disposable
-
-// IsFinalized reports whether a policy leaves an object to its set's finalizer.
-func IsFinalized(policy marks.Policy) bool {
-	return policy == marks.Finalized || policy == FinalizedDisposable
-}
-
 // Ownership is whose a live object is.
 type Ownership uint8
 
@@ -110,7 +102,7 @@ func isLeft(live client.Object) bool {
 	rules := kinds.Of(live.GetObjectKind().GroupVersionKind().GroupKind())
 	isAlwaysData := rules.Data != nil && rules.Data(nil) != ""
 	policy := marks.PolicyOf(live)
-	isKept := IsFinalized(policy) && kubeio.HasAnnotation(live, marks.KeptAnnotation)
+	isKept := policy.IsFinalized() && kubeio.HasAnnotation(live, marks.KeptAnnotation)
 	return len(live.GetOwnerReferences()) == 0 && (policy == marks.Retain || isKept || policy == "" && isAlwaysData)
 }
 

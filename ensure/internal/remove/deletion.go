@@ -14,7 +14,6 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/kinds"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
-	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/plan"
 	"github.com/workloadkit/workloadkit/ensure/internal/saved"
 	"github.com/workloadkit/workloadkit/ensure/internal/statefulset"
@@ -117,7 +116,7 @@ func (d Deletion) KnownData(kind schema.GroupKind, obj client.Object) (string, e
 // mayTakeData reports whether someone has named the object as one that may go, whatever it holds.
 func (d Deletion) mayTakeData(obj client.Object) bool {
 	policy := marks.PolicyOf(obj)
-	return d.Why == isAbsent || d.wanted != nil && (policy == marks.Disposable || policy == owner.FinalizedDisposable)
+	return d.Why == isAbsent || d.wanted != nil && policy.IsDisposable()
 }
 
 func (d Deletion) keepsDependents() bool { return d.Propagation == metav1.DeletePropagationOrphan }

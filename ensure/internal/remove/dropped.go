@@ -16,7 +16,6 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/ensure/internal/marks"
-	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
 	"github.com/workloadkit/workloadkit/internal/kube"
 	"github.com/workloadkit/workloadkit/readiness"
@@ -107,7 +106,7 @@ func (p *Pruner) listRecorded(ctx context.Context, dropped schema.GroupKind) ([]
 		return nil, nil
 	}
 	return slices.DeleteFunc(found, func(obj client.Object) bool {
-		return !owner.IsFinalized(marks.PolicyOf(obj)) && !p.isCollected(obj)
+		return !marks.PolicyOf(obj).IsFinalized() && !p.isCollected(obj)
 	}), p.excuseDropped(ctx, dropped, err)
 }
 

@@ -179,7 +179,7 @@ func (p *Pruner) listRemaining(ctx context.Context, given members.Members) (call
 
 // needsFinalizer reports whether an object is to go with the owner, and nothing else would delete it.
 func (p *Pruner) needsFinalizer(obj client.Object) bool {
-	return p.Set.Owner.CannotOwn(obj.GetNamespace()) || owner.IsFinalized(marks.PolicyOf(obj))
+	return p.Set.Owner.CannotOwn(obj.GetNamespace()) || marks.PolicyOf(obj).IsFinalized()
 }
 
 // isCollected reports whether the garbage collector takes an object once the owner has gone.

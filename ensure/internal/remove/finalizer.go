@@ -55,7 +55,7 @@ func (p *Pruner) TakeCharge(id kubeio.Identity, obj client.Object, child owner.C
 	case child.Policy == "":
 		child.Policy, child.Reference = marks.Finalized, owner.NoReference
 	case child.Policy == marks.Disposable:
-		child.Policy, child.Reference = owner.FinalizedDisposable, owner.NoReference
+		child.Policy, child.Reference = marks.FinalizedDisposable, owner.NoReference
 	}
 	return child
 }
@@ -66,16 +66,12 @@ func (p *Pruner) dependsOnFinalizer(a *converge.Attempt) bool {
 		return false
 	}
 	goesFirst := a.Child.WantsReference() && kinds.StageOf(a.GroupKind) > kinds.Workloads
-	return (goesFirst || owner.IsFinalized(a.Child.Policy) || p.Set.Owner.CannotOwn(a.Namespace)) && p.finalizerFinds(a.Identity)
+	return (goesFirst || a.Child.Policy.IsFinalized() || p.Set.Owner.CannotOwn(a.Namespace)) && p.finalizerFinds(a.Identity)
 }
 
-// RequireFinalizer puts the finalizer on the owner if the attempt's object depends on it. It returns
-// a wait if the owner is leaving, and an error if another owner has the object in its manifest.
+// RequireFinalizer puts the finalizer on the owner if the attempt's object depends on it. It returns a wait if the owner is leaving.
 func (p *Pruner) RequireFinalizer(ctx context.Context, a *converge.Attempt) error {
 	o := p.Set.Owner
-	if err := a.Child.CheckIsUnclaimed(ctx, a.GroupKind, a.Live.Object); err != nil {
-		return err
-	}
 	// For a new child the cache is not believed. It may show an owner that has gone, and the child would stay for ever.
 	if p.Finalizer == "" || !a.Writer.Stores() || a.Live.Object != nil && p.HasFinalizer(o.Object) || !p.dependsOnFinalizer(a) {
 		return nil

@@ -92,7 +92,7 @@ func generatedIn(secret client.Object) []string {
 func (k *Keys) retain(a *replace.Attempt) {
 	if len(k.generated) > 0 || len(generatedIn(a.Previous())) > 0 {
 		a.HasGeneratedKeys = true
-		if a.Child.Policy != marks.Disposable {
+		if !a.Child.Policy.IsDisposable() {
 			a.Child.Policy = marks.Retain
 		}
 	}

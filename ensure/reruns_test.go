@@ -2,6 +2,7 @@ package ensure_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -38,6 +39,15 @@ func (m *migration) awaitPod() *corev1.Pod {
 	return &pods.Items[0]
 }
 
+func dyingOnceItExists(m *migration) func(*http.Request, http.RoundTripper) (*http.Response, error) {
+	return func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if m.live(m.job) != nil {
+			return nil, errors.New("the process has died")
+		}
+		return next.RoundTrip(r)
+	}
+}
+
 func TestOnceDoesNotRunAgain(t *testing.T) {
 	const ready, running = readiness.ReasonReady, readiness.ReasonJobRunning
 	eachInItsWorld(t, map[string]func(*world){
@@ -71,12 +81,7 @@ func TestOnceDoesNotRunAgain(t *testing.T) {
 		},
 		"after a clean-up, if the operator has died right after creating it": func(w *world) {
 			m := newMigration(w)
-			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
-				if w.live(m.job) != nil {
-					return nil, errors.New("the process has died")
-				}
-				return next.RoundTrip(r)
-			}
+			w.intercept = dyingOnceItExists(m)
 			_, _ = m.call("1")
 			m.deleteJob()
 			w.intercept, m.owner = nil, m.live(m.owner).(*corev1.Pod)
@@ -102,12 +107,42 @@ func TestOnceDoesNotRunAgain(t *testing.T) {
 			m.runUntil("1", ready)
 			m.hasRun(1, "1")
 		},
+		"if it is resumed by hand after a crash, and fails": func(w *world) {
+			m := newMigration(w, failing)
+			w.intercept = dyingOnceItExists(m)
+			_, _ = m.call("1")
+			w.intercept = nil
+			w.edit(editor, m.job, on(func(j *batchv1.Job) { j.Spec.Suspend = ptr.To(false) }))
+			m.runs.Insert(m.live(m.job).GetUID())
+			m.awaitEnd(batchv1.JobFailed)
+			m.restart()
+			m.runUntil("1", readiness.ReasonJobFailed)
+			m.hasRun(1, "")
+		},
+		"with other settings than a webhook has given it": func(w *world) {
+			m := newMigration(w, image("web:unready"), on(func(j *batchv1.Job) { j.Spec.BackoffLimit = ptr.To[int32](3) }))
+			w.webhookOn(admissionreviewv1.Create, m.job, func(j client.Object) error {
+				j.(*batchv1.Job).Spec.BackoffLimit = ptr.To[int32](0)
+				return nil
+			})
+			created := m.expect("1", ensure.Created, running).Object.(*batchv1.Job)
+			equal(w.t, "limit and suspension", "0 false", fmt.Sprint(*created.Spec.BackoffLimit, *created.Spec.Suspend))
+		},
 		"before a queue admits it": func(w *world) {
 			m := newMigration(w)
 			w.webhookOn(admissionreviewv1.Create, m.job, func(j client.Object) error {
 				j.(*batchv1.Job).Spec.Suspend = ptr.To(true)
 				return nil
 			})
+			w.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+				if r.Method == http.MethodPost && r.URL.Query().Has("dryRun") {
+					return nil, errors.New("the connection is lost")
+				}
+				return next.RoundTrip(r)
+			}
+			_, err := m.call("1")
+			mentions(w.t, err, "the connection is lost")
+			w.intercept = nil
 			for range 2 {
 				result, err := m.call("1")
 				must(w.t, err)

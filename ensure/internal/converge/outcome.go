@@ -39,7 +39,7 @@ func (w Write) then(next Write) Write {
 	case w.Action == "":
 		return next
 	case next.Action == Deleted:
-	case w.Action == Created && len(w.Changes.Paths) == 0: // unlike a copy, it has no earlier state to differ from
+	case (w.Action == Created || w.Action == Recreated) && len(w.Changes.Paths) == 0: // unlike a copy, it has no earlier state to differ from
 		return w
 	case w.Action == Deleted:
 		next.Action = Recreated

@@ -82,7 +82,7 @@ func (keepJob) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 	case !hasTTL || !isJob || a.Set.IsPaused:
 		return out, err
 	case err == nil && live.Spec.TTLSecondsAfterFinished != nil: // it is another manager's, or is ignored
-		err = setTTL(ctx, a, "null")
+		err = patchSpec(ctx, a, ttlField, "null")
 		out.Object = a.Live.Object
 		return out, err
 	case asImmutable(err) == nil:
@@ -95,11 +95,11 @@ func (keepJob) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 	return converge.Outcome{}, replaceJob(ctx, a, desired)
 }
 
-// setTTL takes JSON. An apply would send the pod template too, which may have changed since the run.
-func setTTL(ctx context.Context, a *replace.Attempt, value string) error {
+// patchSpec takes JSON. An apply would send the pod template too, which may have changed since the run.
+func patchSpec(ctx context.Context, a *replace.Attempt, field, value string) error {
 	patch := &tree.Node{Kind: tree.Object}
-	patch.Put(&tree.Node{Name: ttlField, Text: value}, "spec")
-	return a.Edit(ctx, patch, "spec."+ttlField)
+	patch.Put(&tree.Node{Name: field, Text: value}, "spec")
+	return a.Edit(ctx, patch, "spec."+field)
 }
 
 // holdBackTTL moves the TTL into an annotation, where pruning finds it. job is from converge.Edit.

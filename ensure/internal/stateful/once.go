@@ -20,6 +20,7 @@ import (
 	"github.com/workloadkit/workloadkit/ensure/internal/owner"
 	"github.com/workloadkit/workloadkit/ensure/internal/replace"
 	"github.com/workloadkit/workloadkit/ensure/internal/tree"
+	"github.com/workloadkit/workloadkit/internal/wayout"
 	"github.com/workloadkit/workloadkit/readiness"
 )
 
@@ -37,6 +38,8 @@ type Once struct {
 type run struct {
 	Once
 	memory *Memory
+	// hasSuspended says that this call has created the Job, and is to resume it.
+	hasSuspended bool
 }
 
 // job returns the live Job if it is ours and has the key, or nil. It may be being deleted.
@@ -92,7 +95,7 @@ func (r *run) finish(ctx context.Context, a *replace.Attempt, desired converge.D
 		wanted.Spec.TTLSecondsAfterFinished == nil || job.Spec.TTLSecondsAfterFinished != nil {
 		return r.done(a), err
 	}
-	err = setTTL(ctx, a, strconv.Itoa(int(*wanted.Spec.TTLSecondsAfterFinished)))
+	err = patchSpec(ctx, a, ttlField, strconv.Itoa(int(*wanted.Spec.TTLSecondsAfterFinished)))
 	return r.done(a), err
 }
 
@@ -119,6 +122,7 @@ func (s startRun) ensure(ctx context.Context, a *replace.Attempt, given converge
 		if suspended, err := suspendForNow(ctx, a, desired); suspended != nil || err != nil {
 			if err == nil {
 				_, err = rest.ensure(ctx, a, *suspended)
+				s.hasSuspended = err == nil
 			}
 			return out, cmp.Or(err, converge.ErrNextStep)
 		}
@@ -127,16 +131,9 @@ func (s startRun) ensure(ctx context.Context, a *replace.Attempt, given converge
 	case hasCondition(live, batchv1.JobFailureTarget):
 		// An update now would make the new content look like that which has failed.
 		return converge.Outcome{Object: a.Live.Object}, s.record(ctx, a, s.abandoned)
-	case hasKey && ptr.Deref(live.Spec.Suspend, false) && s.known(a).recorded.Started != s.Key:
-		runs, err := s.readRuns(ctx, a)
-		if err == nil && runs.Done == s.Key {
-			return s.done(a), nil
-		}
-		if err == nil {
-			err = s.record(ctx, a, s.started)
-		}
-		if err != nil {
-			return out, err
+	case hasKey && ptr.Deref(live.Spec.Suspend, false):
+		if ending, err := s.resume(ctx, a); ending != nil || err != nil {
+			return ptr.Deref(ending, out), err
 		}
 	}
 
@@ -154,6 +151,30 @@ func (s startRun) ensure(ctx context.Context, a *replace.Attempt, given converge
 	return out, s.record(ctx, a, s.started)
 }
 
+// resume records the run of a suspended Job, and returns nil, nil if that may start. If an earlier call has suspended it, the update that follows resumes it.
+func (s startRun) resume(ctx context.Context, a *replace.Attempt) (*converge.Outcome, error) {
+	if s.known(a).recorded.Started != s.Key {
+		runs, err := s.readRuns(ctx, a)
+		if err != nil {
+			return nil, err
+		}
+		if runs.Done == s.Key {
+			return ptr.To(s.done(a)), nil
+		}
+		if err := s.record(ctx, a, s.started); err != nil {
+			return nil, err
+		}
+	}
+	if !s.hasSuspended {
+		return nil, nil
+	}
+	// An apply would undo what a webhook has set at the creation.
+	if err := patchSpec(ctx, a, "suspend", "null"); err != nil {
+		return nil, wayout.ForAuthor(fmt.Errorf("resuming it, now that its run is on record: %w", err), `where Jobs may not be updated, give ensure.Ignore("spec.suspend")`)
+	}
+	return &converge.Outcome{Object: a.Live.Object}, nil
+}
+
 // suspendForNow returns the Job as it is to be created, so that it cannot start before its run is on record. A create
 // has no precondition, and may come from a process that has stalled. It returns nil if the caller or a webhook decides when the Job starts.
 func suspendForNow(ctx context.Context, a *replace.Attempt, desired converge.Desired) (*converge.Desired, error) {
@@ -166,17 +187,23 @@ func suspendForNow(ctx context.Context, a *replace.Attempt, desired converge.Des
 		return nil, err
 	}
 	tried, err := a.Writer.TryCreate(ctx, content, a.FreeName())
+	if err != nil && !kubeio.IsTurnedDown(err) { // which may be for its name
+		return nil, err
+	}
 	if admitted, isJob := kubeio.Typed(tried).(*batchv1.Job); err == nil && isJob && ptr.Deref(admitted.Spec.Suspend, false) {
 		return nil, nil
 	}
-	job.Spec.Suspend = ptr.To(true)
+	job.Spec.Suspend, desired.Ignore = ptr.To(true), append(slices.Clip(desired.Ignore), suspension) // so that it is no part of the digest
 	if content, isUnstructured := desired.Object.(*unstructured.Unstructured); isUnstructured {
 		return &desired, unstructured.SetNestedField(content.Object, true, "spec", "suspend")
 	}
 	return &desired, nil
 }
 
-var replacementPolicy = tree.MustParsePath("spec.podReplacementPolicy")
+var (
+	suspension        = tree.MustParsePath("spec.suspend")
+	replacementPolicy = tree.MustParsePath("spec.podReplacementPolicy")
+)
 
 // complete adds the key, and holds back the TTL until the success is recorded. It has a pod that is evicted
 // end before the next one starts. Only the key counts as content, for which a failed Job would run again.

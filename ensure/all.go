@@ -27,7 +27,7 @@ import (
 //  5. Custom resources
 //
 // Another project's resource that pods need, such as a cert-manager Certificate, is in stage 2. An
-// error stops the later stages, and not the rest of its own. Once the objects are installed, a missing
+// error stops the later stages, and not the rest of its own. Once a webhook is installed, a missing
 // workload is still created, as the error may be for want of it. A [DryRun] goes through every stage.
 // An object may be given twice only with the same content.
 // A custom resource whose definition gives it no way to say that it is ready is so once it exists.
@@ -39,17 +39,24 @@ import (
 //
 // With a [Finalizer] and custom resources, the finalizer deletes the objects in place of the
 // garbage collector, which would not let a controller outlive them. They get no owner reference.
-// From the next reconcile on, this and the record hold for the set's other objects too.
+// So give such a controller to All too: a deletion in the foreground takes the set's other objects at once.
 func (s *Set) All(ctx context.Context, objs []client.Object, opts ...Option) error {
 	if s.err != nil {
 		return s.err
 	}
-	m := s.newManifest(objs)
+	err := s.ensureInStages(ctx, s.newManifest(objs), opts)
+	if err != nil {
+		s.stoppedBy.Store(&err)
+	}
+	return err
+}
+
+func (s *Set) ensureInStages(ctx context.Context, m *manifest, opts []Option) error {
 	if err := s.pruner.RecordKinds(ctx, m.kinds); err != nil {
 		return err
 	}
 	var ends, jobs []error
-	failedUpdates := 0 // among ends
+	mayBeRefusals := 0 // among ends
 	for stage := kinds.Definitions; stage <= kinds.Resources; stage++ {
 		onlyRestores := len(ends) > 0 && !s.dryRun
 		for _, e := range s.distinct(m.stages[stage]) {
@@ -68,8 +75,8 @@ func (s *Set) All(ctx context.Context, objs []client.Object, opts ...Option) err
 				}
 			case err != nil:
 				ends = append(ends, err)
-				if stage < kinds.Workloads && s.isInstalled(ctx, m, e) {
-					failedUpdates++
+				if stage < kinds.Workloads && s.hasExtension(ctx, m) {
+					mayBeRefusals++
 				}
 			case s.dryRun, result.Status.Ready():
 			case result.Action == Skipped:
@@ -84,7 +91,7 @@ func (s *Set) All(ctx context.Context, objs []client.Object, opts ...Option) err
 		if stage == kinds.Extensions && len(m.stages[stage]) > 0 && m.goesOnAfter(stage) {
 			ends = append(ends, jobs...)
 		}
-		mayRestore := stage < kinds.Workloads && len(ends) == failedUpdates
+		mayRestore := stage < kinds.Workloads && len(ends) == mayBeRefusals
 		if len(ends) > 0 && !s.dryRun && !mayRestore {
 			break
 		}
@@ -101,10 +108,9 @@ func (s *Set) look(ctx context.Context, e manifestEntry) error {
 	return s.Live(ctx, target.Blank())
 }
 
-// isInstalled reports whether the set has the object, or one of the manifest's extensions, which may refuse to have it created.
-func (s *Set) isInstalled(ctx context.Context, m *manifest, e manifestEntry) bool {
-	exists := func(e manifestEntry) bool { return s.look(ctx, e) == nil }
-	return exists(e) || slices.ContainsFunc(m.stages[kinds.Extensions], exists)
+// hasExtension reports whether the set has one of the manifest's extensions, which may refuse writes for want of their workload.
+func (s *Set) hasExtension(ctx context.Context, m *manifest) bool {
+	return slices.ContainsFunc(m.stages[kinds.Extensions], func(e manifestEntry) bool { return s.look(ctx, e) == nil })
 }
 
 // distinct returns one entry for each object.
@@ -236,23 +242,4 @@ func (s *Set) defaultsFor(m *manifest, e manifestEntry) Option {
 			o.child = s.pruner.TakeCharge(target.Identity, e.object, o.child, len(m.stages[kinds.Resources]) > 0)
 		}
 	}
-}
-
-// joinManifest treats an object as one of the manifest, if the owner's record shows that the set has one.
-func (r *request) joinManifest(ctx context.Context) error {
-	s, kind := r.set, r.target.GroupKind
-	if len(s.recorded) == 0 {
-		return nil
-	}
-	for recorded := range s.recorded {
-		if kinds.StageOf(recorded) == kinds.Resources && !kinds.Of(recorded).FeedsPods && !kinds.Of(kind).RunsToCompletion {
-			r.child = s.pruner.TakeCharge(r.target.Identity, r.child.Given, r.child, true)
-			r.call = s.calls.NewCall(r.target, r.child)
-			break
-		}
-	}
-	if s.recorded.Has(kind) {
-		return nil
-	}
-	return s.pruner.RecordKinds(ctx, sets.New(kind))
 }

@@ -102,6 +102,9 @@ func (s *Set) finish(ctx context.Context, err error) ending {
 
 // conclude judges the set, and prunes or finalizes it.
 func (s *Set) conclude(ctx context.Context, err error) (end ending) {
+	if stop := s.stoppedBy.Load(); err == nil && stop != nil {
+		err = *stop
+	}
 	given, errs := link.Ledger(s).Snapshot()
 	waits, failure := members.SplitWaits(err, append(errs, s.err)...)
 	o := s.calls.Owner

@@ -72,7 +72,7 @@ func (r *request) fail(err error) (Result[client.Object], error) {
 	return Result[client.Object]{Status: forUser(statusOf(err), err)}, err
 }
 
-// refuse ends a call before its first request for the object. The cause may be a wait, which is then the set's too.
+// refuse ends a call for a workload that could not be stamped. The cause may be a wait, which is then the set's too.
 func (r *request) refuse(ctx context.Context, cause error) (Result[client.Object], error) {
 	waits, err := members.SplitWaits(cause)
 	if err != nil {

@@ -39,8 +39,8 @@ func (m *migration) awaitPod() *corev1.Pod {
 	return &pods.Items[0]
 }
 
-func dyingOnceItExists(m *migration) func(*http.Request, http.RoundTripper) (*http.Response, error) {
-	return func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+func (m *migration) dieOnceItExists() {
+	m.intercept = func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if m.live(m.job) != nil {
 			return nil, errors.New("the process has died")
 		}
@@ -81,7 +81,7 @@ func TestOnceDoesNotRunAgain(t *testing.T) {
 		},
 		"after a clean-up, if the operator has died right after creating it": func(w *world) {
 			m := newMigration(w)
-			w.intercept = dyingOnceItExists(m)
+			m.dieOnceItExists()
 			_, _ = m.call("1")
 			m.deleteJob()
 			w.intercept, m.owner = nil, m.live(m.owner).(*corev1.Pod)
@@ -109,7 +109,7 @@ func TestOnceDoesNotRunAgain(t *testing.T) {
 		},
 		"if it is resumed by hand after a crash, and fails": func(w *world) {
 			m := newMigration(w, failing)
-			w.intercept = dyingOnceItExists(m)
+			m.dieOnceItExists()
 			_, _ = m.call("1")
 			w.intercept = nil
 			w.edit(editor, m.job, on(func(j *batchv1.Job) { j.Spec.Suspend = ptr.To(false) }))

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"sync/atomic"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/converge"
@@ -39,7 +38,7 @@ type Set struct {
 	pruner remove.Pruner
 	draft  draft
 
-	recorded sets.Set[schema.GroupKind] // the kinds that All has recorded on the owner
+	stoppedBy atomic.Pointer[error] // what has kept All from some of its objects
 }
 
 type linkedSet = link.Set //nolint:unused // As above.
@@ -65,9 +64,6 @@ func (s *Set) setUp(obj client.Object) error {
 	e, o := s.ensurer, s.calls.Owner
 	if err := o.Init(&e.cluster, &e.owners, obj, s.name); err != nil {
 		return err
-	}
-	if o.Object != nil {
-		s.recorded = marks.KindsOf(o.Object, o.Label)
 	}
 	s.calls.Writer = e.cluster.Writer()
 	if s.dryRun {
@@ -137,9 +133,6 @@ func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option)
 	}
 	var err error
 	if r.stateful.IsStampedByKit, err = link.Ledger(s).Stamp(r.target.Identity); err != nil {
-		return r.refuse(ctx, err)
-	}
-	if err := r.joinManifest(ctx); err != nil {
 		return r.refuse(ctx, err)
 	}
 	s.pruner.NoteUse(ctx)

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -106,7 +105,7 @@ func TestManifests(t *testing.T) {
 			a.add(added)
 			a.settle(a.all)
 		},
-		"a failed update lets a workload be created, and not changed": func(t *testing.T, a *addOn) {
+		"without a webhook, a failed update holds back every workload": func(t *testing.T, a *addOn) {
 			a.drop("Pool", "ValidatingWebhookConfiguration")
 			a.settle(a.all)
 			controller, second := a.the("Deployment"), a.the("Deployment").DeepCopyObject().(client.Object)
@@ -115,7 +114,7 @@ func TestManifests(t *testing.T) {
 			controller.SetLabels(map[string]string{"release": "2"})
 			a.the("ConfigMap").SetLabels(map[string]string{"release": "not valid"})
 			mentions(t, a.reconcile(a.all), "not valid")
-			equal(t, "the missing one exists", true, a.live(second) != nil)
+			equal(t, "the new one exists", false, a.live(second) != nil)
 			equal(t, "the release of the other", "", a.live(controller).GetLabels()["release"])
 		},
 		"a controller with options of its own": func(t *testing.T, a *addOn) {
@@ -130,13 +129,41 @@ func TestManifests(t *testing.T) {
 			}
 			a.settle(fill)
 			a.actAsPods()
-			equal(t, "the controller's references", 0, len(a.live(controller).GetOwnerReferences()))
-			equal(t, "its kind is recorded", true, strings.Contains(fmt.Sprint(a.live(a.owner).GetAnnotations()), "Deployment"))
+			equal(t, "the controller's references", 1, len(a.live(controller).GetOwnerReferences()))
 			a.writes = nil
-			must(t, a.admin.Delete(t.Context(), a.owner, client.PropagationPolicy(metav1.DeletePropagationForeground)))
+			must(t, a.admin.Delete(t.Context(), a.owner))
+			a.restart(false)
+			a.patch(a.the("Pool"), poolFinalizer)
+			equal(t, "it waits for the Pool", true, a.reconcile(fill) != nil)
+			equal(t, "the controller exists", true, a.live(controller) != nil)
 			a.settle(fill)
-			a.inOrder("DELETE", "pools", "deployments")
 			equal(t, "the generated Secret exists", true, a.live(secret) != nil)
+		},
+		"a wait that the caller drops prunes nothing": func(t *testing.T, a *addOn) {
+			a.drop("Pool", "ValidatingWebhookConfiguration")
+			budget := a.parse(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: $NS, name: budget}, spec: {maxUnavailable: 1}}`)
+			a.add(budget)
+			a.settle(a.all)
+			second := a.the("CustomResourceDefinition").DeepCopyObject().(client.Object)
+			second.SetName("ponds." + a.namespace + ".example.com")
+			content(second, "spec")["names"] = map[string]any{"kind": "Pond", "plural": "ponds"}
+			a.add(second)
+			a.writes = nil
+			a.settle(func(ctx context.Context, set *ensure.Set) error {
+				_ = a.all(ctx, set)
+				return nil
+			})
+			equal(t, "deletions", false, strings.Contains(fmt.Sprint(a.writes), "DELETE"))
+		},
+		"a child that has got another owner outlives the first": func(t *testing.T, a *addOn) {
+			a.drop("ValidatingWebhookConfiguration")
+			a.newOwner("owner", true)
+			a.settle(a.all)
+			shared := a.the("ConfigMap")
+			a.patch(shared, `{"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "Namespace", "name": %q, "uid": %q}]}}`, a.namespace, a.live(a.the("Namespace")).GetUID())
+			must(t, a.admin.Delete(t.Context(), a.owner))
+			a.settle(a.all)
+			equal(t, "it exists", true, a.live(shared) != nil)
 		},
 		"a resource that counts its replicas": func(t *testing.T, a *addOn) {
 			a.drop("Deployment", "Job", "ValidatingWebhookConfiguration")

@@ -106,7 +106,7 @@ func (p *Pruner) listRecorded(ctx context.Context, dropped schema.GroupKind) ([]
 		return nil, nil
 	}
 	return slices.DeleteFunc(found, func(obj client.Object) bool {
-		return !marks.PolicyOf(obj).IsFinalized() && !p.isCollected(obj)
+		return !isLeftToFinalizer(obj) && !p.isCollected(obj)
 	}), p.excuseDropped(ctx, dropped, err)
 }
 

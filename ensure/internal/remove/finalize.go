@@ -179,7 +179,12 @@ func (p *Pruner) listRemaining(ctx context.Context, given members.Members) (call
 
 // needsFinalizer reports whether an object is to go with the owner, and nothing else would delete it.
 func (p *Pruner) needsFinalizer(obj client.Object) bool {
-	return p.Set.Owner.CannotOwn(obj.GetNamespace()) || marks.PolicyOf(obj).IsFinalized()
+	return p.Set.Owner.CannotOwn(obj.GetNamespace()) || isLeftToFinalizer(obj)
+}
+
+// isLeftToFinalizer is false for an object that has got another owner since.
+func isLeftToFinalizer(obj client.Object) bool {
+	return marks.PolicyOf(obj).IsFinalized() && len(obj.GetOwnerReferences()) == 0
 }
 
 // isCollected reports whether the garbage collector takes an object once the owner has gone.

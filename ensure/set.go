@@ -50,7 +50,6 @@ func (e *Ensurer) For(owner client.Object, opts ...SetOption) *Set {
 	applyOptions(&s.setOptions, opts)
 	s.calls = converge.Set{Cluster: &e.cluster, Memory: &e.matches, Owner: link.Owner(s), Observer: (*observer)(s)}
 	s.pruner.Set, s.pruner.Memory, s.pruner.Kinds, s.pruner.Namespaces = &s.calls, &e.removals, s.prune, s.pruneIn
-	s.pruner.Narrow = link.Narrow(e)
 	if len(s.pruneIn) == 0 {
 		s.pruner.Namespaces, s.pruner.MayBeInstalledTwice = link.Namespaces(e), owner == nil
 	}

@@ -21,12 +21,12 @@ import (
 	"github.com/workloadkit/workloadkit/ensure"
 )
 
-func addChildrenCache(mgr manager.Manager, namespaces []string) (cache.Cache, error) {
+func addChildrenCache(mgr manager.Manager, kit *Kit) (cache.Cache, error) {
 	hasSetLabel, err := labels.Parse(ensure.SetLabel)
 	if err != nil {
 		return nil, err
 	}
-	return addCache(mgr, namespaces, cache.Options{HTTPClient: mgr.GetHTTPClient(), DefaultLabelSelector: hasSetLabel})
+	return addCache(mgr, kit.config.Namespaces, cache.Options{HTTPClient: mgr.GetHTTPClient(), DefaultLabelSelector: hasSetLabel, NewInformer: kit.newInformer})
 }
 
 // watchInputs returns a cache of the metadata of all Secrets and ConfigMaps, whose changes go to tracker.

@@ -49,6 +49,7 @@ type childKind struct {
 	kind
 	object   client.Object
 	list     client.ObjectList
+	index    index
 	optional *optionalWatch // nil if the kind must be installed
 }
 

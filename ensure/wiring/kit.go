@@ -103,7 +103,7 @@ func (k *Kit) noteOwners() handler.EventHandler {
 }
 
 func (k *Kit) checkNamespace(namespace string) error {
-	if namespace == "" || len(k.config.Namespaces) == 0 || slices.Contains(k.config.Namespaces, namespace) {
+	if _, isWatched := slices.BinarySearch(k.namespaces, namespace); isWatched || namespace == "" || len(k.config.Namespaces) == 0 {
 		return nil
 	}
 	return wayout.ForAuthor(fmt.Errorf("the operator does not watch the namespace %s", namespace), "add it to wiring.Config.Namespaces")

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
@@ -35,7 +36,6 @@ type childWatches struct {
 	kit    *Kit
 	cache  cache.Cache
 	rights rightsChecker
-	places *places
 }
 
 // An optionalWatch starts when its kind is first read and found to be installed. The
@@ -73,11 +73,12 @@ func (e *watchError) next(cause error) *watchError {
 func (e *watchError) Error() string { return "cannot watch its kind: " + e.cause.Error() }
 
 func (w *childWatches) addTo(ctx context.Context, controller *builder.Builder) error {
-	wake := w.places.counting(w.kit.owners.wakeOwner())
+	wake := w.kit.owners.wakeOwner()
 	for _, child := range w.kit.children {
 		if child.optional == nil {
-			if err := w.kit.ensurer.Index(ctx, w.cache, child.list); err != nil {
-				return err
+			// The cache is then filled also in a process that waits to become the leader.
+			if _, err := w.cache.GetInformer(ctx, child.object, cache.BlockUntilSynced(false)); err != nil {
+				return fmt.Errorf("watching %s objects: %w", child.gvk.Kind, kubeio.WithWayOut(err))
 			}
 			controller.WatchesRawSource(source.Kind(w.cache, child.object, wake))
 			continue
@@ -145,9 +146,6 @@ func (w *childWatches) start(ctx context.Context, child *childKind) error {
 	informer, err := w.cache.GetInformer(ctx, child.object)
 	if err != nil {
 		return fmt.Errorf("listing its objects: %w", err)
-	}
-	if err := w.kit.ensurer.Index(ctx, w.cache, child.list); err != nil {
-		return err
 	}
 	watch := child.optional
 	watch.informer = informer

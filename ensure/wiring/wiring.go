@@ -25,7 +25,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/workloadkit/workloadkit/ensure"
-	"github.com/workloadkit/workloadkit/ensure/internal/link"
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
@@ -89,7 +88,7 @@ func wire(ctx context.Context, mgr manager.Manager, config Config) (*Kit, *build
 	if err := rights.checkAtStart(ctx, kit); err != nil {
 		return nil, nil, err
 	}
-	children, err := addChildrenCache(mgr, kit.config.Namespaces)
+	children, err := addChildrenCache(mgr, kit)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -100,11 +99,10 @@ func wire(ctx context.Context, mgr manager.Manager, config Config) (*Kit, *build
 	if err != nil {
 		return nil, nil, err
 	}
-	watches := &childWatches{kit: kit, cache: children, rights: rights, places: newPlaces(kit.namespaces)}
+	watches := &childWatches{kit: kit, cache: children, rights: rights}
 	kit.client = &kitClient{Client: mgr.GetClient(), kit: kit, children: children, owners: mgr.GetCache(), watches: watches}
 	kit.setEnsurer(ensure.WithEvents(mgr.GetEventRecorder(reporterName(config.Name))), ensure.WithHook(counting(config.Name)))
-	link.NarrowBy(kit.ensurer, watches.places.narrow)
-	// This also finds what is wrong with the name.
+	// With no kinds, this only finds what is wrong with the name.
 	if err := kit.ensurer.Index(ctx, children); err != nil {
 		return nil, nil, err
 	}

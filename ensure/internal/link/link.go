@@ -8,10 +8,7 @@ import (
 )
 
 // An Ensurer is the part of an ensure.Ensurer that a Kit sets.
-type Ensurer struct {
-	namespaces []string
-	narrow     func(namespaces []string, label string) []string
-}
+type Ensurer struct{ namespaces []string }
 
 func (e *Ensurer) ensurer() *Ensurer { return e }
 
@@ -22,16 +19,6 @@ func PruneIn(e interface{ ensurer() *Ensurer }, namespaces []string) {
 
 // Namespaces returns what PruneIn was given. The caller must not modify it.
 func Namespaces(e interface{ ensurer() *Ensurer }) []string { return e.ensurer().namespaces }
-
-// NarrowBy says that the Ensurer's cache holds every child. narrow leaves out namespaces in which that has none with a set label.
-func NarrowBy(e interface{ ensurer() *Ensurer }, narrow func(namespaces []string, label string) []string) {
-	e.ensurer().narrow = narrow
-}
-
-// Narrow returns what NarrowBy was given, or nil.
-func Narrow(e interface{ ensurer() *Ensurer }) func(namespaces []string, label string) []string {
-	return e.ensurer().narrow
-}
 
 // A Set is the part of an ensure.Set that a Kit reads.
 type Set struct {

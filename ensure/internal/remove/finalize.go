@@ -167,7 +167,7 @@ func (p *Pruner) listRemaining(ctx context.Context, given members.Members) (call
 		}
 		// The kind may have been installed within the minute for which it is taken for absent.
 		p.Set.Cluster.ForgetUnserved(kind.item.GroupKind())
-		children, err := p.listLive(ctx, kind, p.whereAnyMayRemain(ctx, kind, given))
+		children, err := p.listLive(ctx, kind, p.whereAnyMayRemain(kind, given))
 		add(kind.item.GroupKind(), children, err)
 	}
 	for _, kind := range dropped {
@@ -220,19 +220,21 @@ func (p *Pruner) hasController(ctx context.Context, given members.Members) bool 
 
 // whereAnyMayRemain returns the namespaces in which to list a kind past the cache. A child that is missed would stay for ever.
 // So one is left out only if a cache of all children, the recent writes and the reconcile's own calls all show nothing there.
-func (p *Pruner) whereAnyMayRemain(ctx context.Context, kind listKind, given members.Members) []string {
+func (p *Pruner) whereAnyMayRemain(kind listKind, given members.Members) []string {
 	namespaces, groupKind := p.namespacesOf(kind), kind.item.GroupKind()
-	if isNamespaced, _, _ := p.Set.Cluster.Scope(kind.item); !isNamespaced || p.Narrow == nil || !p.isIndexed(kind) {
+	cached, areAll := p.allCached(kind, namespaces)
+	if isNamespaced, _, _ := p.Set.Cluster.Scope(kind.item); !isNamespaced || !areAll {
 		return namespaces
 	}
-	occupied := sets.New[string]()
-	err := p.eachCached(ctx, kind, namespaces, func(id kubeio.Identity, obj client.Object) {
+	occupied, recent := sets.New[string](), p.recentWrites()
+	for _, obj := range cached {
+		recent.forget(kubeio.TargetOf(kind.item, obj).Identity)
 		// The cache may have yet to show a custom resource's finalizer.
 		if p.isLeftToFinalizer(groupKind, obj) || kinds.StageOf(groupKind) == kinds.Resources {
-			occupied.Insert(id.Namespace)
+			occupied.Insert(obj.GetNamespace())
 		}
-	})
-	for _, id := range p.recentWrites().of(groupKind, namespaces) {
+	}
+	for _, id := range recent.of(groupKind, namespaces) {
 		occupied.Insert(id.Namespace)
 	}
 	for id := range given {
@@ -240,7 +242,7 @@ func (p *Pruner) whereAnyMayRemain(ctx context.Context, kind listKind, given mem
 			occupied.Insert(id.Namespace)
 		}
 	}
-	if err != nil || len(occupied) > 0 && namespaces[0] == metav1.NamespaceAll {
+	if len(occupied) > 0 && namespaces[0] == metav1.NamespaceAll {
 		return namespaces
 	}
 	return sets.List(occupied)

@@ -3,14 +3,17 @@ package remove
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/workloadkit/workloadkit/ensure/internal/kubeio"
@@ -18,35 +21,43 @@ import (
 	"github.com/workloadkit/workloadkit/internal/kube"
 )
 
-// eachCached visits the objects that have the set's label. They are the cache's own, as most are only looked at by name.
-func (p *Pruner) eachCached(ctx context.Context, kind listKind, namespaces []string, visit func(kubeio.Identity, client.Object)) error {
+// An IndexedClient has a cache of all children, in which it finds those of one set without copying them.
+type IndexedClient interface {
+	// Children may return some in other namespaces too. It returns none, and false, unless it has all in these.
+	Children(kind schema.GroupVersionKind, isUnstructured bool, namespaces []string, label string) (_ []client.Object, areAll bool)
+}
+
+// listCached returns the objects that have the set's label. They are the cache's own, as most are only looked at by name.
+func (p *Pruner) listCached(ctx context.Context, kind listKind, namespaces []string) (children []client.Object, _ error) {
+	if children, areAll := p.allCached(kind, namespaces); areAll {
+		return children, nil
+	}
 	var filter client.ListOption = client.MatchingLabels{marks.SetLabel: p.Set.Owner.Label}
-	if p.isIndexed(kind) {
+	if _, isIndexed := p.Memory.indexed.Load(kind); isIndexed {
 		filter = client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector(indexName(p.Set.Cluster), p.Set.Owner.Label)}
 	}
-	recent := p.recentWrites()
 	for _, namespace := range namespaces {
 		list := kind.newList()
 		err := p.Set.Cluster.Client.List(kube.WithoutSecretLogging(ctx, kind.item.GroupKind()), list, filter, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
 		if err == nil {
 			err = meta.EachListItem(list, func(item runtime.Object) error {
-				obj := item.(client.Object)
-				id := kubeio.TargetOf(kind.item, obj).Identity
-				recent.forget(id)
-				visit(id, obj)
+				children = append(children, item.(client.Object))
 				return nil
 			})
 		}
 		if err != nil {
-			return err
+			return children, err
 		}
 	}
-	return nil
+	return children, nil
 }
 
-func (p *Pruner) isIndexed(kind listKind) bool {
-	_, isIndexed := p.Memory.indexed.Load(kind)
-	return isIndexed
+// allCached is listCached for a cache that is known to hide none of them.
+func (p *Pruner) allCached(kind listKind, namespaces []string) (children []client.Object, areAll bool) {
+	if c, isIndexed := p.Set.Cluster.Client.(IndexedClient); isIndexed {
+		children, areAll = c.Children(kind.item, kind.goType == reflect.TypeFor[unstructured.UnstructuredList](), namespaces, p.Set.Owner.Label)
+	}
+	return slices.DeleteFunc(children, func(obj client.Object) bool { return !isIn(namespaces, obj.GetNamespace()) }), areAll
 }
 
 // listUnwanted returns the objects of a kind that the set was not given. One that the cache has yet to show is only a name.
@@ -54,12 +65,11 @@ func (p *Pruner) listUnwanted(ctx context.Context, kind listKind, wanted *wanted
 	if p.Set.Cluster.IsKnownUnserved(kind.item) {
 		return nil, nil
 	}
-	namespaces := p.namespacesOf(kind)
-	occupied := namespaces
-	if p.Narrow != nil {
-		occupied = p.Narrow(namespaces, p.Set.Owner.Label)
-	}
-	err := p.eachCached(ctx, kind, occupied, func(id kubeio.Identity, obj client.Object) {
+	namespaces, recent := p.namespacesOf(kind), p.recentWrites()
+	cached, err := p.listCached(ctx, kind, namespaces)
+	for _, obj := range cached {
+		id := kubeio.TargetOf(kind.item, obj).Identity
+		recent.forget(id)
 		member := wanted.members.Find(id)
 		isKept := member != nil && member.IsOnlyKept()
 		if member == nil && !wanted.hasByAnotherName(id, obj.GetUID()) || isKept && p.wouldGoWithOwner(id, obj) {
@@ -67,11 +77,11 @@ func (p *Pruner) listUnwanted(ctx context.Context, kind listKind, wanted *wanted
 		} else if isKept {
 			wanted.noteKept(id, obj)
 		}
-	})
+	}
 	if err != nil {
 		return unwanted, err
 	}
-	for _, id := range p.recentWrites().of(kind.item.GroupKind(), namespaces) {
+	for _, id := range recent.of(kind.item.GroupKind(), namespaces) {
 		if wanted.has(id, "") {
 			continue
 		}

@@ -38,8 +38,6 @@ type Pruner struct {
 	Kinds []client.ObjectList
 	// Namespaces is where to look, if not beside the owner.
 	Namespaces []string
-	// Narrow is set if the cache holds every child of the indexed kinds. It leaves out namespaces in which that has none with a label.
-	Narrow func(namespaces []string, label string) []string
 	// Finalizer is the set's finalizer, or "".
 	Finalizer string
 	// MayBeInstalledTwice says that neither an owner nor PruneIn bounds the set.

@@ -32,10 +32,11 @@ type situation struct {
 	program    program
 	set        string // its name
 	firstWrite string // of the next process, as a regular expression; empty for none
+	upgrade    string // takes its place for what release 2 has left
 }
 
 var situations = map[string]situation{
-	"generated": {firstWrite: `^patch Secret main .*"password":"bm90IGEgcmVhbCBvbmU=".*"workloadkit/deletion-policy":"Retain"`, program: ensures(&corev1.Secret{}, ensure.Generate("password", func() ([]byte, error) { return []byte("not a real one"), nil }))},
+	"generated": {upgrade: `^patch Secret main .*"password":"bm90IGEgcmVhbCBvbmU=".*"workloadkit/deletion-policy":"Retain"`, program: ensures(&corev1.Secret{}, ensure.Generate("password", func() ([]byte, error) { return []byte("not a real one"), nil }))},
 	"digests": {program: func(ctx context.Context, set children) error {
 		atomic := web("a", ptr.To[int32](0))
 		atomic.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: "a", Value: "b"}}
@@ -55,11 +56,7 @@ var situations = map[string]situation{
 		desired.Spec.Template, err = podtemplate.Merger{Strategic: true}.Patch(desired.Spec.Template, []byte(overrides))
 		return errors.Join(err, ensures(desired)(ctx, set))
 	}},
-	"once": {firstWrite: `^patch ConfigMap owner .*"workloadkit/once-[0-9a-f]{20}":"{\\"done\\":\\"v1\\"}"`, program: func(ctx context.Context, set children) error {
-		job := &batchv1.Job{Spec: batchv1.JobSpec{Template: web("a", nil).Spec.Template}}
-		job.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
-		return ensures(job, ensure.Once("v1", new(string)))(ctx, set)
-	}},
+	"once": {upgrade: `^patch ConfigMap owner .*"workloadkit/once-[0-9a-f]{20}":"{\\"done\\":\\"v1\\"}"`, program: ensures(job(nil), ensure.Once("v1", new(string)))},
 	"grown": {
 		leave: func(s *stage, p program) {
 			s.settle(ensures(database("1Gi", ptr.To[int32](2)), ensure.GrowClaims()))
@@ -107,7 +104,8 @@ var situations = map[string]situation{
 			s.dieBetweenTwoWrites(p)
 		},
 		program:    ensures(web("a", ptr.To[int32](0)), ensure.Adopt(), ensure.TakeOverFrom("old-operator")),
-		firstWrite: `^patch Deployment main .*"securityContext":{"runAsUser":null}`, // and the fsGroup stays
+		firstWrite: `^patch Deployment main .*"workloadkit/digest"`,                 // the content is as desired by then
+		upgrade:    `^patch Deployment main .*"securityContext":{"runAsUser":null}`, // and the fsGroup stays
 	},
 	"halfway-taken-over-later": {
 		leave: func(s *stage, _ program) {
@@ -119,11 +117,48 @@ var situations = map[string]situation{
 			s.dieBetweenTwoWrites(ensures(withDNS, ensure.TakeOverFrom("old-operator")))
 		},
 		program:    ensures(web("a", ptr.To[int32](0))),
-		firstWrite: `^patch Deployment main .*"dnsConfig":null.*"securityContext":{"runAsUser":null}`,
+		firstWrite: `^patch Deployment main .*"dnsConfig":null`,
+		upgrade:    `^patch Deployment main .*"dnsConfig":null.*"securityContext":{"runAsUser":null}`,
 	},
-	"finalizer":        {program: clusterRole, firstWrite: addsOrphanEntry},
-	"finalizer-named":  {program: clusterRole, firstWrite: addsOrphanEntry, set: "access"},
-	"finalizer-hashed": {program: clusterRole, firstWrite: addsOrphanEntry, set: "no valid/name"},
+	"deferred": {
+		leave: func(s *stage, p program) {
+			s.createWithASharedSecurityContext(web("a", ptr.To[int32](0)))
+			s.settle(ensures(web("a", ptr.To[int32](0)), ensure.Adopt(), ensure.TakeOverFrom("old-operator"), ensure.DeferRollout()))
+			s.settle(p)
+		},
+		program: ensures(web("a", ptr.To[int32](0)), ensure.TakeOverFrom("old-operator")),
+	},
+	"generated-and-no-longer-named": {
+		leave: func(s *stage, _ program) {
+			s.settle(ensures(&corev1.Secret{}, ensure.Generate("password", func() ([]byte, error) { return []byte("not a real one"), nil }), ensure.Disposable()))
+		},
+		program: ensures(&corev1.Secret{}, ensure.Disposable()),
+	},
+	"manifest": {program: manifest},
+	"manifest-of-a-deleted-owner": {
+		leave:   func(s *stage, p program) { s.settle(p); s.deleteOwner(metav1.DeletePropagationBackground) },
+		program: manifest, firstWrite: "^delete Widget",
+	},
+	"halfway-started": {
+		leave:      func(s *stage, p program) { s.dieAfterCreating(&batchv1.Job{}, p) },
+		program:    ensures(job(nil), ensure.Once("v1", new(string))),
+		firstWrite: `^patch ConfigMap owner .*"workloadkit/once-[0-9a-f]{20}":"{\\"started\\":\\"v1\\"}"`,
+	},
+	"ttl": {program: ensures(job(ptr.To[int32](60)))},
+	"owner-deleted-after-keep": {
+		leave: func(s *stage, _ program) {
+			s.settle(clusterRole)
+			s.settle(func(ctx context.Context, set children) error {
+				set.Keep(&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: set.namespace}})
+				return ensures(&corev1.ConfigMap{})(ctx, set)
+			})
+			s.deleteOwner(metav1.DeletePropagationBackground)
+		},
+		program: func(context.Context, children) error { return nil }, firstWrite: `^patch ConfigMap owner .*"finalizers":(\[\]|null)`,
+	},
+	"finalizer":        {program: clusterRole, upgrade: addsOrphanEntry},
+	"finalizer-named":  {program: clusterRole, upgrade: addsOrphanEntry, set: "access"},
+	"finalizer-hashed": {program: clusterRole, upgrade: addsOrphanEntry, set: "no valid/name"},
 	"owner-deleted": {
 		leave:   func(s *stage, p program) { s.settle(p); s.deleteOwner(metav1.DeletePropagationBackground) },
 		program: clusterRole, firstWrite: "^delete ClusterRole",
@@ -151,7 +186,11 @@ func (p program) run(ctx context.Context, c client.Client, namespace, setName st
 	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: "owner"}, owner); err != nil {
 		return err
 	}
-	set := ensure.New(c, "shop-operator").For(owner, ensure.Named(setName), ensure.Finalizer("example.com/children"), ensure.Prune(&rbacv1.ClusterRoleList{}))
+	kinds := []client.ObjectList{&rbacv1.ClusterRoleList{}}
+	if strings.HasPrefix(namespace, "manifest") {
+		kinds = append(kinds, &appsv1.DeploymentList{}, &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "example.com/v1", "kind": "WidgetList"}})
+	}
+	set := ensure.New(c, "shop-operator").For(owner, ensure.Named(setName), ensure.Finalizer("example.com/children"), ensure.Prune(kinds...))
 	status, _, err := set.Finish(ctx, p(ctx, children{set, owner.GetNamespace()}))
 	return errors.Join(err, status.Err())
 }
@@ -170,6 +209,22 @@ func ensures(obj client.Object, opts ...ensure.Option) program {
 func clusterRole(ctx context.Context, set children) error {
 	_, err := set.Object(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: set.namespace}})
 	return err
+}
+
+func manifest(ctx context.Context, set children) error {
+	widget := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "example.com/v1", "kind": "Widget"}}
+	objs := []client.Object{widget, web("a", ptr.To[int32](0))}
+	for _, obj := range objs {
+		obj.SetNamespace(set.namespace)
+		obj.SetName("main")
+	}
+	return set.All(ctx, objs, ensure.ReadyWhen(readiness.Exists))
+}
+
+func job(ttl *int32) *batchv1.Job {
+	j := &batchv1.Job{Spec: batchv1.JobSpec{TTLSecondsAfterFinished: ttl, Template: web("a", nil).Spec.Template}}
+	j.Spec.Template.Spec.RestartPolicy = corev1.RestartPolicyNever
+	return j
 }
 
 func web(app string, replicas *int32) *appsv1.Deployment {
@@ -202,6 +257,9 @@ func TestTheNextProcessGoesOn(t *testing.T) {
 			c := loadSnapshot(t, file).client(func(write string) { writes = append(writes, write) })
 			err := situations[name].program.run(t.Context(), c, name, situations[name].set)
 			want := situations[name].firstWrite
+			if upgrade := situations[name].upgrade; upgrade != "" && strings.HasPrefix(file, "testdata/2/") {
+				want = upgrade
+			}
 			switch {
 			case want == "":
 				if err != nil || len(writes) > 0 {

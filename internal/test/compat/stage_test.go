@@ -89,6 +89,25 @@ func (s *stage) dieAfterDeleting(kind client.Object, p program) {
 	})
 }
 
+// dieAfterCreating runs p until "main" exists, and lets none of its later writes through.
+func (s *stage) dieAfterCreating(kind client.Object, p program) {
+	find := func() error {
+		return s.c.Get(s.t.Context(), client.ObjectKey{Namespace: s.owner.Namespace, Name: "main"}, kind)
+	}
+	dying := interceptor.NewClient(s.c, interceptor.Funcs{
+		Patch: func(ctx context.Context, c client.WithWatch, obj client.Object, patch client.Patch, opts ...client.PatchOption) error {
+			if find() == nil {
+				return errors.New("dead")
+			}
+			return c.Patch(ctx, obj, patch, opts...)
+		},
+	})
+	err := p.run(s.t.Context(), dying, s.owner.Namespace, s.set)
+	if find() != nil {
+		s.t.Fatalf("it has not been created: %v", err)
+	}
+}
+
 // dieWhileRepairingALabel edits the Deployment "main", and keeps its status
 // changing, so that p repairs it by two patches. Only the first gets through.
 func (s *stage) dieWhileRepairingALabel(key string, p program) {
@@ -140,7 +159,8 @@ func (s *stage) dieBetweenTwoWrites(p program) {
 				return errors.New("dead")
 			}
 			err := c.Patch(ctx, obj, patch, opts...)
-			isDead = err == nil && patch.Type() == types.JSONPatchType
+			isDryRun := len((&client.PatchOptions{}).ApplyOptions(opts).DryRun) > 0
+			isDead = err == nil && patch.Type() == types.JSONPatchType && !isDryRun
 			return err
 		},
 	})

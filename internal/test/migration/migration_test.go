@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"regexp"
@@ -105,6 +106,24 @@ func TestMigration(t *testing.T) {
 			s.awaitReport(metav1.ConditionTrue)
 			s.expectRollouts(rollouts{Web: 1, DB: 1})
 			equal(t, "the image", "web:2", s.web().Spec.Template.Spec.Containers[0].Image)
+		},
+		"and the first reconcile fails before it gets to the workloads": func(t *testing.T, s *stage) {
+			s.patch("user", s.app, nextImage)
+			references, err := json.Marshal(live(s, credentials(s.app)).OwnerReferences)
+			cluster.Must(t, err)
+			s.patch("user", credentials(s.app), `{"metadata": {"ownerReferences": null}}`)
+			stop := s.startPort()
+			s.awaitReport(metav1.ConditionFalse)
+			stop()
+			s.patch("user", credentials(s.app), `{"metadata": {"ownerReferences": `+string(references)+`}}`)
+			s.startPort()
+			s.awaitReport(metav1.ConditionTrue)
+			equal(t, "the image", "web:2", s.web().Spec.Template.Spec.Containers[0].Image)
+		},
+		"a workload without a controller gets as far as the call that could adopt it": func(t *testing.T, s *stage) {
+			s.patch("user", s.web(), `{"metadata": {"ownerReferences": null}}`)
+			plan, _ := planFor(s.ctx, s.client, configFor(s.env.Namespace), live(s, s.app), s.oldManagers)
+			equal(t, "the plan has it", true, strings.Contains(plan.String(), "Failing: 1."))
 		},
 		"a Secret rotates while no operator runs": func(t *testing.T, s *stage) {
 			s.patch("user", credentials(s.app), rotation)

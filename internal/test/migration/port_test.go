@@ -55,8 +55,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, app *App) (reconcile.Result,
 			return reconcile.Result{}, err
 		}
 	}
+	finished := app.Status.ObservedGeneration
 	children := r.kit.For(app, ensure.OnReport(func(verdict readiness.Status) {
 		app.Status.Phase = phase(verdict.Ready())
+		if !verdict.Ready() {
+			app.Status.ObservedGeneration = finished // sync goes by it, so an early error must not advance it
+		}
 	}))
 	return children.Report(ctx, r.sync(ctx, children, app), &app.Status.Conditions)
 }
@@ -97,7 +101,7 @@ func (r *Reconciler) syncWeb(ctx context.Context, children *ensure.Set, app *App
 	}
 
 	live := &appsv1.Deployment{ObjectMeta: named(app, "web")}
-	if err := children.Live(ctx, live); client.IgnoreNotFound(err) != nil {
+	if err := children.Live(ctx, live); client.IgnoreNotFound(err) != nil && !errors.As(err, new(*ensure.NotOwnedError)) {
 		return err
 	}
 	opts := []ensure.Option{ensure.TakeOverFrom(r.oldManagers...)} // none until step 4

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// For eagerTime after a workload has changed, advanced or been ready, every call looks at the pods, unless it is advancing.
+	// For eagerTime after a workload has changed, advanced or been ready, every call looks at pods that are in trouble.
 	eagerTime = time.Minute
 	// longestPause bounds the mean time between two looks after that.
 	longestPause = 5 * time.Minute
@@ -200,8 +200,11 @@ func (c *tracked) answerHolds(now time.Time, plain Status) bool {
 // is still Progressing is the likelier to give way to another, and more so if there is none.
 func (c *tracked) pause(e *inspector) time.Duration {
 	age := e.now.Sub(c.since)
-	if age < eagerTime {
+	if age < eagerTime && (c.isTroubled || c.failed) {
 		return 0
+	}
+	if age < eagerTime {
+		return patience // its pods are only slow to start
 	}
 	if c.answer.State != Failed && age < longestPause {
 		age /= 4

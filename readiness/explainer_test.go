@@ -174,6 +174,36 @@ func TestAnExplainerLooksOnlyOnceARolloutStops(t *testing.T) {
 	}
 }
 
+func TestAnExplainerLooksAtAPodThatIsSlowToStart(t *testing.T) {
+	for name, tc := range map[string]struct {
+		generationLasts int
+		want            []int // the seconds in which it lists
+	}{
+		"every seven seconds":                  {100, []int{7, 14, 21}},
+		"although the generation keeps rising": {5, []int{7, 11, 16, 21}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				var x readiness.Explainer
+				var looks []int
+				for second := range 25 {
+					r, generation := &counting{Reader: scene{t}.client()}, 2+second/tc.generationLasts
+					workload := parse(t, "apps/v1 Deployment", fmt.Sprintf(`spec: {replicas: 3, %s}, status: {observedGeneration: %d, replicas: 4, updatedReplicas: 1, availableReplicas: 3}`,
+						selector, generation-1+min(second%tc.generationLasts, 1)))
+					workload.SetGeneration(int64(generation))
+					_, err := x.Explain(t.Context(), r, workload)
+					must(t, err)
+					if r.lists > 0 {
+						looks = append(looks, second)
+					}
+					<-time.After(time.Second)
+				}
+				equal(t, tc.want, looks)
+			})
+		})
+	}
+}
+
 // Only the counts show the crash: the look that they prompt finds no ReplicaSet with the template.
 func TestARolloutThatEndsBetweenTwoCrashesIsNotReady(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -46,7 +46,8 @@ func (h *history) follow(obj client.Object, now time.Time) {
 	}
 	if obj.GetGeneration() != h.generation {
 		h.generation, h.generationSince = obj.GetGeneration(), now
-		h.cause, h.readySince, h.progress = finding{}, time.Time{}, progress{}
+		// A new generation is no advance. An autoscaler could keep a stuck rollout from ever being looked at.
+		h.cause, h.readySince, h.progress = finding{}, time.Time{}, progress{stallAt: h.stallAt}
 	}
 	h.hadOrdinals = h.hadOrdinals || hasOrdinals(obj)
 }

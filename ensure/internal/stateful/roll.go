@@ -101,7 +101,7 @@ func (s roll) restartOne(ctx context.Context, a *replace.Attempt, set *appsv1.St
 	case s.isAdvancing(a, set):
 		return nil
 	}
-	pods, err := statefulset.Pods(ctx, &a.Reader, set)
+	pods, err := s.listPods(ctx, a, set)
 	if err != nil {
 		return err
 	}

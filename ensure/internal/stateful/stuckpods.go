@@ -34,7 +34,7 @@ func (s replaceStuckPods) ensure(ctx context.Context, a *replace.Attempt, desire
 	if err != nil || !mayBeBlocked(set) || s.isAdvancing(a, set) {
 		return out, err
 	}
-	pods, err := statefulset.Pods(ctx, &a.Reader, set)
+	pods, err := s.listPods(ctx, a, set)
 	stuck := findStuckPod(set, pods, time.Now())
 	if err != nil || stuck == nil {
 		return out, err
@@ -49,27 +49,45 @@ func (s replaceStuckPods) ensure(ctx context.Context, a *replace.Attempt, desire
 // standsStillAfter is less than the first requeue of a set that is not ready.
 const standsStillAfter = 3 * time.Second
 
-// A rollout is the last version of a StatefulSet that was seen with an unready pod, and since when.
+// A rollout is the last version of a StatefulSet that was seen with an unready pod, and when its pods are due for a look.
 type rollout struct {
 	generation tree.Hash
 	version    string
-	since      time.Time
+	lookAt     time.Time
+}
+
+func rolloutOf(set *appsv1.StatefulSet, lookIn time.Duration) rollout {
+	return rollout{kubeio.HashUID(set).Number(uint64(set.Generation)), set.ResourceVersion, time.Now().Add(lookIn)}
 }
 
 // isAdvancing reports whether the status has just changed, so that the pods need no look. A generation's first always gets one.
-func (m *Memory) isAdvancing(a *replace.Attempt, set *appsv1.StatefulSet) (isAdvancing bool) {
+func (m *Memory) isAdvancing(a *replace.Attempt, set *appsv1.StatefulSet) bool {
 	if !a.Writer.Stores() || kubeio.IsFake(set) {
 		return false
 	}
-	now := rollout{kubeio.HashUID(set).Number(uint64(set.Generation)), set.ResourceVersion, time.Now()}
-	m.rollouts.Update(a.Identity, func(last rollout) rollout {
-		if last.generation == now.generation && last.version == now.version {
-			now = last
+	known := m.rollouts.Update(a.Identity, func(last rollout) rollout {
+		switch now := rolloutOf(set, 0); {
+		case last.generation != now.generation:
+			return now
+		case last.version != now.version:
+			return rolloutOf(set, standsStillAfter)
 		}
-		isAdvancing = last.generation == now.generation && time.Since(now.since) < standsStillAfter
-		return now
+		return last
 	})
-	return isAdvancing
+	return time.Now().Before(known.lookAt)
+}
+
+// listPods puts the next look off while an updated pod is unready. No pod goes before that is ready, which the status will show.
+func (m *Memory) listPods(ctx context.Context, a *replace.Attempt, set *appsv1.StatefulSet) ([]corev1.Pod, error) {
+	pods, err := statefulset.Pods(ctx, &a.Reader, set)
+	if slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return isUpdatedAndUnready(set, &pod) }) && a.Writer.Stores() {
+		m.rollouts.Set(a.Identity, rolloutOf(set, time.Minute))
+	}
+	return pods, err
+}
+
+func isUpdatedAndUnready(set *appsv1.StatefulSet, pod *corev1.Pod) bool {
+	return revisionOf(pod) == set.Status.UpdateRevision && !isReady(pod)
 }
 
 // mayBeBlocked goes by the status, so that a healthy StatefulSet costs no request.
@@ -85,8 +103,7 @@ func findStuckPod(set *appsv1.StatefulSet, pods []corev1.Pod, now time.Time) *co
 	for i := range pods {
 		pod := &pods[i]
 		// The last replacement is not over, or the new template is no better and must not spread.
-		isNewAndUnready := revisionOf(pod) == set.Status.UpdateRevision && !isReady(pod)
-		if pod.DeletionTimestamp != nil || isNewAndUnready {
+		if pod.DeletionTimestamp != nil || isUpdatedAndUnready(set, pod) {
 			return nil
 		}
 		ordinal, ok := statefulset.OrdinalIn(pod.Name, set.Name)

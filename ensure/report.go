@@ -31,8 +31,9 @@ const retryConflictAfter = time.Second
 // Their messages are for the owner's user. Advice on this library goes to the log.
 //
 // The status is written, with whatever else you have changed in it, only if it differs from the stored
-// one. The steps of a rollout are written ten seconds apart at least. A conflict is no error: Report
-// asks for a requeue. An error is returned, for the controller's own back-off.
+// one. A message stands for ten seconds before another of the same reason, or a rollout's next step,
+// replaces it. A conflict is no error: Report asks for a requeue.
+// An error is returned, for the controller's own back-off.
 //
 // If several sets or controllers report on one owner, that is ready once all are. Report needs the right to update the owner's status.
 func (s *Set) Report(ctx context.Context, err error, conditions *[]metav1.Condition) (reconcile.Result, error) {
@@ -45,7 +46,7 @@ func (s *Set) Report(ctx context.Context, err error, conditions *[]metav1.Condit
 		return reconcile.Result{}, nil
 	}
 
-	shown, isHeld, statusErr := status.Set(owner.Verdict{Status: end.status, IsError: end.err != nil, IsPaused: s.calls.IsPaused})
+	shown, isHeld, statusErr := status.Set(end.status, s.calls.IsPaused)
 	if statusErr != nil {
 		return reconcile.Result{}, errors.Join(end.err, statusErr)
 	}

@@ -82,25 +82,34 @@ func TestSeveralSetsReportOnOneOwner(t *testing.T) {
 	}
 }
 
-func TestStepsOfARolloutAreNotEachWritten(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		shop := &fixture.Shop{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", Generation: 1}}
-		c := fake.NewClientBuilder().WithScheme(testScheme).WithObjects(shop).WithStatusSubresource(shop).Build()
-		ensurer, shown := ensure.New(c, manager), []string{}
-		report := func(reason, message string) {
-			set := ensurer.For(shop, ensure.OnReport(func(status readiness.Status) { shop.Status.URL = status.Message }))
-			_, err := set.Report(t.Context(), readiness.Waiting(reason, message).Err(), &shop.Status.Conditions)
-			must(t, errors.Join(err, c.Get(t.Context(), client.ObjectKeyFromObject(shop), shop)))
-			equal(t, "what OnReport has set", shop.Status.Conditions[0].Message, shop.Status.URL)
-			shown = slices.Compact(append(shown, shop.Status.URL))
-		}
-		for second := range 200 {
-			report(readiness.ReasonRollingOut, fmt.Sprint(second))
-			<-time.After(time.Second)
-		}
-		report(readiness.ReasonUnschedulable, "a cause")
-		equal(t, "messages", []string{"0", "10", "20", "40", "80", "140", "a cause"}, shown)
-	})
+// Each write of the status wakes the controller, so one for each message would be a busy loop.
+func TestMessagesOfOneSortAreNotEachWritten(t *testing.T) {
+	for name, reasons := range map[string][2]string{
+		"the steps of a rollout": {readiness.ReasonRollingOut, readiness.ReasonUnavailable},
+		"a wait that counts":     {"Restoring", "Restoring"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				shop := &fixture.Shop{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", Generation: 1}}
+				c := fake.NewClientBuilder().WithScheme(testScheme).WithObjects(shop).WithStatusSubresource(shop).Build()
+				ensurer, shown := ensure.New(c, manager), []string{}
+				report := func(wait readiness.Status) {
+					set := ensurer.For(shop, ensure.OnReport(func(status readiness.Status) { shop.Status.URL = status.Message }))
+					_, err := set.Report(t.Context(), wait.Err(), &shop.Status.Conditions)
+					must(t, errors.Join(err, c.Get(t.Context(), client.ObjectKeyFromObject(shop), shop)))
+					equal(t, "what OnReport has set", shop.Status.Conditions[0].Message, shop.Status.URL)
+					shown = slices.Compact(append(shown, shop.Status.URL))
+				}
+				for second := range 45 {
+					report(readiness.Waiting(reasons[second%2], fmt.Sprint(second)))
+					<-time.After(time.Second)
+				}
+				report(readiness.Waiting(readiness.ReasonUnschedulable, "a cause"))
+				report(readiness.Status{State: readiness.Failed, Reason: readiness.ReasonUnschedulable, Message: "a failure"})
+				equal(t, "messages", []string{"0", "10", "20", "30", "40", "a cause", "a failure"}, shown)
+			})
+		})
+	}
 }
 
 func TestEveryWaitBacksOff(t *testing.T) {

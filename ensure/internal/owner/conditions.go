@@ -21,15 +21,9 @@ const (
 // HoldMessageFor is how long a message stands at least before one of its own sort replaces it.
 const HoldMessageFor = 10 * time.Second
 
-// A Verdict is what a reconcile has come to, in words for the owner's user.
-type Verdict struct {
-	readiness.Status
-	IsError, IsPaused bool
-}
-
 // Set puts the conditions and the observed generation into the owner. It returns what Ready now says,
 // and whether that is an earlier message, which a later call is to replace.
-func (s *Status) Set(verdict Verdict) (shown readiness.Status, isHeld bool, _ error) {
+func (s *Status) Set(verdict readiness.Status, isPaused bool) (shown readiness.Status, isHeld bool, _ error) {
 	generation := s.owner.Object.GetGeneration()
 	shown, isHeld = s.hold(verdict)
 	shown, reporters := s.share(shown)
@@ -46,26 +40,21 @@ func (s *Status) Set(verdict Verdict) (shown readiness.Status, isHeld bool, _ er
 	if !shown.Ready() {
 		s.setAbnormal(ready, shown.State, reporters)
 	}
-	s.setPaused(verdict.IsPaused)
+	s.setPaused(isPaused)
 	return shown, isHeld, s.complete()
 }
 
-// hold keeps the stored message for a while, if the new one is only the next step of a rollout, or the same error in
-// other words. Each write wakes the controller, so an error with a port number in it would never let that back off.
-func (s *Status) hold(verdict Verdict) (_ readiness.Status, isHeld bool) {
+// hold keeps the stored message for a while, if the new one has the same reason, or is only the next step of a rollout.
+// Each write wakes the controller, so a message with a count or a port number in it would never let that back off.
+func (s *Status) hold(verdict readiness.Status) (_ readiness.Status, isHeld bool) {
 	last, written := meta.FindStatusCondition(*s.conditions, conditionReady), s.lastWrite()
 	if last == nil || verdict.Ready() || last.Status == metav1.ConditionTrue || written.generation != s.owner.Object.GetGeneration() {
-		return verdict.Status, false
+		return verdict, false
 	}
-	limit := HoldMessageFor
-	switch {
-	case verdict.State != readiness.Failed && isStep(verdict.Reason) && isStep(last.Reason):
-		limit = max(limit, min(written.at.Sub(last.LastTransitionTime.Time), time.Minute))
-	case !verdict.IsError || last.Reason != verdict.Reason:
-		limit = 0
-	}
-	if time.Since(written.at) >= limit || len(s.reporters()) > 1 {
-		return verdict.Status, false
+	hasSameState := (verdict.State == readiness.Failed) == (meta.FindStatusCondition(*s.conditions, conditionStalled) != nil)
+	isSameSort := hasSameState && (last.Reason == verdict.Reason || isStep(last.Reason) && isStep(verdict.Reason))
+	if !isSameSort || time.Since(written.at) >= HoldMessageFor || len(s.reporters()) > 1 {
+		return verdict, false
 	}
 	return readiness.Status{State: verdict.State, Reason: last.Reason, Message: last.Message}, last.Message != verdict.Message
 }

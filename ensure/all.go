@@ -135,6 +135,7 @@ func (s *Set) distinct(entries []manifestEntry) (distinct []manifestEntry) {
 type manifest struct {
 	stages [kinds.Resources + 1][]manifestEntry
 	kinds  sets.Set[schema.GroupKind]
+	types  sets.Set[*kube.Decl] // nil stands for an unstructured custom resource
 
 	definitions map[schema.GroupVersionKind]*kinds.Definition // those that have been looked for
 }
@@ -151,18 +152,17 @@ func (e manifestEntry) content() *tree.Node {
 	return content
 }
 
-// mayHave reports whether an object of the entry's kind can have a path.
-func (e manifestEntry) mayHave(path tree.Path) bool {
-	return !kube.IsNil(e.object) && path.Check(tree.DeclOf(e.object, kube.BuiltInType(e.kind))) == nil
-}
+// decl describes the entry's Go type, or that of its built-in kind.
+func (e manifestEntry) decl() *kube.Decl { return tree.DeclOf(e.object, kube.BuiltInType(e.kind)) }
 
 func (s *Set) newManifest(objs []client.Object) *manifest {
-	m := &manifest{kinds: sets.New[schema.GroupKind](), definitions: map[schema.GroupVersionKind]*kinds.Definition{}}
+	m := &manifest{kinds: sets.New[schema.GroupKind](), types: sets.New[*kube.Decl](), definitions: map[schema.GroupVersionKind]*kinds.Definition{}}
 	entries, definedGroups := make([]manifestEntry, len(objs)), sets.New[string]()
 	for i, obj := range objs {
 		entries[i].object = obj
 		if !kube.IsNil(obj) {
 			entries[i].kind, _ = kube.KindOf(obj, s.calls.Cluster.Client.Scheme()) // Object has the error
+			m.types.Insert(entries[i].decl())
 			definedGroups.Insert(kinds.DefinedGroup(entries[i].kind.GroupKind(), obj.GetName()))
 		}
 	}
@@ -192,9 +192,8 @@ func (m *manifest) goesOnAfter(stage kinds.Stage) bool {
 // pathsFor leaves out the paths that are meant for other kinds. One that fits no kind stays, to be reported.
 func (m *manifest) pathsFor(e manifestEntry, paths []tree.Path) []tree.Path {
 	return slices.DeleteFunc(paths, func(path tree.Path) bool {
-		return !e.mayHave(path) && slices.ContainsFunc(m.stages[:], func(entries []manifestEntry) bool {
-			return slices.ContainsFunc(entries, func(other manifestEntry) bool { return other.mayHave(path) })
-		})
+		mayHave := func(decl *kube.Decl) bool { return path.Check(decl) == nil }
+		return !kube.IsNil(e.object) && !mayHave(e.decl()) && slices.ContainsFunc(m.types.UnsortedList(), mayHave)
 	})
 }
 

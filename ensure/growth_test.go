@@ -74,6 +74,20 @@ func BenchmarkGrowth(b *testing.B) {
 		}
 	}
 
+	atEachSize(b, "generated keys/unchanged", func(b *testing.B, n int) func() {
+		desired := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web"}}
+		stored, opts := desired.DeepCopy(), make([]ensure.Option, n)
+		stored.Data = map[string][]byte{}
+		for i := range n {
+			stored.Data[fmt.Sprint("n", i)], opts[i] = []byte("1"), ensure.Generate(fmt.Sprint("n", i), ensure.Random(1))
+		}
+		c := answeringWith(b, stored)
+		return func() {
+			_, err := ensure.New(c, manager).For(nil).Object(b.Context(), desired, opts...)
+			must(b, err)
+		}
+	})
+
 	for _, work := range []string{"created", "failed"} {
 		atEachSize(b, "children/"+work, func(b *testing.B, n int) func() {
 			c := interceptor.NewClient(fake.NewClientBuilder().Build(), interceptor.Funcs{

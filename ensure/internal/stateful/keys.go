@@ -16,6 +16,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -31,6 +32,7 @@ import (
 type Keys struct {
 	generated []generatedKey
 	derived   []derivedKey
+	names     sets.Set[string] // of both
 }
 
 type generatedKey struct {
@@ -45,38 +47,31 @@ type derivedKey struct {
 
 // Generate adds a key that is filled once.
 func (k *Keys) Generate(name string, generate func() ([]byte, error)) error {
-	err := k.check("Generate", name, generate != nil)
+	err := k.add("Generate", name, generate != nil)
 	k.generated = append(k.generated, generatedKey{name, generate})
 	return err
 }
 
 // Derive adds a key that is worked out in every call.
 func (k *Keys) Derive(name string, derive func(data map[string][]byte, stored []byte) ([]byte, error)) error {
-	err := k.check("Derive", name, derive != nil)
+	err := k.add("Derive", name, derive != nil)
 	k.derived = append(k.derived, derivedKey{name, derive})
 	return err
 }
 
-func (k *Keys) names() (names []string) {
-	for _, key := range k.generated {
-		names = append(names, key.name)
-	}
-	for _, key := range k.derived {
-		names = append(names, key.name)
-	}
-	return names
-}
-
-func (k *Keys) check(option, name string, hasFunction bool) error {
+func (k *Keys) add(option, name string, hasFunction bool) error {
 	problems := validation.IsConfigMapKey(name)
 	switch {
 	case len(problems) > 0:
 		return fmt.Errorf("ensure.%s cannot fill the key %q: %s", option, name, strings.Join(problems, "; "))
 	case !hasFunction:
 		return fmt.Errorf("the function of ensure.%s for the key %q is nil; pass one", option, name)
-	case slices.Contains(k.names(), name):
+	case k.names.Has(name):
 		return fmt.Errorf("the key %q is generated or derived twice; drop one of the options", name)
+	case k.names == nil:
+		k.names = sets.New[string]()
 	}
+	k.names.Insert(name)
 	return nil
 }
 
@@ -116,14 +111,14 @@ func (k *Keys) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 	}
 	desired.HasLiveValues = true
 	f := filling{live: a.Live, desired: desired, data: map[string][]byte{}}
-	err = f.start(secret, a.Previous(), k.names())
+	err = f.start(secret, a.Previous(), sets.List(k.names))
 	for _, key := range k.generated {
 		if err == nil {
 			err = f.generate(key)
 		}
 	}
 	for _, name := range generatedIn(a.Previous()) {
-		if err == nil && !slices.Contains(k.names(), name) {
+		if err == nil && !k.names.Has(name) {
 			err = f.keep(name)
 		}
 	}

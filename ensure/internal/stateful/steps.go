@@ -98,7 +98,7 @@ func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired conve
 	case call.Is(kubeio.Job):
 		steps = append(steps, keepJob{}, recreate{})
 	case call.Is(kubeio.Secret):
-		o.Replacer.HasGeneratedKeys = len(o.Keys.names()) > 0
+		o.Replacer.HasGeneratedKeys = len(o.Keys.names) > 0
 		steps = chain{retainGenerated{&o.Keys}, admit{pruner}, &o.Keys, recreate{}}
 	case o.GrowClaims && call.Is(kubeio.Claim):
 		steps = append(steps, atLeast{}, recreate{})

@@ -120,7 +120,7 @@ func TestDeferRollout(t *testing.T) {
 
 			events, _ := w.listen()
 			w.ensure(desired, ensure.Updated, ensure.DeferRollout())
-			mentions(w.t, errors.New(fmt.Sprint(events())), "left over by "+oldOperator+": metadata.labels.old, spec.template.metadata.annotations")
+			mentions(w.t, errors.New(fmt.Sprint(events())), "its pod template is deferred; left over by "+oldOperator+": metadata.labels.old, spec.template.metadata.annotations")
 		},
 		"the very same template with a repeated variable needs no option": func(w *world) {
 			obj := deployment(paused, variables("A", "B", "A"))

@@ -116,8 +116,8 @@ func WithExplain(opts ...readiness.Option) EnsurerOption {
 	return func(e *ensurerOptions) { e.judge.Explains, e.judge.Options = true, opts }
 }
 
-// WithEvents records a Kubernetes event for every change, on the owner if there
-// is one and otherwise on the object. A repair is a Warning, and
+// WithEvents records a Kubernetes event for every change of more than this library's own
+// marks, on the owner if there is one and otherwise on the object. A repair is a Warning, and
 // so is the one event for a write loop; see [Change].
 func WithEvents(recorder events.EventRecorder) EnsurerOption {
 	return func(e *ensurerOptions) {

@@ -3,6 +3,7 @@ package ensure
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -96,7 +97,7 @@ func (e *ImmutableError) cause() string {
 	if len(e.Paths) > 0 && !slices.Equal(e.Paths, e.Fields) {
 		message += ", and differs at " + wayout.List(e.Paths)
 	}
-	if e.serverSaid != "" {
+	if e.serverSaid != "" && e.because == "" { // which they would bury
 		message += " (the server said: " + wayout.OneLine(e.serverSaid) + ")"
 	}
 	return message
@@ -137,6 +138,9 @@ func userMessage(err error) string {
 	return wayout.UserMessage(err, func(err error) string {
 		if reworded, ok := err.(interface{ forUser() string }); ok {
 			return reworded.forUser()
+		}
+		if cause := errors.Unwrap(err); cause != nil && reflect.TypeOf(err) == reflect.TypeOf(reconcile.TerminalError(nil)) {
+			return userMessage(cause)
 		}
 		return ""
 	})

@@ -395,9 +395,8 @@ func TestGrowClaimsRefuses(t *testing.T) {
 			})), nil)
 			w.bindClaims()
 			w.start(database(), grow)
-			isImmutable(w, w.refuses(larger, options{grow}, "claim data-web-1 cannot grow", "class fixed does not allow"))
 			w.withRightsOn(larger, w.owner, volumeClaim())
-			isImmutable(w, w.refuses(larger, options{grow}, "claim data-web-1 cannot grow", "no storage class that allows"))
+			isImmutable(w, w.refuses(larger, options{grow}, "claim data-web-1 cannot grow", "class fixed does not allow"))
 		},
 		"a quota that fits each claim, and not all": func(w *world) {
 			w.start(database(), grow)

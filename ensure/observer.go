@@ -74,7 +74,7 @@ func (o *observer) noteWrite(call *converge.Call, out converge.Outcome) string {
 	return o.ensurer.loops.NoteWrite(call.Identity, o.calls.Owner.Object, out.Write)
 }
 
-// describeLeftovers returns, for the event of an adoption, what other managers have set and is not desired. It is "" if that is not known.
+// describeLeftovers returns, for the event of an adoption, what waits for a rollout, and what other managers have set and is not desired.
 func (o *observer) describeLeftovers(ctx context.Context, call *converge.Call, out converge.Outcome) (text string) {
 	if !out.IsAdopted || o.ensurer.recorder == nil || out.Object == nil {
 		return ""
@@ -83,6 +83,9 @@ func (o *observer) describeLeftovers(ctx context.Context, call *converge.Call, o
 	search := leftover.NewSearch(call, out)
 	if search == nil {
 		return ""
+	}
+	if out.IsDeferred {
+		text = "; its pod template is deferred"
 	}
 	found, _, err := search.Find(ctx)
 	if err != nil {
@@ -97,9 +100,10 @@ func (o *observer) describeLeftovers(ctx context.Context, call *converge.Call, o
 const maxEventNote = 1024
 
 func (o *observer) recordEvents(call *converge.Call, object client.Object, change Change, more string) {
-	if change.Action == Repaired && !change.isAdoptionOnly() {
+	switch {
+	case change.Action == Repaired && !change.isAdoptionOnly():
 		o.recordEvent(call, object, corev1.EventTypeWarning, change.verb(), change.String()+more)
-	} else {
+	case change.Action != Updated || change.Adopted || change.ContentChanged(): // our own marks mean nothing to the owner's user
 		o.recordEvent(call, object, corev1.EventTypeNormal, change.verb(), change.String()+more)
 	}
 	if change.WriteLoop != "" {

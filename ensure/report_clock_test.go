@@ -62,7 +62,7 @@ func TestReportEndsWithTheMessageOfATerminalError(t *testing.T) {
 					_, err = ensurer.For(shop).Report(t.Context(), last, &shop.Status.Conditions)
 				}
 				equal(t, "it is terminal", true, errors.Is(err, last))
-				equal(t, "message", last.Error(), shop.Status.Conditions[0].Message)
+				equal(t, "message", "the licence has expired", shop.Status.Conditions[0].Message)
 			})
 		})
 	}

@@ -16,15 +16,18 @@ import (
 
 // WithWayOut adds the way out to an error of the server's that does not name it, and keeps its words on one line.
 func WithWayOut(err error) error {
-	user, author := WayOut(err)
+	user, author := wayOut(err)
+	if err != nil && strings.HasSuffix(err.Error(), wayout.Join(user, author)) {
+		user, author = "", "" // a call within this one has added it
+	}
 	if err == nil || user+author == "" && wayout.OneLine(err.Error()) == err.Error() {
 		return err
 	}
 	return &wayout.Error{Cause: err, User: user, Author: author}
 }
 
-// WayOut returns what a user, and what the operator's author, can do about an error. Either may be empty.
-func WayOut(err error) (user, author string) {
+// wayOut returns what a user, and what the operator's author, can do about an error. Either may be empty.
+func wayOut(err error) (user, author string) {
 	switch {
 	case err == nil:
 	case meta.IsNoMatchError(err):

@@ -82,22 +82,20 @@ const allowExpansion = "; undo the change, or allow volume expansion in the clas
 
 // obstacleToChange says why a claim can never follow its template as things are, or returns "".
 func obstacleToChange(ctx context.Context, a *replace.Attempt, v volume) (string, error) {
-	if v.isTooSmall() {
-		// The server refuses any resize of a claim that is not bound yet, so for that only the class can tell.
-		className := ptr.Deref(v.claim.Spec.StorageClassName, "")
-		isFixed, err := isKnownNotToExpand(ctx, a, className)
-		if isFixed {
-			return fmt.Sprintf("claim %s cannot grow: its storage class %s does not allow volume expansion"+allowExpansion, v.claim.Name, className), nil
-		}
-		if err != nil {
-			return "", err
-		}
-	}
+	className := ptr.Deref(v.claim.Spec.StorageClassName, "")
 	_, err := send(ctx, a, a.Writer.Try(), v)
-	if kubeio.IsNotExpandable(err) {
+	isFixed := kubeio.IsNotExpandable(err)
+	// The server refuses any resize of a claim that is not bound yet, and a fake client none. Then only the class can tell.
+	if err == nil && v.isTooSmall() {
+		isFixed, err = isKnownNotToExpand(ctx, a, className)
+	}
+	switch {
+	case !isFixed:
+		return "", err
+	case className == "":
 		return fmt.Sprintf("claim %s cannot grow: it has no storage class that allows volume expansion"+allowExpansion, v.claim.Name), nil
 	}
-	return "", err
+	return fmt.Sprintf("claim %s cannot grow: its storage class %s does not allow volume expansion"+allowExpansion, v.claim.Name, className), nil
 }
 
 // checkQuota has one claim ask, in a dry run, for all that those of its class are to gain. Each alone may fit where all do not.

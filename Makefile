@@ -48,6 +48,7 @@ bench-growth:
 	@go test ./ensure ./podtemplate ./checksum -p 1 -run '^$$' -bench Growth -benchtime 200ms
 
 scale:
+	@$(CLUSTER) $(TEST) -tags scale -v ./ensure/wiring -run TestLifeOfADatabase
 	@$(CLUSTER) $(TEST) -tags scale -v ./examples/operator -run TestUnrelatedSecrets $(ARGS)
 	@$(CLUSTER) $(TEST) -tags scale -v ./examples/operator -run TestScale $(ARGS)
 	@$(CLUSTER) $(TEST) -tags scale -v ./examples/operator -run TestStuckWorkloads $(ARGS)

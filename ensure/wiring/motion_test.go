@@ -56,7 +56,7 @@ func TestLifeOfADatabase(t *testing.T) {
 	o.start(o.database)
 	count := func(phase string) {
 		sent := slices.DeleteFunc(o.requests.Take(), func(request string) bool {
-			return !strings.Contains(request, "/namespaces/") && !strings.Contains(request, "clusterroles")
+			return !strings.Contains(request, "/namespaces/") && !strings.Contains(request, "clusterroles") && !strings.Contains(request, "storageclasses")
 		})
 		t.Logf("%s: %d requests\n%s", phase, len(sent), strings.ReplaceAll(strings.Join(sent, "\n"), o.Namespace, "shop"))
 	}

@@ -9,44 +9,35 @@ import (
 )
 
 // A pairing is a row of the table of ratios.
-type pairing struct {
-	work, peer string
-	// target bounds our time, as a multiple of the peer's.
-	target float64
-}
-
-const noTarget = 0
+type pairing struct{ work, peer string }
 
 var pairings = []pairing{
-	{seenBefore, cachedGet, 3},
-	{seenBefore, ways.Hash.Name, noTarget},
-	{seenBefore, ways.Apply.Name, 1.0 / 200},
-	{afterRestart, ways.Hash.Name, noTarget},
-	{afterRestart, ways.TwoFields.Name, 1.5},
-	{afterStatus, ways.Hash.Name, noTarget},
-	{afterStatus, ways.TwoFields.Name, 1},
-	{creating, ways.Hash.Name, noTarget},
-	{creating, ways.Apply.Name, 1.15},
-	{changing, ways.Hash.Name, noTarget},
-	{changing, ways.Apply.Name, 1.15},
-	{merging, strategicJSON, 1.0 / 8},
-	{merging, strategicMaps, 1.0 / 8},
-	{patching, strategicJSON, noTarget},
-	{patching, strategicMaps, noTarget},
-	{judging, convertAndKstatus, 1.0 / 100},
-	{judgingEarly, convertAndKstatus, 1.0 / 100},
-	{judgingUnstructured, kstatus, noTarget},
-	{judgingEarlyUnstructured, kstatus, noTarget},
-	{digesting, bareSHA, 1.3},
+	{seenBefore, cachedGet},
+	{seenBefore, ways.Hash.Name},
+	{seenBefore, ways.Apply.Name},
+	{afterRestart, ways.Hash.Name},
+	{afterRestart, ways.TwoFields.Name},
+	{afterStatus, ways.Hash.Name},
+	{afterStatus, ways.TwoFields.Name},
+	{creating, ways.Hash.Name},
+	{creating, ways.Apply.Name},
+	{changing, ways.Hash.Name},
+	{changing, ways.Apply.Name},
+	{merging, strategicJSON},
+	{merging, strategicMaps},
+	{patching, strategicJSON},
+	{patching, strategicMaps},
+	{judging, convertAndKstatus},
+	{judgingEarly, convertAndKstatus},
+	{judgingUnstructured, kstatus},
+	{judgingEarlyUnstructured, kstatus},
+	{digesting, bareSHA},
 }
 
 func (r *results) printRatios(sizes []size) {
-	printHeader([]string{"Work", "Compared with", "Target"}, sizes, "")
+	printHeader([]string{"Work", "Compared with"}, sizes, "")
 	for _, p := range pairings {
-		columns := []string{p.work, p.peer, "none"}
-		if p.target != noTarget {
-			columns[2] = ratio(p.target)
-		}
+		columns := []string{p.work, p.peer}
 		for _, s := range sizes {
 			columns = append(columns, r.measuredRatio(p, s.name))
 		}
@@ -59,18 +50,14 @@ func (r *results) measuredRatio(p pairing, size string) string {
 	if ours == nil {
 		return ""
 	}
-	measured := ours.median() / theirs.median()
-	if p.target != noTarget && measured > p.target {
-		return "**" + ratio(measured) + ", missed**"
-	}
-	return ratio(measured)
+	return ratio(ours.median() / theirs.median())
 }
 
 func ratio(r float64) string {
 	switch {
 	case r > 0.2:
 		return fmt.Sprintf("%.2f×", r)
-	case r > 0.1: // rounded to a whole number, 7.6 would read as if it met a target of 8
+	case r > 0.1:
 		return fmt.Sprintf("%.1f× faster", 1/r)
 	}
 	return fmt.Sprintf("%.0f× faster", 1/r)

@@ -13,6 +13,5 @@
 //
 // For stateful workloads there are [Generate], [Derive], [Once], [GrowClaims], [ReplaceStuckPods] and [Roll].
 //
-// Writes are applies and patches, so the verbs create and patch are needed,
-// and update is not. Only [Set.Report] needs that, on the owner's status.
+// Writes are applies and patches, so a child's kind takes the verbs create and patch, and not update.
 package ensure

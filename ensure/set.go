@@ -23,7 +23,7 @@ import (
 	"github.com/workloadkit/workloadkit/internal/stamp"
 )
 
-// SetLabel is on every object that this package writes. Its value identifies the
+// SetLabel, "workloadkit/set", is on every object that this package writes. Its value identifies the
 // object's [Set]. A cache can be limited to objects that have it.
 const SetLabel = marks.SetLabel
 
@@ -198,8 +198,8 @@ func (s *Set) Live(ctx context.Context, obj client.Object) error {
 	return exported(target.Identity, err)
 }
 
-// Keep leaves the object of obj's kind and name as it is, and spares it from
-// [Prune] and a [Finalizer]. It adds nothing to the set's status, and clears
+// Keep leaves the content of the object of obj's kind and name as it is, and spares it from
+// [Prune] and, by an annotation, from a [Finalizer]. It adds nothing to the set's status, and clears
 // the error of an earlier call for the object, such as a [*NotOwnedError]. If obj
 // does not identify an object, [Set.Finish] returns an error and prunes nothing.
 func (s *Set) Keep(obj client.Object) {

@@ -77,7 +77,7 @@ func Paused(paused bool) SetOption { return func(s *setOptions) { s.paused = pau
 //
 // It leaves what [Prune] would leave as data, and what was last passed to [Set.Keep]. It waits
 // for a pod that needs a child. It spares all children if the owner is deleted with
-// --cascade=orphan. It needs the rights to get and patch the owner.
+// --cascade=orphan. It needs the rights of [Prune], and to patch the owner.
 func Finalizer(name string) SetOption { return func(s *setOptions) { s.finalizer = &name } }
 
 // OnReport is called with the verdict, after Report has set the conditions and before it writes the status.

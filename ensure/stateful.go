@@ -62,7 +62,7 @@ func Derive(key string, derive func(data map[string][]byte, stored []byte) ([]by
 //
 // The runs are also recorded in an annotation of the owner, which a backup has. While either
 // shows the key as done, the result is Ready and no Job is created. Only then does the Job get its
-// ttlSecondsAfterFinished. Once needs the rights to get and patch the owner, and to list pods.
+// ttlSecondsAfterFinished. Once needs the rights to get and patch the owner, to delete Jobs, and to list pods and claims.
 //
 // A new key waits for a running Job, and then replaces it; keep the Job's name the same. One
 // that has yet to start a container is replaced at once, also if only its content has changed.

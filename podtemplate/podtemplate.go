@@ -73,8 +73,8 @@ type Merger struct {
 // What an overlay sets wins, and its zero values change nothing: turning off a
 // plain bool such as hostNetwork, or removing anything, takes [Patch]. Structs
 // and maps merge field by field. Lists with a key, such as containers, env and
-// volumes, merge item by item and get new items at the end. Tolerations and
-// envFrom are added to. Other lists are replaced. Where fields exclude each
+// volumes, merge item by item and get new items at the end. Tolerations, envFrom
+// and finalizers are added to. Other lists are replaced. Where fields exclude each
 // other, only the overlay's choice is left. An env var that refers to itself, as
 // "$(PATH):/opt" does, comes right after the base's, and so extends it.
 //

@@ -22,8 +22,8 @@ import (
 //
 // Any other custom resource is ready when its Ready condition is True of the
 // current generation and nothing objects, as Synced=False or Paused=True does.
-// It is Failed when a condition or its phase names a failure. For one that has no
-// Ready condition, see [ByConvention]. An object that is being deleted is never ready.
+// It is Failed when a condition or its phase names a failure. For one that has neither
+// Ready nor Reconciling, see [ByConvention]. An object that is being deleted is never ready.
 //
 // Of is only as fresh as obj. After a write, pass the server's reply and not a
 // copy from a cache, which may still show the previous generation as rolled out.

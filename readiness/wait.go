@@ -64,7 +64,8 @@ type Waiter struct {
 //
 // Wait watches if r is a [client.WithWatch], as from client.NewWithWatch, and
 // otherwise polls with a back-off. It finds causes with [Explain], so r should be
-// uncached. Without the right to list pods it works, but says less.
+// uncached. Without the right to list pods it says less, and cannot see that an OnDelete
+// StatefulSet is ready while some of its pods have a revision between the first and the last.
 func (w Waiter) Wait(ctx context.Context, r client.Reader, objs ...client.Object) error {
 	statuses := make([]Status, len(objs))
 	for i, obj := range objs {

@@ -49,7 +49,7 @@ type Config struct {
 	// for children that are cluster-scoped, or in another namespace than their owner. A
 	// set that is [ensure.Named] adds its name.
 	Finalizer string
-	// Namespaces limits the Kit's watches, and the rights that it needs, to these namespaces.
+	// Namespaces limits the Kit's watches, its pruning, and the rights that it needs, to these.
 	// The default is all. Set it if you limit the manager's cache to some.
 	Namespaces []string
 	// NoInputs is for a controller that never calls [Kit.Stamp]. It then needs no watch on

@@ -2,6 +2,7 @@ package ensure_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -93,4 +94,25 @@ func TestAKindThatTheSetHasJustDefinedIsNotTakenForAbsent(t *testing.T) {
 	result, err = ensurer.For(nil).Object(t.Context(), pool, ensure.IfInstalled())
 	must(t, err)
 	equal(t, "after it", ensure.Created, result.Action)
+}
+
+func TestFinishNamesEachErrorOfAllOnce(t *testing.T) {
+	for name, passOn := range map[string]func(error) error{
+		"passed on": func(err error) error { return err },
+		"wrapped":   func(err error) error { return fmt.Errorf("installing: %w", err) },
+		"dropped":   func(error) error { return nil },
+	} {
+		t.Run(name, func(t *testing.T) {
+			objs := []client.Object{&corev1.ConfigMap{ObjectMeta: shopMeta("first")}, &corev1.ConfigMap{ObjectMeta: shopMeta("second")}}
+			c := ensuretest.NewClient(t, nil)
+			for _, foreign := range objs {
+				must(t, c.Create(t.Context(), foreign.DeepCopyObject().(client.Object)))
+			}
+			set := ensure.New(c, manager).For(nil, ensure.Named("shop"))
+			_, _, err := set.Finish(t.Context(), passOn(set.All(t.Context(), objs)))
+			for _, obj := range objs {
+				equal(t, "mentions of "+obj.GetName()+" in "+fmt.Sprint(err), 1, strings.Count(fmt.Sprint(err), "shop/"+obj.GetName()))
+			}
+		})
+	}
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/workloadkit/workloadkit/internal/stamp"
 )
 
-// SetLabel, "workloadkit/set", is on every object that this package writes. Its value identifies the
+// SetLabel is "workloadkit/set", on every object that this package writes. Its value identifies the
 // object's [Set]. A cache can be limited to objects that have it.
 const SetLabel = marks.SetLabel
 

@@ -267,18 +267,29 @@ func TestRollNeverTakesASecondMemberDown(t *testing.T) {
 	})
 }
 
-// From the second change on, the status cannot tell an outdated pod from one that is terminating.
 func TestRestartingByHandWhenReady(t *testing.T) {
-	t.Parallel()
-	q := newQuorum(newWorld(t))
-	q.change(image("web:2"))
-	q.rolls(ensure.Roll(nil), "2 2 2")
-	q.change(image("web:3"))
-	for ordinal := range 3 {
-		q.untilReady(q.obj)
-		must(t, q.admin.Delete(q.ctx, q.here(podOf(q.obj, ordinal))))
-	}
-	q.rolls(nil, "3 3 3")
+	eachInItsWorld(t, map[string]func(*world){
+		"after a second change, which the status may not tell from a terminating pod": func(w *world) {
+			q := newQuorum(w)
+			q.change(image("web:2"))
+			q.rolls(ensure.Roll(nil), "2 2 2")
+			q.change(image("web:3"))
+			for ordinal := range 3 {
+				q.untilReady(q.obj)
+				must(w.t, q.admin.Delete(q.ctx, q.here(podOf(q.obj, ordinal))))
+			}
+			q.rolls(nil, "3 3 3")
+		},
+		"with a status from before the deletion": func(w *world) {
+			q := newQuorum(w)
+			q.change(image("web:unready"))
+			q.untilReady(q.obj)
+			w.client = &frozen{Client: w.reader, shows: w.live(q.obj)}
+			w.restart()
+			must(w.t, q.admin.Delete(q.ctx, q.here(podOf(q.obj, 2))))
+			equal(w.t, "ready", false, w.ensure(q.obj, ensure.Unchanged).Status.Ready())
+		},
+	})
 }
 
 func TestLive(t *testing.T) {

@@ -153,7 +153,7 @@ func statefulSet(s *appsv1.StatefulSet) Status {
 		return statefulSetRollout(s).status()
 	}
 	// A terminating pod counts as available, but under neither revision. Nor does one from between
-	// the two, which OnDelete leaves behind, as it does not advance currentRevision.
+	// the two, which OnDelete leaves behind, as older controllers do not advance its currentRevision.
 	status, counted := statefulSetRollout(s).onDeleteStatus(s), s.Status.UpdatedReplicas
 	if s.Status.CurrentRevision != s.Status.UpdateRevision {
 		counted += s.Status.CurrentReplicas

@@ -54,11 +54,12 @@ func (j *Judge) Member(ctx context.Context, call *converge.Call, out converge.Ou
 	if isResize(own) && hasSizeOf(obj, call.Child.Given) {
 		own = *converge.Ready("is bound") // someone else has asked for more
 	}
-	isLookedAt := len(out.Waits) == 0 && mayHideTerminatingPod(obj, own)
+	isLookedAt := len(out.Waits) == 0 && awaitsRestarts(obj)
 	if isLookedAt {
-		var err error
-		if own, err = readiness.Explain(ctx, j.pastCache(j.Cluster.Uncached(), obj), obj); err != nil {
+		if byPods, err := j.byPods(ctx, obj); err != nil {
 			log.FromContext(ctx).Error(err, "Cannot tell whether a pod is terminating", "object", call.String())
+		} else {
+			own = byPods
 		}
 	}
 	m.status = own
@@ -75,14 +76,25 @@ func (j *Judge) Member(ctx context.Context, call *converge.Call, out converge.Ou
 	return m
 }
 
-// mayHideTerminatingPod reports whether only its pods can show that an OnDelete StatefulSet is ready. They are listed
-// in each call, as a caller that restarts them by hand goes by the result, and the status stays the same when one is deleted.
-func mayHideTerminatingPod(obj client.Object, own readiness.Status) bool {
-	if own.Reason != readiness.ReasonRollingOut || obj.GetObjectKind().GroupVersionKind() != kubeio.StatefulSet {
+// awaitsRestarts reports whether obj is an OnDelete StatefulSet that counts all its pods as available, and some as outdated.
+func awaitsRestarts(obj client.Object) bool {
+	if obj.GetObjectKind().GroupVersionKind() != kubeio.StatefulSet {
 		return false
 	}
 	set, err := kubeio.As[*appsv1.StatefulSet](obj)
-	return err == nil && set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType && set.Status.AvailableReplicas == ptr.Deref(set.Spec.Replicas, 1)
+	return err == nil && set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType &&
+		set.Status.AvailableReplicas == ptr.Deref(set.Spec.Replicas, 1) && set.Status.UpdatedReplicas < set.Status.Replicas
+}
+
+// byPods judges such a StatefulSet by its pods. A caller that restarts them by hand
+// goes by the result, and the status shows a deletion late or not at all.
+func (j *Judge) byPods(ctx context.Context, obj client.Object) (readiness.Status, error) {
+	set, err := kubeio.As[*appsv1.StatefulSet](obj.DeepCopyObject().(client.Object))
+	if err != nil {
+		return readiness.Status{}, err
+	}
+	set.Status.CurrentReplicas = 0 // so that no outdated pod is taken to be running
+	return readiness.Explain(ctx, j.pastCache(j.Cluster.Uncached(), obj), set)
 }
 
 // withGenerationOfSpec returns the object to judge. A change of a Deployment's annotations raises its generation,

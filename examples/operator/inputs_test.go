@@ -52,13 +52,15 @@ func TestUnrelatedSecrets(t *testing.T) {
 	recorded = c.proxy(t)
 	operator = c.start(t, binary, recorded.endpoint)
 	await(t, 50*time.Millisecond, func() error { return operator.scrape(t).idleAfter(1) })
-	restarted, atRestart := operator.footprint(t), recorded.requests("")
+	restarted := operator.footprint(t)
 	for i := range 20 {
 		done := operator.scrape(t).reconciles()
 		must(t, c.Client.Patch(t.Context(), app, mergePatch(`{"metadata": {"annotations": {"wake": "%d"}}}`, i), client.FieldOwner("scale")))
 		await(t, 50*time.Millisecond, func() error { return operator.scrape(t).idleAfter(done + 1) })
 	}
-	later := recorded.requests("")[len(atRestart):]
+	if sent := recorded.requests(""); len(sent) > 0 {
+		t.Errorf("a restart and 20 unchanged reconciles sent %q", sent)
+	}
 	operator.stop(t)
 
 	full := c.heapOfAFullCache(t)
@@ -70,10 +72,6 @@ func TestUnrelatedSecrets(t *testing.T) {
 		if !(share <= maxHeapShare) {
 			t.Errorf("want at most %v%%", 100*maxHeapShare)
 		}
-	}
-	t.Logf("%d requests at the restart, and %d in 20 unchanged reconciles", len(atRestart), len(later))
-	if len(atRestart) != 1 || len(later) > 0 {
-		t.Errorf("want one read of the input, and nothing later; got %q and %q", atRestart, later)
 	}
 }
 

@@ -62,14 +62,11 @@ func TestScale(t *testing.T) {
 		operator = f.start(t, binary, recorded.endpoint)
 		await(t, 50*time.Millisecond, func() error { return operator.scrape(t).idleAfter(size) })
 		t.Logf("%d Apps: a restart reconciled all in %.1f s", size, time.Since(began).Seconds())
-		atRestart := recorded.requests("")
 		costs = append(costs, f.reconcileCost(t, operator))
 		operator.stop(t)
 
-		reads, later := len(recorded.requests("/secrets")), recorded.requests("")[len(atRestart):]
-		t.Logf("%d Apps: %d requests at that restart beyond discovery, rights and the informers, and %d from then on", size, len(atRestart), len(later))
-		if len(atRestart) != reads || reads > size || len(later) > 0 {
-			t.Errorf("want at most one read for each App's Secret, and nothing later; got %d reads, and later %q", reads, later[:min(len(later), 10)])
+		if sent := recorded.requests(""); len(sent) > 0 {
+			t.Errorf("%d Apps: %d requests beyond discovery, rights and the informers, such as %q", size, len(sent), sent[:min(len(sent), 10)])
 		}
 		t.Logf("%d Apps: one reconcile takes %v", size, costs[len(costs)-1])
 	}

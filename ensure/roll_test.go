@@ -281,15 +281,53 @@ func TestRestartingByHandWhenReady(t *testing.T) {
 			q.rolls(nil, "3 3 3")
 		},
 		"with a status from before the deletion": func(w *world) {
-			q := newQuorum(w)
-			q.change(image("web:unready"))
-			q.untilReady(q.obj)
-			w.client = &frozen{Client: w.reader, shows: w.live(q.obj)}
-			w.restart()
-			must(w.t, q.admin.Delete(q.ctx, q.here(podOf(q.obj, 2))))
+			q := afterUnseenDeletion(w)
 			equal(w.t, "ready", false, w.ensure(q.obj, ensure.Unchanged).Status.Ready())
 		},
+		"with that status and a check that rests on it": func(w *world) {
+			q := afterUnseenDeletion(w)
+			equal(w.t, "ready", false, w.ensure(q.obj, ensure.Unchanged, ensure.ReadyWhen(readiness.Of)).Status.Ready())
+			equal(w.t, "it exists", true, w.ensure(q.obj, ensure.Unchanged, ensure.ReadyWhen(readiness.Exists)).Status.Ready())
+		},
+		"without the right to list pods": func(w *world) {
+			q := newQuorum(w)
+			q.change(image("web:2"))
+			q.untilReady(q.obj)
+			w.withRightsOn(q.obj, w.owner)
+			mentions(w.t, w.untilReason(readiness.ReasonRollingOut, q.obj).Err(), "its pods cannot be listed")
+		},
+		"between two crashes of the restarted member": func(w *world) {
+			q := newQuorum(w)
+			w.restart(ensure.WithExplain())
+			q.change(image("web:brief"), readinessProbe(nil))
+			must(w.t, q.admin.Delete(q.ctx, q.here(podOf(q.obj, 2))))
+			isKnown := false // to Finish, which has a memory
+			cluster.Eventually(w.t, func() error {
+				set := w.set()
+				result, err := set.Object(w.ctx, w.here(q.obj))
+				must(w.t, err)
+				status, _, err := set.Finish(w.ctx, nil)
+				must(w.t, err)
+				isKnown = isKnown || status.Reason == readiness.ReasonCrashing && result.Status.Reason != readiness.ReasonCrashing
+				if !isKnown || !result.Status.Ready() {
+					return errors.New("it has not been restarted after a crash")
+				}
+				equal(w.t, "reason", readiness.ReasonCrashing, status.Reason)
+				return nil
+			})
+		},
 	})
+}
+
+// afterUnseenDeletion deletes an outdated member, whose successor never gets ready, while the cache keeps the old status.
+func afterUnseenDeletion(w *world) *quorum {
+	q := newQuorum(w)
+	q.change(image("web:unready"))
+	q.untilReady(q.obj)
+	w.client = &frozen{Client: w.reader, shows: w.live(q.obj)}
+	w.restart()
+	must(w.t, q.admin.Delete(q.ctx, q.here(podOf(q.obj, 2))))
+	return q
 }
 
 func TestLive(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +21,7 @@ func (e *inspector) statefulSet(ctx context.Context, set *appsv1.StatefulSet) (f
 	if err != nil {
 		return finding{}, err
 	}
-	s := statefulSetByPods(set, pods)
+	s := statefulSetByPods(set, pods, e.now)
 	if s.Ready() {
 		return finding{Status: s}, nil
 	}
@@ -52,9 +53,13 @@ func (e *inspector) statefulSet(ctx context.Context, set *appsv1.StatefulSet) (f
 }
 
 // statefulSetByPods corrects what a StatefulSet's status cannot show, as it has only counts.
-func statefulSetByPods(set *appsv1.StatefulSet, pods []*corev1.Pod) Status {
+func statefulSetByPods(set *appsv1.StatefulSet, pods []*corev1.Pod, now time.Time) Status {
 	s := statefulSet(set)
-	if strings.HasSuffix(s.Message, mayBeTerminating) && len(pods) == int(set.Status.Replicas) && !slices.ContainsFunc(pods, isChanging) {
+	minReady := time.Duration(set.Spec.MinReadySeconds) * time.Second
+	isUnavailable := func(p *corev1.Pod) bool {
+		return isChanging(p) || minReady > 0 && now.Sub(podCondition(p, corev1.PodReady).LastTransitionTime.Time) < minReady
+	}
+	if strings.HasSuffix(s.Message, mayBeTerminating) && len(pods) == int(set.Status.Replicas) && !slices.ContainsFunc(pods, isUnavailable) {
 		s = statefulSetRollout(set).onDeleteStatus(set)
 	}
 	// After ordinals.start has changed, the pods that are to go count as replicas.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -47,6 +48,19 @@ func TestATerminatingPodOfAnOnDeleteStatefulSet(t *testing.T) {
 			must(t, err)
 			equal(t, tc.explained, general(got))
 		})
+	}
+}
+
+func TestAStatusFromBeforeAPodWasReplaced(t *testing.T) {
+	s := scene{t}
+	for readyFor, wantReady := range map[time.Duration]bool{time.Minute: false, 2 * time.Hour: true} {
+		pod := s.pod("web-0", "web", `controller-revision-hash: c`,
+			`phase: Running, conditions: [{type: Ready, status: "True", lastTransitionTime: "`+time.Now().Add(-readyFor).Format(time.RFC3339)+`"}]`)
+		set := parse(t, "apps/v1 StatefulSet", `metadata: {uid: web}, spec: {minReadySeconds: 3600, updateStrategy: {type: OnDelete}, `+selector+`},
+			status: {observedGeneration: 2, replicas: 1, availableReplicas: 1, currentRevision: a, updateRevision: c}`)
+		got, err := readiness.Explain(t.Context(), s.client(pod), set)
+		must(t, err)
+		equal(t, wantReady, got.Ready())
 	}
 }
 

@@ -54,14 +54,6 @@ func (j *Judge) Member(ctx context.Context, call *converge.Call, out converge.Ou
 	if isResize(own) && hasSizeOf(obj, call.Child.Given) {
 		own = *converge.Ready("is bound") // someone else has asked for more
 	}
-	isLookedAt := len(out.Waits) == 0 && awaitsRestarts(obj)
-	if isLookedAt {
-		if byPods, err := j.byPods(ctx, obj); err != nil {
-			log.FromContext(ctx).Error(err, "Cannot tell whether a pod is terminating", "object", call.String())
-		} else {
-			own = byPods
-		}
-	}
 	m.status = own
 	if readyWhen != nil {
 		m.status = readyWhen(obj)
@@ -69,7 +61,13 @@ func (j *Judge) Member(ctx context.Context, call *converge.Call, out converge.Ou
 			m.status.Message = strings.TrimSuffix(call.String()+": "+m.status.Message, ": ")
 		}
 	}
-	if j.Explains && !isLookedAt && call.Writer.Stores() && j.mayExplain(obj, own, m.status) {
+	isExplained := false
+	if len(out.Waits) == 0 && awaitsRestarts(obj) && m.status != readiness.Exists(obj) {
+		var found readiness.Status
+		obj, found = j.byPods(ctx, obj)
+		m.status, own, isExplained = withCause(m.status, own, found), found, !found.Ready()
+	}
+	if j.Explains && !isExplained && call.Writer.Stores() && j.mayExplain(obj, own, m.status) {
 		m.explain = obj.DeepCopyObject().(client.Object)
 	}
 	m.status = withWaits(m.status, out.Waits)
@@ -86,15 +84,20 @@ func awaitsRestarts(obj client.Object) bool {
 		set.Status.AvailableReplicas == ptr.Deref(set.Spec.Replicas, 1) && set.Status.UpdatedReplicas < set.Status.Replicas
 }
 
-// byPods judges such a StatefulSet by its pods. A caller that restarts them by hand
-// goes by the result, and the status shows a deletion late or not at all.
-func (j *Judge) byPods(ctx context.Context, obj client.Object) (readiness.Status, error) {
-	set, err := kubeio.As[*appsv1.StatefulSet](obj.DeepCopyObject().(client.Object))
+// byPods judges such a StatefulSet by its pods. A caller that restarts them by hand goes by the result, and the
+// status shows a deletion late or not at all. It also returns a copy that is ready by its status if it is by its pods.
+func (j *Judge) byPods(ctx context.Context, obj client.Object) (client.Object, readiness.Status) {
+	set, _ := kubeio.As[*appsv1.StatefulSet](kubeio.Copy(obj)) // awaitsRestarts has converted it
+	set.Status.CurrentReplicas = 0                             // so that no outdated pod is taken to be running
+	found, err := readiness.Explain(ctx, j.pastCache(j.Cluster.Uncached(), obj), set)
 	if err != nil {
-		return readiness.Status{}, err
+		log.FromContext(ctx).Error(err, "Cannot tell whether a pod is terminating")
+		found.Message += ", and its pods cannot be listed"
 	}
-	set.Status.CurrentReplicas = 0 // so that no outdated pod is taken to be running
-	return readiness.Explain(ctx, j.pastCache(j.Cluster.Uncached(), obj), set)
+	if found.Ready() {
+		set.Status.CurrentRevision = ""
+	}
+	return set, found
 }
 
 // withGenerationOfSpec returns the object to judge. A change of a Deployment's annotations raises its generation,

@@ -185,7 +185,7 @@ func isBeyondStarting(set *appsv1.StatefulSet, pod *corev1.Pod, pods []corev1.Po
 	return isWhereRolloutStopped || hasHadItsTime
 }
 
-// mayHaveRolledOut stands in for the current revision, which does not advance under OnDelete. It is false if an older pod has another.
+// mayHaveRolledOut stands in for the current revision, which may not advance under OnDelete. It is false if an older pod has another.
 func mayHaveRolledOut(pod *corev1.Pod, pods []corev1.Pod) bool {
 	return !slices.ContainsFunc(pods, func(other corev1.Pod) bool {
 		return revisionOf(&other) != revisionOf(pod) && !pod.CreationTimestamp.Before(&other.CreationTimestamp)

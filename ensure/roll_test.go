@@ -16,6 +16,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
@@ -270,10 +271,7 @@ func TestRollNeverTakesASecondMemberDown(t *testing.T) {
 func TestRestartingByHandWhenReady(t *testing.T) {
 	eachInItsWorld(t, map[string]func(*world){
 		"after a second change, which the status may not tell from a terminating pod": func(w *world) {
-			q := newQuorum(w)
-			q.change(image("web:2"))
-			q.rolls(ensure.Roll(nil), "2 2 2")
-			q.change(image("web:3"))
+			q := changedTwice(w, "web:3")
 			for ordinal := range 3 {
 				q.untilReady(q.obj)
 				must(w.t, q.admin.Delete(q.ctx, q.here(podOf(q.obj, ordinal))))
@@ -281,20 +279,50 @@ func TestRestartingByHandWhenReady(t *testing.T) {
 			q.rolls(nil, "3 3 3")
 		},
 		"with a status from before the deletion": func(w *world) {
-			q := afterUnseenDeletion(w)
-			equal(w.t, "ready", false, w.ensure(q.obj, ensure.Unchanged).Status.Ready())
-		},
-		"with that status and a check that rests on it": func(w *world) {
-			q := afterUnseenDeletion(w)
-			equal(w.t, "ready", false, w.ensure(q.obj, ensure.Unchanged, ensure.ReadyWhen(readiness.Of)).Status.Ready())
+			q := newQuorum(w)
+			q.change(image("web:unready"))
+			q.deleteUnseen()
+			mentions(w.t, w.ensure(q.obj, ensure.Unchanged).Status.Err(), "2 of 3 pods available")
 			equal(w.t, "it exists", true, w.ensure(q.obj, ensure.Unchanged, ensure.ReadyWhen(readiness.Exists)).Status.Ready())
+		},
+		"with a check of its own": func(w *world) {
+			q := changedTwice(w, "web:unready")
+			then := func(next readiness.Status) ensure.Option {
+				return ensure.ReadyWhen(func(obj client.Object) readiness.Status {
+					if own := readiness.Of(obj); !own.Ready() {
+						return readiness.Waiting(own.Reason, "database: "+own.Message)
+					}
+					return next
+				})
+			}
+			ready, lags := readiness.Exists(q.obj), readiness.Waiting("CatchingUp", "a member lags")
+			counts := ensure.ReadyWhen(func(obj client.Object) readiness.Status {
+				if status := obj.(*appsv1.StatefulSet).Status; status.ReadyReplicas < 3 && status.AvailableReplicas < 3 {
+					return readiness.Waiting("Down", "a member is down")
+				}
+				return ready
+			})
+			content := ensure.ReadyWhen(func(obj client.Object) readiness.Status { return readiness.Of(obj.(*unstructured.Unstructured)) })
+			reasons := func() []string {
+				return []string{
+					w.ensure(q.obj, ensure.Unchanged, then(ready)).Status.Reason,
+					w.ensure(q.obj, ensure.Unchanged, then(lags)).Status.Reason,
+					w.ensure(q.obj, ensure.Unchanged, counts).Status.Reason,
+				}
+			}
+			equal(w.t, "reasons", []string{readiness.ReasonReady, "CatchingUp", readiness.ReasonReady}, reasons())
+			q.untilReady(asUnstructured(w.t, q.obj), content)
+			q.deleteUnseen()
+			equal(w.t, "reasons after a deletion", []string{readiness.ReasonUnavailable, readiness.ReasonUnavailable, "Down"}, reasons())
+			equal(w.t, "the result's own status", 3, w.ensure(q.obj, ensure.Unchanged).Object.(*appsv1.StatefulSet).Status.AvailableReplicas)
 		},
 		"without the right to list pods": func(w *world) {
 			q := newQuorum(w)
 			q.change(image("web:2"))
 			q.untilReady(q.obj)
 			w.withRightsOn(q.obj, w.owner)
-			mentions(w.t, w.untilReason(readiness.ReasonRollingOut, q.obj).Err(), "its pods cannot be listed")
+			_, err := w.try(q.obj)
+			mentions(w.t, err, "listing its pods", "grant it")
 		},
 		"between two crashes of the restarted member": func(w *world) {
 			q := newQuorum(w)
@@ -319,15 +347,22 @@ func TestRestartingByHandWhenReady(t *testing.T) {
 	})
 }
 
-// afterUnseenDeletion deletes an outdated member, whose successor never gets ready, while the cache keeps the old status.
-func afterUnseenDeletion(w *world) *quorum {
+// changedTwice has three healthy pods of an intermediate revision.
+func changedTwice(w *world, last string) *quorum {
 	q := newQuorum(w)
-	q.change(image("web:unready"))
+	q.change(image("web:2"))
+	q.rolls(ensure.Roll(nil), "2 2 2")
+	q.change(image(last))
 	q.untilReady(q.obj)
-	w.client = &frozen{Client: w.reader, shows: w.live(q.obj)}
-	w.restart()
-	must(w.t, q.admin.Delete(q.ctx, q.here(podOf(q.obj, 2))))
 	return q
+}
+
+// deleteUnseen deletes an outdated member, while the cache keeps the old status.
+func (q *quorum) deleteUnseen() {
+	q.untilReady(q.obj)
+	q.client = &frozen{Client: q.reader, shows: q.live(q.obj)}
+	q.restart()
+	must(q.t, q.admin.Delete(q.ctx, q.here(podOf(q.obj, 2))))
 }
 
 func TestLive(t *testing.T) {

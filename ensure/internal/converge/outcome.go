@@ -60,6 +60,8 @@ type Outcome struct {
 	Write
 	// Object is nil if there is none.
 	Object client.Object
+	// Recounted is judged in place of Object, if it is set. It is a copy whose status has been corrected from its pods.
+	Recounted client.Object
 	// Status is set if it does not come from judging the object.
 	Status *readiness.Status
 	// Waits count beside the object's own status.

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -49,7 +48,7 @@ func (j *Judge) Member(ctx context.Context, call *converge.Call, out converge.Ou
 		m.status, m.isUnfinished = withWaits(*out.Status, out.Waits), !out.Status.Ready()
 		return m
 	}
-	obj := j.withGenerationOfSpec(call.Identity, out)
+	obj := cmp.Or(out.Recounted, j.withGenerationOfSpec(call.Identity, out))
 	own := readiness.Of(obj)
 	if isResize(own) && hasSizeOf(obj, call.Child.Given) {
 		own = *converge.Ready("is bound") // someone else has asked for more
@@ -61,43 +60,11 @@ func (j *Judge) Member(ctx context.Context, call *converge.Call, out converge.Ou
 			m.status.Message = strings.TrimSuffix(call.String()+": "+m.status.Message, ": ")
 		}
 	}
-	isExplained := false
-	if len(out.Waits) == 0 && awaitsRestarts(obj) && m.status != readiness.Exists(obj) {
-		var found readiness.Status
-		obj, found = j.byPods(ctx, obj)
-		m.status, own, isExplained = withCause(m.status, own, found), found, !found.Ready()
-	}
-	if j.Explains && !isExplained && call.Writer.Stores() && j.mayExplain(obj, own, m.status) {
+	if j.Explains && call.Writer.Stores() && j.mayExplain(obj, own, m.status) {
 		m.explain = obj.DeepCopyObject().(client.Object)
 	}
 	m.status = withWaits(m.status, out.Waits)
 	return m
-}
-
-// awaitsRestarts reports whether obj is an OnDelete StatefulSet that counts all its pods as available, and some as outdated.
-func awaitsRestarts(obj client.Object) bool {
-	if obj.GetObjectKind().GroupVersionKind() != kubeio.StatefulSet {
-		return false
-	}
-	set, err := kubeio.As[*appsv1.StatefulSet](obj)
-	return err == nil && set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType &&
-		set.Status.AvailableReplicas == ptr.Deref(set.Spec.Replicas, 1) && set.Status.UpdatedReplicas < set.Status.Replicas
-}
-
-// byPods judges such a StatefulSet by its pods. A caller that restarts them by hand goes by the result, and the
-// status shows a deletion late or not at all. It also returns a copy that is ready by its status if it is by its pods.
-func (j *Judge) byPods(ctx context.Context, obj client.Object) (client.Object, readiness.Status) {
-	set, _ := kubeio.As[*appsv1.StatefulSet](kubeio.Copy(obj)) // awaitsRestarts has converted it
-	set.Status.CurrentReplicas = 0                             // so that no outdated pod is taken to be running
-	found, err := readiness.Explain(ctx, j.pastCache(j.Cluster.Uncached(), obj), set)
-	if err != nil {
-		log.FromContext(ctx).Error(err, "Cannot tell whether a pod is terminating")
-		found.Message += ", and its pods cannot be listed"
-	}
-	if found.Ready() {
-		set.Status.CurrentRevision = ""
-	}
-	return set, found
 }
 
 // withGenerationOfSpec returns the object to judge. A change of a Deployment's annotations raises its generation,

@@ -199,5 +199,10 @@ func isAvailable(pod *corev1.Pod, minReady time.Duration, now time.Time) bool {
 		}
 		return required > 0 && (status.State.Running == nil || now.Sub(status.State.Running.StartedAt.Time) < required)
 	})
-	return pod.DeletionTimestamp == nil && isReady(pod) && !hasJustStarted && (minReady == 0 || now.Sub(readyCondition(pod).LastTransitionTime.Time) >= minReady)
+	return !hasJustStarted && staysReady(pod, minReady, now)
+}
+
+// staysReady reports whether a pod has been ready for minReady, and is not terminating.
+func staysReady(pod *corev1.Pod, minReady time.Duration, now time.Time) bool {
+	return pod.DeletionTimestamp == nil && isReady(pod) && (minReady == 0 || now.Sub(readyCondition(pod).LastTransitionTime.Time) >= minReady)
 }

@@ -84,12 +84,15 @@ func (o *Options) Check(id kubeio.Identity, desired converge.Desired) error {
 // Ensure runs a call through the steps that the options ask for.
 func (o *Options) Ensure(ctx context.Context, call *converge.Call, desired converge.Desired, pruner *remove.Pruner, memory *Memory) (converge.Outcome, error) {
 	o.Replacer.Slot = pruner.Memory.Copies.Slot(call)
-	steps := append(make(chain, 0, 5), admit{pruner}, deferRollout{o.DeferRollout, o.IsStampedByKit})
-	if o.Roll != nil {
+	steps := append(make(chain, 0, 6), admit{pruner}, deferRollout{o.DeferRollout, o.IsStampedByKit})
+	switch {
+	case o.Roll != nil:
 		o.Replacer.MustKeepPods = true
 		steps = append(steps, roll{*o.Roll, memory})
-	} else if o.ReplaceStuckPods {
-		steps = append(steps, replaceStuckPods{memory})
+	case o.ReplaceStuckPods:
+		steps = append(steps, recount{}, replaceStuckPods{memory})
+	case call.Is(kubeio.StatefulSet):
+		steps = append(steps, recount{})
 	}
 	switch {
 	case o.Once != nil:

@@ -73,22 +73,22 @@ func (r *request) fail(err error) (Result[client.Object], error) {
 }
 
 // refuse ends a call for a workload that could not be stamped. The cause may be a wait, which is then the set's too.
-func (r *request) refuse(ctx context.Context, cause error) (Result[client.Object], error) {
+func (r *request) refuse(cause error) (Result[client.Object], error) {
 	waits, err := members.SplitWaits(cause)
 	if err != nil {
 		return r.fail(cause)
 	}
 	status := readiness.All(waits...)
-	return r.succeed(ctx, converge.Outcome{Write: converge.Write{Action: converge.Skipped}, Status: &status}, time.Time{}), nil
+	return r.succeed(converge.Outcome{Write: converge.Write{Action: converge.Skipped}, Status: &status}, time.Time{}), nil
 }
 
 // succeed judges the object. lookAgain is when its kind is next looked up, or zero.
-func (r *request) succeed(ctx context.Context, out converge.Outcome, lookAgain time.Time) Result[client.Object] {
+func (r *request) succeed(out converge.Outcome, lookAgain time.Time) Result[client.Object] {
 	live := out.Object
 	if live == nil {
 		out.Object = kubeio.Copy(r.child.Given)
 	}
-	member := r.set.ensurer.judge.Member(ctx, r.call, out, r.readyWhen)
+	member := r.set.ensurer.judge.Member(r.call, out, r.readyWhen)
 	member.LookAgain = lookAgain
 	if !r.child.IsToGo {
 		member.Object = live
@@ -112,5 +112,5 @@ func (r *request) passOver(ctx context.Context) Result[client.Object] {
 // skip ends a call as Skipped, and ready.
 func (r *request) skip(ctx context.Context, why string, lookAgain time.Time) Result[client.Object] {
 	out := converge.Outcome{Write: converge.Write{Action: converge.Skipped}, Status: converge.Ready(r.call.String() + ": " + why)}
-	return r.succeed(ctx, r.call.Finish(ctx, out), lookAgain)
+	return r.succeed(r.call.Finish(ctx, out), lookAgain)
 }

@@ -132,7 +132,7 @@ func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option)
 	}
 	var err error
 	if r.stateful.IsStampedByKit, err = link.Ledger(s).Stamp(r.target.Identity); err != nil {
-		return r.refuse(ctx, err)
+		return r.refuse(err)
 	}
 	s.pruner.NoteUse(ctx)
 	cluster, call := s.calls.Cluster, r.call
@@ -141,7 +141,7 @@ func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option)
 	}
 	out, err := r.stateful.Ensure(ctx, call, r.desired, &s.pruner, &s.ensurer.steps)
 	if errors.Is(err, stamp.ErrFailed) {
-		return r.refuse(ctx, stamp.ErrFailed)
+		return r.refuse(stamp.ErrFailed)
 	}
 	if r.ifInstalled && kubeio.IsNotServed(err) {
 		versions, lookUpErr := cluster.NoteNotServed(call.GVK(), err)
@@ -155,7 +155,7 @@ func (s *Set) Object(ctx context.Context, desired client.Object, opts ...Option)
 	if err != nil {
 		return r.fail(err)
 	}
-	return r.succeed(ctx, out, time.Time{}), nil
+	return r.succeed(out, time.Time{}), nil
 }
 
 // Absent deletes the object of obj's kind and name, and its dependents. The
@@ -177,7 +177,7 @@ func (s *Set) Absent(ctx context.Context, obj client.Object, opts ...Option) (Re
 	if err != nil {
 		return r.fail(err)
 	}
-	return r.succeed(ctx, out, time.Time{}), nil
+	return r.succeed(out, time.Time{}), nil
 }
 
 // Live fills obj, by its name, with the live child. It costs no request where the cache holds it.

@@ -39,7 +39,7 @@ type sameSpec struct {
 }
 
 // Member judges the outcome of a call, which has an Object. readyWhen may be nil.
-func (j *Judge) Member(ctx context.Context, call *converge.Call, out converge.Outcome, readyWhen func(client.Object) readiness.Status) *Member {
+func (j *Judge) Member(call *converge.Call, out converge.Outcome, readyWhen func(client.Object) readiness.Status) *Member {
 	m := &Member{isJudged: true, isHeldBack: out.IsHeldBack}
 	if out.IsDeferred {
 		m.deferred = out.Desired.Object

@@ -241,6 +241,17 @@ func TestAnnotationsOfACustomResourceStay(t *testing.T) {
 			w.ensure(colored("red"), ensure.Created)
 			goesThrough(w)
 		},
+		"through a change that only adds a null": func(w *world) {
+			withValues := func(values map[string]any) client.Object {
+				return with(asUnstructured(w.t, widget()), specField("values", values))
+			}
+			w.ensure(withValues(map[string]any{"a": "1"}), ensure.Created)
+			w.ensure(withValues(map[string]any{"a": "2"}), ensure.Updated)
+			last := withValues(map[string]any{"a": "2", "affinity": nil})
+			w.ensure(last, ensure.Updated)
+			w.equalsFreshCreate(last)
+			w.settled(last)
+		},
 		"through an adoption": func(w *world) {
 			w.createAs(editor, colored("red"), nil)
 			goesThrough(w, ensure.Adopt())

@@ -76,8 +76,9 @@ func (r *ApplyRecord) matches(intent *Intent, live *liveObject) bool {
 	return r.ours == r.hashOurValues(0, intent.Managed, live.root)
 }
 
+// contentHash has the digest for the nulls that Managed leaves out.
 func (i *Intent) contentHash() tree.Hash {
-	return tree.Hash(0).Node(i.Managed).Text(i.request.GVK.Version)
+	return tree.Hash(0).Node(i.Managed).Text(i.Digest).Text(i.request.GVK.Version)
 }
 
 func (i *Intent) optionsHash() tree.Hash {

@@ -110,7 +110,11 @@ func newSiege(t *testing.T, victim victim, random *rand.Rand) *siege {
 	s.rewritesOnlyOnCreate = len(rewriteOn) == 1
 	narrowRole := random.IntN(2) == 0
 	if narrowRole {
-		s.withRights([]rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"persistentvolumeclaims", "pods"}, Verbs: []string{"list"}}}, s.base, s.owner)
+		rules := []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"persistentvolumeclaims", "pods"}, Verbs: []string{"list"}}}
+		if victim.kind == "StatefulSet" { // which is saved while it is replaced
+			rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{"apps"}, Resources: []string{"controllerrevisions"}, Verbs: []string{"get", "create", "delete"}})
+		}
+		s.withRights(rules, s.base, s.owner)
 	}
 	s.cacheFault = cacheFaults[random.IntN(len(cacheFaults))]
 	s.note("a webhook rewrites on %v; narrow role: %t; the cache %s", rewriteOn, narrowRole, s.cacheFault.name)

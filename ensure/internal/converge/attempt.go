@@ -102,8 +102,20 @@ func (a *Attempt) CheckWritable(ctx context.Context) error {
 
 // checkVanished reads the owner if someone else has deleted the object. That is the garbage collector, if it cannot find the owner.
 func (a *Attempt) checkVanished(ctx context.Context) error {
+	if a.Set.Memory.matches.Get(a.Identity).uid == 0 {
+		return nil
+	}
+	err := a.CheckOwnerStays(ctx)
+	if err == nil {
+		a.Forget()
+	}
+	return err
+}
+
+// CheckOwnerStays returns a wait or an error if the server shows that the garbage collector would take a new object.
+func (a *Attempt) CheckOwnerStays(ctx context.Context) error {
 	o := a.Set.Owner
-	if a.Set.Memory.matches.Get(a.Identity).uid == 0 || !a.Child.WantsReference() || !o.IsStored() {
+	if !a.Child.WantsReference() || !o.IsStored() {
 		return nil
 	}
 	current, err := o.Read(ctx)
@@ -115,7 +127,6 @@ func (a *Attempt) checkVanished(ctx context.Context) error {
 	case !o.Stays(current):
 		return a.Wait(readiness.ReasonTerminating, OwnerIsBeingDeleted)
 	}
-	a.Forget()
 	return nil
 }
 

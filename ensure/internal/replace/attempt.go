@@ -103,6 +103,12 @@ func (a *Attempt) Write(ctx context.Context, desired converge.Desired) (converge
 			return converge.Outcome{}, err
 		}
 	}
+	// It adopts the pods and claims that are there, and would take them along.
+	if a.hasClaimTemplates() {
+		if err := a.CheckOwnerStays(ctx); err != nil {
+			return converge.Outcome{}, err
+		}
+	}
 	out, err := a.Create(ctx, desired, inherited)
 	if err == nil {
 		a.forgetObject()

@@ -88,6 +88,9 @@ func (a *Attempt) createVerbatim(ctx context.Context) error {
 	if isOfUse, err := a.hasPodsToKeep(ctx, copied); err != nil || !isOfUse {
 		return err
 	}
+	if err := a.CheckOwnerStays(ctx); err != nil {
+		return err
+	}
 	created, err := a.Writer.Create(ctx, a.creatable(copied))
 	switch {
 	case kubeio.IsDeniedByAdmission(err) && a.Allow != nil && a.Allow(kubeio.Copy(a.Previous()), []string{claimTemplates}):

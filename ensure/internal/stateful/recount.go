@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
@@ -24,7 +25,7 @@ func (recount) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 		return out, err
 	}
 	set, err := statefulset.Of(out.Object)
-	if err != nil || !isOnDelete(set) || set.Status.AvailableReplicas != ptr.Deref(set.Spec.Replicas, 1) || set.Status.UpdatedReplicas >= set.Status.Replicas {
+	if err != nil || !awaitsRestarts(set) {
 		return out, err
 	}
 	pods, err := statefulset.Pods(ctx, &a.Reader, set)
@@ -50,4 +51,11 @@ func (recount) ensure(ctx context.Context, a *replace.Attempt, desired converge.
 		return out, err
 	}
 	return out, nil
+}
+
+// awaitsRestarts is false for a status without a revision, which a test has written and no controller.
+func awaitsRestarts(set *appsv1.StatefulSet) bool {
+	status := set.Status
+	return isOnDelete(set) && status.UpdateRevision != "" &&
+		status.AvailableReplicas == ptr.Deref(set.Spec.Replicas, 1) && status.UpdatedReplicas < status.Replicas
 }

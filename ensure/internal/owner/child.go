@@ -110,6 +110,17 @@ func (c Child) hasOurEntry(live client.Object) bool {
 	return marks.OurEntry(live.GetManagedFields(), c.Owner.cluster.Manager) >= 0
 }
 
+// CurrentReferences returns the owner references of a saved object, with the owner in the place of an earlier one.
+func (c Child) CurrentReferences(saved client.Object) []metav1.OwnerReference {
+	references := slices.Clone(saved.GetOwnerReferences())
+	for i, reference := range references {
+		if c.namesOwner(reference, saved) && c.Owner.UID() != "" {
+			references[i].UID = c.Owner.UID()
+		}
+	}
+	return references
+}
+
 // namesOwner goes by kind and name, so it is also true of an earlier owner.
 func (c Child) namesOwner(reference metav1.OwnerReference, from client.Object) bool {
 	o := c.Owner

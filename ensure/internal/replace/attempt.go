@@ -91,6 +91,11 @@ func (a *Attempt) Write(ctx context.Context, desired converge.Desired) (converge
 		return a.Update(ctx, desired)
 	}
 	inherited := converge.Inheritance{From: a.Previous()}
+	if inherited.From != nil || a.hasClaimTemplates() { // so it takes over values, pods or claims, which would go with it
+		if err := a.CheckOwnerStays(ctx); err != nil {
+			return converge.Outcome{}, err
+		}
+	}
 	if a.found != nil && a.Writer.Stores() {
 		if err := a.createVerbatim(ctx); err != nil {
 			return converge.Outcome{}, err
@@ -100,12 +105,6 @@ func (a *Attempt) Write(ctx context.Context, desired converge.Desired) (converge
 	if inherited.From == nil {
 		var err error
 		if inherited.From, err = a.countOrphans(ctx, desired); err != nil {
-			return converge.Outcome{}, err
-		}
-	}
-	// It adopts the pods and claims that are there, and would take them along.
-	if a.hasClaimTemplates() {
-		if err := a.CheckOwnerStays(ctx); err != nil {
 			return converge.Outcome{}, err
 		}
 	}

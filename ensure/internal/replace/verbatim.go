@@ -62,7 +62,7 @@ func (r *Replacement) UseCopy(ctx context.Context, edit func(client.Object) erro
 func (a *Attempt) creatable(copied *unstructured.Unstructured) *unstructured.Unstructured {
 	obj := a.Unstructured()
 	obj.SetLabels(copied.GetLabels())
-	obj.SetOwnerReferences(copied.GetOwnerReferences())
+	obj.SetOwnerReferences(a.Child.CurrentReferences(copied))
 	obj.Object["spec"] = runtime.DeepCopyJSONValue(copied.Object["spec"])
 	// The digest vouches for the old content, and would hide that a caller has gone back to it.
 	annotations := copied.GetAnnotations()
@@ -86,9 +86,6 @@ func (a *Attempt) createVerbatim(ctx context.Context) error {
 		return err
 	}
 	if isOfUse, err := a.hasPodsToKeep(ctx, copied); err != nil || !isOfUse {
-		return err
-	}
-	if err := a.CheckOwnerStays(ctx); err != nil {
 		return err
 	}
 	created, err := a.Writer.Create(ctx, a.creatable(copied))

@@ -69,8 +69,8 @@ func TestUnchangedObjectCostsNoRequest(t *testing.T) {
 					w, obj := w.sub(t), with(obj, freshName())
 					w.requests.Take()
 					w.ensure(obj, ensure.Created)
-					// A StatefulSet with claims first looks whether a process of this release or the last has died while replacing it.
-					equal(t, "requests to create", map[bool]int{false: 1, true: 3}[name == "StatefulSet"], len(w.requests.Take()))
+					// A StatefulSet with claims first looks whether a process of this release or the last has died while replacing it, and whether its owner stays.
+					equal(t, "requests to create", map[bool]int{false: 1, true: 4}[name == "StatefulSet"], len(w.requests.Take()))
 					w.quiet(obj, 0)
 					w.edit(editor, obj, label("theirs", "1"))
 					w.quiet(obj, 0)

@@ -104,12 +104,19 @@ func (h *history) step() {
 	desired := h.desired()
 	predicted, err := h.set(ensure.DryRun()).Object(h.ctx, h.here(desired))
 	must(h.t, err)
-	if h.random.IntN(8) == 0 {
+	isBusy := h.random.IntN(8) == 0
+	if isBusy {
 		h.log = append(h.log, "its status overtakes every request")
 		h.makeBusy(desired, nil)
 	}
 	var result ensure.Result[client.Object]
-	rollouts := h.countRollouts(desired, func() { result, err = h.try(desired) })
+	rollouts := h.countRollouts(desired, func() {
+		if result, err = h.try(desired); isBusy && err != nil { // see ensureBusy
+			mentions(h.t, err, "it kept changing")
+			h.tryWhileBusy(desired)
+			result, err = predicted, nil // the change is spread over several calls, so no one result has it
+		}
+	})
 	h.intercept = nil
 	must(h.t, err)
 	if rollouts > 1 || result.Restarts != (rollouts == 1) {
